@@ -1,0 +1,61 @@
+"""What is recorded about a fault, and the decorator that records it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, TypeVar
+
+from ..ops.kernel import Kernel
+from ..session import Session
+from .witness import Witness
+
+Op = Literal["lstm", "gru", "rnn", "slice", "transpose", "resize", "graph"]
+Batch = Literal["tuning", "holdout"]
+Override = type[Kernel] | type[Session]
+_Class = TypeVar("_Class", bound=Override)
+
+
+@dataclass(frozen=True)
+class Fault:
+    op: Op
+    description: str
+    batch: Batch
+    must_name: tuple[str, ...]  # Case-insensitive patterns; a right cause matches them all.
+    override: Override  # Used in place of the correct class.
+    witness: Callable[[], Witness]  # A model whose output the fault changes.
+
+    def is_named_by(self, cause: str) -> bool:
+        return all(re.search(pattern, cause, re.IGNORECASE) for pattern in self.must_name)
+
+
+FAULTS: dict[str, Fault] = {}
+
+
+def fault(
+    op: Op,
+    name: str,
+    description: str,
+    *,
+    must_name: tuple[str, ...],
+    witness: Callable[[], Witness],
+    batch: Batch = "tuning",
+) -> Callable[[_Class], _Class]:
+    """Registers the decorated class as the fault `<op>_<name>`."""
+
+    def register(override: _Class) -> _Class:
+        key = f"{op}_{name}"
+        if key in FAULTS:
+            raise ValueError(f"fault {key} is defined twice")
+        FAULTS[key] = Fault(op, description, batch, must_name, override, witness)
+        return override
+
+    return register
+
+
+class IgnoresAttribute(Kernel):
+    """Goes before a kernel in the list of bases, and hides the attribute `ignored` from it."""
+
+    ignored: ClassVar[str]
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        return default if name == self.ignored else super().attribute(name, default)

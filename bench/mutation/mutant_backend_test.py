@@ -1,0 +1,208 @@
+"""The backend is right in every style, and every planted fault makes it wrong."""
+
+import re
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+
+import mutant_backend
+from mutant_backend.arithmetic import STYLES
+from mutant_backend.faults import FAULTS
+from mutant_backend.faults.witness import counting, noise, recurrent, resized, single, sliced
+from mutant_backend.ops import KERNELS
+
+NODE_TESTS = Path(onnx.__file__).parent / "backend/test/data/node"
+EXCLUDED = re.compile(
+    # These two divide by n·s - 1, where the specification divides by m - 1.
+    r"resize_downsample_scales_(linear|cubic)_align_corners"
+    # Not implemented: values that are not tensors, and Cast to strings or float8e8m0.
+    r"|identity_(sequence|opt)|to_STRING|to_FLOAT8E8M0"
+)
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch):
+    monkeypatch.delenv("MUTANT_FAULT", raising=False)
+    monkeypatch.delenv("MUTANT_ARITHMETIC", raising=False)
+
+
+@pytest.fixture(params=STYLES)
+def style(request, monkeypatch, clean_environment):
+    monkeypatch.setenv("MUTANT_ARITHMETIC", request.param)
+    return STYLES[request.param]
+
+
+@pytest.fixture(scope="module")
+def node_tests():
+    def tensors(folder, kind):
+        paths = sorted(folder.glob(f"test_data_set_0/{kind}_*.pb"))
+        return [numpy_helper.to_array(onnx.load_tensor(path)) for path in paths]
+
+    prefixes = tuple(f"test_{op.lower()}" for op in [*KERNELS, "reduce", "simple_rnn"])
+    tests = []
+    for folder in sorted(NODE_TESTS.iterdir()):
+        if folder.name.startswith(prefixes) and not EXCLUDED.search(folder.name):
+            model = onnx.load(folder / "model.onnx")
+            if all(node.op_type in KERNELS for node in model.graph.node):
+                tests.append((folder, model, tensors(folder, "input"), tensors(folder, "output")))
+    return tests
+
+
+def run(witness):
+    return mutant_backend.prepare(witness.model).run(witness.inputs)
+
+
+def bits(outputs):
+    return [(y.shape, y.dtype, y.tobytes()) for y in outputs]
+
+
+def f32(values, *shape):
+    return np.array(values, np.float32).reshape(shape or -1)
+
+
+def assert_close(got, want):
+    np.testing.assert_allclose(got.ravel(), want, rtol=0, atol=6e-6)
+
+
+def test_onnx_node_tests(style, node_tests):
+    assert {node.op_type for _, model, *_ in node_tests for node in model.graph.node} == {*KERNELS}
+    for folder, model, inputs, outputs in node_tests:
+        for got, want in zip(mutant_backend.prepare(model).run(inputs), outputs, strict=True):
+            assert (got.shape, got.dtype) == (want.shape, want.dtype), folder.name
+            np.testing.assert_allclose(
+                got.astype(float), want.astype(float), rtol=1e-3, atol=1e-6, err_msg=folder.name
+            )
+
+
+def test_lstm_check_values(style):
+    w, r = f32([0.1, 0.2, 0.3, 0.4], 1, 4, 1), f32([0.5, 0.6, 0.7, 0.8], 1, 4, 1)
+    h, c, p = f32(0.5, 1, 1, 1), f32(-0.5, 1, 1, 1), f32([0.1, 0.2, 0.3], 1, 3)
+    x, b = f32([1, -1], 2, 1, 1), counting(1, 8) / 10
+    y, _, y_c = run(single("LSTM", x, w, r, b, None, h, c, p, outputs=3))
+    assert_close(y, [0.17858, 0.31986])
+    assert_close(y_c, [0.53972])
+
+
+def test_clip_does_not_reach_the_cell_state(style):
+    zeros, c = np.zeros((1, 4, 1), np.float32), f32(4, 1, 1, 1)
+    (y,) = run(single("LSTM", f32(1, 1, 1, 1), zeros, zeros, None, None, None, c, clip=0.5))
+    assert_close(y, [0.48201])
+
+
+@pytest.mark.parametrize(("form", "want"), [(0, [0.61997, 0.59877]), (1, [0.60348, 0.53464])])
+def test_gru_check_values(style, form, want):
+    w, r = f32([0.1, 0.2, 0.3], 1, 3, 1), f32([0.4, 0.5, 0.6], 1, 3, 1)
+    x, b, h = f32([1, -1], 2, 1, 1), counting(1, 6) / 10, f32(0.5, 1, 1, 1)
+    assert_close(run(single("GRU", x, w, r, b, None, h, linear_before_reset=form))[0], want)
+
+
+def test_rnn_check_values(style):
+    x, w, r, h = f32([1, -1, 9], 3, 1, 1), f32(0.5, 1, 1, 1), f32(0.25, 1, 1, 1), f32(1, 1, 1, 1)
+    lens = np.array([2], np.int32)
+    y, y_h = run(single("RNN", x, w, r, None, lens, h, outputs=2, direction="reverse"))
+    assert_close(y, [0.41262, -0.24492, 0])
+    assert_close(y_h, [0.41262])
+
+
+@pytest.mark.parametrize("op", ["RNN", "GRU", "LSTM"])
+def test_empty_sequences_give_zero_states(style, op):
+    for shape in ({"steps": 0}, {"batch": 0}, {"lengths": [0, 0]}):
+        assert not any(y.any() for y in run(recurrent(op, **shape)))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])
+def test_a_sequence_in_pieces_equals_the_whole(monkeypatch, dtype):
+    monkeypatch.setenv("MUTANT_ARITHMETIC", "sequential")
+    x, w, r = (noise(*shape).astype(dtype) for shape in [(6, 2, 2), (1, 12, 2), (1, 12, 3)])
+    whole = run(single("LSTM", x, w, r, outputs=3))
+    _, h, c = run(single("LSTM", x[:3], w, r, outputs=3))
+    assert bits(run(single("LSTM", x[3:], w, r, None, None, h, c, outputs=3))[1:]) == bits(
+        whole[1:]
+    )
+    assert whole[0].dtype == dtype
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "step", "want"),
+    [
+        (-10, -10, -1, [0]),
+        (4, 2**63 - 1, -1, []),
+        (4, -1, -1, []),
+        (2**63 - 1, -(2**63), -(2**63), [4]),
+        (-(2**63), 2**63 - 1, 2**63 - 1, [0]),
+    ],
+)
+def test_slice_extremes(start, end, step, want):
+    assert run(sliced([5], [start], [end], [0], [step]))[0].tolist() == want
+
+
+@pytest.mark.parametrize(
+    ("size", "attributes", "want"),
+    [
+        (8, {}, [0.89453, 1.19141, 1.66797, 2.29688, 2.70312, 3.33203, 3.80859, 4.10547]),
+        (1, {"coordinate_transformation_mode": "pytorch_half_pixel"}, [1]),
+        (2, {"mode": "linear", "antialias": 1}, [1.625, 3.375]),
+        (2, {"mode": "linear", "antialias": 1, "exclude_outside": 1}, [1.71429, 3.28571]),
+    ],
+)
+def test_resize_check_values(style, size, attributes, want):
+    x, attributes = f32([1, 2, 3, 4]), {"mode": "cubic", **attributes}
+    assert_close(run(single("Resize", x, None, None, np.array([size]), **attributes))[0], want)
+
+
+def test_resize_readings(style):
+    def scaled(x, scale, **attributes):
+        return run(single("Resize", x, None, f32(scale), **attributes))[0]
+
+    corners = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+    assert len(scaled(counting(10), 0.7)) == 6
+    assert_close(scaled(f32([1, 2, 3, 4]), 0.6, **corners), [1, 4])
+    assert_close(scaled(counting(4), 1.2, mode="linear"), [0, 0.75, 1.583333, 2.416667])
+    assert_close(scaled(np.array([0, 3, 10], np.uint8), 2, mode="linear"), [0, 1, 2, 5, 8, 10])
+    assert_close(run(single("Resize", counting(5), f32(0.6), opset=10))[0], [0, 2, 4])
+    assert run(single("Resize", counting(14), None, None, np.array([19])))[0][9] == 6
+
+
+def test_activations_are_within_four_roundoffs(style):
+    x = np.linspace(-20, 20, 400_001, dtype=np.float32)
+    exact = x.astype(np.float64)
+    assert np.abs(style.tanh(x) - np.tanh(exact)).max() <= 4 * 2**-24
+    assert np.abs(style.sigmoid(x) - 1 / (1 + np.exp(-exact))).max() <= 4 * 2**-24
+
+
+def test_styles_give_different_bits():
+    a, b = noise(5, 40), noise(40, 7)
+    assert len({style.matmul(a, b).tobytes() for style in STYLES.values()}) == len(STYLES)
+    assert len({style.sigmoid(a).tobytes() for style in STYLES.values()}) == len(STYLES)
+
+
+@pytest.mark.parametrize("variable", ["MUTANT_FAULT", "MUTANT_ARITHMETIC"])
+def test_unknown_names_are_errors(monkeypatch, variable):
+    monkeypatch.setenv(variable, "nonsense")
+    with pytest.raises(ValueError, match=f"{variable}=nonsense is unknown"):
+        run(resized([2], [4]))
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_fault_changes_its_witness(style, monkeypatch, name):
+    model, inputs = FAULTS[name].witness()
+    correct = mutant_backend.prepare(model)
+    monkeypatch.setenv("MUTANT_FAULT", name)
+    faulty = mutant_backend.prepare(model)
+    want = bits(correct.run(inputs))
+    assert bits(correct.run(inputs)) == want
+    # Twice, since a leak shows only from the second call.
+    assert [bits(faulty.run(inputs)) for _ in range(2)] != [want, want]
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_must_name_accepts_the_description_and_rejects_generic_causes(name):
+    fault = FAULTS[name]
+    assert fault.is_named_by(fault.description)
+    for cause in ("wrong values", "wrong shape", "output 0 differs by 0.25", "cause unknown"):
+        assert not fault.is_named_by(cause)
+        assert not fault.is_named_by(f"{fault.op}: {cause}")
