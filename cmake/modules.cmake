@@ -1,0 +1,42 @@
+add_library(opdiff_options INTERFACE)
+target_include_directories(opdiff_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(opdiff_options SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(opdiff_options INTERFACE -Wall -Wextra)
+target_link_libraries(opdiff_options INTERFACE fmt::fmt)
+if(OPDIFF_FUZZERS)
+  target_compile_options(opdiff_options INTERFACE
+    -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  target_link_options(opdiff_options INTERFACE -fsanitize=address,undefined)
+endif()
+
+# Makes the library opdiff_NAME from the sources below the current folder, and a test program from
+# its *_test.cc files. Each *_fuzzer.cc, and main.cc, is a program of its own.
+function(opdiff_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "PUBLIC;PRIVATE;TEST")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  set(tests ${sources})
+  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|/main)\\.cc$")
+
+  add_library(opdiff_${name} STATIC ${sources})
+  target_link_libraries(opdiff_${name} PUBLIC opdiff_options ${module_PUBLIC} PRIVATE ${module_PRIVATE})
+  if(OPDIFF_TESTS AND tests)
+    add_executable(${name}_test ${tests})
+    target_link_libraries(${name}_test PRIVATE opdiff_${name} ${module_TEST} GTest::gmock_main)
+    # Tests spend their time in the libraries; optimising them only slows the build.
+    target_compile_options(${name}_test PRIVATE -O0)
+    add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  endif()
+endfunction()
+
+# Writes text files as {name, text} entries, for a C++ table to include as `header`.
+function(opdiff_embed header)
+  set(table "")
+  foreach(file IN LISTS ARGN)
+    file(READ ${file} text)
+    file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${file})
+    string(APPEND table "{\"${name}\", R\"opdiff(${text})opdiff\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${header} CONTENT "@table@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+endfunction()

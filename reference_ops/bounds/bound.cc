@@ -1,0 +1,30 @@
+#include "reference_ops/bounds/bound.h"
+
+namespace opdiff {
+
+Bound::Bound(ElementType type, const Shape& shape, Intervals ranges) : typical_(type, shape) {
+  for (int64_t i = 0; i < std::ssize(ranges); ++i) typical_.set_real(i, ranges[i].middle());
+  ranges_ = std::move(ranges);
+}
+
+Interval Bound::range(int64_t position) const {
+  if (ranges_) return (*ranges_)[position];
+  const double value = typical_.real_at(position);
+  const bool rounded = std::abs(value) >= 0x1p53 && typical_.type_info().is_integer();
+  return rounded ? outward(value, value) : Interval::point(value);
+}
+
+Intervals Bound::ranges() const {
+  if (ranges_) return *ranges_;
+  Intervals result(typical_.size());
+  for (int64_t i = 0; i < std::ssize(result); ++i) result[i] = range(i);
+  return result;
+}
+
+Intervals Bound::loaded(const ErrorModel& model) const {
+  Intervals result = ranges();
+  for (Interval& element : result) element = model.load(element);
+  return result;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "reference_ops/bounds/error_model.h"
+#include "reference_ops/core/tensor.h"
+
+namespace opdiff {
+
+// What a correct implementation may return for one tensor: certain bits, or a range per element.
+class Bound {
+ public:
+  explicit Bound(Tensor exact = {}) : typical_(std::move(exact)) {}
+  Bound(Tensor typical, Intervals ranges)
+      : typical_(std::move(typical)), ranges_(std::move(ranges)) {}
+  // Takes the ranges' middles as typical.
+  Bound(ElementType type, const Shape& shape, Intervals ranges);
+
+  [[nodiscard]] bool exact() const { return !ranges_; }
+  // The exact tensor, or one inside the ranges.
+  [[nodiscard]] const Tensor& typical() const { return typical_; }
+  [[nodiscard]] Interval range(int64_t position) const;
+  [[nodiscard]] Intervals ranges() const;
+  // The ranges as an operator's operands.
+  [[nodiscard]] Intervals loaded(const ErrorModel& model) const;
+
+  // Of the sum that gave each element: an Add may be fused into it as one more term.
+  int64_t summed_terms = 1;
+
+ private:
+  Tensor typical_;
+  std::optional<Intervals> ranges_;
+};
+
+using Bounds = std::vector<Bound>;
+
+}  // namespace opdiff

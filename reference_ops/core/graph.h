@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "reference_ops/core/error.h"
+#include "reference_ops/core/tensor.h"
+
+namespace opdiff {
+
+using Floats = std::vector<float>;
+using Strings = std::vector<std::string>;
+
+// Stands for a kind of attribute that no operator here takes, such as a subgraph.
+struct OtherAttribute {
+  friend bool operator==(OtherAttribute, OtherAttribute) = default;
+};
+
+using Attribute =
+    std::variant<int64_t, float, std::string, Ints, Floats, Strings, Tensor, OtherAttribute>;
+
+std::string_view kind_of(const Attribute& attribute);  // "a list of ints"
+std::string attribute_text(const Attribute& attribute);
+
+struct Node {
+  std::string op_type;  // outside ONNX's default domain: "domain.OpType"
+  Strings inputs;       // "" leaves an optional one out
+  Strings outputs;
+  std::map<std::string, Attribute, std::less<>> attributes{};
+  std::string name{};
+
+  [[nodiscard]] bool has_input(size_t slot) const {
+    return slot < inputs.size() && !inputs[slot].empty();
+  }
+  [[nodiscard]] bool has_output(size_t slot) const {
+    return slot < outputs.size() && !outputs[slot].empty();
+  }
+
+  // Null if absent; throws if of another kind.
+  template <class T>
+  [[nodiscard]] const T* find(std::string_view attribute) const {
+    const auto found = attributes.find(attribute);
+    if (found == attributes.end()) return nullptr;
+    OPDIFF_REQUIRE(std::holds_alternative<T>(found->second), "attribute {} must be {}, but is {}",
+                   attribute, kind_of(T{}), kind_of(found->second));
+    return &std::get<T>(found->second);
+  }
+  template <class T>
+  [[nodiscard]] T get(std::string_view attribute, T otherwise) const {
+    const T* value = find<T>(attribute);
+    return value ? *value : otherwise;
+  }
+  template <class T>
+  [[nodiscard]] const T& required(std::string_view attribute) const {
+    const T* value = find<T>(attribute);
+    if (!value) fail("attribute {} is required, but absent", attribute);
+    return *value;
+  }
+};
+
+struct Dimension {
+  std::optional<int64_t> length;
+  std::string symbol{};  // may be empty where the length is unknown
+};
+
+// A graph's input or output, as declared.
+struct Port {
+  std::string name;
+  ElementType type = ElementType::kFloat32;
+  std::optional<std::vector<Dimension>> dimensions{};  // absent: any rank
+
+  static Port like(std::string name, const Tensor& tensor);
+  [[nodiscard]] bool accepts(const Tensor& tensor) const;
+  [[nodiscard]] std::string describe() const;  // "float32[batch,3]"
+};
+
+struct Graph {
+  int opset = 0;
+  std::vector<Port> inputs;  // one that is also a constant has that as its default
+  std::vector<Port> outputs;
+  NamedTensors constants;
+  std::vector<Node> nodes;  // each after those that it reads from
+};
+
+}  // namespace opdiff

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace opdiff {
+
+// Ways to compute an operator other than ours. See docs/readings.md.
+enum class Reading {
+  // The specification allows these, or is silent.
+  kClipCellState,
+  kKeepStateAtZeroLength,
+  kParametersByPosition,
+  kParametersByDirection,
+  kAffineDefaultsToZero,
+  kThresholdInclusive,
+  kSliceStartBeforeFirst,
+  kFloat32Length,
+  kScaleFromLengths,
+  kFractionalAlignCorners,
+  kRoiScalesLength,
+  kInexactBoundary,
+  kTruncateIntegers,
+  kFloorWhenShrinking,
+  // These are wrong. They exist to name a backend's fault, where no edit of the graph can.
+  kOutputPeepholeSeesOldCell,
+  kReverseRunsForward,
+  kReverseOutputInVisitOrder,
+  kReverseStartsInPadding,
+  kPaddingRepeatsState,
+  kClipStoredCell,
+  kOutsideTapsAreZero,
+  kCoordinatesClamped,
+};
+
+struct ReadingInfo {
+  Reading reading;
+  bool disputed;
+  std::vector<std::string_view> op_types;
+  std::string_view description;
+};
+
+std::span<const ReadingInfo> all_readings();
+const ReadingInfo& info(Reading reading);
+
+class Readings {
+ public:
+  [[nodiscard]] bool has(Reading reading) const { return (bits_ & bit(reading)) != 0; }
+  [[nodiscard]] bool empty() const { return bits_ == 0; }
+  [[nodiscard]] Readings with(Reading reading) const { return Readings(bits_ | bit(reading)); }
+  [[nodiscard]] Readings with(Readings more) const { return Readings(bits_ | more.bits_); }
+  [[nodiscard]] std::vector<Reading> list() const;
+
+  Readings() = default;
+  friend bool operator==(Readings, Readings) = default;
+
+ private:
+  explicit Readings(unsigned bits) : bits_(bits) {}
+  static unsigned bit(Reading reading) { return 1U << static_cast<int>(reading); }
+  unsigned bits_ = 0;
+};
+
+}  // namespace opdiff

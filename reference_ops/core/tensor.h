@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reference_ops/core/element_type.h"
+#include "reference_ops/core/shape.h"
+
+namespace opdiff {
+
+// Row-major, little-endian elements. Copies share their bytes until one is written to.
+class Tensor {
+ public:
+  Tensor() : Tensor(ElementType::kFloat32, {0}) {}
+  Tensor(ElementType type, Shape shape);  // all bits zero
+
+  static Tensor from_bytes(ElementType type, Shape shape, std::string bytes);
+  // Rounds as TypeInfo::round does.
+  static Tensor from_reals(ElementType type, Shape shape, const std::vector<double>& values);
+  // Wraps round where the integer type is too narrow.
+  static Tensor from_ints(ElementType type, Shape shape, const Ints& values);
+  static Tensor list(const Ints& values, ElementType type = ElementType::kInt64);
+
+  [[nodiscard]] ElementType type() const { return info_->type; }
+  [[nodiscard]] const TypeInfo& type_info() const { return *info_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] int64_t rank() const { return std::ssize(shape_); }
+  [[nodiscard]] int64_t size() const { return std::ssize(*bytes_) / info_->bytes(); }
+  [[nodiscard]] std::string_view bytes() const { return *bytes_; }
+  [[nodiscard]] std::string_view element_bytes(int64_t position) const;
+  [[nodiscard]] std::string describe() const;  // "float32[2,3]"
+
+  // Complex elements have none of these forms.
+  [[nodiscard]] uint64_t bits_at(int64_t position) const;
+  [[nodiscard]] int64_t int_at(int64_t position) const;
+  [[nodiscard]] double real_at(int64_t position) const;
+  [[nodiscard]] Ints ints() const;
+  [[nodiscard]] std::vector<double> reals() const;
+
+  char* writable_bytes();
+  void set_bits(int64_t position, uint64_t bits);
+  void set_real(int64_t position, double value);
+
+  [[nodiscard]] Tensor reshaped(Shape shape) const;
+
+  // Equal type, shape and bits.
+  friend bool operator==(const Tensor& a, const Tensor& b) {
+    return a.info_ == b.info_ && a.shape_ == b.shape_ && a.bytes() == b.bytes();
+  }
+
+ private:
+  const TypeInfo* info_;
+  Shape shape_;
+  std::shared_ptr<std::string> bytes_;
+};
+
+using Tensors = std::vector<Tensor>;
+using NamedTensors = std::map<std::string, Tensor, std::less<>>;
+
+}  // namespace opdiff

@@ -1,0 +1,105 @@
+#include "reference_ops/graph_bounds.h"
+
+#include "reference_ops/core/collections.h"
+#include "reference_ops/core/gather.h"
+#include "reference_ops/evaluator.h"
+#include "reference_ops/registry.h"
+
+namespace opdiff {
+namespace {
+
+using NamedBounds = std::map<std::string_view, Bound>;
+
+// Storage narrower than the tensor's type rounds even what is only copied.
+bool copies_exactly(const Bound& data, const Precision& precision) {
+  const TypeInfo& type = data.typical().type_info();
+  return data.exact() &&
+         (!type.is_wide_float() || ErrorModel::of(type.type, precision).operand == 0);
+}
+
+// Runs the operator on the positions of its data, to learn where each range goes.
+Bounds bound_copies(const Operator& op, const BoundInvocation& bounding) {
+  const size_t data_inputs = std::min(op.data_inputs, bounding.inputs.size());
+  Bounds results;
+  for (Tensor& typical : op.evaluate(bounding.call)) results.emplace_back(std::move(typical));
+  if (std::all_of(bounding.inputs.begin(), bounding.inputs.begin() + data_inputs,
+                  [&](const Bound* data) { return copies_exactly(*data, bounding.precision); })) {
+    return results;
+  }
+
+  Intervals pool;
+  Tensors positions(data_inputs);
+  Invocation on_positions = bounding.call;
+  for (size_t slot = 0; slot < data_inputs; ++slot) {
+    const Bound& data = *bounding.inputs[slot];
+    positions[slot] = counting_tensor(data.typical().shape(), std::ssize(pool));
+    on_positions.inputs[slot] = &positions[slot];
+    append(pool,
+           data.typical().type_info().is_float() ? data.loaded(bounding.model()) : data.ranges());
+  }
+  const Tensors sources = op.evaluate(on_positions);
+  for (size_t slot = 0; slot < results.size(); ++slot) {
+    Intervals ranges;
+    for (const int64_t source : sources[slot].ints()) ranges.push_back(pool[source]);
+    results[slot] = Bound(results[slot].typical(), std::move(ranges));
+  }
+  return results;
+}
+
+// The backend may have gone on from a more precise value than the one that it returned.
+Bound around(const Tensor& observed, const Precision& precision) {
+  Bound exact(observed);
+  if (!observed.type_info().is_float()) return exact;
+  const ErrorModel model = ErrorModel::of(observed.type(), precision);
+  Intervals ranges = exact.ranges();
+  for (Interval& range : ranges) range = widen(model.store(range), model.flushed);
+  return {observed, std::move(ranges)};
+}
+
+}  // namespace
+
+Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precision& precision,
+                   Readings readings, const Tensors& observed) {
+  const NamedTensors given = bind_inputs(graph, inputs);
+  NamedBounds values;
+  for (const auto& [name, tensor] : given) values.emplace(name, tensor);
+  std::map<std::string_view, const Tensor*> seen;
+  for (size_t k = 0; k < observed.size(); ++k) seen[graph.outputs.at(k).name] = &observed[k];
+
+  // Of each observed value: what it may be, where `values` holds what it was.
+  NamedBounds allowed;
+  const EvaluationOptions options{readings};
+  for (const Node& node : graph.nodes) {
+    Invocation call{node, graph.opset, options, {}};
+    const auto first = node.has_output(0) ? seen.find(node.outputs[0]) : seen.end();
+    BoundInvocation bounding{call, {}, precision, first == seen.end() ? nullptr : first->second};
+    for (const std::string& name : node.inputs) {
+      const Bound* input = name.empty() ? nullptr : &values.at(name);
+      bounding.inputs.push_back(input);
+      call.inputs.push_back(input ? &input->typical() : nullptr);
+    }
+    Bounds results = within(describe(node), [&] {
+      const Operator& op = operator_for(node, graph.opset);
+      return op.bound ? op.bound(bounding) : bound_copies(op, bounding);
+    });
+    for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
+      if (!node.has_output(slot)) continue;
+      Bound& result = results.at(slot);
+      const auto actual = seen.find(node.outputs[slot]);
+      if (actual != seen.end() && !result.exact() &&
+          Port::like("", result.typical()).accepts(*actual->second)) {
+        allowed.emplace(node.outputs[slot],
+                        std::exchange(result, around(*actual->second, precision)));
+      }
+      values.emplace(node.outputs[slot], std::move(result));
+    }
+  }
+
+  Bounds outputs;
+  for (const Port& port : graph.outputs) {
+    outputs.push_back(allowed.contains(port.name) ? allowed.at(port.name) : values.at(port.name));
+  }
+  return outputs;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,127 @@
+#include "reference_ops/recurrent/recurrent.h"
+
+#include "reference_ops/exact/decide.h"
+#include "reference_ops/recurrent/definition.h"
+#include "reference_ops/recurrent/unroll.h"
+
+namespace opdiff {
+namespace {
+
+std::vector<double> values_of(std::span<const Interval> points) {
+  std::vector<double> values;
+  for (const Interval& point : points) values.push_back(point.low);
+  return values;
+}
+
+// Turns a step's enclosures into correctly rounded points; the definition decides what they cannot.
+void round_step(const Recurrence& op, const Invocation& call, const RowStep& step) {
+  const TypeInfo& type = info(op.type);
+  std::optional<StepDefinition> definition;
+  for (int64_t j = 0; j < op.hidden; ++j) {
+    const auto h = decide(step.h[j], type);
+    const auto c = step.c.empty() ? 0 : decide(step.c[j], type);
+    StepDefinition::State state{h.value_or(0), c.value_or(0)};
+    if (!h || !c || call.options.definition_only) {
+      if (!definition) {
+        definition.emplace(op, call, step.direction, step.x_row, values_of(step.old_h),
+                           values_of(step.old_c));
+      }
+      state = definition->unit(j);
+    }
+    step.h[j] = step.carried_h[j] = Interval::point(state.h);
+    if (!step.c.empty()) step.c[j] = Interval::point(state.c);
+  }
+}
+
+Tensors evaluate_recurrent(const Invocation& call) {
+  const Recurrence op(call);
+  RecurrentOperands operands;
+  for (size_t slot = 0; slot < call.inputs.size(); ++slot) {
+    if (call.inputs[slot]) operands.at(slot) = Bound(*call.inputs[slot]).ranges();
+  }
+  Tensors outputs;
+  for (const Intervals& points :
+       unroll(op, operands, {}, [&](const RowStep& step) { round_step(op, call, step); })) {
+    const Shape shape = outputs.empty() ? op.y_shape() : op.state_shape();
+    outputs.push_back(Tensor::from_reals(op.type, shape, values_of(points)));
+  }
+  return outputs;
+}
+
+// The error in c is carried along, and can grow. Where it has, this cuts from each end the
+// values of c that could not have given the backend's h.
+Interval narrow_cell(const RowStep& step, int64_t j, double observed_h) {
+  constexpr int kHalvings = 12;
+  const auto excluded = [&](Interval part) {
+    return !step.cell.lstm_output(j, step.output_sum[j], part).contains(observed_h);
+  };
+  Interval c = step.c[j];
+  double cut = c.radius();
+  for (int i = 0; i < kHalvings; ++i, cut /= 2) {
+    if (c.low + cut < c.high && excluded({c.low, c.low + cut})) c.low += cut;
+    if (c.high - cut > c.low && excluded({c.high - cut, c.high})) c.high -= cut;
+  }
+  return c;
+}
+
+// Lets the next step start from the backend's own h.
+void follow_backend(const RowStep& step, const Tensor& y, const ErrorModel& model) {
+  const double wide_cell = 256 * model.activation;
+  const int64_t hidden = std::ssize(step.h);
+  for (int64_t j = 0; j < hidden; ++j) {
+    const double observed = y.real_at(step.y_row * hidden + j);
+    // A wrong h has already failed; going on from it would blame later steps for nothing.
+    if (!step.h[j].contains(observed)) continue;
+    // The backend may keep a more precise h than the one in Y.
+    step.carried_h[j] = widen(model.store(Interval::point(observed)), model.flushed);
+    if (!step.c.empty() && step.c[j].bounded() &&
+        step.c[j].radius() > wide_cell * std::max(1.0, step.c[j].magnitude())) {
+      step.c[j] = narrow_cell(step, j, observed);
+    }
+  }
+}
+
+Bounds bound_recurrent(const BoundInvocation& bounding) {
+  const Recurrence op(bounding.call);
+  const ErrorModel model = bounding.model();
+  RecurrentOperands operands;
+  for (size_t slot = 0; slot < bounding.inputs.size(); ++slot) {
+    if (bounding.inputs[slot]) operands.at(slot) = bounding.inputs[slot]->loaded(model);
+  }
+  const Tensor* y = bounding.observed;
+  if (y && (y->type() != op.type || y->shape() != op.y_shape())) y = nullptr;
+
+  Bounds outputs;
+  for (Intervals& ranges : unroll(op, operands, model, [&](const RowStep& step) {
+         if (y) follow_backend(step, *y, model);
+       })) {
+    const Shape shape = outputs.empty() ? op.y_shape() : op.state_shape();
+    outputs.emplace_back(op.type, shape, std::move(ranges));
+  }
+  return outputs;
+}
+
+std::vector<AttributeRule> attributes_with(std::vector<AttributeRule> rules) {
+  rules.insert(rules.end(), {{"hidden_size"},
+                             {"direction"},
+                             {"clip"},
+                             {"activations"},
+                             {"activation_alpha"},
+                             {"activation_beta"},
+                             {"layout", 14},
+                             {"output_sequence", 1, 6}});
+  return rules;
+}
+
+}  // namespace
+
+Operators recurrent_operators() {
+  return {
+      {"RNN", 1, 6, 2, attributes_with({}), evaluate_recurrent, bound_recurrent},
+      {"GRU", 1, 6, 2, attributes_with({{"linear_before_reset", 3}}), evaluate_recurrent,
+       bound_recurrent},
+      {"LSTM", 1, 8, 3, attributes_with({{"input_forget"}}), evaluate_recurrent, bound_recurrent},
+  };
+}
+
+}  // namespace opdiff
