@@ -1,0 +1,70 @@
+#include "targets/backend.h"
+
+#include <toml++/toml.h>
+
+#include "reference_ops/core/text.h"
+#include "targets/files.h"
+#include "targets/worker/embedded.h"
+
+namespace opdiff {
+namespace {
+
+Strings strings_in(toml::node_view<const toml::node> list) {
+  Strings strings;
+  if (!list) return strings;
+  for (const toml::node& entry : *list.as_array()) strings.push_back(entry.value_or(std::string()));
+  return strings;
+}
+
+Backend read_backend(const Path& path, std::string_view text) {
+  const toml::table table = toml::parse(text);
+  const auto word = [&](std::string_view key) { return table[key].value_or(std::string()); };
+  const Strings precisions{"f32", "f16", "bf16"};
+  Backend backend{word("name"),
+                  word("summary"),
+                  word("package"),
+                  word("version"),
+                  strings_in(table["requirements"]),
+                  word("numpy_2_since"),
+                  word("precision_cure"),
+                  {{"python", {"your own interpreter, in place of the pinned environment"}},
+                   {"package", {"another wheel of the same backend"}},
+                   {"precision", {"the precision of stored values and activations", precisions}},
+                   {"accumulator", {"the precision of sums", precisions}},
+                   {"activation", {"the precision of activations alone", precisions}}},
+                  std::string(embedded_files().at((path.parent_path() / "adaptor.py").string()))};
+  if (const toml::table* options = table["options"].as_table()) {
+    for (const auto& entry : *options) {
+      const toml::table& option = *entry.second.as_table();
+      backend.options.insert_or_assign(
+          std::string(entry.first.str()),
+          BackendOption{option["help"].value_or(std::string()), strings_in(option["values"]),
+                        option["required"].value_or(false)});
+    }
+  }
+  return backend;
+}
+
+}  // namespace
+
+std::span<const Backend> all_backends() {
+  static const std::vector<Backend> backends = [] {
+    std::vector<Backend> found;
+    for (const auto& [path, text] : embedded_files()) {
+      if (path.ends_with("/backend.toml")) found.push_back(read_backend(path, text));
+    }
+    return found;
+  }();
+  return backends;
+}
+
+const Backend& backend_named(std::string_view name) {
+  Strings names;
+  for (const Backend& backend : all_backends()) {
+    if (backend.name == name) return backend;
+    names.push_back(backend.name);
+  }
+  fail("there is no target '{}'; the targets are: {}", name, join(names, ", "));
+}
+
+}  // namespace opdiff

@@ -1,0 +1,108 @@
+#include "targets/environment.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cstring>
+#include <thread>
+
+#include "reference_ops/core/collections.h"
+#include "reference_ops/core/text.h"
+#include "targets/interrupt.h"
+#include "targets/worker/process.h"
+
+namespace opdiff {
+namespace {
+
+constexpr std::chrono::hours kInstallPatience{1};
+
+Path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache && *cache != '\0') return std::filesystem::absolute(Path(cache) / "opdiff");
+  const char* home = std::getenv("HOME");
+  if (!home) fail("set XDG_CACHE_HOME or HOME, to say where backends may be installed");
+  return Path(home) / ".cache" / "opdiff";
+}
+
+// Written last, so that an interrupted install is never taken for a whole one.
+Path receipt_of(const TargetName& target) {
+  return environment_of(target) / "opdiff-installed.txt";
+}
+
+void run(const Strings& command) {
+  Process process(command);
+  const Clock::time_point deadline = Clock::now() + kInstallPatience;
+  std::string progress;
+  while (process.receive(BUFSIZ, progress, deadline) == Process::Progress::kDone) {
+  }
+  const std::string ending = process.wait(deadline);
+  OPDIFF_REQUIRE(ending.empty(), "`{}` failed with {}\n{}", join(command, " "), ending,
+                 trimmed(process.take_output()));
+}
+
+void install(const TargetName& target) {
+  const Path folder = environment_of(target);
+  std::filesystem::create_directories(folder.parent_path());
+  // Shards of one campaign may start together.
+  const Descriptor lock(
+      open((folder.string() + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644));
+  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (interrupted()) throw Interrupted{};
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+  if (is_installed(target)) return;
+  const Strings requirements = requirements_of(target);
+  fmt::print(stderr, "Installing {} into a virtual environment, once: {}\n", requirements[0],
+             folder.string());
+  try {
+    run({"python3", "-I", "-m", "venv", "--clear", folder.string()});
+    // -I: a package on PYTHONPATH must not pass for an installed one.
+    Strings pip{(folder / "bin" / "python").string(),
+                "-I",
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--disable-pip-version-check",
+                "--only-binary=:all:"};
+    append(pip, requirements);
+    run(pip);
+  } catch (const Error& error) {
+    std::filesystem::remove_all(folder);
+    fail("cannot install {}: {}", target.text, error.what());
+  }
+  write_file(receipt_of(target), join(requirements, "\n"));
+}
+
+}  // namespace
+
+Strings requirements_of(const TargetName& target) {
+  const Backend& backend = *target.backend;
+  const std::string package = target.option("package");
+  const std::string version = target.version.empty() ? backend.version : target.version;
+  Strings requirements{fmt::format("{}=={}", package.empty() ? backend.package : package, version)};
+  const bool numpy_1 = strverscmp(version.c_str(), backend.numpy_2_since.c_str()) < 0;
+  append(requirements, numpy_1 ? Strings{"numpy==1.26.4", "ml_dtypes==0.5.3"}
+                               : Strings{"numpy==2.4.6", "ml_dtypes==0.7.0"});
+  append(requirements, backend.requirements);
+  return requirements;
+}
+
+Path environment_of(const TargetName& target) {
+  std::string name = requirements_of(target)[0];
+  return cache_folder() / name.replace(name.find("=="), 2, "-");
+}
+
+bool is_installed(const TargetName& target) {
+  return std::filesystem::exists(environment_of(target) / "bin" / "python") &&
+         std::filesystem::exists(receipt_of(target)) &&
+         read_file(receipt_of(target)) == join(requirements_of(target), "\n");
+}
+
+std::string prepare_python(const TargetName& target) {
+  if (target.options.contains("python")) return target.option("python");
+  if (!is_installed(target)) install(target);
+  return (environment_of(target) / "bin" / "python").string();
+}
+
+}  // namespace opdiff

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "targets/case.h"
+
+namespace opdiff {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+// Why a backend gave no result.
+struct Failure {
+  enum class Kind { kRefused, kFallback, kCrash, kTimeout };
+  Kind kind;
+  std::string stage;    // "load" or "run"
+  std::string message;  // the backend's own; for a crash, the signal or exit status
+  std::string last_output{};
+};
+
+struct Execution {
+  std::vector<Tensors> outputs;  // of each call
+  std::optional<Failure> failure{};
+};
+
+// One running copy of a backend, for use by one thread at a time.
+class Target {
+ public:
+  virtual ~Target() = default;
+  // Loads the model, then makes each call. `patience` holds for each of those.
+  virtual Execution execute(const Case& test, Seconds patience) = 0;
+  // Drops whatever earlier cases left behind in the backend.
+  virtual void restart() = 0;
+  // As the backend reports it. Throws if the backend cannot start.
+  virtual std::string version() = 0;
+};
+
+}  // namespace opdiff

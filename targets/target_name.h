@@ -1,0 +1,26 @@
+#pragma once
+
+#include "reference_ops/bounds/error_model.h"
+#include "targets/backend.h"
+
+namespace opdiff {
+
+// NAME[@VERSION][:key=value,...], checked.
+struct TargetName {
+  using Options = std::map<std::string, std::string, std::less<>>;
+
+  static TargetName parse(std::string_view text);
+
+  std::string text;
+  const Backend* backend = nullptr;
+  std::string version{};  // empty: the pinned one
+  Options options{};
+
+  // Empty if not given.
+  [[nodiscard]] std::string option(std::string_view key) const;
+  // Without those that only choose the environment.
+  [[nodiscard]] Options adaptor_options() const;
+  [[nodiscard]] Precision declared_precision() const;
+};
+
+}  // namespace opdiff

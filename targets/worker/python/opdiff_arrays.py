@@ -1,0 +1,47 @@
+"""ONNX's element types as NumPy arrays, and as the packed bytes that runtimes hold."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from typing import Any, Sequence
+
+import numpy as np
+
+# By ONNX's number for each. From bfloat16 on, the types come from ml_dtypes.
+NAMES = (
+    "undefined float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 "
+    "uint64 complex64 complex128 bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 "
+    "float8_e5m2fnuz uint4 int4 float4_e2m1fn float8_e8m0fnu uint2 int2"
+).split()
+NARROW_BITS = {"uint4": 4, "int4": 4, "float4_e2m1fn": 4, "uint2": 2, "int2": 2}
+
+
+def dtype_of(number: int) -> np.dtype[Any]:
+    if number < NAMES.index("bfloat16"):
+        return np.dtype(NAMES[number])
+    return np.dtype(getattr(importlib.import_module("ml_dtypes"), NAMES[number]))
+
+
+def number_of(array: np.ndarray) -> int:
+    if array.dtype.name not in NAMES:
+        raise TypeError(f"an array of {array.dtype} is not a tensor of an ONNX type")
+    return NAMES.index(array.dtype.name)
+
+
+def pack(array: np.ndarray) -> bytes:
+    bits = NARROW_BITS.get(array.dtype.name)
+    if bits is None:
+        return array.tobytes()
+    elements = np.frombuffer(array.tobytes(), np.uint8)[:, None]
+    spread = np.unpackbits(elements, axis=1, count=bits, bitorder="little")
+    return np.packbits(spread, bitorder="little").tobytes()
+
+
+def unpack(data: bytes, number: int, shape: Sequence[int]) -> np.ndarray:
+    bits = NARROW_BITS.get(NAMES[number])
+    if bits is not None:
+        spread = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
+        elements = spread[: math.prod(shape) * bits].reshape(-1, bits)
+        data = np.packbits(elements, axis=1, bitorder="little").tobytes()
+    return np.frombuffer(data, dtype_of(number)).reshape(shape)
