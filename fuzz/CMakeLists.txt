@@ -1,0 +1,1 @@
+opdiff_module(fuzz PUBLIC opdiff_targets rapidcheck)

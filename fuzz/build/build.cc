@@ -1,0 +1,111 @@
+#include "fuzz/build/build.h"
+
+#include "fuzz/build/stages.h"
+#include "reference_ops/transpose/transpose.h"
+#include "targets/onnx/model.h"
+
+namespace opdiff {
+namespace {
+
+constexpr int64_t kMaxCalls = 16;
+
+std::string add_first_input(Builder& builder, const Stage& stage, bool grown) {
+  if (!is_recurrent(stage.op)) {
+    OPDIFF_REQUIRE(stage.has("shape"), "the first stage needs shape=");
+    Shape shape = stage.ints("shape");
+    element_count(shape);
+    Strings symbols;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      symbols.push_back(fmt::format("d{}", axis));
+      if (grown && (axis == 0 || axis + 1 == shape.size())) ++shape[axis];
+    }
+    return builder.data("X", shape, symbols);
+  }
+  Shape shape{stage.integer("t"), stage.integer("batch"), stage.integer("input")};
+  element_count(shape);
+  Strings symbols{"t", "batch", ""};
+  if (grown) ++shape[0];
+  if (grown && !builder.spec().common.has("carry")) ++shape[1];
+  if (stage.text("layout") == "1") {
+    std::swap(shape[0], shape[1]);
+    std::swap(symbols[0], symbols[1]);
+  }
+  return builder.data("X", shape, symbols);
+}
+
+std::string add_stage(Builder& builder, const Stage& stage, const std::string& x) {
+  if (is_recurrent(stage.op)) return add_recurrent(builder, stage, x);
+  if (stage.op == "slice") return add_slice(builder, stage, x);
+  if (stage.op == "transpose") return builder.add("Transpose", {x}, attributes_of(stage));
+  if (stage.op == "resize") return add_resize(builder, stage, x);
+  if (stage.op == "upsample") return add_upsample(builder, stage, x);
+  return add_glue(builder, stage, x);
+}
+
+struct Call {
+  Builder builder;
+  std::vector<Shape> shapes{};
+};
+
+// `grown` lengthens the symbolic axes.
+Call build_call(const Spec& spec, int64_t number, const Builder* before, bool grown) {
+  Call call{Builder(spec, number, before)};
+  Builder& builder = call.builder;
+  std::string flow =
+      within(spec.stages[0].op, [&] { return add_first_input(builder, spec.stages[0], grown); });
+  for (const Stage& stage : spec.stages) {
+    within(stage.op, [&] {
+      for (const char* key : {"shape", "t", "batch", "input"}) {
+        OPDIFF_REQUIRE(call.shapes.empty() || !stage.has(key),
+                       "{} follows from the stage before, so it cannot be given", key);
+      }
+      call.shapes.push_back(builder.shape(flow));
+      flow = add_stage(builder, stage, flow);
+      if (stage.has("keep") || &stage == &spec.stages.back()) builder.output(flow);
+    });
+  }
+  call.shapes.push_back(builder.shape(flow));
+  return call;
+}
+
+// Every second call has other lengths, where the same model can take them.
+Call build_later_call(const Spec& spec, int64_t number, const Builder& before) {
+  if (spec.common.has("dynamic") && number % 2 == 1) {
+    try {
+      Call grown = build_call(spec, number, &before, true);
+      if (write_onnx(grown.builder.graph()) == write_onnx(before.graph())) return grown;
+    } catch (const Error&) {
+      return build_call(spec, number, &before, false);
+    }
+  }
+  return build_call(spec, number, &before, false);
+}
+
+}  // namespace
+
+BuiltCase build(const Spec& spec) {
+  const int64_t calls = spec.common.integer("calls");
+  OPDIFF_REQUIRE(calls >= 1 && calls <= kMaxCalls, "calls must lie in [1, {}], but is {}",
+                 kMaxCalls, calls);
+  OPDIFF_REQUIRE(spec.opset() >= transpose_opset_for(spec.type()),
+                 "{} data needs opset {}, but the case has opset {}", name_of(spec.type()),
+                 transpose_opset_for(spec.type()), spec.opset());
+  Call call = build_call(spec, 0, nullptr, false);
+  BuiltCase built{{call.builder.graph(), {}}, {}, call.shapes};
+  for (int64_t number = 0; number < calls; ++number) {
+    if (number > 0) call = build_later_call(spec, number, call.builder);
+    built.test.calls.push_back(call.builder.inputs());
+    built.expected.push_back(call.builder.outputs());
+  }
+  return built;
+}
+
+std::optional<BuiltCase> build_if_valid(const Spec& spec) {
+  try {
+    return build(spec);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace opdiff

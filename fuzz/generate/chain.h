@@ -1,0 +1,28 @@
+#pragma once
+
+#include "fuzz/generate/stages.h"
+
+namespace opdiff {
+
+// A spec in the making, which knows what its next stage will read.
+class Chain {
+ public:
+  Chain(ElementType type, int opset, Shape shape, bool plain);
+
+  [[nodiscard]] const Setting& setting() const { return setting_; }
+  [[nodiscard]] int64_t rank() const { return std::ssize(setting_.shape); }
+  void add(Stage stage);
+  // For the last stage, whose result's shape is of no use.
+  Spec end_with(Stage stage);
+  [[nodiscard]] const Spec& spec() const { return spec_; }
+
+ private:
+  Setting setting_;
+  Spec spec_;
+};
+
+// Each draws a whole case for one operator: a single stage, or a graph pattern around it.
+Spec draw_single(Draw& draw, std::string_view family);
+Spec draw_pattern(Draw& draw, std::string_view family);
+
+}  // namespace opdiff

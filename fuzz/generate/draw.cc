@@ -1,0 +1,48 @@
+#include "fuzz/generate/draw.h"
+
+#include <algorithm>
+
+namespace opdiff {
+
+int64_t Draw::length() {
+  const int64_t roll = below(100);
+  if (roll < 68) return pick<int64_t>({1, 2, 2, 3, 3, 4, 4, 5});
+  if (roll < 80) return between(6, 40);
+  const int64_t width =
+      roll < 94 ? pick<int64_t>({8, 16, 32}) : pick<int64_t>({48, 64, 64, 128, 256});
+  return width + pick<int64_t>({-1, 0, 1, 1, 3});
+}
+
+void Draw::limit(Shape& shape, int64_t elements) {
+  const auto too_many = [&] {
+    double count = 1;
+    for (const int64_t length : shape) count *= static_cast<double>(std::max<int64_t>(length, 1));
+    return count > static_cast<double>(elements);
+  };
+  while (too_many()) {
+    int64_t& length = shape[below(std::ssize(shape))];
+    if (length > 1) length = between(1, std::min<int64_t>(length - 1, 4));
+  }
+}
+
+Shape Draw::shape(int64_t rank, int64_t elements) {
+  Shape shape(rank);
+  for (int64_t& axis : shape) axis = length();
+  limit(shape, elements);
+  return shape;
+}
+
+Ints Draw::permutation(int64_t count) {
+  Ints order = first_axes(count);
+  for (int64_t i = count - 1; i > 0; --i) std::swap(order[i], order[below(i + 1)]);
+  return order;
+}
+
+Ints Draw::some_axes(int64_t rank) {
+  Ints axes = permutation(rank);
+  axes.resize(between(1, rank));
+  if (percent(50)) std::ranges::sort(axes);
+  return axes;
+}
+
+}  // namespace opdiff

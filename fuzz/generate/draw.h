@@ -1,0 +1,46 @@
+#pragma once
+
+#include <rapidcheck/Random.h>
+
+#include "fuzz/spec/spec.h"
+
+namespace opdiff {
+
+// Random choices that come out the same on every machine.
+// Make one choice per expression or braced list: elsewhere C++ leaves their order open.
+class Draw {
+ public:
+  explicit Draw(const rc::Random& random) : random_(random) {}
+
+  int64_t below(int64_t count) { return static_cast<int64_t>(random_.next() % count); }
+  int64_t between(int64_t low, int64_t high) { return low + below(high - low + 1); }
+  bool percent(int64_t chance) { return below(100) < chance; }
+  // Whether to use an optional feature. Cases differ in how many they use: plain ones keep a
+  // common fault from hiding a rare one, and rich ones cover pairs of features.
+  bool feature() { return percent(richness_); }
+  bool rare_feature() { return percent(richness_ / 3); }
+
+  template <class Value>
+  Value pick(const std::vector<Value>& values) {
+    return values[below(std::ssize(values))];
+  }
+  template <class Value>
+  Value pick(std::initializer_list<Value> values) {
+    return pick(std::vector<Value>(values));
+  }
+
+  // Mostly small, with a steady share around the widths of vectors and tiles.
+  int64_t length();
+  // Shortens random axes until at most `elements` are left.
+  void limit(Shape& shape, int64_t elements);
+  Shape shape(int64_t rank, int64_t elements);
+  Ints permutation(int64_t count);
+  // Between one and all of the axes, in any order.
+  Ints some_axes(int64_t rank);
+
+ private:
+  rc::Random random_;
+  int64_t richness_ = pick<int64_t>({15, 30, 45, 65});
+};
+
+}  // namespace opdiff

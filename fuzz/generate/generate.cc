@@ -1,0 +1,73 @@
+#include "fuzz/generate/generate.h"
+
+#include <rapidcheck/seq/Create.h>
+#include <rapidcheck/shrinkable/Create.h>
+
+#include "fuzz/generate/chain.h"
+#include "fuzz/shrink/simplify.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+struct Share {
+  std::string_view family;
+  size_t weight;
+  int64_t pattern_percent;
+};
+constexpr std::array<Share, 6> kShares{{{"lstm", 12, 15},
+                                        {"gru", 8, 20},
+                                        {"rnn", 3, 10},
+                                        {"slice", 7, 30},
+                                        {"transpose", 7, 50},
+                                        {"resize", 13, 15}}};
+
+void draw_form(Draw& draw, Spec& spec) {
+  if (draw.percent(25)) {
+    spec.common.set("params",
+                    draw.pick({"input", "input", "frozen", spec.opset() >= 9 ? "node" : "input"}));
+  }
+  if (draw.percent(15)) spec.common.set("dynamic", 1);
+  const bool recurrent = is_recurrent(spec.family());
+  if (draw.percent(spec.common.has("dynamic") ? 60 : recurrent ? 18 : 10)) {
+    spec.common.set("calls", draw.pick({2, 2, 2, 3, 4}));
+    // A state that has grown for several calls is as hard to judge as a long sequence.
+    const bool bounded = !spec.stages[0].has("activations");
+    if (recurrent && bounded && draw.percent(40)) spec.common.set("carry", 1);
+  }
+  spec.common.set("seed", draw.below(1000));
+}
+
+Spec draw_spec(const rc::Random& random, const Strings& families) {
+  Draw draw(random);
+  std::vector<Share> tickets;
+  for (const Share& share : kShares) {
+    if (families.empty() || contains(families, share.family))
+      tickets.insert(tickets.end(), share.weight, share);
+  }
+  const Share share = draw.pick(tickets);
+  Spec spec = draw.percent(share.pattern_percent) ? draw_pattern(draw, share.family)
+                                                  : draw_single(draw, share.family);
+  draw_form(draw, spec);
+  return spec;
+}
+
+rc::Seq<Spec> valid_simplifications(const Spec& spec) {
+  std::vector<Spec> simpler = simplifications(spec, build(spec).shapes);
+  std::erase_if(simpler, [](const Spec& candidate) { return !build_if_valid(candidate); });
+  return rc::seq::fromContainer(std::move(simpler));
+}
+
+}  // namespace
+
+rc::Gen<Spec> any_spec(const Strings& families) {
+  return [families](const rc::Random& random, int /*size*/) {
+    return rc::shrinkable::shrinkRecur(draw_spec(random, families), &valid_simplifications);
+  };
+}
+
+Spec campaign_case(uint64_t seed, uint64_t index, const Strings& families) {
+  return any_spec(families)(rc::Random(rc::Random::Key{seed, index, 0, 0})).value();
+}
+
+}  // namespace opdiff

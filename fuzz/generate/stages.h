@@ -1,0 +1,26 @@
+#pragma once
+
+#include "fuzz/generate/draw.h"
+
+// Each draws the settings of one stage that is valid for an input of the given shape.
+namespace opdiff {
+
+struct Setting {
+  ElementType type;
+  int opset;
+  Shape shape;
+  // Only what exporters commonly write. Patterns ask for this, to get past refusals.
+  bool plain = false;
+};
+
+// `setting.shape` is [t, batch, input], whatever layout is drawn.
+Stage draw_recurrent(Draw& draw, std::string_view op, const Setting& setting, int64_t hidden);
+Stage draw_slice(Draw& draw, const Setting& setting);
+Stage draw_transpose(Draw& draw, const Setting& setting);
+Stage draw_resize(Draw& draw, const Setting& setting);
+Stage draw_upsample(Draw& draw, const Setting& setting);
+// Arithmetic that optimisers fuse with, or move other operators across.
+Stage draw_neighbour(Draw& draw, const Setting& setting);
+Stage draw_quantisation(Draw& draw);
+
+}  // namespace opdiff

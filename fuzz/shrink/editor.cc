@@ -1,0 +1,46 @@
+#include "fuzz/shrink/editor.h"
+
+#include <set>
+
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+void mend_recurrent(Stage& stage) {
+  if (stage.has("lens") && stage.has("t")) {
+    Ints lengths = stage.ints("lens");
+    lengths.resize(std::clamp<int64_t>(stage.integer("batch"), 1, std::ssize(lengths)));
+    for (int64_t& length : lengths) length = std::min(length, stage.integer("t"));
+    stage.set("lens", lengths);
+  }
+  if (!stage.has("activations")) {
+    stage.erase("activation_alpha");
+    stage.erase("activation_beta");
+    return;
+  }
+  const size_t per_direction = stage.op == "lstm" ? 3 : stage.op == "gru" ? 2 : 1;
+  Strings names = stage.words("activations");
+  append(names, names);
+  names.resize(per_direction * (stage.text("direction") == "bidirectional" ? 2 : 1), "Tanh");
+  stage.set("activations", names);
+}
+
+}  // namespace
+
+void Editor::edit(const std::function<void(Stage&)>& change) const {
+  Spec edited = spec_;
+  Stage& stage = edited.stages[index_];
+  change(stage);
+  if (stage == spec_.stages[index_]) return;
+  if (is_recurrent(stage.op)) mend_recurrent(stage);
+  edits_.push_back(std::move(edited));
+}
+
+Ints shorter_lengths(int64_t length) {
+  std::set<int64_t> lengths{
+      1, 2, 3, 5, 9, 17, 33, 65, 129, 257, length / 2, length - length / 4, length - 1};
+  return {lengths.lower_bound(1), lengths.lower_bound(std::max<int64_t>(length, 1))};
+}
+
+}  // namespace opdiff

@@ -1,0 +1,210 @@
+#include "fuzz/shrink/simplify.h"
+
+#include "fuzz/shrink/editor.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+using Specs = std::vector<Spec>;
+
+void begin_at(Stage& stage, const Shape& shape) {
+  if (!is_recurrent(stage.op)) return stage.set("shape", shape);
+  if (shape.size() != 3) return;
+  const bool batch_first = stage.text("layout") == "1";
+  stage.set("t", shape[batch_first ? 1 : 0]);
+  stage.set("batch", shape[batch_first ? 0 : 1]);
+  stage.set("input", shape[2]);
+}
+
+void drop_stages(const Spec& spec, const std::vector<Shape>& shapes, Specs& edits) {
+  const size_t count = spec.stages.size();
+  for (size_t k = 0; count > 1 && k < count; ++k) {
+    Spec alone{{spec.stages[k]}, spec.common};
+    begin_at(alone.stages[0], shapes[k]);
+    edits.push_back(std::move(alone));
+  }
+  for (size_t k = 0; count > 2 && k < count; ++k) {
+    Spec shorter = spec;
+    shorter.stages.erase(shorter.stages.begin() + static_cast<int64_t>(k));
+    if (k == 0) begin_at(shorter.stages[0], shapes[1]);
+    edits.push_back(std::move(shorter));
+  }
+}
+
+void drop_common_keys(const Spec& spec, Specs& edits) {
+  Spec bare{spec.stages, {}};
+  if (spec.common.has("seed")) bare.common.set("seed", spec.common.text("seed"));
+  if (bare != spec) edits.push_back(bare);
+  for (const Key& key : common_keys()) {
+    if (key.name == "seed" || !spec.common.has(key.name)) continue;
+    edits.emplace_back(spec).common.erase(key.name);
+  }
+  if (spec.common.integer("calls") > 2) edits.emplace_back(spec).common.set("calls", 2);
+}
+
+void drop_key(const Editor& editor, std::string_view key, const Shape& shape) {
+  const bool essential = is_one_of(
+      key, {"shape", "starts", "ends", "scales", "sizes", "t", "batch", "input", "hidden"});
+  if (essential || !editor.stage().has(key)) return;
+  editor.edit([&](Stage& edited) {
+    if (key == "axes") spell_out_axes(edited, shape);
+    edited.erase(key);
+  });
+}
+
+void drop_keys(const Editor& editor, const Shape& shape) {
+  const Stage& stage = editor.stage();
+  for (const Key& key : stage.keys()) drop_key(editor, key.name, shape);
+  if (stage.text("mode") == "cubic") editor.set("mode", "linear");
+  if (stage.text("direction") == "bidirectional") editor.set("direction", "reverse");
+}
+
+// Resize's target follows an axis that it leaves alone.
+void set_length(Stage& stage, size_t axis, int64_t length) {
+  Shape shape = stage.ints("shape");
+  Ints sizes = stage.ints("sizes");
+  if (!stage.has("axes") && axis < sizes.size() && sizes[axis] == shape[axis]) {
+    sizes[axis] = length;
+    stage.set("sizes", sizes);
+  }
+  shape[axis] = length;
+  stage.set("shape", shape);
+}
+
+// Calls `visit` with each size of the stage, and with a function that changes it.
+void for_each_size(
+    const Editor& editor,
+    const std::function<void(int64_t, const std::function<void(Stage&, int64_t)>&)>& visit) {
+  const Stage& stage = editor.stage();
+  for (const Key& key : stage.keys()) {
+    if (key.role != KeyRole::kSize || key.kind != ValueKind::kInt || !stage.has(key.name)) continue;
+    visit(stage.integer(key.name),
+          [&](Stage& edited, int64_t size) { edited.set(key.name, size); });
+  }
+  const Shape shape = stage.ints("shape");
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    visit(shape[axis], [&](Stage& edited, int64_t length) { set_length(edited, axis, length); });
+  }
+}
+
+void cap_sizes(const Editor& editor, int64_t cap) {
+  editor.edit([&](Stage& edited) {
+    for_each_size(editor,
+                  [&](int64_t size, const auto& change) { change(edited, std::min(size, cap)); });
+  });
+}
+
+void shrink_sizes(const Editor& editor) {
+  for_each_size(editor, [&](int64_t size, const auto& change) {
+    // Being empty is a feature, which length 1 does without.
+    for (const int64_t shorter : size == 0 ? Ints{1} : shorter_lengths(size)) {
+      editor.edit([&](Stage& edited) { change(edited, shorter); });
+    }
+  });
+}
+
+void drop_axes(const Spec& spec, const std::vector<Shape>& shapes, Specs& edits) {
+  const auto keeps_axes = [](const Stage& stage) {
+    return !is_recurrent(stage.op) && stage.op != "merge";
+  };
+  if (shapes[0].size() < 2 || !std::ranges::all_of(spec.stages, keeps_axes)) return;
+  for (int64_t first = 0; first < std::ssize(shapes[0]); ++first) {
+    Spec flatter = spec;
+    int64_t axis = first;
+    for (size_t k = 0; k < flatter.stages.size() && axis < std::ssize(shapes[k]); ++k) {
+      axis = drop_axis(flatter.stages[k], axis, std::ssize(shapes[k]));
+    }
+    Shape shape = shapes[0];
+    shape.erase(shape.begin() + first);
+    flatter.stages[0].set("shape", shape);
+    edits.push_back(std::move(flatter));
+  }
+}
+
+// A line cannot hold an empty list.
+bool has_empty_list(const Spec& spec) {
+  return std::ranges::any_of(spec.stages, [](const Stage& stage) {
+    return std::ranges::any_of(stage.keys(), [&](const Key& key) {
+      return key.name != "shape" && stage.has(key.name) && stage.text(key.name).empty();
+    });
+  });
+}
+
+void vary_sizes(const Editor& editor) {
+  for_each_size(editor, [&](int64_t size, const auto& change) {
+    const int64_t aligned = (size / 8 + 1) * 8;
+    const Ints longer =
+        size < 3 ? Ints{size + 1 + size / 2} : Ints{size + 1,    size + 2,     size + 3,    aligned,
+                                                    aligned + 8, aligned + 11, 2 * size - 2};
+    for (const int64_t other : longer) editor.edit([&](Stage& edited) { change(edited, other); });
+  });
+}
+
+}  // namespace
+
+Specs simplifications(const Spec& spec, const std::vector<Shape>& shapes) {
+  Specs edits;
+  drop_stages(spec, shapes, edits);
+  for (const int64_t cap : {1, 3}) cap_sizes({spec, 0, edits}, cap);
+  drop_common_keys(spec, edits);
+  for (size_t k = 0; k < spec.stages.size(); ++k) drop_keys({spec, k, edits}, shapes[k]);
+  drop_axes(spec, shapes, edits);
+  for (size_t k = 0; k < spec.stages.size(); ++k) shrink_sizes({spec, k, edits});
+  for (size_t k = 0; k < spec.stages.size(); ++k) simplify_lists({spec, k, edits}, shapes[k]);
+  std::erase_if(edits, has_empty_list);
+  return edits;
+}
+
+Specs variations(const Spec& spec) {
+  Specs edits;
+  for (size_t k = 0; k < spec.stages.size(); ++k) {
+    const Editor editor(spec, k, edits);
+    vary_sizes(editor);
+    for (const Key& key : editor.stage().keys()) {
+      if (key.kind != ValueKind::kWord || !editor.stage().has(key.name)) continue;
+      for (const std::string_view choice : key.choices) editor.set(key.name, choice);
+    }
+  }
+  for (const Key& key : common_keys()) {
+    if (key.kind != ValueKind::kWord || !spec.common.has(key.name)) continue;
+    for (const std::string_view choice : key.choices)
+      edits.emplace_back(spec).common.set(key.name, choice);
+  }
+  if (spec.common.has("opset")) {
+    for (const int opset : {6, 7, 9, 10, 11, 13, 14, 18, 21, 22, 23, 24, 25, 26, 27, 28}) {
+      edits.emplace_back(spec).common.set("opset", opset);
+    }
+  }
+  return edits;
+}
+
+Specs without_features_of(const Spec& culprit, const Spec& spec, const std::vector<Shape>& shapes) {
+  Specs edits;
+  for (const Key& key : common_keys()) {
+    const bool shared = culprit.common.has(key.name) && spec.common.has(key.name);
+    if (shared && key.name != "seed") edits.emplace_back(spec).common.erase(key.name);
+  }
+  for (size_t k = 0; k < spec.stages.size(); ++k) {
+    const auto guilty = std::ranges::find(culprit.stages, spec.stages[k].op, &Stage::op);
+    if (guilty == culprit.stages.end()) continue;
+    const Editor editor(spec, k, edits);
+    for (const Key& key : guilty->keys()) {
+      if (!guilty->has(key.name) || !editor.stage().has(key.name)) continue;
+      drop_key(editor, key.name, shapes[k]);
+      const bool is_count = key.role == KeyRole::kSize && key.kind == ValueKind::kInt;
+      const int64_t size = is_count ? guilty->integer(key.name) : 1;
+      if (size != 1) editor.set(key.name, size == 0 ? 2 : size - 1);
+    }
+  }
+  return edits;
+}
+
+std::optional<Spec> without_key(const Spec& spec, size_t stage, std::string_view key,
+                                const std::vector<Shape>& shapes) {
+  Specs edits;
+  drop_key({spec, stage, edits}, key, shapes[stage]);
+  return edits.empty() ? std::nullopt : std::optional(edits[0]);
+}
+
+}  // namespace opdiff
