@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(opdiff VERSION 0.1.0 LANGUAGES CXX)
+
+option(OPDIFF_TESTS "Build the unit tests" OFF)
+option(OPDIFF_FUZZERS "Build the libFuzzer programs, with everything under ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+
+add_subdirectory(reference_ops)
+add_subdirectory(targets)
+add_subdirectory(fuzz)

@@ -1,0 +1,9 @@
+opdiff_embed(report_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/report/reproduce.py)
+opdiff_module(harness
+  PUBLIC opdiff_fuzz
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_definitions(opdiff_harness PRIVATE OPDIFF_VERSION="${PROJECT_VERSION}")
+
+add_executable(opdiff cli/main.cc)
+target_link_libraries(opdiff PRIVATE opdiff_harness)
+set_target_properties(opdiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,94 @@
+#include "harness/judge/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "reference_ops/evaluator.h"
+
+namespace opdiff {
+namespace {
+
+Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance) {
+  if (expected.type_info().kind == TypeKind::kComplex) return Bound(expected);
+  Intervals ranges = Bound(expected).ranges();
+  for (Interval& range : ranges) {
+    range = widen(range, tolerance.absolute + tolerance.relative * range.magnitude());
+  }
+  return {expected, std::move(ranges)};
+}
+
+// The widest useful bound, as a share of the output's RMS.
+double useful_share(ElementType type, const Precision& precision) {
+  const ErrorModel model = ErrorModel::of(type, precision);
+  const double roundoff = std::max({model.storage, model.accumulator, model.activation / 4});
+  if (roundoff >= info(ElementType::kBfloat16).format.unit_roundoff()) return 0.5;
+  return roundoff >= info(ElementType::kFloat16).format.unit_roundoff() ? 0.25 : 0.01;
+}
+
+int64_t count_too_wide(const Bound& bound, const Precision& precision) {
+  if (bound.exact()) return 0;
+  const Intervals ranges = bound.ranges();
+  double squares = 0;
+  for (const Interval& range : ranges) {
+    if (range.bounded()) squares += range.middle() * range.middle();
+  }
+  const double rms = std::sqrt(squares / static_cast<double>(std::max<size_t>(ranges.size(), 1)));
+  // An integer that may be either of two neighbours is still pinned down.
+  const double widest = std::max(useful_share(bound.typical().type(), precision) * rms,
+                                 bound.typical().type_info().is_float() ? 0 : 0.51);
+  return std::ranges::count_if(
+      ranges, [&](const Interval& range) { return !range.bounded() || range.radius() > widest; });
+}
+
+}  // namespace
+
+Bounds allowed_outputs(const Graph& graph, const NamedTensors& inputs, const Standard& standard,
+                       Readings readings, const Tensors& observed) {
+  if (!standard.tolerance)
+    return bound_graph(graph, inputs, standard.precision, readings, observed);
+  Bounds bounds;
+  for (const Tensor& expected : evaluate(graph, inputs, {readings})) {
+    bounds.push_back(within_tolerance(expected, *standard.tolerance));
+  }
+  return bounds;
+}
+
+bool same_form(const Bound& bound, const Tensor& actual) {
+  return bound.typical().type() == actual.type() && bound.typical().shape() == actual.shape();
+}
+
+bool admits(const Bound& bound, const Tensor& actual, int64_t position) {
+  if (bound.exact())
+    return bound.typical().element_bytes(position) == actual.element_bytes(position);
+  return bound.range(position).contains(actual.real_at(position));
+}
+
+Ints wrong_positions(const Bound& bound, const Tensor& actual) {
+  Ints positions;
+  if (bound.exact() && bound.typical() == actual) return positions;
+  for (int64_t i = 0; i < actual.size(); ++i) {
+    if (!admits(bound, actual, i)) positions.push_back(i);
+  }
+  return positions;
+}
+
+bool admits(const Bounds& bounds, const Tensors& actual) {
+  return std::ranges::equal(bounds, actual, [](const Bound& bound, const Tensor& tensor) {
+    return same_form(bound, tensor) && wrong_positions(bound, tensor).empty();
+  });
+}
+
+bool is_conclusive(const std::vector<Bounds>& calls, const Standard& standard) {
+  if (standard.tolerance) return true;
+  int64_t elements = 0;
+  int64_t too_wide = 0;
+  for (const Bounds& outputs : calls) {
+    for (const Bound& bound : outputs) {
+      elements += bound.typical().size();
+      too_wide += count_too_wide(bound, standard.precision);
+    }
+  }
+  return 2 * too_wide <= elements;
+}
+
+}  // namespace opdiff

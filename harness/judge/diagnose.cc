@@ -1,0 +1,218 @@
+#include "harness/judge/diagnose.h"
+
+#include <algorithm>
+
+#include "harness/judge/shrink.h"
+#include "harness/judge/signature.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+// Trying every variant on a larger case costs more than shrinking it first.
+constexpr int64_t kLargestExplainedAtOnce = 3000;
+constexpr size_t kReseeds = 3;
+constexpr size_t kTrailWitnesses = 6;
+
+Trials those_of(Trials trials, const SameCause& test) {
+  std::erase_if(trials, [&](const Trial* trial) { return !test(*trial); });
+  return trials;
+}
+
+// `showing` runs from the nearest case to the farthest, which is the likeliest to have another
+// cause.
+Finding make_finding(const Trial& failed, const Trial& shrunk, const Trials& showing,
+                     const Trials& spared, const Lab& lab) {
+  Finding finding{shrunk, failed.title, shrunk.outcome};
+  finding.families = {shrunk.family()};
+  finding.shrunk = !shrunk.spec || !lab.out_of_time();
+  if (!shrunk.spec) return finding;
+  std::vector<Traits> spared_traits;
+  for (const Trial* trial : spared) spared_traits.push_back(trial->traits);
+  Trigger& trigger = finding.triggers.emplace_back(shrunk.traits, std::move(spared_traits));
+  for (const Trial* trial : showing) trigger.admit(trial->traits);
+  return finding;
+}
+
+std::string headline_of(const Failure& failure) {
+  switch (failure.kind) {
+    case Failure::Kind::kRefused:
+      return "refused at " + failure.stage;
+    case Failure::Kind::kFallback:
+      return failure.message;
+    case Failure::Kind::kCrash:
+      return fmt::format("the process dies with {} at {}", failure.message, failure.stage);
+    default:
+      return "hangs at " + failure.stage;
+  }
+}
+
+Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) {
+  const std::string signature = signature_of(failure);
+  const SameCause same = [&](const Trial& trial) {
+    return trial.outcome == failed.outcome && trial.execution.failure &&
+           signature_of(*trial.execution.failure) == signature;
+  };
+  const bool hangs = failed.outcome == Outcome::kTimeout;
+  const bool kills = hangs || failed.outcome == Outcome::kCrash;
+  // An earlier case may have done the damage.
+  const bool repeats = failed.outcome != Outcome::kCrash || same(lab.repeat_afresh(failed));
+  if (hangs) lab.hurry();
+  Trials trail = repeats ? shrink(failed, lab, same) : Trials{&failed};
+  if (kills && trail.size() > 1 && !same(lab.repeat_afresh(*trail.back()))) trail.resize(1);
+  const Trial& shrunk = *trail.back();
+  const Trials near = repeats ? neighbours_of(shrunk, lab, !hangs) : Trials{};
+  Trials showing = those_of(near, same);
+  showing.insert(showing.end(), trail.rbegin(), trail.rend());
+  const Trials spared = those_of(near, [&](const Trial& trial) {
+    return !trial.execution.failure ||
+           (failure.stage == "load" && trial.execution.failure->stage == "run");
+  });
+  Finding finding = make_finding(failed, shrunk, showing, spared, lab);
+  finding.headline = headline_of(failure);
+  finding.signature = signature;
+  finding.repeats_alone = repeats;
+  return finding;
+}
+
+// The diagnosis of wrong outputs.
+class Inquiry {
+ public:
+  Inquiry(const Trial& failed, const Knowledge& knowledge, Lab& lab)
+      : failed_(failed), knowledge_(knowledge), lab_(lab) {}
+
+  Finding conclude() {
+    const std::optional<Explanation> account = explainer(failed_).account(known(failed_));
+    if (account) return conclude_accounted(gravest(*account));
+    const Explanation first = failed_.output_elements() <= kLargestExplainedAtOnce
+                                  ? suspects(failed_, Outcome::kMismatch)
+                                  : Explanation{};
+    const SameCause is_new = [&](const Trial& trial) { return unaccounted(trial); };
+    const Trials trail = shrink(failed_, lab_, [&](const Trial& trial) {
+      return unaccounted(trial) && (first.empty() || fits(trial, *first.front()));
+    });
+    const Trial& shrunk = *trail.back();
+    const Trials near = neighbours_of(shrunk, lab_, true);
+    Trials core{&shrunk};
+    append(core, reseeded(shrunk, lab_, is_new, kReseeds));
+    Trials showing = those_of(near, is_new);
+    Trials witnesses = showing;
+    witnesses.insert(
+        witnesses.end(), trail.rbegin() + 1,
+        trail.rbegin() + static_cast<int64_t>(std::min(trail.size(), kTrailWitnesses)));
+    showing.insert(showing.end(), trail.rbegin(), trail.rend());
+
+    const Naming naming = name_cause(core, witnesses);
+    const Trials spared = those_of(near, [&](const Trial& trial) {
+      if (trial.output_elements() == 0 && shrunk.output_elements() > 0) return false;
+      const bool is_right = trial.outcome == Outcome::kPass ||
+                            (trial.outcome == Outcome::kMismatch && !unaccounted(trial));
+      // Where the variant would not show, a right result says nothing about the trigger.
+      return is_right && (!naming.variant || could_show(trial, *naming.variant));
+    });
+    if (naming.variant)
+      showing = those_of(showing, [&](const Trial& trial) { return fits(trial, *naming.variant); });
+    Finding finding = make_finding(failed_, shrunk, showing, spared, lab_);
+    finding.variant = naming.variant;
+    finding.outcome = naming.variant ? naming.variant->outcome : Outcome::kMismatch;
+    finding.headline = naming.headline;
+    finding.telling = naming.telling;
+    return finding;
+  }
+
+ private:
+  struct Naming {
+    std::string headline;
+    const Variant* variant = nullptr;
+    bool telling = false;
+  };
+
+  // A disputed reading that has no finding yet.
+  Finding conclude_accounted(const Variant& variant) {
+    const Trials trail = shrink(failed_, lab_, [&](const Trial& trial) {
+      if (trial.outcome != Outcome::kMismatch) return false;
+      const std::optional<Explanation> account = explainer(trial).account(known(trial));
+      return account && &gravest(*account) == &variant;
+    });
+    Finding finding = make_finding(failed_, *trail.back(), trail, {}, lab_);
+    finding.variant = &variant;
+    finding.outcome = variant.outcome;
+    finding.headline = variant.cause;
+    return finding;
+  }
+
+  // Logic comes before precision, as a coarse bound would excuse a small fault of logic.
+  Naming name_cause(const Trials& core, const Trials& witnesses) {
+    if (const Variant* variant = best_suspect(Outcome::kMismatch, core, witnesses))
+      return {variant->cause, variant};
+    Trials all = core;
+    append(all, witnesses);
+    std::optional<std::string> symptom = telling_symptom(all);
+    const Variant* coarser = symptom ? nullptr : best_suspect(Outcome::kImprecise, core, witnesses);
+    // Witnesses may have other faults as well, and later steps blur a pattern.
+    if (!symptom && core.size() > kReseeds) symptom = telling_symptom(core);
+    if (symptom) return {*symptom, nullptr, true};
+    if (!coarser) return {plain_symptom(core)};
+    return {fmt::format("{} (errors of up to {:.0e})", coarser->cause, largest_error(core)),
+            coarser};
+  }
+
+  // A tiny case fits many variants by chance. The true one also fits most larger ones.
+  const Variant* best_suspect(Outcome outcome, const Trials& core, const Trials& witnesses) {
+    const Variant* best = nullptr;
+    int64_t most = -1;
+    for (const Variant* suspect : suspects(*core.front(), outcome)) {
+      const auto fitting = [&](const Trial* trial) { return fits(*trial, *suspect); };
+      if (!std::ranges::all_of(core, fitting)) continue;
+      const int64_t count = std::ranges::count_if(witnesses, fitting);
+      if (4 * count < 3 * std::ssize(witnesses) || count <= most) continue;
+      best = suspect;
+      most = count;
+      // Each later precision is wider, and would always fit as many.
+      if (outcome == Outcome::kImprecise) break;
+    }
+    return best;
+  }
+
+  bool unaccounted(const Trial& trial) {
+    if (trial.outcome != Outcome::kMismatch) return false;
+    const auto [entry, is_new] = unaccounted_.try_emplace(&trial);
+    if (is_new) entry->second = !explainer(trial).account(known(trial));
+    return entry->second;
+  }
+  bool fits(const Trial& trial, const Variant& variant) {
+    return explainer(trial).fits_beside(variant, known(trial));
+  }
+  bool could_show(const Trial& trial, const Variant& variant) {
+    return explainer(trial).contradicts(variant, known(trial));
+  }
+  Explanation suspects(const Trial& trial, Outcome outcome) {
+    return explainer(trial).suspects(outcome, known(trial));
+  }
+  [[nodiscard]] Explanation known(const Trial& trial) const {
+    return knowledge_.variants_for(trial);
+  }
+  const Explainer& explainer(const Trial& trial) {
+    return explainers_.try_emplace(&trial, trial, lab_.standard()).first->second;
+  }
+
+  const Trial& failed_;
+  const Knowledge& knowledge_;
+  Lab& lab_;
+  std::map<const Trial*, Explainer> explainers_;
+  std::map<const Trial*, bool> unaccounted_;
+};
+
+}  // namespace
+
+Finding diagnose(const Trial& failed, const Knowledge& knowledge, Lab& lab) {
+  if (failed.execution.failure) return diagnose_failure(failed, *failed.execution.failure, lab);
+  Finding finding = Inquiry(failed, knowledge, lab).conclude();
+  // A mismatch is an accusation, so a new one is checked where no earlier case can have caused it.
+  if (finding.outcome == Outcome::kMismatch && knowledge.is_new(finding)) {
+    finding.repeats_alone = lab.repeat_afresh(finding.trial).failed();
+  }
+  return finding;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,191 @@
+#include "harness/judge/explainer.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "reference_ops/core/collections.h"
+#include "reference_ops/evaluator.h"
+
+namespace opdiff {
+namespace {
+
+// Beyond this many, a case is shrunk before it is explained.
+constexpr size_t kMostCombined = 6;
+
+bool same_bounds(const Bound& a, const Bound& b) {
+  if (a.exact() != b.exact() || a.typical() != b.typical()) return false;
+  return a.exact() || std::ranges::equal(a.ranges(), b.ranges(), [](Interval x, Interval y) {
+           return x.low == y.low && x.high == y.high;
+         });
+}
+
+// A range cannot speak for a lost sign of zero, a NaN or an infinity: it admits any of them.
+bool needs_exact_bits(const Trial& trial, const Deviation& deviation) {
+  if (deviation.kind != Deviation::Kind::kValues) return false;
+  const Bound& bound = trial.bounds[deviation.call][deviation.output];
+  const Tensor& actual = trial.execution.outputs[deviation.call][deviation.output];
+  if (!bound.exact() || !actual.type_info().is_float()) return false;
+  return std::ranges::all_of(deviation.positions, [&](int64_t i) {
+    const double expected = bound.typical().real_at(i);
+    const double got = actual.real_at(i);
+    return expected == got || (!std::isfinite(expected) && std::isnan(got));
+  });
+}
+
+bool holds_only(const Tensors& outputs, ElementType type) {
+  return std::ranges::all_of(outputs, [&](const Tensor& output) {
+    return !output.type_info().is_float() || std::ranges::all_of(output.reals(), [&](double value) {
+      return std::isnan(value) || info(type).round(value) == value;
+    });
+  });
+}
+
+}  // namespace
+
+Explainer::Explainer(const Trial& trial, const Standard& standard)
+    : trial_(trial), standard_(standard) {
+  for (const NamedTensors& inputs : trial.built.test.calls) {
+    NamedTensors& values = values_.emplace_back(bind_inputs(trial.graph(), inputs));
+    for (const Node& node : trial.graph().nodes) evaluate_node(node, trial.graph().opset, values);
+  }
+}
+
+bool Explainer::fits(const Explanation& explanation) const {
+  for (size_t call = 0; call < values_.size(); ++call) {
+    const Bounds bounds = bounds_under(explanation, call);
+    if (bounds.empty() || !admits(bounds, trial_.execution.outputs[call])) return false;
+    for (const Deviation& deviation : trial_.deviations) {
+      if (deviation.call == call && !bounds[deviation.output].exact() &&
+          needs_exact_bits(trial_, deviation))
+        return false;
+    }
+  }
+  return true;
+}
+
+std::optional<Explanation> Explainer::account(const Explanation& known) const {
+  std::optional<Explanation> fitting = first_fit({}, background(known));
+  // The widening variants were all taken at once.
+  for (size_t i = fitting ? fitting->size() : 0; fitting && i-- > 0;) {
+    if (!(*fitting)[i]->widens() || fitting->size() == 1) continue;
+    Explanation fewer = *fitting;
+    fewer.erase(fewer.begin() + static_cast<int64_t>(i));
+    if (fits(fewer)) fitting = fewer;
+  }
+  return fitting;
+}
+
+bool Explainer::fits_beside(const Variant& suspect, const Explanation& known) const {
+  if (!applies(suspect)) return false;
+  if (suspect.stored_as &&
+      !std::ranges::all_of(trial_.execution.outputs, [&](const Tensors& outputs) {
+        return holds_only(outputs, *suspect.stored_as);
+      })) {
+    return false;
+  }
+  return fits({&suspect}) || first_fit({&suspect}, background(known));
+}
+
+bool Explainer::contradicts(const Variant& suspect, const Explanation& known) const {
+  return applies(suspect) && !bounds_under({&suspect}, values_.size() - 1).empty() &&
+         !fits_beside(suspect, known);
+}
+
+Explanation Explainer::suspects(Outcome outcome, const Explanation& known) const {
+  Explanation alone;
+  Explanation helped;
+  const Background others = background(known);
+  for (const Variant& variant : all_variants()) {
+    if (variant.outcome != outcome || !applies(variant)) continue;
+    if (variant.stored_as && !fits_beside(variant, known)) continue;
+    if (fits({&variant})) {
+      alone.push_back(&variant);
+    } else if (alone.empty() && first_fit({&variant}, others)) {
+      helped.push_back(&variant);
+    }
+  }
+  return alone.empty() ? helped : alone;
+}
+
+bool Explainer::apply(const Variant& variant, Graph& graph, size_t call) const {
+  bool changed = false;
+  for (Node& node : graph.nodes) {
+    if (!variant.op_types.empty() && !contains(variant.op_types, node.op_type)) continue;
+    changed |= variant.edit({graph, node, values_[call], call > 0 ? &values_[call - 1] : nullptr});
+  }
+  return changed;
+}
+
+bool Explainer::applies(const Variant& variant) const {
+  const auto concerned = [&](const Node& node) { return contains(variant.op_types, node.op_type); };
+  if (!variant.op_types.empty() && std::ranges::none_of(trial_.graph().nodes, concerned))
+    return false;
+  try {
+    Graph graph = trial_.graph();
+    return apply(variant, graph, values_.size() - 1);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Bounds Explainer::bounds_under(const Explanation& explanation, size_t call) const {
+  Graph graph = trial_.graph();
+  Standard standard = standard_;
+  Readings readings;
+  const Tensors& observed = trial_.execution.outputs[call];
+  try {
+    for (const Variant* variant : explanation) {
+      std::ignore = apply(*variant, graph, call);
+      readings = readings.with(variant->readings);
+      if (variant->precision) standard = {*variant->precision};
+    }
+    return allowed_outputs(graph, trial_.built.test.calls[call], standard, readings,
+                           observed.size() == graph.outputs.size() ? observed : Tensors{});
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+bool Explainer::changes_result(const Variant& variant) const {
+  for (size_t call = 0; call < values_.size(); ++call) {
+    if (!std::ranges::equal(bounds_under({&variant}, call), trial_.bounds[call], same_bounds))
+      return true;
+  }
+  return false;
+}
+
+Explainer::Background Explainer::background(const Explanation& known) const {
+  Background result;
+  // In the catalogue's order, so that of several precisions the coarsest holds.
+  for (const Variant& variant : all_variants()) {
+    if ((variant.outcome != Outcome::kDisputed && !contains(known, &variant)) || !applies(variant))
+      continue;
+    if (variant.widens()) {
+      result.widening.push_back(&variant);
+    } else if (result.changing.size() < kMostCombined && changes_result(variant)) {
+      result.changing.push_back(&variant);
+    }
+  }
+  return result;
+}
+
+std::optional<Explanation> Explainer::first_fit(const Explanation& always,
+                                                const Background& background) const {
+  const size_t count = background.changing.size();
+  for (size_t size = background.widening.empty() ? 1 : 0; size <= count; ++size) {
+    for (unsigned subset = 0; subset < 1U << count; ++subset) {
+      if (std::popcount(subset) != static_cast<int>(size)) continue;
+      Explanation explanation;
+      for (size_t i = 0; i < count; ++i) {
+        if ((subset >> i & 1) != 0) explanation.push_back(background.changing[i]);
+      }
+      append(explanation, background.widening);
+      append(explanation, always);
+      if (fits(explanation)) return explanation;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace opdiff

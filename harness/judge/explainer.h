@@ -1,0 +1,46 @@
+#pragma once
+
+#include "harness/judge/trial.h"
+#include "harness/judge/variants/variant.h"
+
+namespace opdiff {
+
+// Variants that act together.
+using Explanation = std::vector<const Variant*>;
+
+// Holds variants of the reference against what a backend gave in one trial.
+class Explainer {
+ public:
+  Explainer(const Trial& trial, const Standard& standard);
+
+  [[nodiscard]] bool fits(const Explanation& explanation) const;
+  // A smallest set that fits, drawn from `known` and the disputed readings.
+  [[nodiscard]] std::optional<Explanation> account(const Explanation& known) const;
+  // Whether `suspect` fits, alone or along with some of those.
+  [[nodiscard]] bool fits_beside(const Variant& suspect, const Explanation& known) const;
+  // Whether `suspect` would have shown in this trial, and did not.
+  [[nodiscard]] bool contradicts(const Variant& suspect, const Explanation& known) const;
+  // Every variant with this outcome that fits in that way, in order of preference.
+  [[nodiscard]] Explanation suspects(Outcome outcome, const Explanation& known) const;
+
+ private:
+  struct Background {
+    Explanation changing;  // those that change this case's result
+    Explanation widening;
+  };
+
+  [[nodiscard]] bool apply(const Variant& variant, Graph& graph, size_t call) const;
+  [[nodiscard]] bool applies(const Variant& variant) const;
+  // Empty if the edited graph is not valid.
+  [[nodiscard]] Bounds bounds_under(const Explanation& explanation, size_t call) const;
+  [[nodiscard]] bool changes_result(const Variant& variant) const;
+  [[nodiscard]] Background background(const Explanation& known) const;
+  [[nodiscard]] std::optional<Explanation> first_fit(const Explanation& always,
+                                                     const Background& background) const;
+
+  const Trial& trial_;
+  const Standard& standard_;
+  std::vector<NamedTensors> values_;  // of each call, by the reference
+};
+
+}  // namespace opdiff

@@ -1,0 +1,30 @@
+#include "harness/judge/lab.h"
+
+#include "fuzz/spec/line.h"
+
+namespace opdiff {
+
+const Trial* Lab::attempt(const Spec& spec) {
+  const std::string line = to_line(spec);
+  auto known = trials_.find(line);
+  if (known == trials_.end()) {
+    if (out_of_time()) return nullptr;
+    std::optional<Trial> trial = Trial::of_valid(spec);
+    if (!trial) return nullptr;
+    const Seconds wait =
+        hurried_ ? std::min(patience_, std::max(patience_ / 20, Seconds(0.25))) : patience_;
+    conduct(
+        *trial, [&](const Case& test) { return target_.execute(test, wait); }, standard_);
+    known = trials_.emplace(line, std::move(*trial)).first;
+  }
+  return &known->second;
+}
+
+Trial Lab::repeat_afresh(Trial trial) {
+  target_.restart();
+  conduct(
+      trial, [&](const Case& test) { return target_.execute(test, patience_); }, standard_);
+  return trial;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "harness/judge/trial.h"
+
+namespace opdiff {
+
+// A backend, as one diagnosis sees it. It runs no case twice.
+class Lab {
+ public:
+  Lab(Target& target, const Standard& standard, Seconds patience, Clock::time_point deadline)
+      : target_(target), standard_(standard), patience_(patience), deadline_(deadline) {}
+
+  [[nodiscard]] const Standard& standard() const { return standard_; }
+  [[nodiscard]] bool out_of_time() const { return Clock::now() > deadline_; }
+  [[nodiscard]] int64_t runs() const { return std::ssize(trials_); }
+
+  // Null if the spec is not valid, or new and the time is up. The trial lives as long as the lab.
+  const Trial* attempt(const Spec& spec);
+  // From now on, waits only a fraction of the time: each step of shrinking a hang is a hang.
+  void hurry() { hurried_ = true; }
+  // Runs the trial's case again in a fresh worker, with the full patience.
+  Trial repeat_afresh(Trial trial);
+
+ private:
+  Target& target_;
+  const Standard& standard_;
+  Seconds patience_;
+  Clock::time_point deadline_;
+  bool hurried_ = false;
+  std::map<std::string, Trial> trials_;
+};
+
+}  // namespace opdiff

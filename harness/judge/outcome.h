@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace opdiff {
+
+// The gravest first, after kPass. docs/outcomes.md defines each.
+enum class Outcome {
+  kPass,
+  kMismatch,
+  kCrash,
+  kTimeout,
+  kImprecise,
+  kDisputed,
+  kFallback,
+  kRefused,
+  kInconclusive
+};
+
+constexpr std::array<std::string_view, 9> kOutcomeNames{"pass",     "mismatch",  "crash",
+                                                        "timeout",  "imprecise", "disputed",
+                                                        "fallback", "refused",   "inconclusive"};
+
+constexpr std::string_view name_of(Outcome outcome) {
+  return kOutcomeNames.at(static_cast<size_t>(outcome));
+}
+
+// Whether the backend's values were compared, with a result.
+constexpr bool is_judged(Outcome outcome) {
+  using enum Outcome;
+  return outcome == kPass || outcome == kMismatch || outcome == kImprecise || outcome == kDisputed;
+}
+
+}  // namespace opdiff

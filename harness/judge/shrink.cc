@@ -1,0 +1,61 @@
+#include "harness/judge/shrink.h"
+
+#include "fuzz/shrink/simplify.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+std::vector<Spec> simpler_than(const Trial& trial) {
+  return trial.spec ? simplifications(*trial.spec, trial.built.shapes) : std::vector<Spec>{};
+}
+
+}  // namespace
+
+Trials shrink(const Trial& start, Lab& lab, const SameCause& same_cause) {
+  Trials trail{&start};
+  std::set<std::string> tried{start.title};
+  for (bool progress = true; progress && !lab.out_of_time();) {
+    progress = false;
+    std::vector<Spec> candidates = simpler_than(*trail.back());
+    // After a success the list is new, but the place in it is kept: what just failed to
+    // simplify the case will most likely fail again, and can wait for the next pass.
+    for (size_t i = 0; i < candidates.size();) {
+      const Trial* trial = lab.attempt(candidates[i]);
+      if (trial && tried.insert(trial->title).second && same_cause(*trial)) {
+        if (trial->traits.ops != trail.back()->traits.ops) i = 0;
+        trail.push_back(trial);
+        candidates = simpler_than(*trial);
+        progress = true;
+      } else {
+        ++i;
+      }
+    }
+  }
+  return trail;
+}
+
+Trials neighbours_of(const Trial& shrunk, Lab& lab, bool with_variations) {
+  std::vector<Spec> specs = simpler_than(shrunk);
+  if (shrunk.spec && with_variations) append(specs, variations(*shrunk.spec));
+  Trials trials;
+  for (const Spec& spec : specs) {
+    const Trial* trial = lab.attempt(spec);
+    if (trial && trial->title != shrunk.title && !contains(trials, trial)) trials.push_back(trial);
+  }
+  return trials;
+}
+
+Trials reseeded(const Trial& shrunk, Lab& lab, const SameCause& same_cause, size_t wanted) {
+  Trials trials;
+  if (!shrunk.spec) return trials;
+  Spec spec = *shrunk.spec;
+  for (size_t seed = 1000; trials.size() < wanted && seed < 1000 + 3 * wanted; ++seed) {
+    spec.common.set("seed", seed);
+    const Trial* trial = lab.attempt(spec);
+    if (trial && same_cause(*trial)) trials.push_back(trial);
+  }
+  return trials;
+}
+
+}  // namespace opdiff

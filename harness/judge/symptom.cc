@@ -1,0 +1,234 @@
+#include "harness/judge/symptom.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+struct WrongValue {
+  double expected;
+  Interval allowed;
+  double actual;
+  const TypeInfo* type;
+  uint64_t expected_bits;
+  uint64_t actual_bits;
+};
+using WrongValues = std::vector<WrongValue>;
+
+// Fewer values than this fit a factor, an offset or a sign by chance.
+constexpr size_t kEnoughValues = 4;
+
+WrongValues wrong_values(const Trials& trials) {
+  WrongValues values;
+  for (const Trial* trial : trials) {
+    for (const Deviation& deviation : trial->deviations) {
+      for (const int64_t i : deviation.positions) {
+        const Bound& bound = trial->bounds[deviation.call][deviation.output];
+        const Tensor& actual = trial->execution.outputs[deviation.call][deviation.output];
+        if (actual.type_info().kind == TypeKind::kComplex) break;
+        values.push_back({bound.typical().real_at(i), bound.range(i), actual.real_at(i),
+                          &actual.type_info(), bound.typical().bits_at(i), actual.bits_at(i)});
+      }
+    }
+  }
+  return values;
+}
+
+// Those of the first trial. If all outputs of several are wrong, the first stands for them.
+std::string wrong_outputs(const Trials& trials) {
+  const Trial& trial = *trials.front();
+  const std::string name = trial.graph().outputs.at(trial.deviations.front().output).name;
+  // Builders number the names that they reuse.
+  return trial.spec ? name.substr(0, name.find_first_of("0123456789")) : name;
+}
+
+std::optional<std::string> wrong_form(const Trial& trial) {
+  const Deviation& deviation = trial.deviations.front();
+  if (deviation.kind == Deviation::Kind::kCount) return "the number of outputs is wrong";
+  const Tensor& actual = trial.execution.outputs[deviation.call][deviation.output];
+  const Tensor& expected = trial.bounds[deviation.call][deviation.output].typical();
+  const std::string name = wrong_outputs({&trial});
+  if (deviation.kind == Deviation::Kind::kType)
+    return fmt::format("{} comes back as {}", name, name_of(actual.type()));
+  if (deviation.kind != Deviation::Kind::kShape) return std::nullopt;
+  const std::string_view how = actual.rank() != expected.rank()  ? "its rank differs"
+                               : actual.size() < expected.size() ? "elements are missing"
+                               : actual.size() > expected.size() ? "it has too many elements"
+                                                                 : "its lengths differ";
+  return fmt::format("{} has the wrong shape ({})", name, how);
+}
+
+// The one number that, for every value, lies in the range that `needed` gives.
+std::optional<double> common_number(const WrongValues& values,
+                                    Interval (*needed)(const WrongValue&)) {
+  Interval common = Interval::unbounded();
+  for (const WrongValue& value : values) {
+    const Interval range = needed(value);
+    common = {std::max(common.low, range.low), std::min(common.high, range.high)};
+  }
+  if (values.size() < kEnoughValues || !common.bounded() || common.low > common.high)
+    return std::nullopt;
+  return common.middle();
+}
+
+// Copied values have no slack of their own, but a scaled or shifted one is rounded.
+Interval before_rounding(const WrongValue& value) {
+  const double slack =
+      value.type->is_float() ? 2 * value.type->format.unit_roundoff() * std::abs(value.actual) : 0;
+  return widen(Interval::point(value.actual), slack);
+}
+
+std::optional<std::string> linear_pattern(const WrongValues& values, const std::string& name) {
+  const auto factor =
+      common_number(values, [](const WrongValue& v) { return before_rounding(v) / v.allowed; });
+  if (factor && std::abs(*factor - 1) < 0.01) {
+    return fmt::format("{} is scaled by a factor of {:.6g}, a relative error of {:.0e}", name,
+                       *factor, std::abs(*factor - 1));
+  }
+  if (factor) return fmt::format("{} is scaled by a factor of {:.4g}", name, *factor);
+  const auto offset =
+      common_number(values, [](const WrongValue& v) { return before_rounding(v) - v.allowed; });
+  if (offset) return fmt::format("{} has a constant offset of {:.2g}", name, *offset);
+  return std::nullopt;
+}
+
+struct Pattern {
+  std::string_view text;  // {} is the output
+  bool (*holds)(const WrongValue&);
+  size_t least_values = 1;
+};
+
+bool is_subnormal(const WrongValue& v) {
+  return v.type->is_float() && v.expected != 0 &&
+         std::abs(v.expected) < v.type->format.smallest_normal();
+}
+bool loses_payload(const WrongValue& v) { return std::isnan(v.expected) && std::isnan(v.actual); }
+bool loses_zero_sign(const WrongValue& v) { return v.expected == 0 && v.actual == 0; }
+bool is_wide_integer(const WrongValue& v) { return v.type->is_integer() && v.type->bits >= 32; }
+bool at_range_end(const WrongValue& v) {
+  return v.type->is_integer() && (v.allowed.contains(static_cast<double>(v.type->lowest())) ||
+                                  v.allowed.contains(static_cast<double>(v.type->highest())));
+}
+
+constexpr std::array<Pattern, 14> kPatterns{{
+    {"a NaN's payload or sign changes in {}", loses_payload},
+    {"negative zero loses its sign in {}", loses_zero_sign},
+    {"subnormal values are flushed to zero in {}",
+     [](const WrongValue& v) { return is_subnormal(v) && v.actual == 0; }},
+    {"NaN payloads, negative zero or subnormal values change in {}",
+     [](const WrongValue& v) { return loses_payload(v) || loses_zero_sign(v) || is_subnormal(v); }},
+    {"an infinity or NaN becomes finite in {}",
+     [](const WrongValue& v) { return !std::isfinite(v.expected) && std::isfinite(v.actual); }},
+    {"{} holds NaN", [](const WrongValue& v) { return std::isnan(v.actual); }},
+    {"{} overflows to infinity or NaN",
+     [](const WrongValue& v) { return !std::isfinite(v.actual); }},
+    {"negative results become 0 in {}",
+     [](const WrongValue& v) { return v.expected < 0 && v.actual == 0; }, 2 * kEnoughValues},
+    {"{} holds zeros in place of results", [](const WrongValue& v) { return v.actual == 0; }},
+    {"{} holds values where it should be zero",
+     [](const WrongValue& v) { return v.allowed.is_zero(); }},
+    {"64-bit integers are truncated to 32 bits in {}",
+     [](const WrongValue& v) {
+       return is_wide_integer(v) &&
+              static_cast<uint32_t>(v.expected_bits) == static_cast<uint32_t>(v.actual_bits);
+     }},
+    {"integers are rounded through float32 in {}",
+     [](const WrongValue& v) {
+       return is_wide_integer(v) && v.actual == static_cast<float>(v.expected);
+     }},
+    {"integer results wrap round in {}, instead of saturating", at_range_end},
+    {"integer results are off by one in {}",
+     [](const WrongValue& v) {
+       return v.type->is_integer() && widen(v.allowed, 1).contains(v.actual);
+     },
+     kEnoughValues},
+}};
+
+bool is_misplaced(const Trial& trial) {
+  const Deviation& deviation = trial.deviations.front();
+  if (deviation.kind != Deviation::Kind::kValues) return false;
+  std::set<std::string_view> given;
+  for (const auto& input : trial.built.test.calls[deviation.call]) {
+    for (int64_t i = 0; i < input.second.size(); ++i) given.insert(input.second.element_bytes(i));
+  }
+  const Tensor& actual = trial.execution.outputs[deviation.call][deviation.output];
+  return std::ranges::all_of(deviation.positions,
+                             [&](int64_t i) { return given.contains(actual.element_bytes(i)); });
+}
+
+std::string element_text(const Tensor& tensor, int64_t position) {
+  const TypeInfo& type = tensor.type_info();
+  if (type.kind == TypeKind::kComplex) {
+    std::string bytes = "bytes";
+    for (const char byte : tensor.element_bytes(position))
+      bytes += fmt::format(" {:02x}", static_cast<uint8_t>(byte));
+    return bytes;
+  }
+  if (type.kind == TypeKind::kSigned) return std::to_string(tensor.int_at(position));
+  if (!type.is_float()) return std::to_string(tensor.bits_at(position));
+  const double value = tensor.real_at(position);
+  if (std::isnan(value)) return fmt::format("NaN {:#x}", tensor.bits_at(position));
+  return type.bits == 64 ? fmt::format("{}", value) : fmt::format("{}", static_cast<float>(value));
+}
+
+}  // namespace
+
+std::optional<std::string> telling_symptom(const Trials& trials) {
+  if (std::optional<std::string> form = wrong_form(*trials.front())) return form;
+  const WrongValues values = wrong_values(trials);
+  const std::string name = wrong_outputs(trials);
+  for (const Pattern& pattern : kPatterns) {
+    if (values.size() >= pattern.least_values && std::ranges::all_of(values, pattern.holds)) {
+      return fmt::format(fmt::runtime(pattern.text), name);
+    }
+  }
+  return linear_pattern(values, name);
+}
+
+std::string plain_symptom(const Trials& trials) {
+  const std::string name = wrong_outputs(trials);
+  if (std::ranges::all_of(trials, [](const Trial* trial) { return is_misplaced(*trial); })) {
+    return fmt::format("{} holds input elements from the wrong places", name);
+  }
+  const double error = largest_error(trials);
+  constexpr double kSmallError = 0.005;
+  return error > 0 && error < kSmallError ? fmt::format("{} is off by up to {:.0e}", name, error)
+                                          : name + " has wrong values";
+}
+
+double largest_error(const Trials& trials) {
+  double largest = 0;
+  for (const WrongValue& value : wrong_values(trials))
+    largest = std::max(largest, std::abs(value.actual - value.expected));
+  return largest;
+}
+
+std::string describe_deviation(const Trial& trial) {
+  const Deviation& deviation = trial.deviations.front();
+  const Tensors& outputs = trial.execution.outputs[deviation.call];
+  const std::string call =
+      trial.bounds.size() > 1 ? fmt::format("in call {}, ", deviation.call + 1) : "";
+  if (deviation.kind == Deviation::Kind::kCount) {
+    return fmt::format("{}there are {} outputs, but should be {}", call, outputs.size(),
+                       trial.graph().outputs.size());
+  }
+  const Bound& bound = trial.bounds[deviation.call][deviation.output];
+  const Tensor& actual = outputs[deviation.output];
+  const std::string name = call + trial.graph().outputs[deviation.output].name;
+  if (deviation.kind != Deviation::Kind::kValues) {
+    return fmt::format("{} is {}, but should be {}", name, actual.describe(),
+                       bound.typical().describe());
+  }
+  const int64_t i = deviation.positions.front();
+  const double radius = bound.exact() ? 0 : bound.range(i).radius();
+  return fmt::format("{}{} is {}, but should be {}{} ({} of {} values wrong)", name,
+                     to_text(unflatten(i, actual.shape())), element_text(actual, i),
+                     element_text(bound.typical(), i),
+                     radius > 0 ? fmt::format(" +/- {:.1e}", radius) : "",
+                     deviation.positions.size(), actual.size());
+}
+
+}  // namespace opdiff

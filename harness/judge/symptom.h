@@ -1,0 +1,22 @@
+#pragma once
+
+#include "harness/judge/trial.h"
+
+// What wrong outputs look like, for a fault that no variant of the reference names.
+namespace opdiff {
+
+using Trials = std::vector<const Trial*>;
+
+// A pattern that all of `trials` share and that rounding does not make: "Y is 1.0001 times too
+// large".
+std::optional<std::string> telling_symptom(const Trials& trials);
+// Always true, but says less: "Y has wrong values".
+std::string plain_symptom(const Trials& trials);
+
+// Of the wrong values, from the reference's.
+double largest_error(const Trials& trials);
+// The first deviation in figures: "Y[0,1] is 0.25, but should be 0.5 ± 1e-06 (3 of 8 values are
+// wrong)".
+std::string describe_deviation(const Trial& trial);
+
+}  // namespace opdiff

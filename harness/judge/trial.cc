@@ -1,0 +1,137 @@
+#include "harness/judge/trial.h"
+
+#include <algorithm>
+
+#include "fuzz/spec/line.h"
+#include "reference_ops/evaluator.h"
+#include "reference_ops/recurrent/recurrence.h"
+
+namespace opdiff {
+namespace {
+
+Trial from_built(const Spec& spec, BuiltCase built) {
+  Traits traits = traits_of(spec, built.shapes);
+  return {spec, to_line(spec), std::move(built), std::move(traits)};
+}
+
+Outcome outcome_of(const Failure& failure) {
+  constexpr std::array kByKind{Outcome::kRefused, Outcome::kFallback, Outcome::kCrash,
+                               Outcome::kTimeout};
+  return kByKind.at(static_cast<size_t>(failure.kind));
+}
+
+void compare_call(Trial& trial, size_t call, const Standard& standard) {
+  using enum Deviation::Kind;
+  const Tensors& actual = trial.execution.outputs[call];
+  const bool complete = actual.size() == trial.graph().outputs.size();
+  const Bounds& bounds = trial.bounds.emplace_back(allowed_outputs(
+      trial.graph(), trial.built.test.calls[call], standard, {}, complete ? actual : Tensors{}));
+  if (!complete) return trial.deviations.push_back({kCount, call, 0});
+  for (size_t k = 0; k < actual.size(); ++k) {
+    if (!same_form(bounds[k], actual[k])) {
+      trial.deviations.push_back(
+          {bounds[k].typical().type() == actual[k].type() ? kShape : kType, call, k});
+    } else if (Ints wrong = wrong_positions(bounds[k], actual[k]); !wrong.empty()) {
+      trial.deviations.push_back({kValues, call, k, std::move(wrong)});
+    }
+  }
+}
+
+bool gave_no_outputs(const Trial& trial) {
+  return std::ranges::any_of(trial.execution.outputs, &Tensors::empty);
+}
+
+void run_and_compare(Trial& trial, const Runner& run, const Standard& standard) {
+  trial.execution = run(trial.built.test);
+  trial.bounds.clear();
+  trial.deviations.clear();
+  trial.outcome =
+      trial.execution.failure ? outcome_of(*trial.execution.failure) : Outcome::kInconclusive;
+  if (trial.execution.failure || gave_no_outputs(trial)) return;
+  for (size_t call = 0; call < trial.execution.outputs.size(); ++call)
+    compare_call(trial, call, standard);
+  if (!trial.deviations.empty()) {
+    trial.outcome = Outcome::kMismatch;
+  } else if (is_conclusive(trial.bounds, standard)) {
+    trial.outcome = Outcome::kPass;
+  }
+}
+
+// The same case with each recurrent node's Y as one more output, if any was not one.
+std::optional<Case> twin_of(const Case& test) {
+  Case twin{test.graph, test.calls};
+  Graph& graph = twin.graph;
+  NamedTensors values = bind_inputs(graph, twin.calls.at(0));
+  for (Node& node : graph.nodes) {
+    evaluate_node(node, graph.opset, values);
+    if (!cell_of(node.op_type) || node.outputs.empty()) continue;
+    if (!node.has_output(0)) node.outputs[0] = fmt::format("Y_exposed{}", graph.outputs.size());
+    if (graph.opset < 7) node.attributes.insert_or_assign("output_sequence", int64_t{1});
+    if (std::ranges::find(graph.outputs, node.outputs[0], &Port::name) != graph.outputs.end())
+      continue;
+    graph.outputs.push_back(
+        {node.outputs[0], values.at(node.inputs[kX]).type(), std::vector<Dimension>(4)});
+  }
+  if (graph.outputs.size() == test.graph.outputs.size()) return std::nullopt;
+  return twin;
+}
+
+bool begins_with(const Tensors& twin, const Tensors& own) {
+  return twin.size() >= own.size() && std::equal(own.begin(), own.end(), twin.begin());
+}
+
+}  // namespace
+
+std::optional<Trial> Trial::of_valid(const Spec& spec) {
+  std::optional<BuiltCase> built = build_if_valid(spec);
+  if (!built) return std::nullopt;
+  return from_built(spec, std::move(*built));
+}
+
+Trial Trial::of(const Spec& spec) { return from_built(spec, build(spec)); }
+
+Trial Trial::of(Case test, std::string title) {
+  std::vector<Tensors> expected;
+  for (const NamedTensors& inputs : test.calls) expected.push_back(evaluate(test.graph, inputs));
+  return {std::nullopt, std::move(title), {std::move(test), std::move(expected), {}}};
+}
+
+std::string Trial::family() const {
+  if (spec) return spec->family();
+  for (const std::string_view family : kFamilies) {
+    for (const Node& node : graph().nodes) {
+      if ((node.op_type == "Upsample" ? "resize" : lower_case(node.op_type)) == family)
+        return std::string(family);
+    }
+  }
+  return "graph";
+}
+
+int64_t Trial::output_elements() const {
+  int64_t elements = 0;
+  for (const Tensors& outputs : built.expected) {
+    for (const Tensor& output : outputs) elements += output.size();
+  }
+  return elements;
+}
+
+void conduct(Trial& trial, const Runner& run, const Standard& standard) {
+  run_and_compare(trial, run, standard);
+  if (trial.outcome != Outcome::kInconclusive || gave_no_outputs(trial)) return;
+  std::optional<Case> exposed = twin_of(trial.built.test);
+  if (!exposed) return;
+  Trial twin = Trial::of(std::move(*exposed), trial.title);
+  run_and_compare(twin, run, standard);
+  // Only bit-equal results show that the twin ran the same computation.
+  if (twin.execution.failure ||
+      !std::ranges::equal(twin.execution.outputs, trial.execution.outputs, begins_with))
+    return;
+  trial.outcome = twin.outcome;
+  if (!twin.failed()) return;
+  twin.spec = std::move(trial.spec);
+  twin.traits = std::move(trial.traits);
+  twin.built.shapes = std::move(trial.built.shapes);
+  trial = std::move(twin);
+}
+
+}  // namespace opdiff

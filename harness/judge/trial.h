@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+
+#include "fuzz/build/build.h"
+#include "fuzz/traits.h"
+#include "harness/judge/comparison.h"
+#include "harness/judge/outcome.h"
+#include "targets/target.h"
+
+namespace opdiff {
+
+// One output that is not as it should be.
+struct Deviation {
+  enum class Kind { kCount, kType, kShape, kValues };
+  Kind kind;
+  size_t call;
+  size_t output;
+  Ints positions{};  // of the wrong values
+};
+
+// A case, what a backend did with it, and the first verdict.
+struct Trial {
+  std::optional<Spec> spec;  // absent for a user's model
+  std::string title;         // the case line, or the model's folder
+  BuiltCase built;
+  Traits traits{};
+  Execution execution{};
+  std::vector<Bounds> bounds{};  // for each call
+  std::vector<Deviation> deviations{};
+  // Any deviation is a mismatch here. Diagnosis may find it imprecise or disputed.
+  Outcome outcome = Outcome::kInconclusive;
+
+  static std::optional<Trial> of_valid(const Spec& spec);
+  static Trial of(const Spec& spec);
+  static Trial of(Case test, std::string title);
+
+  [[nodiscard]] const Graph& graph() const { return built.test.graph; }
+  [[nodiscard]] std::string family() const;
+  [[nodiscard]] bool failed() const {
+    return outcome != Outcome::kPass && outcome != Outcome::kInconclusive;
+  }
+  [[nodiscard]] bool bit_exact() const { return execution.outputs == built.expected; }
+  [[nodiscard]] int64_t output_elements() const;
+};
+
+using Runner = std::function<Execution(const Case&)>;
+
+// Runs the case and fills in the rest of the trial. Where recurrent steps must be seen to be
+// judged, it also runs a twin that exposes them; a twin that fails becomes the trial's case.
+void conduct(Trial& trial, const Runner& run, const Standard& standard);
+
+}  // namespace opdiff

@@ -1,0 +1,68 @@
+#include <algorithm>
+
+#include "harness/judge/variants/variant.h"
+#include "reference_ops/recurrent/recurrence.h"
+
+namespace opdiff {
+namespace {
+
+// Of each type of node, this many can be skipped one at a time.
+constexpr int64_t kSkippedSingly = 3;
+
+// `later` counts the nodes of the same type that come after the one to skip.
+Variant skipped(std::string_view op_type, int64_t later) {
+  return {{op_type},
+          fmt::format("{} is skipped, and returns its input", op_type),
+          [=](const Site& site) {
+            const Node* const begin = &site.node + 1;
+            const Node* const end = site.graph.nodes.data() + site.graph.nodes.size();
+            if (std::ranges::count(begin, end, op_type, &Node::op_type) != later) return false;
+            bypass(site.node);
+            return true;
+          }};
+}
+
+bool reuse_inputs(const Site& site, size_t first, size_t past) {
+  bool changed = false;
+  for (size_t slot = first; site.earlier && slot < std::min(past, site.node.inputs.size());
+       ++slot) {
+    const auto earlier = site.earlier->find(site.node.inputs[slot]);
+    if (earlier != site.earlier->end()) changed |= site.replace(slot, earlier->second);
+  }
+  return changed;
+}
+
+Variant reused(OpTypes op_types, std::string_view what, size_t first, size_t past) {
+  return {std::move(op_types), fmt::format("a stale {} is reused from the previous call", what),
+          [=](const Site& site) { return reuse_inputs(site, first, past); }};
+}
+
+}  // namespace
+
+Variants graph_variants() {
+  Variants variants;
+  for (const std::string_view op_type :
+       {"Transpose", "Slice", "Resize", "Upsample", "Add", "Relu", "Sigmoid", "Tanh"}) {
+    for (int64_t later = 0; later < kSkippedSingly; ++later)
+      variants.push_back(skipped(op_type, later));
+  }
+  variants.push_back({{"QuantizeLinear"},
+                      "a QuantizeLinear and DequantizeLinear pair is dropped",
+                      [](const Site& site) {
+                        Node* next = site.consumer();
+                        if (!next || next->op_type != "DequantizeLinear") return false;
+                        bypass(*next);
+                        bypass(site.node);
+                        return true;
+                      }});
+  for (size_t slot = kX; slot <= kP; ++slot) {
+    variants.push_back(
+        reused(kRecurrentOps, fmt::format("input {}", recurrent_input_name(slot)), slot, slot + 1));
+  }
+  variants.push_back(reused(kRecurrentOps, "set of weights", kW, kB + 1));
+  variants.push_back(reused(kRecurrentOps, "initial state", kInitialH, kInitialC + 1));
+  variants.push_back(reused({"Slice", "Transpose", "Resize", "Upsample"}, "input", 0, 1));
+  return variants;
+}
+
+}  // namespace opdiff

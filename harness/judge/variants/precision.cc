@@ -1,0 +1,89 @@
+#include "harness/judge/variants/variant.h"
+#include "reference_ops/recurrent/recurrence.h"
+
+namespace opdiff {
+namespace {
+
+using enum ElementType;
+
+bool is_finer_than(const Site& site, ElementType type) {
+  const Tensor* data = site.input(0);
+  return data && data->type_info().is_wide_float() &&
+         data->type_info().format.unit_roundoff() < info(type).format.unit_roundoff();
+}
+
+Variant rounded(const std::string& what, const std::vector<size_t>& slots, ElementType type) {
+  return {kRecurrentOps, fmt::format("{} rounded to {} precision", what, name_of(type)),
+          [=](const Site& site) {
+            bool changed = false;
+            for (const size_t slot : slots) {
+              const Tensor* value = site.input(slot);
+              if (!value) continue;
+              const Tensor narrow = Tensor::from_reals(type, value->shape(), value->reals());
+              changed |= site.replace(
+                  slot, Tensor::from_reals(value->type(), value->shape(), narrow.reals()));
+            }
+            return changed;
+          },
+          Outcome::kImprecise};
+}
+
+Variant coarse(OpTypes op_types, std::string cause, ElementType type, const Precision& precision) {
+  return {std::move(op_types),
+          std::move(cause),
+          [type](const Site& site) { return is_finer_than(site, type); },
+          Outcome::kImprecise,
+          {},
+          precision};
+}
+
+Variant computed_in(ElementType type) {
+  Variant variant = coarse({}, fmt::format("computes in {} precision", name_of(type)), type,
+                           {type, type == kFloat32 ? std::optional(type) : std::nullopt, type});
+  variant.stored_as = type;
+  return variant;
+}
+
+}  // namespace
+
+// The narrowest claims come first, and the widest bounds last.
+Variants precision_variants() {
+  Variants variants;
+  for (const ElementType type : {kFloat16, kBfloat16}) {
+    variants.push_back(rounded("the weights W and R are", {kW, kR}, type));
+    variants.push_back(rounded("the weights and biases are", {kW, kR, kB, kP}, type));
+    variants.push_back(rounded("the input X is", {kX}, type));
+    variants.push_back(rounded("the bias B is", {kB}, type));
+  }
+  for (const ElementType type : {kFloat32, kFloat16, kBfloat16})
+    variants.push_back(computed_in(type));
+  variants.push_back(
+      coarse({}, "is only as precise as float32", kFloat32, {kFloat32, kFloat32, kFloat32}));
+  variants.push_back(
+      {{"Resize", "Upsample"},
+       "interpolates in fixed point, with weights of low precision",
+       [](const Site& site) { return site.node.get<std::string>("mode", "nearest") != "nearest"; },
+       Outcome::kImprecise,
+       {},
+       Precision{{}, {}, {}, true}});
+  for (const ElementType type : {kFloat16, kBfloat16}) {
+    const std::string_view name = name_of(type);
+    variants.push_back(
+        coarse({"LSTM", "GRU", "RNN", "Sigmoid", "Tanh"},
+               fmt::format("the sigmoid or tanh activations are only as precise as {}", name), type,
+               {{}, {}, type}));
+    variants.push_back(
+        coarse({}, fmt::format("is only as precise as {}", name), type, {type, {}, type}));
+  }
+  for (const ElementType type : {kFloat16, kBfloat16}) {
+    variants.push_back(coarse({},
+                              fmt::format("accumulates its sums in {} precision", name_of(type)),
+                              kFloat32, {type, type, type}));
+    variants.back().edit = [](const Site& site) {
+      return site.input(0) && site.input(0)->type_info().is_wide_float();
+    };
+  }
+  return variants;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,251 @@
+#include <algorithm>
+
+#include "harness/judge/variants/variant.h"
+#include "reference_ops/core/gather.h"
+#include "reference_ops/core/text.h"
+#include "reference_ops/evaluator.h"
+#include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/transpose/transpose.h"
+
+namespace opdiff {
+namespace {
+
+struct CellNames {
+  std::string_view op_type;
+  Strings gates;
+};
+
+int64_t hidden_of(const Site& site) { return site.input(kR)->shape()[2]; }
+bool is_batch_first(const Site& site) { return site.node.get<int64_t>("layout", 0) == 1; }
+
+// Edits an input seen as [directions, blocks, hidden, rest], where a block is one gate's.
+bool edit_blocks(const Site& site, size_t slot, const std::function<Tensor(Tensor)>& change) {
+  const Tensor* whole = site.input(slot);
+  if (!whole) return false;
+  const Shape shape = whole->shape();
+  const int64_t hidden = hidden_of(site);
+  const Tensor blocks =
+      whole->reshaped({shape[0], shape[1] / hidden, hidden, shape.size() > 2 ? shape[2] : 1});
+  return site.replace(slot, change(blocks).reshaped(shape));
+}
+
+// `change` gets each value with the number of its block.
+bool edit_values(const Site& site, size_t slot,
+                 const std::function<double(int64_t, double)>& change) {
+  return edit_blocks(site, slot, [&](Tensor blocks) {
+    const AroundAxis around(blocks.shape(), 1);
+    for (int64_t i = 0; i < blocks.size(); ++i) {
+      blocks.set_real(i, change(i / around.inner % around.length, blocks.real_at(i)));
+    }
+    return blocks;
+  });
+}
+
+// Gate g takes the weights of gate picks[g], in both halves of B alike.
+bool pick_gates(const Site& site, std::initializer_list<size_t> slots, const Ints& picks) {
+  bool changed = false;
+  for (const size_t slot : slots) {
+    changed |= edit_blocks(site, slot, [&](const Tensor& blocks) {
+      const int64_t gates = std::ssize(picks);
+      Ints all;
+      for (int64_t block = 0; block < blocks.shape()[1]; ++block)
+        all.push_back(block / gates * gates + picks[block % gates]);
+      return gather_along(blocks, 1, all);
+    });
+  }
+  return changed;
+}
+
+bool negate_gate(const Site& site, int64_t gate, int64_t gates) {
+  bool changed = false;
+  for (const size_t slot : {kW, kR, kB, kP}) {
+    changed |= edit_values(site, slot, [&](int64_t block, double value) {
+      return block % gates == gate ? -value : value;
+    });
+  }
+  return changed;
+}
+
+void add_orders(Variants& variants, const CellNames& cell, const std::string& what,
+                bool peepholes) {
+  Ints picks = first_axes(std::ssize(cell.gates));
+  while (std::ranges::next_permutation(picks).found) {
+    Strings assumed(picks.size());
+    for (size_t gate = 0; gate < picks.size(); ++gate) assumed[picks[gate]] = cell.gates[gate];
+    variants.push_back(
+        {{cell.op_type},
+         fmt::format("the {} order is taken as {}, not {}", what, join(assumed, ""),
+                     join(cell.gates, "")),
+         [picks, peepholes](const Site& site) {
+           return peepholes ? pick_gates(site, {kP}, picks) : pick_gates(site, {kW, kR, kB}, picks);
+         }});
+  }
+}
+
+void add_zeroed(Variants& variants, std::string_view op_type, size_t slot, int64_t first,
+                int64_t count, std::string cause) {
+  variants.push_back({{op_type}, std::move(cause), [=](const Site& site) {
+                        return edit_values(site, slot, [&](int64_t block, double value) {
+                          return block >= first && block < first + count ? 0 : value;
+                        });
+                      }});
+}
+
+void add_bias_faults(Variants& variants, const CellNames& cell) {
+  const int64_t gates = std::ssize(cell.gates);
+  add_zeroed(variants, cell.op_type, kB, 0, gates,
+             "the input bias Wb, the first half of B, is ignored");
+  add_zeroed(variants, cell.op_type, kB, gates, gates,
+             "the recurrent bias Rb, the second half of B, is ignored");
+  for (int64_t block = 0; gates > 1 && block < 2 * gates; ++block) {
+    add_zeroed(variants, cell.op_type, kB, block, 1,
+               fmt::format("the bias {}{} in B is ignored", block < gates ? "Wb" : "Rb",
+                           cell.gates[block % gates]));
+  }
+}
+
+bool add_forget_bias(const Site& site) {
+  const Tensor& r = *site.input(kR);
+  if (!site.input(kB) && !site.replace(kB, Tensor(r.type(), {r.shape()[0], 2 * r.shape()[1]})))
+    return false;
+  return edit_values(
+      site, kB, [](int64_t block, double value) { return value + (block == kForgetGate ? 1 : 0); });
+}
+
+bool pick_directions(const Site& site, const std::vector<size_t>& slots, const Ints& picks) {
+  if (site.input(kR)->shape()[0] != 2) return false;
+  bool changed = false;
+  for (const size_t slot : slots) {
+    const bool is_state = slot == kInitialH || slot == kInitialC;
+    if (const Tensor* value = site.input(slot)) {
+      changed |=
+          site.replace(slot, gather_along(*value, is_state && is_batch_first(site) ? 1 : 0, picks));
+    }
+  }
+  return changed;
+}
+
+void add_direction_faults(Variants& variants) {
+  const std::vector<std::pair<std::string, std::vector<size_t>>> groups{
+      {"W", {kW}},
+      {"R", {kR}},
+      {"bias B", {kB}},
+      {"peephole input P", {kP}},
+      {"initial_h", {kInitialH}},
+      {"initial_c", {kInitialC}},
+      {"initial states", {kInitialH, kInitialC}},
+      {"weights", {kW, kR, kB, kP}}};
+  for (const auto& group : groups) {
+    const std::vector<size_t> slots = group.second;
+    variants.push_back({kRecurrentOps,
+                        "the reverse direction uses the forward direction's " + group.first,
+                        [slots](const Site& site) {
+                          return pick_directions(site, slots, {0, 0});
+                        }});
+    variants.push_back(
+        {kRecurrentOps, "the two directions swap their " + group.first, [slots](const Site& site) {
+           return pick_directions(site, slots, {1, 0});
+         }});
+  }
+}
+
+bool misread_layout(const Site& site, size_t slot) {
+  const Tensor* state = site.input(slot);
+  if (!state) return false;
+  const Shape shape = state->shape();
+  return site.replace(slot, transpose(state->reshaped({shape[1], shape[0], shape[2]}), {1, 0, 2}));
+}
+
+bool repeat_first_row(const Site& site, size_t slot) {
+  const Tensor* value = site.input(slot);
+  if (!value) return false;
+  const int64_t axis = slot == kSequenceLens || is_batch_first(site) ? 0 : 1;
+  return site.replace(slot, gather_along(*value, axis, Ints(value->shape()[axis], 0)));
+}
+
+bool keep_state(const Site& site, bool h, bool c) {
+  if (!site.earlier) return false;
+  Node whole = site.node;
+  whole.outputs = {"", "kept h"};
+  if (whole.op_type == "LSTM") whole.outputs.emplace_back("kept c");
+  NamedTensors values = *site.earlier;
+  values.insert(site.graph.constants.begin(), site.graph.constants.end());
+  evaluate_node(whole, site.graph.opset, values);
+  const bool changed = h && site.replace(kInitialH, values.at("kept h"));
+  return (c && values.contains("kept c") && site.replace(kInitialC, values.at("kept c"))) ||
+         changed;
+}
+
+void add_state_faults(Variants& variants) {
+  variants.push_back({kRecurrentOps, "the state is kept from the previous call",
+                      [](const Site& site) { return keep_state(site, true, true); }});
+  variants.push_back({{"LSTM"},
+                      "the cell state is kept from the previous call",
+                      [](const Site& site) { return keep_state(site, false, true); }});
+  variants.push_back({{"LSTM"},
+                      "the hidden state is kept from the previous call",
+                      [](const Site& site) { return keep_state(site, true, false); }});
+  for (const size_t slot : {kInitialH, kInitialC, kSequenceLens}) {
+    const std::string name(recurrent_input_name(slot));
+    variants.push_back({kRecurrentOps, "every batch row uses the first row's " + name,
+                        [slot](const Site& site) { return repeat_first_row(site, slot); }});
+    if (slot == kSequenceLens) continue;
+    variants.push_back({kRecurrentOps, name + " is read in the other layout",
+                        [slot](const Site& site) { return misread_layout(site, slot); }});
+  }
+  variants.push_back({{"LSTM"}, "initial_h and initial_c are swapped", [](const Site& site) {
+                        site.node.inputs.resize(kP + 1);
+                        std::swap(site.node.inputs[kInitialH], site.node.inputs[kInitialC]);
+                        return site.node.inputs[kInitialH] != site.node.inputs[kInitialC];
+                      }});
+  variants.push_back({{"LSTM"}, "Y_h and Y_c are swapped", [](const Site& site) {
+                        site.node.outputs.resize(3);
+                        std::swap(site.node.outputs[1], site.node.outputs[2]);
+                        return site.node.outputs[1] != site.node.outputs[2];
+                      }});
+}
+
+}  // namespace
+
+Variants recurrent_variants() {
+  const CellNames lstm{"LSTM", {"i", "o", "f", "c"}};
+  const CellNames gru{"GRU", {"z", "r", "h"}};
+  const CellNames peepholes{"LSTM", {"i", "o", "f"}};
+  Variants variants;
+  for (const CellNames& cell : {lstm, gru, CellNames{"RNN", {"i"}}})
+    add_bias_faults(variants, cell);
+  for (int64_t gate = 0; gate < 3; ++gate) {
+    add_zeroed(variants, "LSTM", kP, gate, 1,
+               fmt::format("the peephole of gate {} is ignored", peepholes.gates[gate]));
+  }
+  add_orders(variants, lstm, "gate", false);
+  add_orders(variants, gru, "gate", false);
+  add_orders(variants, peepholes, "peephole", true);
+  variants.push_back({{"LSTM"}, "1 is added to the forget gate's bias", add_forget_bias});
+  variants.push_back(
+      {{"LSTM"},
+       "input_forget derives the input gate from the forget gate, not the other way round",
+       [](const Site& site) {
+         return site.node.get<int64_t>("input_forget", 0) != 0 &&
+                pick_gates(site, {kW, kR, kB},
+                           {kForgetGate, kOutputGate, kForgetGate, kCellGate}) &&
+                negate_gate(site, kInputGate, 4);
+       }});
+  variants.push_back({{"GRU"},
+                      "the update gate is inverted: z and 1 - z are swapped",
+                      [](const Site& site) { return negate_gate(site, kUpdateGate, 3); }});
+  variants.push_back({{"GRU"}, "the two halves of the bias B are swapped", [](const Site& site) {
+                        return pick_gates(site, {kB}, {3, 4, 5, 0, 1, 2});
+                      }});
+  variants.push_back(
+      {kRecurrentOps, "the recurrent weights R are used transposed", [](const Site& site) {
+         return edit_blocks(site, kR, [](const Tensor& blocks) {
+           return transpose(blocks, {0, 1, 3, 2});
+         });
+       }});
+  add_direction_faults(variants);
+  add_state_faults(variants);
+  return variants;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,68 @@
+#include "harness/judge/variants/variant.h"
+
+#include <algorithm>
+
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+
+const Tensor* Site::input(size_t slot) const {
+  if (!node.has_input(slot)) return nullptr;
+  // Another variant may have put a constant in its place.
+  const auto constant = graph.constants.find(node.inputs[slot]);
+  return values.contains(node.inputs[slot]) ? &values.at(node.inputs[slot]) : &constant->second;
+}
+
+Node* Site::producer() const {
+  const auto found = std::ranges::find_if(graph.nodes, [&](const Node& other) {
+    return node.has_input(0) && contains(other.outputs, node.inputs[0]);
+  });
+  return found == graph.nodes.end() ? nullptr : &*found;
+}
+
+Node* Site::consumer() const {
+  const auto found = std::ranges::find_if(graph.nodes, [&](const Node& other) {
+    return node.has_output(0) && contains(other.inputs, node.outputs[0]);
+  });
+  return found == graph.nodes.end() ? nullptr : &*found;
+}
+
+bool Site::replace(size_t slot, Tensor value) const {
+  if (const Tensor* present = input(slot); present && *present == value) return false;
+  node.inputs.resize(std::max(node.inputs.size(), slot + 1));
+  node.inputs[slot] = fmt::format("variant constant {}", graph.constants.size());
+  graph.constants.emplace(node.inputs[slot], std::move(value));
+  return true;
+}
+
+bool Site::drop(size_t slot) const {
+  if (!node.has_input(slot)) return false;
+  node.inputs[slot].clear();
+  return true;
+}
+
+bool Site::set(const std::string& attribute, Attribute value) const {
+  const auto present = node.attributes.find(attribute);
+  if (present != node.attributes.end() && present->second == value) return false;
+  node.attributes.insert_or_assign(attribute, std::move(value));
+  return true;
+}
+
+void bypass(Node& node) { node = {"Identity", {node.inputs.at(0)}, node.outputs}; }
+
+const Variants& all_variants() {
+  static const Variants variants = [] {
+    Variants all = reading_variants(true);
+    for (const auto part : {attribute_variants, recurrent_variants, activation_variants})
+      append(all, part());
+    append(all, reading_variants(false));
+    for (const auto part :
+         {graph_variants, movement_variants, resize_variants, precision_variants}) {
+      append(all, part());
+    }
+    return all;
+  }();
+  return variants;
+}
+
+}  // namespace opdiff

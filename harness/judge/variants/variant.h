@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+
+#include "harness/judge/outcome.h"
+#include "reference_ops/bounds/error_model.h"
+#include "reference_ops/core/graph.h"
+#include "reference_ops/core/readings.h"
+
+// The reference with one thing changed. If a backend's output fits one, that names its fault.
+namespace opdiff {
+
+// A node that a variant may edit. Each edit tells whether it changed anything.
+struct Site {
+  Graph& graph;
+  Node& node;
+  const NamedTensors& values;   // all that the reference computed in this call
+  const NamedTensors* earlier;  // the same for the call before; null in the first
+
+  // Null if left out.
+  [[nodiscard]] const Tensor* input(size_t slot) const;
+  [[nodiscard]] Node* producer() const;  // of the first input
+  [[nodiscard]] Node* consumer() const;  // of the first output
+  [[nodiscard]] bool replace(size_t slot, Tensor value) const;
+  [[nodiscard]] bool drop(size_t slot) const;
+  [[nodiscard]] bool set(const std::string& attribute, Attribute value) const;
+  [[nodiscard]] bool erase(const std::string& attribute) const {
+    return node.attributes.erase(attribute) > 0;
+  }
+};
+
+// Makes the node pass its first input through.
+void bypass(Node& node);
+
+using OpTypes = std::vector<std::string_view>;
+
+struct Variant {
+  OpTypes op_types;  // empty: any
+  std::string cause;
+  // Called for each node of those types. The variant applies if it is ever true.
+  std::function<bool(const Site&)> edit;
+  Outcome outcome = Outcome::kMismatch;
+  Readings readings{};
+  std::optional<Precision> precision{};
+  // For a claim about storage: every output must be a value of this type.
+  std::optional<ElementType> stored_as{};
+
+  // Such a variant admits all that the reference does, and more.
+  [[nodiscard]] bool widens() const { return precision || readings.has(Reading::kInexactBoundary); }
+};
+
+using Variants = std::vector<Variant>;
+
+// In order of preference: disputed readings, then faults of logic, then coarser precisions.
+const Variants& all_variants();
+
+// The parts of that list.
+Variants reading_variants(bool disputed);
+Variants attribute_variants();
+Variants recurrent_variants();
+Variants activation_variants();
+Variants movement_variants();
+Variants resize_variants();
+Variants graph_variants();
+Variants precision_variants();
+
+inline const OpTypes kRecurrentOps{"LSTM", "GRU", "RNN"};
+
+}  // namespace opdiff
