@@ -39,7 +39,7 @@ Backend read_backend(const Path& path, std::string_view text) {
       backend.options.insert_or_assign(
           std::string(entry.first.str()),
           BackendOption{option["help"].value_or(std::string()), strings_in(option["values"]),
-                        option["required"].value_or(false)});
+                        option["required"].value_or(false), false});
     }
   }
   return backend;

@@ -11,6 +11,7 @@ struct BackendOption {
   std::string help;
   Strings values{};  // empty: any text
   bool required = false;
+  bool common = true;  // every backend has it
 };
 
 // One folder of targets/backends/.

@@ -3,6 +3,7 @@
 #include <rapidcheck/seq/Create.h>
 #include <rapidcheck/shrinkable/Create.h>
 
+#include "fuzz/build/build.h"
 #include "fuzz/generate/chain.h"
 #include "fuzz/shrink/simplify.h"
 #include "reference_ops/core/collections.h"

@@ -13,18 +13,26 @@ const Trial* Lab::attempt(const Spec& spec) {
     if (!trial) return nullptr;
     const Seconds wait =
         hurried_ ? std::min(patience_, std::max(patience_ / 20, Seconds(0.25))) : patience_;
-    conduct(
-        *trial, [&](const Case& test) { return target_.execute(test, wait); }, standard_);
+    if (!run(*trial, wait)) return nullptr;
     known = trials_.emplace(line, std::move(*trial)).first;
   }
   return &known->second;
 }
 
-Trial Lab::repeat_afresh(Trial trial) {
+Trial Lab::repeat_afresh(const Trial& trial) {
   target_.restart();
-  conduct(
-      trial, [&](const Case& test) { return target_.execute(test, patience_); }, standard_);
-  return trial;
+  Trial again = trial;
+  return !interrupted() && run(again, patience_) ? again : trial;
+}
+
+bool Lab::run(Trial& trial, Seconds patience) {
+  try {
+    conduct(
+        trial, [&](const Case& test) { return target_.execute(test, patience); }, standard_);
+    return true;
+  } catch (const Interrupted&) {
+    return false;
+  }
 }
 
 }  // namespace opdiff

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/judge/trial.h"
+#include "targets/interrupt.h"
 
 namespace opdiff {
 
@@ -11,17 +12,20 @@ class Lab {
       : target_(target), standard_(standard), patience_(patience), deadline_(deadline) {}
 
   [[nodiscard]] const Standard& standard() const { return standard_; }
-  [[nodiscard]] bool out_of_time() const { return Clock::now() > deadline_; }
+  [[nodiscard]] bool out_of_time() const { return interrupted() || Clock::now() > deadline_; }
   [[nodiscard]] int64_t runs() const { return std::ssize(trials_); }
 
   // Null if the spec is not valid, or new and the time is up. The trial lives as long as the lab.
   const Trial* attempt(const Spec& spec);
   // From now on, waits only a fraction of the time: each step of shrinking a hang is a hang.
   void hurry() { hurried_ = true; }
-  // Runs the trial's case again in a fresh worker, with the full patience.
-  Trial repeat_afresh(Trial trial);
+  // Runs the trial's case again in a fresh worker, with the full patience. After an interrupt, the
+  // trial stands as it is.
+  Trial repeat_afresh(const Trial& trial);
 
  private:
+  // False if interrupted.
+  bool run(Trial& trial, Seconds patience);
   Target& target_;
   const Standard& standard_;
   Seconds patience_;

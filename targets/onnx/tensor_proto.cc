@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reference_ops/core/error.h"
 #include "reference_ops/core/text.h"
 
 namespace opdiff {

@@ -1,0 +1,62 @@
+#include "fuzz/features.h"
+
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+bool is_feature(const Key& key) {
+  return (key.role == KeyRole::kAttribute || key.role == KeyRole::kOperand) &&
+         !is_one_of(key.name, {"starts", "ends", "gain"});
+}
+
+}  // namespace
+
+Features all_features(const Strings& families) {
+  Features features;
+  for (const StageKind& kind : all_stage_kinds()) {
+    const std::string family(kind.family);
+    if (family.empty() || (!families.empty() && !contains(families, family))) continue;
+    for (const Key& key : kind.keys) {
+      if (!is_feature(key)) continue;
+      if (key.choices.empty()) features.insert({family, std::string(key.name)});
+      for (const std::string_view choice : key.choices) {
+        if (choice != key.implied)
+          features.insert({family, std::string(key.name), std::string(choice)});
+      }
+    }
+  }
+  return features;
+}
+
+Features features_of(const Stage& stage) {
+  Features features;
+  const std::string family(stage_kind(stage.op).family);
+  for (const Key& key : stage.keys()) {
+    if (family.empty() || !is_feature(key) || stage.text(key.name, key.implied) == key.implied)
+      continue;
+    for (const std::string& value : key.choices.empty() ? Strings{""} : stage.words(key.name)) {
+      features.insert({family, std::string(key.name), value});
+    }
+  }
+  return features;
+}
+
+Features forms_of(const Spec& spec) {
+  const std::string family = spec.family();
+  Features forms;
+  for (const char* key : {"type", "params"}) {
+    if (spec.common.has(key)) forms.insert({family, key, spec.common.text(key)});
+  }
+  for (const char* key : {"dynamic", "calls"}) {
+    if (spec.common.has(key)) forms.insert({family, key});
+  }
+  if (spec.stages.size() > 1) forms.insert({family, "graphs"});
+  for (const Stage& stage : spec.stages) {
+    if (stage.op == "upsample") forms.insert({family, "upsample"});
+    if (stage.has("layers")) forms.insert({family, "layers"});
+  }
+  return forms;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,234 @@
+#include "harness/campaign/campaign.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "harness/campaign/examiner.h"
+#include "harness/judge/diagnose.h"
+#include "harness/judge/signature.h"
+#include "targets/interrupt.h"
+
+namespace opdiff {
+namespace {
+
+constexpr int64_t kFirstRound = 16;
+constexpr int64_t kLargestRound = 256;
+constexpr size_t kLongestQueue = 48;
+
+int64_t size_of(const Trial& trial) {
+  int64_t elements = trial.output_elements();
+  for (const auto& constant : trial.graph().constants) elements += constant.second.size();
+  for (const auto& input : trial.built.test.calls.at(0)) elements += input.second.size();
+  return elements;
+}
+
+// Failures that may share a cause. Each such group has its own budget, so that a common fault
+// cannot use up the time of a rare one.
+struct Queue {
+  std::multimap<int64_t, Examined> waiting;  // by size: the smallest shrinks fastest
+  int64_t runs_spent = 0;
+  std::optional<Finding> diagnosis{};  // of the first in `waiting`
+};
+using GroupKey = std::tuple<Outcome, std::string, std::string>;
+
+GroupKey group_of(const Trial& trial) {
+  const std::optional<Failure>& failure = trial.execution.failure;
+  return {trial.outcome, trial.family(), failure ? signature_of(*failure) : ""};
+}
+
+class Campaign {
+ public:
+  Campaign(const Plan& plan, Lanes& lanes, const Listener& listener)
+      : plan_(plan), lanes_(lanes), listener_(listener) {
+    if (!plan.time) return;
+    // A diagnosis under way is worth a short wait.
+    const Seconds grace = std::clamp(*plan.time / 4, Seconds(3), Seconds(15));
+    end_ = start_ + std::chrono::duration_cast<Clock::duration>(*plan.time);
+    end_of_diagnosis_ = end_ + std::chrono::duration_cast<Clock::duration>(grace);
+  }
+
+  Results run() {
+    for (int64_t round = kFirstRound; !is_over(); round = std::min(2 * round, kLargestRound)) {
+      run_round(std::min(round, plan_.cases.value_or(INT64_MAX) - started_));
+      while (diagnose_wave()) {
+      }
+    }
+    count_the_rest();
+    results_.elapsed = Clock::now() - start_;
+    return std::move(results_);
+  }
+
+ private:
+  [[nodiscard]] bool has_no_time() const { return interrupted() || Clock::now() > end_; }
+  [[nodiscard]] bool is_over() const {
+    return stopped_ || has_no_time() || started_ == plan_.cases;
+  }
+
+  void run_round(int64_t count) {
+    Examiner examiner{results_, plan_.standard, plan_.patience, plan_.generated, {}};
+    if (plan_.generated) examiner.avoided.insert(Outcome::kTimeout);
+    if (plan_.time) examiner.avoided.insert(Outcome::kCrash);
+    std::vector<std::vector<Examined>> slots(count);
+    // Each hang costs the whole timeout, so one that is not known yet is diagnosed before going on.
+    std::atomic<int64_t> first_hang = count;
+    lanes_.for_each(count, [&](size_t slot, Target& target) {
+      const auto i = static_cast<int64_t>(slot);
+      if (has_no_time() || i > first_hang) return;
+      slots[i] = examiner.examine(plan_.case_numbered(started_ + i), started_ + i, target);
+      if (!plan_.generated || slots[i].back().trial.outcome != Outcome::kTimeout) return;
+      for (int64_t known = first_hang; i < known && !first_hang.compare_exchange_weak(known, i);) {
+      }
+    });
+    slots.resize(std::min(count, first_hang + 1));
+    started_ += std::ssize(slots);
+    for (std::vector<Examined>& slot : slots) {
+      for (Examined& examined : slot) take(std::move(examined));
+    }
+    report_progress();
+  }
+
+  void take(Examined examined) {
+    results_.coverage.add(examined.use);
+    results_.extra_runs += examined.counted ? 0 : 1;
+    results_.replaced += examined.counted && examined.replaced ? 1 : 0;
+    if (!examined.trial.failed() || (examined.finding && !examined.audit)) return count(examined);
+    auto& waiting = queues_[group_of(examined.trial)].waiting;
+    const int64_t size = size_of(examined.trial);
+    waiting.emplace(size, std::move(examined));
+    if (plan_.generated && waiting.size() > kLongestQueue) {
+      overflow_.push_back(std::move(waiting.extract(std::prev(waiting.end())).mapped()));
+    }
+  }
+
+  void count(const Examined& examined) {
+    const Trial& trial = examined.trial;
+    Outcome outcome = trial.outcome;
+    if (examined.finding) {
+      outcome = results_.knowledge.findings()[*examined.finding].outcome;
+      ++results_.sightings[*examined.finding].cases;
+    }
+    if (!examined.counted) return;
+    ++results_.by_family[trial.family()].by_size[size_of(trial)][outcome];
+    const bool bit_exact = outcome == Outcome::kPass && trial.bit_exact();
+    results_.bit_exact += bit_exact ? 1 : 0;
+    results_.undiagnosed += trial.failed() && !examined.finding ? 1 : 0;
+    if (!plan_.generated)
+      results_.verdicts.insert(
+          {examined.number, {trial.title, outcome, bit_exact, examined.finding}});
+  }
+
+  // Without a finding, a failed case would be an accusation with no evidence.
+  [[nodiscard]] bool lacks_a_finding(const GroupKey& group) const {
+    return std::ranges::none_of(results_.knowledge.findings(), [&](const Finding& finding) {
+      return finding.outcome == std::get<0>(group) && finding.signature == std::get<2>(group);
+    });
+  }
+
+  [[nodiscard]] bool may_diagnose(const GroupKey& group, const Queue& queue) const {
+    if (!plan_.generated || lacks_a_finding(group)) return true;
+    if (stopped_ || interrupted() || Clock::now() > end_of_diagnosis_) return false;
+    const bool wrong_values = std::get<0>(group) == Outcome::kMismatch;
+    return queue.runs_spent < (wrong_values ? 600 + started_ / 4 : 150 + started_ / 50);
+  }
+
+  // Diagnoses one failure of each group, and tells whether there was any.
+  bool diagnose_wave() {
+    std::vector<Queue*> due;
+    for (auto& [group, queue] : queues_) {
+      if (!queue.waiting.empty() && may_diagnose(group, queue)) due.push_back(&queue);
+      // What is learned in one wave spares work in the next. Wrong values come first.
+      if (due.size() == kWidestWave) break;
+    }
+    std::vector<std::vector<Examined>> recognised(due.size());
+    Ints runs(due.size());
+    lanes_.for_each(due.size(), [&](size_t i, Target& target) {
+      auto& waiting = due[i]->waiting;
+      while (!waiting.empty() && !waiting.begin()->second.audit &&
+             recognise(waiting.begin()->second)) {
+        recognised[i].push_back(std::move(waiting.extract(waiting.begin()).mapped()));
+      }
+      if (waiting.empty()) return;
+      Lab lab(target, plan_.standard, plan_.patience, stopped_ ? start_ : end_of_diagnosis_);
+      due[i]->diagnosis = diagnose(waiting.begin()->second.trial, results_.knowledge, lab);
+      runs[i] = lab.runs();
+    });
+    for (size_t i = 0; i < due.size(); ++i) {
+      for (const Examined& examined : recognised[i]) count(examined);
+      due[i]->runs_spent += runs[i];
+      results_.extra_runs += runs[i];
+      learn(*due[i]);
+    }
+    count_overflow();
+    report_progress();
+    return !due.empty();
+  }
+
+  void learn(Queue& queue) {
+    if (!queue.diagnosis) return;
+    Examined examined = std::move(queue.waiting.extract(queue.waiting.begin()).mapped());
+    const Outcome outcome = queue.diagnosis->outcome;
+    const size_t place = results_.knowledge.learn(std::move(*queue.diagnosis));
+    queue.diagnosis.reset();
+    if (place == results_.sightings.size()) {
+      results_.sightings.push_back({examined.number, Clock::now() - start_});
+      stopped_ = stopped_ || plan_.stop_at.contains(outcome);
+      listener_.on_finding(results_);
+    }
+    examined.finding = place;
+    count(examined);
+  }
+
+  bool recognise(Examined& examined) const {
+    examined.finding = results_.knowledge.recognise(examined.trial, plan_.standard);
+    return examined.finding.has_value();
+  }
+
+  // Where wrong values have so far all been excused, the next must be diagnosed before it is
+  // counted.
+  void count_overflow() {
+    lanes_.for_each(overflow_.size(), [&](size_t i, Target&) { recognise(overflow_[i]); });
+    for (Examined& examined : std::exchange(overflow_, {})) {
+      const GroupKey group = group_of(examined.trial);
+      if (examined.finding || !lacks_a_finding(group)) {
+        count(examined);
+      } else {
+        const int64_t size = size_of(examined.trial);
+        queues_[group].waiting.emplace(size, std::move(examined));
+      }
+    }
+  }
+
+  void count_the_rest() {
+    for (auto& entry : queues_) {
+      for (auto& waiting : entry.second.waiting) overflow_.push_back(std::move(waiting.second));
+    }
+    count_overflow();
+  }
+
+  void report_progress() {
+    results_.elapsed = Clock::now() - start_;
+    listener_.on_progress(results_);
+  }
+
+  static constexpr size_t kWidestWave = 8;
+
+  const Plan& plan_;
+  Lanes& lanes_;
+  const Listener& listener_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point end_ = Clock::time_point::max();
+  Clock::time_point end_of_diagnosis_ = Clock::time_point::max();
+  int64_t started_ = 0;
+  bool stopped_ = false;
+  std::map<GroupKey, Queue> queues_;
+  std::vector<Examined> overflow_;
+  Results results_;
+};
+
+}  // namespace
+
+Results run_campaign(const Plan& plan, Lanes& lanes, const Listener& listener) {
+  return Campaign(plan, lanes, listener).run();
+}
+
+}  // namespace opdiff

@@ -1,0 +1,74 @@
+#include "harness/campaign/coverage.h"
+
+#include <algorithm>
+
+#include "fuzz/shrink/simplify.h"
+
+namespace opdiff {
+namespace {
+
+constexpr int64_t kLargestMeasured = 2000;
+// Some pairs can never both matter.
+constexpr int64_t kMostDrawsOfAPair = 24;
+
+Features effective_features(const Trial& trial, const Spec& spec, size_t stage,
+                            const Standard& standard) {
+  const Bounds bounds = allowed_outputs(trial.graph(), trial.built.test.calls[0], standard, {},
+                                        trial.built.expected[0]);
+  std::map<std::string, bool> matters;
+  Features features = features_of(spec.stages[stage]);
+  std::erase_if(features, [&](const Feature& feature) {
+    const auto [entry, is_new] = matters.try_emplace(feature.key);
+    if (is_new) {
+      const std::optional<Spec> plainer = without_key(spec, stage, feature.key, trial.built.shapes);
+      const std::optional<BuiltCase> built = plainer ? build_if_valid(*plainer) : std::nullopt;
+      entry->second = !built || !admits(bounds, built->expected[0]);
+    }
+    return !entry->second;
+  });
+  return features;
+}
+
+}  // namespace
+
+Coverage::Use Coverage::measure(const Trial& trial, const Standard& standard) const {
+  if (!trial.spec || !is_judged(trial.outcome)) return {};
+  Use use{{}, forms_of(*trial.spec), trial.outcome == Outcome::kPass};
+  for (size_t k = 0; k < trial.spec->stages.size(); ++k) {
+    Features present = features_of(trial.spec->stages[k]);
+    if (trial.output_elements() > kLargestMeasured || !could_add(present, use.passed)) continue;
+    use.stages.push_back({std::move(present), effective_features(trial, *trial.spec, k, standard)});
+  }
+  return use;
+}
+
+void Coverage::add(const Use& use) {
+  if (use.passed) passed_.insert(use.forms.begin(), use.forms.end());
+  for (const StageUse& stage : use.stages) {
+    tested_.insert(stage.effective.begin(), stage.effective.end());
+    if (use.passed) passed_.insert(stage.effective.begin(), stage.effective.end());
+    for (const Pair& pair : pairs_of(stage.present)) ++pair_draws_[pair];
+    for (const Pair& pair : pairs_of(stage.effective)) tested_pairs_.insert(pair);
+  }
+}
+
+std::vector<Coverage::Pair> Coverage::pairs_of(const Features& features) {
+  std::vector<Pair> pairs;
+  for (const Feature& first : features) {
+    for (const Feature& second : features) {
+      if (first.key < second.key) pairs.emplace_back(first, second);
+    }
+  }
+  return pairs;
+}
+
+bool Coverage::could_add(const Features& present, bool passed) const {
+  return !std::ranges::includes(passed ? passed_ : tested_, present) ||
+         std::ranges::any_of(pairs_of(present), [&](const Pair& pair) {
+           const auto draws = pair_draws_.find(pair);
+           return !tested_pairs_.contains(pair) &&
+                  (draws == pair_draws_.end() || draws->second < kMostDrawsOfAPair);
+         });
+}
+
+}  // namespace opdiff

@@ -1,0 +1,91 @@
+#include "harness/campaign/examiner.h"
+
+#include "fuzz/shrink/simplify.h"
+
+namespace opdiff {
+namespace {
+
+constexpr size_t kMostFollowUps = 3;
+constexpr int64_t kSightingsBeforeAvoiding = 3;
+constexpr int64_t kWideLayer = 128;
+constexpr int64_t kNarrowLayer = 8;
+
+// The bound grows with a layer's width, until it would excuse float16 weights.
+std::optional<Trial> narrowed_copy(const Trial& trial) {
+  if (!trial.spec) return std::nullopt;
+  Spec narrow = *trial.spec;
+  for (Stage& stage : narrow.stages) {
+    for (const char* key : {"hidden", "input"}) {
+      if (stage.integer(key) >= kWideLayer) stage.set(key, kNarrowLayer);
+    }
+  }
+  return narrow == *trial.spec ? std::nullopt : Trial::of_valid(narrow);
+}
+
+}  // namespace
+
+std::vector<Examined> Examiner::examine(Trial trial, int64_t number, Target& target) const {
+  std::vector<Examined> all;
+  avoid_known_triggers(all.emplace_back(Examined{std::move(trial), number}));
+  run(all.back(), target);
+  // A variant accounts for every value. A mere trigger could be hiding another fault.
+  while (follows_up && all.size() <= kMostFollowUps && all.back().finding) {
+    const Finding& finding = known.knowledge.findings()[*all.back().finding];
+    if (finding.variant) break;
+    std::optional<Trial> next = without_trigger(all.back().trial, finding, number);
+    if (!next) break;
+    avoid_known_triggers(all.emplace_back(Examined{std::move(*next), number, false}));
+    run(all.back(), target);
+  }
+  return all;
+}
+
+void Examiner::run(Examined& examined, Target& target) const {
+  const Runner runner = [&](const Case& test) { return target.execute(test, patience); };
+  Trial& trial = examined.trial;
+  conduct(trial, runner, standard);
+  if (std::optional<Trial> narrow = trial.failed() ? std::nullopt : narrowed_copy(trial)) {
+    conduct(*narrow, runner, standard);
+    if (narrow->outcome == Outcome::kMismatch) trial = std::move(*narrow);
+  }
+  if (!follows_up) return;
+  examined.use = known.coverage.measure(trial, standard);
+  if (trial.failed()) examined.finding = known.knowledge.recognise(trial, standard);
+  if (examined.finding && trial.outcome == Outcome::kMismatch &&
+      !known.knowledge.findings()[*examined.finding].variant) {
+    examined.audit = examined.number % (known.sightings[*examined.finding].cases + 2) == 0;
+  }
+}
+
+std::optional<Trial> Examiner::without_trigger(const Trial& trial, const Finding& finding,
+                                               int64_t number) const {
+  if (!trial.spec || !finding.trial.spec) return std::nullopt;
+  const std::vector<Spec> specs =
+      without_features_of(*finding.trial.spec, *trial.spec, trial.built.shapes);
+  // Each of the trigger's features takes its turn to go, so that the others stay tested.
+  for (size_t i = 0; i < specs.size(); ++i) {
+    std::optional<Trial> other = Trial::of_valid(specs[(number + i) % specs.size()]);
+    if (other && !finding.covers(*other)) return other;
+  }
+  return std::nullopt;
+}
+
+bool Examiner::is_avoided(size_t finding) const {
+  const Finding& fault = known.knowledge.findings()[finding];
+  return avoided.contains(fault.outcome) && fault.repeats_alone &&
+         known.sightings[finding].cases >= kSightingsBeforeAvoiding;
+}
+
+void Examiner::avoid_known_triggers(Examined& examined) const {
+  const std::vector<Finding>& findings = known.knowledge.findings();
+  for (size_t i = 0; i < findings.size(); ++i) {
+    if (!is_avoided(i) || !findings[i].covers(examined.trial)) continue;
+    if (std::optional<Trial> other =
+            without_trigger(examined.trial, findings[i], examined.number)) {
+      examined.trial = std::move(*other);
+      examined.replaced = true;
+    }
+  }
+}
+
+}  // namespace opdiff

@@ -1,0 +1,40 @@
+#include "harness/campaign/results.h"
+
+namespace opdiff {
+
+int64_t Counts::total() const {
+  int64_t sum = 0;
+  for (const auto& [outcome, count] : *this) sum += count;
+  return sum;
+}
+
+int64_t Counts::judged() const {
+  int64_t sum = 0;
+  for (const auto& [outcome, count] : *this) sum += is_judged(outcome) ? count : 0;
+  return sum;
+}
+
+void Counts::add(const Counts& more) {
+  for (const auto& [outcome, count] : more) (*this)[outcome] += count;
+}
+
+Counts Tally::all() const {
+  Counts sum;
+  for (const auto& [size, counts] : by_size) sum.add(counts);
+  return sum;
+}
+
+Counts Tally::largest_tenth() const {
+  const int64_t total = all().total();
+  Counts sum;
+  for (auto size = by_size.rbegin(); 10 * sum.total() < total; ++size) sum.add(size->second);
+  return sum;
+}
+
+Counts Results::counts() const {
+  Counts sum;
+  for (const auto& [family, tally] : by_family) sum.add(tally.all());
+  return sum;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "harness/campaign/coverage.h"
+#include "harness/judge/finding.h"
+
+namespace opdiff {
+
+struct Counts : std::map<Outcome, int64_t> {
+  [[nodiscard]] int64_t of(Outcome outcome) const { return contains(outcome) ? at(outcome) : 0; }
+  [[nodiscard]] int64_t total() const;
+  [[nodiscard]] int64_t judged() const;
+  void add(const Counts& more);
+};
+
+// The cases of one operator.
+struct Tally {
+  std::map<int64_t, Counts> by_size;  // the number of elements in a case
+
+  [[nodiscard]] Counts all() const;
+  [[nodiscard]] Counts largest_tenth() const;
+};
+
+// When a finding was made, and how often its cause has shown.
+struct Sighting {
+  int64_t first_case = 0;
+  Seconds diagnosed_after{};
+  int64_t cases = 0;
+};
+
+// What became of a case that the user gave.
+struct Verdict {
+  std::string title;
+  Outcome outcome;
+  bool bit_exact;
+  std::optional<size_t> finding;
+};
+
+// Of one target.
+struct Results {
+  Seconds elapsed{};
+  std::map<std::string, Tally> by_family;
+  Knowledge knowledge;
+  std::vector<Sighting> sightings;  // one for each finding
+  std::map<int64_t, Verdict> verdicts;
+  Coverage coverage;
+  int64_t bit_exact = 0;
+  int64_t extra_runs = 0;   // follow-ups and shrinking, which are not counted as cases
+  int64_t replaced = 0;     // cases run without the trigger of a known crash or hang
+  int64_t undiagnosed = 0;  // failed cases that no finding accounts for
+
+  [[nodiscard]] Counts counts() const;
+};
+
+}  // namespace opdiff

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+
+#include "reference_ops/core/graph.h"
+
+// Each command takes its options as the user typed them, and returns the exit status.
+namespace opdiff {
+
+constexpr int kExitFaults = 1;
+constexpr int kExitBadUsage = 2;
+constexpr int kExitInterrupted = 130;
+
+// What `test` and `run` share.
+struct JudgingOptions {
+  Strings targets;
+  std::string folder = "opdiff-out";
+  int jobs = 0;  // 0: one for each core
+  std::string timeout = "10s";
+  Strings fail_on;
+  bool fail_fast = false;
+  std::optional<double> rtol;
+  std::optional<double> atol;
+  bool json = false;
+};
+
+struct TestOptions : JudgingOptions {
+  Strings ops;
+  std::optional<int64_t> cases;
+  std::optional<std::string> time;
+  std::string seed = "0";
+  std::string shard = "1/1";
+};
+int test_command(const TestOptions& options);
+
+struct RunOptions : JudgingOptions {
+  Strings cases;
+};
+int run_command(const RunOptions& options);
+
+struct EvalOptions {
+  std::string model;
+  Strings inputs;
+  std::string profile = "spec";
+  std::string format = "npy";
+  std::string folder;
+  bool json = false;
+};
+int eval_command(const EvalOptions& options);
+
+int list_targets_command(bool json);
+int install_command(const std::string& name, bool json);
+int doctor_command(const std::string& name, bool json);
+
+}  // namespace opdiff

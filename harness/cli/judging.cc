@@ -1,0 +1,147 @@
+#include "harness/cli/judging.h"
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include "harness/report/finding_folder.h"
+#include "harness/report/finding_text.h"
+#include "harness/report/json.h"
+#include "harness/report/terminal.h"
+#include "targets/environment.h"
+#include "targets/interrupt.h"
+#include "targets/worker/python_worker.h"
+
+namespace opdiff {
+namespace {
+
+// Each worker holds a copy of the backend in memory.
+constexpr int64_t kMostDefaultJobs = 8;
+constexpr Seconds kLongestDuration = std::chrono::years(1);
+
+std::set<Outcome> parse_outcomes(const Strings& names) {
+  std::set<Outcome> outcomes;
+  for (const std::string& name : names) {
+    if (name == "none") continue;
+    const auto* found = std::find(kOutcomeNames.begin() + 1, kOutcomeNames.end(), name);
+    OPDIFF_REQUIRE(found != kOutcomeNames.end(), "--fail-on takes none, {}, but got '{}'",
+                   join(std::span(kOutcomeNames).subspan(1), ", "), name);
+    outcomes.insert(static_cast<Outcome>(found - kOutcomeNames.begin()));
+  }
+  return outcomes;
+}
+
+std::optional<Tolerance> tolerance_of(const JudgingOptions& options) {
+  if (!options.rtol && !options.atol) return std::nullopt;
+  const Tolerance tolerance{options.rtol.value_or(0), options.atol.value_or(0)};
+  for (const double value : {tolerance.relative, tolerance.absolute}) {
+    OPDIFF_REQUIRE(std::isfinite(value) && value >= 0,
+                   "--rtol and --atol must be finite and at least 0, but one is {}", value);
+  }
+  return tolerance;
+}
+
+Lanes lanes_for(const TargetName& target, const JudgingOptions& options, const Plan& plan) {
+  const int64_t jobs = options.jobs > 0 ? options.jobs
+                                        : std::clamp<int64_t>(std::thread::hardware_concurrency(),
+                                                              1, kMostDefaultJobs);
+  const std::string python = prepare_python(target);
+  std::vector<std::unique_ptr<Target>> workers(
+      std::clamp<int64_t>(plan.cases.value_or(jobs), 1, jobs));
+  for (auto& worker : workers) worker = make_python_worker(target, python);
+  return Lanes(std::move(workers));
+}
+
+void judge(TargetReport& target, Lanes lanes, const Plan& plan, const RunReport& run) {
+  Progress progress(target.target.text);
+  const Listener listener{
+      [&](const Results& results) { progress.update(results); },
+      [&](const Results& results) {
+        const Finding& finding = results.knowledge.findings().back();
+        write_finding(finding, target, run);
+        if (!plan.generated || finding.outcome > Outcome::kImprecise) return;
+        progress.say(fmt::format("{} after {:.0f} s: {}: {}", name_of(finding.outcome),
+                                 results.sightings.back().diagnosed_after.count(),
+                                 finding.trial.family(), cause_text(finding, target.target)));
+      }};
+  target.results = run_campaign(plan, lanes, listener);
+  for (const Finding& finding : target.results.knowledge.findings())
+    update_finding(finding, target, run);
+}
+
+// Why the run fails; empty if it does not.
+Strings complaints_about(const RunReport& run, const std::set<Outcome>& failing) {
+  Strings complaints;
+  for (const TargetReport& target : run.targets) {
+    const Results& results = target.results;
+    Strings found;
+    for (const Outcome outcome : failing) {
+      const auto count =
+          std::ranges::count(results.knowledge.findings(), outcome, &Finding::outcome);
+      if (count > 0)
+        found.push_back(
+            fmt::format("{} {} finding{}", count, name_of(outcome), count == 1 ? "" : "s"));
+      if (count == 0 && results.counts().of(outcome) > 0)
+        found.push_back(fmt::format("{} cases", name_of(outcome)));
+    }
+    if (results.counts().judged() == 0) found.emplace_back("no judged case");
+    for (const std::string& family : results.counts().judged() > 0 ? run.families : Strings{}) {
+      const auto tally = results.by_family.find(family);
+      if (tally == results.by_family.end() || tally->second.all().judged() == 0)
+        found.push_back("no judged case of " + family);
+    }
+    if (!found.empty())
+      complaints.push_back(fmt::format("{} has {}", target.target.text, join(found, ", ")));
+  }
+  return complaints;
+}
+
+}  // namespace
+
+Seconds parse_duration(std::string_view text) {
+  static const std::map<std::string_view, double> units{{"", 1},   {"ms", 0.001}, {"s", 1},
+                                                        {"m", 60}, {"min", 60},   {"h", 3600}};
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  const auto unit = units.find(text.substr(number.size()));
+  OPDIFF_REQUIRE(!number.empty() && unit != units.end(),
+                 "a time must look like 500ms, 30s, 10m or 2h, but is '{}'", text);
+  const Seconds time(parse_float(number) * unit->second);
+  OPDIFF_REQUIRE(time > Seconds(0) && time <= kLongestDuration,
+                 "a time must be above 0 and at most a year, but is '{}'", text);
+  return time;
+}
+
+int judge_targets(const JudgingOptions& options, Plan plan, RunReport run,
+                  std::set<Outcome> failing) {
+  if (!options.fail_on.empty()) failing = parse_outcomes(options.fail_on);
+  if (options.fail_fast) plan.stop_at = failing;
+  run.patience = plan.patience =
+      within("--timeout", [&] { return parse_duration(options.timeout); });
+  run.standard.tolerance = tolerance_of(options);
+  for (const std::string& text : options.targets) run.targets.push_back({TargetName::parse(text)});
+  catch_interrupts();
+  // A target that cannot start, or a folder that cannot be written, must not cost a campaign first.
+  std::vector<Lanes> lanes;
+  for (TargetReport& target : run.targets)
+    target.version = lanes.emplace_back(lanes_for(target.target, options, plan)).start();
+  std::filesystem::create_directories(run.folder);
+
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    plan.standard = {run.targets[i].target.declared_precision(), run.standard.tolerance};
+    judge(run.targets[i], std::move(lanes[i]), plan, run);
+  }
+  run.interrupted = interrupted();
+  const std::string json = json_text(run_json(run));
+  const Path results = run.folder / "results.json";
+  write_file(results, json);
+  const Strings complaints = complaints_about(run, failing);
+  const std::string verdict = run.interrupted      ? "Interrupted"
+                              : complaints.empty() ? "Passed"
+                                                   : "Failed: " + join(complaints, "; ");
+  fmt::print("{}", options.json ? json : summary_text(run));
+  fmt::print(options.json ? stderr : stdout, "{}. Details are in {}\n", printable(verdict),
+             printable(results.string()));
+  return run.interrupted ? kExitInterrupted : complaints.empty() ? 0 : kExitFaults;
+}
+
+}  // namespace opdiff

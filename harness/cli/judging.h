@@ -1,0 +1,17 @@
+#pragma once
+
+#include "harness/campaign/campaign.h"
+#include "harness/cli/commands.h"
+#include "harness/report/run_report.h"
+
+namespace opdiff {
+
+// "90", "500ms", "30s", "10m" or "2h".
+Seconds parse_duration(std::string_view text);
+
+// Runs the plan on each target, writes the findings, prints the report and returns the exit
+// status. `failing` holds unless the user names other outcomes.
+int judge_targets(const JudgingOptions& options, Plan plan, RunReport run,
+                  std::set<Outcome> failing);
+
+}  // namespace opdiff

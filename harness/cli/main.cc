@@ -1,0 +1,150 @@
+#include <CLI/CLI.hpp>
+
+#include "harness/cli/commands.h"
+#include "targets/interrupt.h"
+
+namespace opdiff {
+namespace {
+
+constexpr int kMostJobs = 256;
+
+void add_json_flag(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print one JSON object");
+}
+
+void add_judging_options(CLI::App& command, JudgingOptions& options, const std::string& failing) {
+  command
+      .add_option("-t,--target", options.targets,
+                  "NAME[@VERSION][:key=value,...]; see `opdiff targets`")
+      ->required()
+      ->type_name("TARGET");
+  command.add_option("-o,--output", options.folder, "Where findings and results.json go")
+      ->type_name("DIR")
+      ->capture_default_str();
+  command
+      .add_option("-j,--jobs", options.jobs,
+                  "Workers side by side; one for each core, up to 8, unless given")
+      ->check(CLI::Range(1, kMostJobs));
+  command.add_option("--timeout", options.timeout, "How long one load or one call may take")
+      ->type_name("TIME")
+      ->capture_default_str();
+  command.add_option("--fail-on", options.fail_on, "The outcomes that give exit status 1, or none")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("OUTCOMES")
+      ->default_str(failing);
+  command.add_flag("--fail-fast", options.fail_fast,
+                   "Stop at the first finding with such an outcome");
+  command.add_option("--rtol", options.rtol,
+                     "A relative tolerance, in place of the derived bounds");
+  command.add_option("--atol", options.atol,
+                     "An absolute tolerance, in place of the derived bounds");
+  add_json_flag(command, options.json);
+}
+
+CLI::App* add_test(CLI::App& app, TestOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("test", "Generate cases, judge backends on them, and write findings");
+  add_judging_options(*command, options, "mismatch,imprecise,crash,timeout");
+  command
+      ->add_option("--op", options.ops, "Only these of lstm, gru, rnn, slice, transpose and resize")
+      ->delimiter(',')
+      ->type_name("OPS");
+  command->add_option("--cases", options.cases, "Stop after this many cases, over all shards")
+      ->type_name("N");
+  command
+      ->add_option("--time", options.time,
+                   "Stop after this long on each target, such as 90s or 10m; 30s without --cases")
+      ->type_name("TIME");
+  command->add_option("--seed", options.seed, "Chooses the cases")
+      ->type_name("S")
+      ->capture_default_str();
+  command
+      ->add_option("--shard", options.shard,
+                   "Run the Ith of N parts of the campaign, counting from 1")
+      ->type_name("I/N");
+  return command;
+}
+
+CLI::App* add_run(CLI::App& app, RunOptions& options) {
+  CLI::App* command = app.add_subcommand("run", "Judge backends on the given cases");
+  command
+      ->add_option("CASE", options.cases,
+                   "A case line such as 'gru t=3 hidden=17', or a folder in ONNX's test layout")
+      ->required();
+  add_judging_options(*command, options, "mismatch,imprecise,crash,timeout,refused,fallback");
+  // Otherwise it would take the cases that follow it.
+  command->get_option("--target")->allow_extra_args(false);
+  return command;
+}
+
+CLI::App* add_eval(CLI::App& app, EvalOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("eval", "Compute a model's outputs with the reference alone");
+  command->add_option("MODEL", options.model, "An ONNX file")->required();
+  command->add_option("--input", options.inputs, "An input, from a .npy or .pb file")
+      ->allow_extra_args(false)
+      ->type_name("NAME=FILE");
+  command->add_option("--profile", options.profile, "The reading of the specification")
+      ->check(CLI::IsMember({"spec", "onnx-reference"}))
+      ->capture_default_str();
+  command->add_option("--format", options.format, "Of the output files")
+      ->check(CLI::IsMember({"npy", "pb"}))
+      ->capture_default_str();
+  command->add_option("-o,--output", options.folder, "Where output_0.npy and the others go")
+      ->required()
+      ->type_name("DIR");
+  add_json_flag(*command, options.json);
+  return command;
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Holds inference backends to bit-exact LSTM, GRU, RNN, Slice, Transpose and Resize.",
+               "opdiff");
+  app.set_version_flag("--version", "opdiff " OPDIFF_VERSION);
+  app.require_subcommand(0, 1);
+  TestOptions test_options;
+  RunOptions run_options;
+  EvalOptions eval_options;
+  const CLI::App* test = add_test(app, test_options);
+  const CLI::App* run = add_run(app, run_options);
+  const CLI::App* eval = add_eval(app, eval_options);
+
+  std::string name;
+  bool json = false;
+  CLI::App* targets =
+      app.add_subcommand("targets", "List the backends, install one, or check its set-up");
+  CLI::App* install = targets->add_subcommand("install", "Make the target's virtual environment");
+  CLI::App* doctor = targets->add_subcommand("doctor", "Check that the target starts and computes");
+  for (CLI::App* command : {install, doctor})
+    command->add_option("TARGET", name, "NAME[@VERSION][:key=value,...]")->required();
+  for (CLI::App* command : {targets, install, doctor}) add_json_flag(*command, json);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kExitBadUsage;
+  }
+  if (*test) return test_command(test_options);
+  if (*run) return run_command(run_options);
+  if (*eval) return eval_command(eval_options);
+  if (*install) return install_command(name, json);
+  if (*doctor) return doctor_command(name, json);
+  if (*targets) return list_targets_command(json);
+  std::cerr << app.help();
+  return kExitBadUsage;
+}
+
+}  // namespace
+}  // namespace opdiff
+
+int main(int argc, char** argv) {
+  try {
+    return opdiff::dispatch(argc, argv);
+  } catch (const opdiff::Interrupted&) {
+    return opdiff::kExitInterrupted;
+  } catch (const std::exception& error) {
+    std::cerr << "opdiff: " << error.what() << "\n";
+    return opdiff::kExitBadUsage;
+  }
+}

@@ -1,0 +1,71 @@
+#include <charconv>
+
+#include "fuzz/generate/generate.h"
+#include "harness/cli/judging.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+constexpr int64_t kMostShards = 1'000'000;
+
+struct Shard {
+  int64_t number;  // from 1
+  int64_t count;
+};
+
+Shard parse_shard(const std::string& text) {
+  const Strings parts = split(text, '/');
+  OPDIFF_REQUIRE(parts.size() == 2, "it must be I/N, but is '{}'", text);
+  const Shard shard{parse_int(parts[0]), parse_int(parts[1])};
+  OPDIFF_REQUIRE(shard.number >= 1 && shard.number <= shard.count && shard.count <= kMostShards,
+                 "I/N needs 1 <= I <= N <= {}, but is {}", kMostShards, text);
+  return shard;
+}
+
+uint64_t parse_seed(std::string_view text) {
+  uint64_t seed = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), seed);
+  OPDIFF_REQUIRE(error == std::errc() && end == text.end(),
+                 "--seed must be a whole number from 0 to 2^64 - 1, but is '{}'", text);
+  return seed;
+}
+
+Strings parse_families(const Strings& ops) {
+  Strings families;
+  for (const std::string& op : ops) {
+    const std::string name = lower_case(trimmed(op));
+    const std::string family = name == "upsample" ? "resize" : name;
+    OPDIFF_REQUIRE(contains(kFamilies, family), "--op takes {}, but got '{}'",
+                   join(kFamilies, ", "), op);
+    if (!contains(families, family)) families.push_back(family);
+  }
+  return families;
+}
+
+}  // namespace
+
+int test_command(const TestOptions& options) {
+  RunReport run{"test", options.folder};
+  const uint64_t seed = parse_seed(options.seed);
+  const Shard shard = within("--shard", [&] { return parse_shard(options.shard); });
+  const Strings families = parse_families(options.ops);
+  run.seed = seed;
+  run.shard = options.shard;
+  run.families = families;
+
+  Plan plan{[&](int64_t i) {
+    return Trial::of(campaign_case(seed, i * shard.count + shard.number - 1, families));
+  }};
+  if (options.cases) {
+    OPDIFF_REQUIRE(*options.cases > 0, "--cases must be at least 1, but is {}", *options.cases);
+    plan.cases =
+        *options.cases / shard.count + (*options.cases % shard.count >= shard.number ? 1 : 0);
+  }
+  if (options.time || !options.cases)
+    plan.time = within("--time", [&] { return parse_duration(options.time.value_or("30s")); });
+  using enum Outcome;
+  return judge_targets(options, plan, run, {kMismatch, kImprecise, kCrash, kTimeout});
+}
+
+}  // namespace opdiff

@@ -1,0 +1,114 @@
+#include "harness/report/finding_folder.h"
+
+#include "harness/report/bug_report.h"
+#include "harness/report/finding_text.h"
+#include "harness/report/json.h"
+#include "targets/npy.h"
+#include "targets/onnx/test_layout.h"
+#include "targets/worker/embedded.h"
+
+namespace opdiff {
+namespace {
+
+constexpr int kFindingVersion = 1;
+
+constexpr std::string_view kScriptHead =
+    "\"\"\"Shows the fault in finding.json with the backend's own package alone.\n\n"
+    "It exits with 0 if the backend is right.\n\"\"\"\n\n";
+
+// The adaptor that met the fault, then the checks.
+std::string script_for(const Backend& backend) {
+  static const std::pair<std::string_view, std::string_view> files[] = {
+      // NOLINT(*-avoid-c-arrays)
+#include "report_files.inc"
+  };
+  const std::string_view checks = files[0].second;
+  return fmt::format("{}{}\n\n{}", kScriptHead, backend.adaptor,
+                     checks.substr(checks.find("def show_fault")));
+}
+
+// Step-wise bounds rest on the faulty outputs, so they could fault a mended backend too. They serve
+// only where the free ones are too wide to show the fault.
+std::vector<Bounds> bounds_to_store(const Trial& trial, const Standard& standard) {
+  std::vector<Bounds> free;
+  bool shows_fault = trial.deviations.empty();
+  for (const NamedTensors& inputs : trial.built.test.calls) {
+    free.push_back(allowed_outputs(trial.graph(), inputs, standard));
+    shows_fault = shows_fault || !admits(free.back(), trial.execution.outputs[free.size() - 1]);
+  }
+  return shows_fault ? free : trial.bounds;
+}
+
+// The lowest values, then the highest.
+Tensor limits_of(const Bound& bound) {
+  std::vector<double> limits;
+  for (const bool high : {false, true}) {
+    for (const Interval& range : bound.ranges()) {
+      const Interval known = range.bounded() ? range : Interval::unbounded();
+      limits.push_back(high ? known.high : known.low);
+    }
+  }
+  return Tensor::from_reals(ElementType::kFloat64, {2, bound.typical().size()}, limits);
+}
+
+void write_array(const Path& folder, const std::string& name, const Tensor& tensor) {
+  write_file(folder / "arrays" / (name + ".npy"), write_npy(tensor));
+  if (numpy_has(tensor.type())) return;
+  write_file(folder / "opdiff_arrays.py", embedded_files().at("worker/python/opdiff_arrays.py"));
+}
+
+void write_arrays(const Path& folder, const Trial& trial, const Standard& standard) {
+  const std::vector<Port> inputs = required_inputs(trial.graph());
+  const std::vector<Bounds> bounds = bounds_to_store(trial, standard);
+  for (size_t call = 0; call < bounds.size(); ++call) {
+    for (size_t k = 0; k < inputs.size(); ++k) {
+      write_array(folder, fmt::format("call{}_input{}", call, k),
+                  trial.built.test.calls[call].at(inputs[k].name));
+    }
+    for (size_t k = 0; k < bounds[call].size(); ++k) {
+      const Bound& bound = bounds[call][k];
+      write_array(folder, fmt::format("call{}_expected{}", call, k),
+                  bound.exact() ? bound.typical() : trial.built.expected[call][k]);
+      const std::string limits = fmt::format("call{}_limits{}", call, k);
+      if (bound.exact()) {
+        std::filesystem::remove(folder / "arrays" / (limits + ".npy"));
+      } else {
+        write_array(folder, limits, limits_of(bound));
+      }
+    }
+  }
+}
+
+Json ports_json(const std::vector<Port>& ports) {
+  Json list = Json::array();
+  for (const Port& port : ports)
+    list.push_back({{"name", port.name}, {"type", static_cast<int>(port.type)}});
+  return list;
+}
+
+}  // namespace
+
+void write_finding(const Finding& finding, const TargetReport& target, const RunReport& run) {
+  const Path folder = folder_of(finding, target.target, run);
+  const Trial& trial = finding.trial;
+  write_test_layout(folder, {trial.built.test, trial.built.expected});
+  write_arrays(folder, trial, {target.target.declared_precision(), run.standard.tolerance});
+  write_file(folder / "reproduce.py", script_for(*target.target.backend));
+  update_finding(finding, target, run);
+}
+
+void update_finding(const Finding& finding, const TargetReport& target, const RunReport& run) {
+  const Path folder = folder_of(finding, target.target, run);
+  Json json{{"format", "opdiff-finding"}, {"version", kFindingVersion}};
+  json.update(finding_json(finding, target, run));
+  json.erase("path");
+  json.update({{"options", target.target.adaptor_options()},
+               {"timeout", run.patience.count()},
+               {"calls", finding.trial.built.test.calls.size()},
+               {"inputs", ports_json(required_inputs(finding.trial.graph()))},
+               {"outputs", ports_json(finding.trial.graph().outputs)}});
+  write_file(folder / "finding.json", json_text(json));
+  write_file(folder / "report.md", bug_report(finding, target, run));
+}
+
+}  // namespace opdiff

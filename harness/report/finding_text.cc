@@ -1,0 +1,73 @@
+#include "harness/report/finding_text.h"
+
+#include <algorithm>
+#include <boost/crc.hpp>
+#include <numeric>
+
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+constexpr size_t kWordsInAName = 6;
+
+std::string slug(std::string text, size_t most_words) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
+  Strings words = split(lower_case(text), ' ');
+  std::erase_if(words, [](const std::string& word) {
+    return is_one_of(word, {"", "a", "an", "are", "at", "in", "is", "of", "the", "with"});
+  });
+  words.resize(std::min(words.size(), most_words));
+  return join(words, "-");
+}
+
+std::string shell_word(std::string_view text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || contains(std::string_view("@%+=:,./_-"), c);
+  };
+  if (std::ranges::all_of(text, plain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return word + "'";
+}
+
+}  // namespace
+
+std::string cause_text(const Finding& finding, const TargetName& target) {
+  const std::string& cure = target.backend->precision_cure;
+  const bool curable = finding.outcome == Outcome::kImprecise && !cure.empty() &&
+                       target.option("precision").empty() &&
+                       finding.variant->precision->storage == ElementType::kBfloat16;
+  return finding.cause() +
+         (curable ? fmt::format("; the setting {}:{} cures it", target.backend->name, cure) : "");
+}
+
+Path folder_of(const Finding& finding, const TargetName& target, const RunReport& run) {
+  const std::string identity =
+      join(Strings{target.text, finding.trial.title, finding.headline}, "\n");
+  boost::crc_32_type digest;
+  digest.process_bytes(identity.data(), identity.size());
+  return run.folder / "findings" /
+         fmt::format("{}-{}-{}-{:08x}", target.backend->name, finding.trial.family(),
+                     slug(finding.headline, kWordsInAName), digest.checksum());
+}
+
+std::string replay_command(const Finding& finding, const TargetName& target, const RunReport& run) {
+  const std::optional<Tolerance>& tolerance = run.standard.tolerance;
+  return fmt::format(
+      "opdiff run {} -t {}{}", shell_word(finding.trial.title), shell_word(target.text),
+      tolerance ? fmt::format(" --rtol {} --atol {}", tolerance->relative, tolerance->absolute)
+                : "");
+}
+
+std::vector<size_t> order_of_gravity(const std::vector<Finding>& findings) {
+  std::vector<size_t> order(findings.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t i) {
+    return std::pair(findings[i].outcome, findings[i].trial.family());
+  });
+  return order;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,113 @@
+#include "harness/report/json.h"
+
+#include "harness/report/feature_table.h"
+#include "harness/report/finding_text.h"
+
+namespace opdiff {
+namespace {
+
+constexpr int kResultsVersion = 1;
+
+Json counts_json(const Counts& counts) {
+  Json json = Json::object();
+  for (const auto& [outcome, count] : counts) json[std::string(name_of(outcome))] = count;
+  return json;
+}
+
+Json coverage_json(const Coverage& coverage, const Strings& families) {
+  const Features all = all_features(families);
+  const Strings untested = untested_features(coverage, families);
+  return {{"features", all.size()},
+          {"features_tested", all.size() - untested.size()},
+          {"untested", untested},
+          {"pairs_drawn", coverage.pairs_drawn()},
+          {"pairs_tested", coverage.pairs_tested()}};
+}
+
+Json target_json(const TargetReport& target, const RunReport& run) {
+  const Results& results = target.results;
+  Json json{{"target", target.target.text},
+            {"backend_version", target.version},
+            {"cases", results.counts().total()},
+            {"seconds", results.elapsed.count()},
+            {"counts", counts_json(results.counts())},
+            {"bit_exact", results.bit_exact},
+            {"extra_runs", results.extra_runs},
+            {"replaced", results.replaced},
+            {"undiagnosed", results.undiagnosed},
+            {"ops", Json::object()}};
+  for (const auto& [family, tally] : results.by_family) {
+    json["ops"][family] = {{"counts", counts_json(tally.all())},
+                           {"largest_tenth", counts_json(tally.largest_tenth())}};
+  }
+  if (!run.seed) return json;
+  for (const FeatureRow& row : feature_table(results))
+    json["ops"][row.family]["features"][row.verdict] = row.features;
+  json["coverage"] = coverage_json(results.coverage, run.families);
+  return json;
+}
+
+Json verdict_json(const Verdict& verdict, const TargetReport& target) {
+  Json json{{"target", target.target.text},
+            {"case", verdict.title},
+            {"outcome", name_of(verdict.outcome)},
+            {"bit_exact", verdict.bit_exact}};
+  if (verdict.finding)
+    json["cause"] =
+        cause_text(target.results.knowledge.findings()[*verdict.finding], target.target);
+  return json;
+}
+
+}  // namespace
+
+Json finding_json(const Finding& finding, const TargetReport& target, const RunReport& run) {
+  const Path folder = folder_of(finding, target.target, run);
+  Json json{{"target", target.target.text},
+            {"backend_version", target.version},
+            {"op", finding.trial.family()},
+            {"outcome", name_of(finding.outcome)},
+            {"cause", cause_text(finding, target.target)},
+            {"case", finding.trial.title},
+            {"path", folder.string()},
+            {"evidence", finding.evidence()},
+            {"found_in", finding.found_in},
+            {"ops", finding.families}};
+  if (finding.trial.execution.failure) json["stage"] = finding.trial.execution.failure->stage;
+  return json;
+}
+
+Json run_json(const RunReport& run) {
+  Counts counts;
+  Seconds elapsed{};
+  Json findings = Json::array();
+  Json targets = Json::array();
+  Json verdicts = Json::array();
+  for (const TargetReport& target : run.targets) {
+    const Results& results = target.results;
+    counts.add(results.counts());
+    elapsed += results.elapsed;
+    targets.push_back(target_json(target, run));
+    for (const size_t i : order_of_gravity(results.knowledge.findings())) {
+      findings.push_back(finding_json(results.knowledge.findings()[i], target, run));
+      findings.back().update({{"sightings", results.sightings[i].cases},
+                              {"first_case", results.sightings[i].first_case},
+                              {"seconds", results.sightings[i].diagnosed_after.count()}});
+    }
+    for (const auto& verdict : results.verdicts)
+      verdicts.push_back(verdict_json(verdict.second, target));
+  }
+  Json json{{"format", "opdiff-results"},    {"version", kResultsVersion},
+            {"opdiff", OPDIFF_VERSION},      {"command", run.command},
+            {"cases", counts.total()},       {"seconds", elapsed.count()},
+            {"counts", counts_json(counts)}, {"interrupted", run.interrupted}};
+  if (run.seed) json.update({{"seed", *run.seed}, {"shard", run.shard}});
+  if (!run.seed) json["results"] = verdicts;
+  json.update({{"findings", findings}, {"targets", targets}});
+  return json;
+}
+
+std::string json_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace opdiff

@@ -1,0 +1,67 @@
+"""The checks of a finding's script. There, a backend's adaptor takes the place of this preamble."""
+
+from __future__ import annotations
+
+from targets.backends.onnx_reference.adaptor import load, start
+
+
+def show_fault() -> int:
+    import faulthandler
+    import json
+    from pathlib import Path
+
+    import numpy as np
+
+    folder = Path(__file__).parent
+    finding = json.loads((folder / "finding.json").read_bytes())
+
+    def array(name: str, onnx_type: int) -> np.ndarray:
+        values: np.ndarray = np.load(folder / "arrays" / f"{name}.npy")
+        if values.dtype.kind != "V":
+            return values
+        from opdiff_arrays import dtype_of
+
+        return values.view(dtype_of(onnx_type))
+
+    def fault_in(actual: np.ndarray, expected: np.ndarray, limits: Path) -> str:
+        if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+            return f"{actual.dtype}{actual.shape} should be {expected.dtype}{expected.shape}"
+        if limits.exists():
+            low, high = np.load(limits)
+            values = actual.astype(np.float64).ravel()
+            wrong = np.isfinite(low) & ~((low <= values) & (values <= high))
+        else:
+            got, wanted = (np.frombuffer(a.tobytes(), np.uint8) for a in (actual, expected))
+            wrong = (got != wanted).reshape(-1, actual.itemsize).any(axis=1)
+        if not wrong.any():
+            return ""
+        return (
+            f"{wrong.sum()} of {wrong.size} values, at {np.flatnonzero(wrong)[:8]}\n"
+            f"  actual   {actual.ravel()[wrong][:8]}\n  expected {expected.ravel()[wrong][:8]}"
+        )
+
+    print("version", start(finding["options"]), "- reported:", ascii(finding["cause"]), flush=True)
+    faulthandler.dump_traceback_later(finding["timeout"] * (finding["calls"] + 1), exit=True)
+    names = [port["name"] for port in finding["outputs"]]
+    run = load((folder / "model.onnx").read_bytes(), names, finding["options"])
+    faults = []
+    for call in range(finding["calls"]):
+        inputs = {
+            port["name"]: array(f"call{call}_input{k}", port["type"])
+            for k, port in enumerate(finding["inputs"])
+        }
+        outputs = list(run(inputs))
+        if len(outputs) != len(names):
+            faults.append(f"call {call}: {len(outputs)} outputs should be {len(names)}")
+            continue
+        for k, port in enumerate(finding["outputs"]):
+            expected = array(f"call{call}_expected{k}", port["type"])
+            limits = folder / "arrays" / f"call{call}_limits{k}.npy"
+            if fault := fault_in(np.asarray(outputs[k]), expected, limits):
+                faults.append(f"call {call}, output {port['name']!a}: {fault}")
+    print("\n".join(f"WRONG: {fault}" for fault in faults) or "Every output is right.")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(show_fault())

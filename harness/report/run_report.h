@@ -1,0 +1,28 @@
+#pragma once
+
+#include "harness/campaign/results.h"
+#include "targets/files.h"
+#include "targets/target_name.h"
+
+namespace opdiff {
+
+struct TargetReport {
+  TargetName target;
+  std::string version{};  // as the backend gives it
+  Results results{};
+};
+
+// All that one `test` or `run` has to tell.
+struct RunReport {
+  std::string command;
+  Path folder;
+  Standard standard{};  // the user's tolerance; each target adds its precision
+  Seconds patience{};
+  std::optional<uint64_t> seed{};  // of generated cases
+  std::string shard{};
+  Strings families{};  // named by the user
+  std::vector<TargetReport> targets{};
+  bool interrupted = false;
+};
+
+}  // namespace opdiff

@@ -1,0 +1,162 @@
+#include "harness/report/terminal.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "harness/report/feature_table.h"
+#include "harness/report/finding_text.h"
+
+namespace opdiff {
+namespace {
+
+constexpr size_t kWidth = 100;
+constexpr size_t kWidestProgress = 79;
+constexpr size_t kMostRefusalsListed = 12;
+
+// For a reader who has not seen docs/outcomes.md. In the order of Outcome.
+constexpr std::array<std::string_view, kOutcomeNames.size()> kMeanings{
+    "within the rounding that a correct backend may have",
+    "wrong values, shape or type",
+    "the backend's process died",
+    "the backend hung",
+    "right logic, in a coarser precision than declared",
+    "another reading of an unclear part of the specification",
+    "ran somewhere other than the device asked for",
+    "a clean error for a valid model",
+    "too sensitive to rounding to judge"};
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string wrapped(const std::string& head, const Strings& items) {
+  std::string text = head;
+  size_t column = head.size();
+  for (size_t i = 0; i < items.size(); ++i) {
+    const std::string item = items[i] + (i + 1 < items.size() ? "," : "");
+    if (i > 0 && column + item.size() >= kWidth) {
+      text += "\n" + std::string(head.size(), ' ');
+      column = head.size();
+    }
+    text += " " + item;
+    column += item.size() + 1;
+  }
+  return text + "\n";
+}
+
+std::string findings_text(const TargetReport& target, const RunReport& run) {
+  const std::vector<Finding>& findings = target.results.knowledge.findings();
+  std::string text;
+  size_t refusals = 0;
+  for (const size_t i : order_of_gravity(findings)) {
+    const Finding& finding = findings[i];
+    const bool brief =
+        run.seed && (finding.outcome == Outcome::kRefused || finding.outcome == Outcome::kDisputed);
+    if (brief && finding.outcome == Outcome::kRefused && ++refusals > kMostRefusalsListed) continue;
+    text +=
+        printable(fmt::format("  {:<9} {}: {}", name_of(finding.outcome),
+                              join(finding.families, ", "), cause_text(finding, target.target))) +
+        "\n";
+    if (brief) continue;
+    if (!finding.trial.deviations.empty())
+      text += fmt::format("{:12}{}\n", "", printable(finding.evidence()));
+    text += fmt::format("{0:12}{1}\n{0:12}{2}\n\n", "",
+                        printable(replay_command(finding, target.target, run)),
+                        printable(folder_of(finding, target.target, run).string()));
+  }
+  if (refusals > kMostRefusalsListed)
+    text += fmt::format("  and {} more refusals, which results.json lists\n",
+                        refusals - kMostRefusalsListed);
+  return text.empty() ? ""
+                      : "\nFindings, one for each cause\n" +
+                            text.substr(0, text.find_last_not_of('\n') + 1) + "\n";
+}
+
+std::string features_text(const Results& results, const Strings& families) {
+  std::string text = "\nBy feature\n";
+  std::string before;
+  for (const FeatureRow& row : feature_table(results)) {
+    text +=
+        wrapped(fmt::format("  {:<10}{:<10}", row.family == before ? "" : row.family, row.verdict),
+                row.features);
+    before = row.family;
+  }
+  const size_t features = all_features(families).size();
+  return text + fmt::format(
+                    "  {} of {} features changed the result of a judged case, and {} of the {} "
+                    "pairs drawn.\n",
+                    features - untested_features(results.coverage, families).size(), features,
+                    results.coverage.pairs_tested(), results.coverage.pairs_drawn());
+}
+
+std::string verdicts_text(const Results& results) {
+  std::string text = "\n";
+  for (const auto& [number, verdict] : results.verdicts) {
+    text += fmt::format("  {:<12} {}{}\n", name_of(verdict.outcome), printable(verdict.title),
+                        verdict.bit_exact ? "  (bit-exact)" : "");
+  }
+  return text;
+}
+
+std::string counts_text(const Results& results) {
+  std::string text = fmt::format("\n{} in {:.1f} s\n", counted(results.counts().total(), "case"),
+                                 results.elapsed.count());
+  for (const auto& [outcome, count] : results.counts()) {
+    text += fmt::format(
+        "  {:>8} {:<13} {}{}\n", count, name_of(outcome),
+        kMeanings.at(static_cast<size_t>(outcome)),
+        outcome == Outcome::kPass ? fmt::format("; {} bit-exact", results.bit_exact) : "");
+  }
+  if (results.undiagnosed > 0)
+    text += fmt::format("  {} failed in a way that there was no time to diagnose.\n",
+                        counted(results.undiagnosed, "case"));
+  if (results.replaced > 0)
+    text += fmt::format("  {} ran without the trigger of a known crash or hang.\n",
+                        counted(results.replaced, "case"));
+  return text;
+}
+
+}  // namespace
+
+std::string summary_text(const RunReport& run) {
+  std::string text;
+  for (const TargetReport& target : run.targets) {
+    text += printable(fmt::format("== {} {}", target.target.text, target.version));
+    text += run.seed ? fmt::format(", seed {}\n", *run.seed) : "\n" + verdicts_text(target.results);
+    text += findings_text(target, run);
+    if (run.seed) text += features_text(target.results, run.families);
+    text += counts_text(target.results) + "\n";
+  }
+  return text;
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
+  return text;
+}
+
+Progress::Progress(std::string target)
+    : target_(std::move(target)), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+void Progress::update(const Results& results) {
+  if (results.elapsed - last_shown_ < Seconds(on_terminal_ ? 0.1 : 30)) return;
+  last_shown_ = results.elapsed;
+  const std::string line = printable(fmt::format(
+      "{:.0f} s, {}, {} on {}", results.elapsed.count(), counted(results.counts().total(), "case"),
+      counted(std::ssize(results.sightings), "finding"), target_));
+  erase();
+  fmt::print(stderr, "{}", on_terminal_ ? line.substr(0, kWidestProgress) : line + "\n");
+}
+
+void Progress::say(const std::string& line) {
+  erase();
+  fmt::print(stderr, "{}\n", printable(line));
+}
+
+void Progress::erase() const {
+  if (on_terminal_) std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace opdiff
