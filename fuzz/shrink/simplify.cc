@@ -43,10 +43,13 @@ void drop_common_keys(const Spec& spec, Specs& edits) {
   if (spec.common.integer("calls") > 2) edits.emplace_back(spec).common.set("calls", 2);
 }
 
+bool is_essential(std::string_view key) {
+  return is_one_of(key,
+                   {"shape", "starts", "ends", "scales", "sizes", "t", "batch", "input", "hidden"});
+}
+
 void drop_key(const Editor& editor, std::string_view key, const Shape& shape) {
-  const bool essential = is_one_of(
-      key, {"shape", "starts", "ends", "scales", "sizes", "t", "batch", "input", "hidden"});
-  if (essential || !editor.stage().has(key)) return;
+  if (is_essential(key) || !editor.stage().has(key)) return;
   editor.edit([&](Stage& edited) {
     if (key == "axes") spell_out_axes(edited, shape);
     edited.erase(key);
@@ -200,10 +203,10 @@ Specs without_features_of(const Spec& culprit, const Spec& spec, const std::vect
   return edits;
 }
 
-std::optional<Spec> without_key(const Spec& spec, size_t stage, std::string_view key,
-                                const std::vector<Shape>& shapes) {
+std::optional<Spec> without_key(const Spec& spec, size_t stage, std::string_view key) {
   Specs edits;
-  drop_key({spec, stage, edits}, key, shapes[stage]);
+  if (!is_essential(key))
+    Editor(spec, stage, edits).edit([&](Stage& edited) { edited.erase(key); });
   return edits.empty() ? std::nullopt : std::optional(edits[0]);
 }
 

@@ -16,7 +16,6 @@ std::vector<Spec> variations(const Spec& spec);
 std::vector<Spec> without_features_of(const Spec& culprit, const Spec& spec,
                                       const std::vector<Shape>& shapes);
 // The spec without one key of a stage. Empty if the stage cannot do without it.
-std::optional<Spec> without_key(const Spec& spec, size_t stage, std::string_view key,
-                                const std::vector<Shape>& shapes);
+std::optional<Spec> without_key(const Spec& spec, size_t stage, std::string_view key);
 
 }  // namespace opdiff

@@ -89,6 +89,7 @@ class Campaign {
 
   void take(Examined examined) {
     results_.coverage.add(examined.use);
+    if (!examined.trial.execution.failure) results_.knowledge.learn_from_completed(examined.trial);
     results_.extra_runs += examined.counted ? 0 : 1;
     results_.replaced += examined.counted && examined.replaced ? 1 : 0;
     if (!examined.trial.failed() || (examined.finding && !examined.audit)) return count(examined);

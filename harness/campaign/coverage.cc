@@ -20,7 +20,7 @@ Features effective_features(const Trial& trial, const Spec& spec, size_t stage,
   std::erase_if(features, [&](const Feature& feature) {
     const auto [entry, is_new] = matters.try_emplace(feature.key);
     if (is_new) {
-      const std::optional<Spec> plainer = without_key(spec, stage, feature.key, trial.built.shapes);
+      const std::optional<Spec> plainer = without_key(spec, stage, feature.key);
       const std::optional<BuiltCase> built = plainer ? build_if_valid(*plainer) : std::nullopt;
       entry->second = !built || !admits(bounds, built->expected[0]);
     }

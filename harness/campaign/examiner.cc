@@ -59,9 +59,10 @@ void Examiner::run(Examined& examined, Target& target) const {
 
 std::optional<Trial> Examiner::without_trigger(const Trial& trial, const Finding& finding,
                                                int64_t number) const {
-  if (!trial.spec || !finding.trial.spec) return std::nullopt;
+  const Trigger* trigger = finding.trigger_of(trial);
+  if (!trial.spec || !trigger) return std::nullopt;
   const std::vector<Spec> specs =
-      without_features_of(*finding.trial.spec, *trial.spec, trial.built.shapes);
+      without_features_of(trigger->shrunk(), *trial.spec, trial.built.shapes);
   // Each of the trigger's features takes its turn to go, so that the others stay tested.
   for (size_t i = 0; i < specs.size(); ++i) {
     std::optional<Trial> other = Trial::of_valid(specs[(number + i) % specs.size()]);

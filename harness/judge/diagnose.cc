@@ -29,7 +29,8 @@ Finding make_finding(const Trial& failed, const Trial& shrunk, const Trials& sho
   if (!shrunk.spec) return finding;
   std::vector<Traits> spared_traits;
   for (const Trial* trial : spared) spared_traits.push_back(trial->traits);
-  Trigger& trigger = finding.triggers.emplace_back(shrunk.traits, std::move(spared_traits));
+  Trigger& trigger =
+      finding.triggers.emplace_back(*shrunk.spec, shrunk.traits, std::move(spared_traits));
   for (const Trial* trial : showing) trigger.admit(trial->traits);
   return finding;
 }
@@ -61,15 +62,15 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
   Trials trail = repeats ? shrink(failed, lab, same) : Trials{&failed};
   if (kills && trail.size() > 1 && !same(lab.repeat_afresh(*trail.back()))) trail.resize(1);
   const Trial& shrunk = *trail.back();
-  const Trials near = repeats ? neighbours_of(shrunk, lab, !hangs) : Trials{};
+  const Trials near = repeats ? neighbours_of(shrunk, lab, same, !hangs) : Trials{};
   Trials showing = those_of(near, same);
   showing.insert(showing.end(), trail.rbegin(), trail.rend());
   const Trials spared = those_of(near, [&](const Trial& trial) {
     return !trial.execution.failure ||
-           (failure.stage == "load" && trial.execution.failure->stage == "run");
+           (!same(trial) && failure.stage == "load" && trial.execution.failure->stage == "run");
   });
   Finding finding = make_finding(failed, shrunk, showing, spared, lab);
-  finding.headline = headline_of(failure);
+  finding.headline = headline_of(shrunk.execution.failure.value_or(failure));
   finding.signature = signature;
   finding.repeats_alone = repeats;
   return finding;
@@ -88,13 +89,13 @@ class Inquiry {
                                   ? suspects(failed_, Outcome::kMismatch)
                                   : Explanation{};
     const SameCause is_new = [&](const Trial& trial) { return unaccounted(trial); };
-    const Trials trail = shrink(failed_, lab_, [&](const Trial& trial) {
+    const Trials trail = shrink_over_values([&](const Trial& trial) {
       return unaccounted(trial) && (first.empty() || fits(trial, *first.front()));
     });
     const Trial& shrunk = *trail.back();
-    const Trials near = neighbours_of(shrunk, lab_, true);
+    const Trials near = neighbours_of(shrunk, lab_, is_new, true);
     Trials core{&shrunk};
-    append(core, reseeded(shrunk, lab_, is_new, kReseeds));
+    append(core, reseeded(shrunk, lab_, is_new, kReseeds, 4 * kReseeds));
     Trials showing = those_of(near, is_new);
     Trials witnesses = showing;
     witnesses.insert(
@@ -103,8 +104,12 @@ class Inquiry {
     showing.insert(showing.end(), trail.rbegin(), trail.rend());
 
     const Naming naming = name_cause(core, witnesses);
+    const bool needs_rare_values =
+        shrunk.spec && core.size() <= kReseeds && !naming.variant && !lab_.out_of_time();
     const Trials spared = those_of(near, [&](const Trial& trial) {
       if (trial.output_elements() == 0 && shrunk.output_elements() > 0) return false;
+      // Other sizes mean other values.
+      if (needs_rare_values && trial.traits.sizes != shrunk.traits.sizes) return false;
       const bool is_right = trial.outcome == Outcome::kPass ||
                             (trial.outcome == Outcome::kMismatch && !unaccounted(trial));
       // Where the variant would not show, a right result says nothing about the trigger.
@@ -117,6 +122,7 @@ class Inquiry {
     finding.outcome = naming.variant ? naming.variant->outcome : Outcome::kMismatch;
     finding.headline = naming.headline;
     finding.telling = naming.telling;
+    finding.needs_rare_values = needs_rare_values;
     return finding;
   }
 
@@ -126,6 +132,17 @@ class Inquiry {
     const Variant* variant = nullptr;
     bool telling = false;
   };
+
+  Trials shrink_over_values(const SameCause& same_cause) {
+    Trials trail = shrink(failed_, lab_, same_cause);
+    if (reseeded(*trail.back(), lab_, same_cause, kReseeds, kReseeds).size() == kReseeds)
+      return trail;
+    lab_.try_more_values();
+    const Trial* stuck = trail.back();
+    trail.pop_back();
+    append(trail, shrink(*stuck, lab_, same_cause));
+    return trail;
+  }
 
   // A disputed reading that has no finding yet.
   Finding conclude_accounted(const Variant& variant) {
@@ -165,9 +182,11 @@ class Inquiry {
       const auto fitting = [&](const Trial* trial) { return fits(*trial, *suspect); };
       if (!std::ranges::all_of(core, fitting)) continue;
       const int64_t count = std::ranges::count_if(witnesses, fitting);
-      if (4 * count < 3 * std::ssize(witnesses) || count <= most) continue;
+      // Of equals, one that the backend is known to have.
+      const int64_t score = 2 * count + (knowledge_.has_met(*suspect) ? 1 : 0);
+      if (4 * count < 3 * std::ssize(witnesses) || score <= most) continue;
       best = suspect;
-      most = count;
+      most = score;
       // Each later precision is wider, and would always fit as many.
       if (outcome == Outcome::kImprecise) break;
     }

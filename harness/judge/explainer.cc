@@ -122,8 +122,11 @@ bool Explainer::applies(const Variant& variant) const {
   if (!variant.op_types.empty() && std::ranges::none_of(trial_.graph().nodes, concerned))
     return false;
   try {
-    Graph graph = trial_.graph();
-    return apply(variant, graph, values_.size() - 1);
+    for (size_t call = values_.size(); call-- > 0;) {
+      Graph graph = trial_.graph();
+      if (apply(variant, graph, call)) return true;
+    }
+    return false;
   } catch (const Error&) {
     return false;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/features.h"
 #include "harness/judge/signature.h"
 #include "harness/judge/symptom.h"
 #include "reference_ops/core/collections.h"
@@ -9,27 +10,52 @@
 namespace opdiff {
 namespace {
 
+constexpr size_t kMostTriggersNamed = 2;
+
 // A precision or a reading holds for a whole backend, whatever made it visible.
 bool is_unconditional(const Finding& finding) {
   return finding.variant && finding.outcome != Outcome::kMismatch;
 }
 
-std::string pattern_of(const Trial& trial) {
-  if (!trial.spec || trial.spec->stages.size() < 2) return "";
-  Strings ops;
-  for (const Stage& stage : trial.spec->stages) ops.push_back(stage.op);
-  return fmt::format(", in the graph pattern {}", join(ops, " then "));
+// Those that no other one takes in.
+std::string triggers_text(const std::vector<Trigger>& triggers) {
+  Strings texts;
+  for (const Trigger& trigger : triggers) {
+    const bool taken_in = std::ranges::any_of(triggers, [&](const Trigger& other) {
+      return &other != &trigger && other.matches_case_of(trigger) &&
+             (&other < &trigger || !trigger.matches_case_of(other));
+    });
+    if (!taken_in && !contains(texts, trigger.text())) texts.push_back(trigger.text());
+  }
+  if (texts.empty() && !triggers.empty()) return triggers.front().text();
+  if (texts.size() > kMostTriggersNamed) {
+    texts.resize(kMostTriggersNamed);
+    texts.emplace_back("in other cases");
+  }
+  return join(texts, ", or ");
+}
+
+// What two shrunk cases of one fault share, even where their sizes and values differ.
+bool need_the_same_features(const Spec& a, const Spec& b) {
+  const auto keys = [](const Spec& spec) {
+    Features features = forms_of(spec);
+    for (const Stage& stage : spec.stages) features.merge(features_of(stage));
+    std::set<std::string> names;
+    for (const Feature& feature : features) {
+      if (!is_one_of(feature.key, {"scales", "sizes", "axes", "calls", "dynamic"}))
+        names.insert(feature.key == "type" ? feature.key : feature.text());
+    }
+    return names;
+  };
+  return !keys(a).empty() && keys(a) == keys(b);
 }
 
 }  // namespace
 
 std::string Finding::cause() const {
   std::string text = headline;
-  if (!is_unconditional(*this)) {
-    const Strings conditions = triggers.empty() ? Strings{} : triggers.front().texts();
-    if (!conditions.empty()) text += " when " + join(conditions, " and ");
-    text += pattern_of(trial);
-  }
+  if (needs_rare_values) text += " for some values";
+  if (!is_unconditional(*this)) text = trimmed(text + " " + triggers_text(triggers));
   if (trial.execution.failure && outcome == Outcome::kRefused)
     text += ": " + gist_of(trial.execution.failure->message);
   if (!repeats_alone) text += " (did not repeat in a fresh process)";
@@ -49,8 +75,13 @@ bool Finding::covers(const Trial& other) const {
            std::ranges::any_of(
                families, [&](const std::string& op) { return other.traits.ops.contains(op); });
   }
-  return std::ranges::any_of(triggers,
-                             [&](const Trigger& trigger) { return trigger.matches(other.traits); });
+  return trigger_of(other) != nullptr;
+}
+
+const Trigger* Finding::trigger_of(const Trial& other) const {
+  const auto found = std::ranges::find_if(
+      triggers, [&](const Trigger& trigger) { return trigger.matches(other.traits); });
+  return found == triggers.end() ? nullptr : &*found;
 }
 
 bool Finding::absorb(const Finding& other) {
@@ -72,9 +103,15 @@ bool Finding::absorb(const Finding& other) {
   for (Trigger& trigger : triggers) {
     if (trigger.absorb(other.triggers.front())) return true;
   }
-  // The same words, or a case that this finding already covers, need no second finding.
-  if (cause() != other.cause() && !covers(other.trial) && other.shrunk) return false;
-  triggers.push_back(other.triggers.front());
+  const Trigger& more = other.triggers.front();
+  const bool related = std::ranges::any_of(triggers, [&](const Trigger& trigger) {
+    if (outcome == Outcome::kRefused && trigger.shares_a_condition_with(more)) return true;
+    return trigger.matches_case_of(more) ||
+           (headline == other.headline && more.matches_case_of(trigger)) ||
+           need_the_same_features(trigger.shrunk(), more.shrunk());
+  });
+  if (!related && other.shrunk) return false;
+  if (other.shrunk) triggers.push_back(more);
   return true;
 }
 
@@ -109,6 +146,10 @@ std::optional<size_t> Knowledge::recognise(const Trial& trial, const Standard& s
   return std::nullopt;
 }
 
+bool Knowledge::has_met(const Variant& variant) const {
+  return std::ranges::find(findings_, &variant, &Finding::variant) != findings_.end();
+}
+
 bool Knowledge::is_new(const Finding& finding) const {
   return std::ranges::none_of(findings_, [&](const Finding& known) {
     return known.outcome == finding.outcome && known.families == finding.families &&
@@ -122,6 +163,13 @@ size_t Knowledge::learn(Finding finding) {
   }
   findings_.push_back(std::move(finding));
   return findings_.size() - 1;
+}
+
+void Knowledge::learn_from_completed(const Trial& trial) {
+  for (Finding& finding : findings_) {
+    if (!finding.trial.execution.failure || !finding.repeats_alone) continue;
+    for (Trigger& trigger : finding.triggers) trigger.spare(trial.traits);
+  }
 }
 
 const Variant& gravest(const Explanation& explanation) {

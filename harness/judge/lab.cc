@@ -19,6 +19,18 @@ const Trial* Lab::attempt(const Spec& spec) {
   return &known->second;
 }
 
+const Trial* Lab::attempt_for(const Spec& spec, const SameCause& wanted) {
+  const Trial* first = attempt(spec);
+  if (!first || first->execution.failure || wanted(*first)) return first;
+  Spec reseeded = spec;
+  for (int seed = 1; seed < value_tries_; ++seed) {
+    reseeded.common.set("seed", seed);
+    const Trial* trial = attempt(reseeded);
+    if (trial && wanted(*trial)) return trial;
+  }
+  return first;
+}
+
 Trial Lab::repeat_afresh(const Trial& trial) {
   target_.restart();
   Trial again = trial;

@@ -5,6 +5,8 @@
 
 namespace opdiff {
 
+using SameCause = std::function<bool(const Trial&)>;
+
 // A backend, as one diagnosis sees it. It runs no case twice.
 class Lab {
  public:
@@ -17,6 +19,11 @@ class Lab {
 
   // Null if the spec is not valid, or new and the time is up. The trial lives as long as the lab.
   const Trial* attempt(const Spec& spec);
+  // The same, with other values too after try_more_values(), until one of them gives a `wanted`
+  // trial.
+  const Trial* attempt_for(const Spec& spec, const SameCause& wanted);
+  // For a fault that only some values show: one right result then says little.
+  void try_more_values() { value_tries_ = kValueTries; }
   // From now on, waits only a fraction of the time: each step of shrinking a hang is a hang.
   void hurry() { hurried_ = true; }
   // Runs the trial's case again in a fresh worker, with the full patience. After an interrupt, the
@@ -31,6 +38,8 @@ class Lab {
   Seconds patience_;
   Clock::time_point deadline_;
   bool hurried_ = false;
+  static constexpr int kValueTries = 6;
+  int value_tries_ = 1;
   std::map<std::string, Trial> trials_;
 };
 

@@ -21,7 +21,7 @@ Trials shrink(const Trial& start, Lab& lab, const SameCause& same_cause) {
     // After a success the list is new, but the place in it is kept: what just failed to
     // simplify the case will most likely fail again, and can wait for the next pass.
     for (size_t i = 0; i < candidates.size();) {
-      const Trial* trial = lab.attempt(candidates[i]);
+      const Trial* trial = lab.attempt_for(candidates[i], same_cause);
       if (trial && tried.insert(trial->title).second && same_cause(*trial)) {
         if (trial->traits.ops != trail.back()->traits.ops) i = 0;
         trail.push_back(trial);
@@ -35,22 +35,24 @@ Trials shrink(const Trial& start, Lab& lab, const SameCause& same_cause) {
   return trail;
 }
 
-Trials neighbours_of(const Trial& shrunk, Lab& lab, bool with_variations) {
+Trials neighbours_of(const Trial& shrunk, Lab& lab, const SameCause& same_cause,
+                     bool with_variations) {
   std::vector<Spec> specs = simpler_than(shrunk);
   if (shrunk.spec && with_variations) append(specs, variations(*shrunk.spec));
   Trials trials;
   for (const Spec& spec : specs) {
-    const Trial* trial = lab.attempt(spec);
+    const Trial* trial = lab.attempt_for(spec, same_cause);
     if (trial && trial->title != shrunk.title && !contains(trials, trial)) trials.push_back(trial);
   }
   return trials;
 }
 
-Trials reseeded(const Trial& shrunk, Lab& lab, const SameCause& same_cause, size_t wanted) {
+Trials reseeded(const Trial& shrunk, Lab& lab, const SameCause& same_cause, size_t wanted,
+                size_t tries) {
   Trials trials;
   if (!shrunk.spec) return trials;
   Spec spec = *shrunk.spec;
-  for (size_t seed = 1000; trials.size() < wanted && seed < 1000 + 3 * wanted; ++seed) {
+  for (size_t seed = 1000; trials.size() < wanted && seed < 1000 + tries; ++seed) {
     spec.common.set("seed", seed);
     const Trial* trial = lab.attempt(spec);
     if (trial && same_cause(*trial)) trials.push_back(trial);

@@ -5,15 +5,15 @@
 
 namespace opdiff {
 
-using SameCause = std::function<bool(const Trial&)>;
-
 // Simplifies the case for as long as the cause stays the same.
 // Returns the trials on the way, from `start` to the simplest.
 Trials shrink(const Trial& start, Lab& lab, const SameCause& same_cause);
 
 // The cases one step from a shrunk one, simpler or not.
-Trials neighbours_of(const Trial& shrunk, Lab& lab, bool with_variations);
-// The same case with other values, until `wanted` of them share the cause.
-Trials reseeded(const Trial& shrunk, Lab& lab, const SameCause& same_cause, size_t wanted);
+Trials neighbours_of(const Trial& shrunk, Lab& lab, const SameCause& same_cause,
+                     bool with_variations);
+// The same case with other values, until `wanted` of them share the cause or `tries` are used up.
+Trials reseeded(const Trial& shrunk, Lab& lab, const SameCause& same_cause, size_t wanted,
+                size_t tries);
 
 }  // namespace opdiff

@@ -12,7 +12,9 @@ namespace {
 
 // std::regex recurses once for each character of a match.
 constexpr size_t kLongestMessage = 3000;
-constexpr size_t kLongestGist = 140;
+constexpr size_t kLongestGist = 120;
+// Later words often describe the model, not the fault.
+constexpr size_t kWordsInASignature = 12;
 
 // The words that a backend may quote from a case.
 const std::set<std::string>& case_words() {
@@ -36,45 +38,59 @@ std::string outside_brackets(const std::string& line) {
   std::string kept;
   int depth = 0;
   for (const char c : std::regex_replace(line, quoted, " ")) {
-    if (c == '(' || c == '[' || c == '{' || c == '<') depth += c == '<' ? 0 : 1;
+    if (c == '(' || c == '[' || c == '{') ++depth;
     kept += depth == 0 ? c : ' ';
     if (c == ')' || c == ']' || c == '}') depth = std::max(depth - 1, 0);
   }
   return kept;
 }
 
+struct Innermost {
+  std::string source;  // file and line, if the message names any
+  std::string text;
+};
+
+// Nested errors end with the innermost, and put its source and function in front of it.
+Innermost innermost_of(const std::string& message) {
+  static const std::regex blanks(R"(\s+(> )?\s*)");
+  static const std::regex source(R"([\w.-]+\.(cc|cpp|h|hpp|inl):[0-9]+:?)");
+  static const std::regex preamble(
+      R"(^.*(was false\. |Status Message: |error: \(-?[0-9]+:[^)]*\) | : [A-Z_]+ : ))");
+  static const std::regex function(R"(^[^.'"]*::[^ ]*\([^.]*\)( const)? (\[with [^\]]*\] )?)");
+  const std::string line = std::regex_replace(message.substr(0, kLongestMessage), blanks, " ");
+  Innermost innermost{"", line};
+  for (std::sregex_iterator match(line.begin(), line.end(), source), end; match != end; ++match) {
+    if (!trimmed(match->suffix().str()).empty()) innermost = {match->str(), match->suffix().str()};
+  }
+  innermost.text =
+      trimmed(std::regex_replace(std::regex_replace(innermost.text, preamble, ""), function, ""));
+  return innermost;
+}
+
 }  // namespace
 
 std::string signature_of(const Failure& failure) {
-  std::string signature = failure.stage;
-  if (failure.kind == Failure::Kind::kCrash) return signature + " " + failure.message;
+  if (failure.kind != Failure::Kind::kRefused) return failure.stage + " " + failure.message;
   static const std::regex word(R"([A-Za-z_][A-Za-z0-9_]*)");
-  for (const std::string& line : split(failure.message.substr(0, kLongestMessage), '\n')) {
-    const std::string plain = lower_case(outside_brackets(line));
-    for (std::sregex_iterator match(plain.begin(), plain.end(), word), end; match != end; ++match) {
-      const std::string text = match->str();
-      const bool numbered = text.find_first_of("0123456789") != std::string::npos;
-      if (!numbered && !case_words().contains(text)) signature += " " + text;
-    }
+  const Innermost innermost = innermost_of(failure.message);
+  const std::string plain = lower_case(outside_brackets(innermost.text));
+  std::string signature = innermost.source;
+  size_t words = 0;
+  for (std::sregex_iterator match(plain.begin(), plain.end(), word), end;
+       match != end && words < kWordsInASignature; ++match) {
+    const std::string text = match->str();
+    if (text.find_first_of("0123456789") != std::string::npos || case_words().contains(text))
+      continue;
+    signature += " " + text;
+    ++words;
   }
   return signature;
 }
 
 std::string gist_of(const std::string& message) {
-  // Nested errors end with the innermost, and put its source and function in front of it.
-  static const std::regex preamble(
-      R"(^.*(\) (const )?(\[with [^\]]*\] )?(?=[A-Za-z])(?!const)(?=.*::)|was false\. |Status Message: |error: \(-?[0-9]+:[^)]*\) | : [A-Z_]+ : ))");
-  static const std::regex source(
-      R"(\S*/\S+\.(cc|cpp|h|hpp):[0-9]+:? ?(\S.*::\S*\([^)]*\)( const)? (\[with [^\]]*\] )?)?)");
-  std::string last;
-  for (const std::string& line : split(message.substr(0, kLongestMessage), '\n')) {
-    const std::string text = trimmed(line.starts_with('>') ? line.substr(1) : line);
-    if (text.size() > 10 || last.empty()) last = text;
-  }
-  std::string gist =
-      trimmed(std::regex_replace(std::regex_replace(last, source, ""), preamble, ""));
-  if (gist.empty()) gist = last;
-  return gist.size() <= kLongestGist ? gist : gist.substr(0, kLongestGist - 3) + "...";
+  const std::string gist = innermost_of(message).text;
+  if (gist.size() <= kLongestGist) return gist;
+  return gist.substr(0, std::min(gist.rfind(' ', kLongestGist), kLongestGist)) + " ...";
 }
 
 }  // namespace opdiff

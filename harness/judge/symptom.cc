@@ -67,6 +67,7 @@ std::optional<double> common_number(const WrongValues& values,
   Interval common = Interval::unbounded();
   for (const WrongValue& value : values) {
     const Interval range = needed(value);
+    if (!range.bounded()) return std::nullopt;
     common = {std::max(common.low, range.low), std::min(common.high, range.high)};
   }
   if (values.size() < kEnoughValues || !common.bounded() || common.low > common.high)
@@ -113,7 +114,7 @@ bool at_range_end(const WrongValue& v) {
                                   v.allowed.contains(static_cast<double>(v.type->highest())));
 }
 
-constexpr std::array<Pattern, 14> kPatterns{{
+constexpr std::array<Pattern, 13> kPatterns{{
     {"a NaN's payload or sign changes in {}", loses_payload},
     {"negative zero loses its sign in {}", loses_zero_sign},
     {"subnormal values are flushed to zero in {}",
@@ -140,11 +141,6 @@ constexpr std::array<Pattern, 14> kPatterns{{
        return is_wide_integer(v) && v.actual == static_cast<float>(v.expected);
      }},
     {"integer results wrap round in {}, instead of saturating", at_range_end},
-    {"integer results are off by one in {}",
-     [](const WrongValue& v) {
-       return v.type->is_integer() && widen(v.allowed, 1).contains(v.actual);
-     },
-     kEnoughValues},
 }};
 
 bool is_misplaced(const Trial& trial) {
@@ -193,6 +189,16 @@ std::string plain_symptom(const Trials& trials) {
   if (std::ranges::all_of(trials, [](const Trial* trial) { return is_misplaced(*trial); })) {
     return fmt::format("{} holds input elements from the wrong places", name);
   }
+  // Later steps turn an overflow into all sorts of values.
+  if (std::ranges::any_of(wrong_values({trials.front()}),
+                          [](const WrongValue& v) { return !std::isfinite(v.actual); })) {
+    return name + " overflows to infinity or NaN";
+  }
+  const auto off_by_one = [](const WrongValue& v) {
+    return v.type->is_integer() && widen(v.allowed, 1).contains(v.actual);
+  };
+  if (std::ranges::all_of(wrong_values(trials), off_by_one))
+    return "integer results are off by one in " + name;
   const double error = largest_error(trials);
   constexpr double kSmallError = 0.005;
   return error > 0 && error < kSmallError ? fmt::format("{} is off by up to {:.0e}", name, error)

@@ -1,44 +1,45 @@
 #pragma once
 
-#include "fuzz/traits.h"
+#include "harness/judge/condition.h"
 
 namespace opdiff {
-
-struct Condition {
-  enum class Kind { kOneOf, kSetting, kFact, kAtLeast, kAtMost, kNotMultiple, kMultiple };
-  Kind kind;
-  Trait trait;
-  int64_t number = 0;
-  std::set<std::string> values{};
-
-  [[nodiscard]] bool holds(const Traits& traits) const;
-  [[nodiscard]] std::string text() const;  // "hidden > 16"
-};
 
 // What a fault needs, learned from cases that show it and from near ones that do not.
 class Trigger {
  public:
-  Trigger() = default;
-  // `shrunk` shows the fault. Each of `spared` differs from it in one respect, and does not.
-  Trigger(Traits shrunk, std::vector<Traits> spared);
+  // `shrunk`, with these traits, shows the fault. Each of `spared` differs from it in one respect,
+  // and does not.
+  Trigger(Spec shrunk, Traits traits, std::vector<Traits> spared);
 
   // Widens the trigger to one more case that shows the fault. Refuses one that would make it
   // cover a spared case: that has another cause.
   bool admit(const Traits& traits);
   // The same for a whole trigger.
   bool absorb(const Trigger& other);
+  // Takes in a case from afar that does not show the fault. As it differs in many respects, such
+  // cases may only add one condition between them.
+  void spare(const Traits& traits);
 
   [[nodiscard]] bool matches(const Traits& traits) const;
-  [[nodiscard]] const std::vector<Condition>& conditions() const { return conditions_; }
-  [[nodiscard]] Strings texts() const;
+  [[nodiscard]] bool matches_case_of(const Trigger& other) const {
+    return matches(other.showing_.front());
+  }
+  [[nodiscard]] bool shares_a_condition_with(const Trigger& other) const;
+  [[nodiscard]] const Spec& shrunk() const { return shrunk_; }
+  // "when hidden > 16 and clip is given"; empty if the fault needs nothing.
+  [[nodiscard]] std::string text() const;
 
  private:
   void choose_conditions();
 
+  Spec shrunk_;
   std::multiset<std::string> ops_;
   std::vector<Traits> showing_;
   std::vector<Traits> spared_;  // those that some condition tells apart from all of showing_
-  std::vector<Condition> conditions_;
+  Conditions conditions_;
+  // What holds for the shrunk case and for none of the spared ones from afar. Unset before the
+  // first.
+  std::optional<Conditions> narrowing_;
 };
 
 }  // namespace opdiff

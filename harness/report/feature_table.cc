@@ -24,6 +24,12 @@ Features needed_by(const Spec& shrunk) {
   return features;
 }
 
+// For a finding that needs no feature, such as one about a size.
+std::string conditions_of(const Finding& finding, const Trigger& trigger) {
+  if (finding.outcome == Outcome::kDisputed) return "some cases";
+  return trigger.text().empty() ? "plain cases" : trigger.text();
+}
+
 // Values of one key stand together: "mode=cubic|linear".
 Strings grouped(const Features& features) {
   Strings texts;
@@ -49,11 +55,10 @@ Strings blame_texts(const std::set<Features>& blamed, const Features& passed) {
       (passed.contains(*needed.begin()) ? partly : wholly).insert(*needed.begin());
   }
   for (const Features& needed : blamed) {
-    const bool said = std::ranges::any_of(needed, [&](const Feature& feature) {
-      return wholly.contains(feature) || partly.contains(feature);
+    const bool has_smaller = std::ranges::any_of(blamed, [&](const Features& other) {
+      return other != needed && std::ranges::includes(needed, other);
     });
-    if (!said)
-      combined.push_back(needed.empty() ? "some plain cases" : join(grouped(needed), " with "));
+    if (!has_smaller && needed.size() > 1) combined.push_back(join(grouped(needed), " + "));
   }
   Strings texts = grouped(wholly);
   for (const std::string& text : grouped(partly)) texts.push_back(text + " (in part)");
@@ -71,11 +76,15 @@ std::vector<FeatureRow> feature_table(const Results& results) {
     Features right = results.coverage.passed();
     std::erase_if(right, [&](const Feature& feature) { return feature.family != family; });
     for (const Finding& finding : results.knowledge.findings()) {
-      if (!finding.trial.spec || !finding.shrunk || !contains(finding.families, family)) continue;
-      const Features needed =
-          finding.trial.family() == family ? needed_by(*finding.trial.spec) : Features{};
-      blamed[finding.outcome].insert(needed);
-      if (needed.size() == 1 && finding.outcome == Outcome::kMismatch) right.erase(*needed.begin());
+      if (!finding.shrunk || !contains(finding.families, family)) continue;
+      for (const Trigger& trigger : finding.triggers) {
+        Features needed =
+            finding.trial.family() == family ? needed_by(trigger.shrunk()) : Features{};
+        if (needed.empty()) needed.insert({family, conditions_of(finding, trigger)});
+        blamed[finding.outcome].insert(needed);
+        if (needed.size() == 1 && finding.outcome == Outcome::kMismatch)
+          right.erase(*needed.begin());
+      }
     }
     if (!right.empty()) rows.push_back({family, "right", grouped(right)});
     for (const auto& [outcome, verdict] : kVerdicts) {

@@ -6,12 +6,17 @@ from targets.backends.onnx_reference.adaptor import load, start
 
 
 def show_fault() -> int:
+    import contextlib
+    import ctypes
     import faulthandler
     import json
     from pathlib import Path
 
     import numpy as np
 
+    # Fill new memory with a pattern (glibc's M_PERTURB), so that unwritten outputs show.
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(-6, 0xA5)
     folder = Path(__file__).parent
     finding = json.loads((folder / "finding.json").read_bytes())
 

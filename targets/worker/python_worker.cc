@@ -27,7 +27,7 @@ std::string python_file(std::string_view name) {
 // What bootstrap.py reads: modules in the order in which they import each other.
 std::string setup_line(const TargetName& target) {
   nlohmann::json modules = nlohmann::json::array();
-  for (const char* name : {"opdiff_arrays", "opdiff_wire", "opdiff_worker"}) {
+  for (const char* name : {"opdiff_arrays", "opdiff_respawn", "opdiff_wire", "opdiff_worker"}) {
     modules.push_back({name, python_file(name)});
   }
   const nlohmann::json setup{{"modules", modules},
@@ -113,11 +113,13 @@ class PythonWorker final : public Target {
   }
 
   Reply understand(Message message, const std::string& stage) {
-    const bool refused = message.kind == Message::Kind::kRefused;
-    if (!refused && message.kind != Message::Kind::kFallback) return {std::move(message)};
-    return {{},
-            Failure{refused ? Failure::Kind::kRefused : Failure::Kind::kFallback, stage,
-                    std::move(message.text), process_->take_output()}};
+    static const std::map<Message::Kind, Failure::Kind> failures{
+        {Message::Kind::kRefused, Failure::Kind::kRefused},
+        {Message::Kind::kFallback, Failure::Kind::kFallback},
+        {Message::Kind::kCrashed, Failure::Kind::kCrash}};
+    const auto failure = failures.find(message.kind);
+    if (failure == failures.end()) return {std::move(message)};
+    return {{}, Failure{failure->second, stage, std::move(message.text), process_->take_output()}};
   }
 
   Reply lost(Failure::Kind kind, const std::string& stage, const std::string& message) {

@@ -1,4 +1,5 @@
 #include "harness/judge/variants/variant.h"
+#include "reference_ops/core/collections.h"
 #include "reference_ops/recurrent/recurrence.h"
 
 namespace opdiff {
@@ -10,6 +11,14 @@ bool is_finer_than(const Site& site, ElementType type) {
   const Tensor* data = site.input(0);
   return data && data->type_info().is_wide_float() &&
          data->type_info().format.unit_roundoff() < info(type).format.unit_roundoff();
+}
+
+// Elsewhere, a loose bound would excuse what is no matter of rounding.
+bool does_arithmetic(const Node& node) {
+  if (is_one_of(node.op_type, {"Resize", "Upsample"}))
+    return node.get<std::string>("mode", "nearest") != "nearest";
+  return is_one_of(node.op_type, {"LSTM", "GRU", "RNN", "MatMul", "Gemm", "Add", "Sub", "Mul",
+                                  "Div", "ReduceSum", "ReduceMean", "Sigmoid", "Tanh"});
 }
 
 Variant rounded(const std::string& what, const std::vector<size_t>& slots, ElementType type) {
@@ -29,18 +38,20 @@ Variant rounded(const std::string& what, const std::vector<size_t>& slots, Eleme
 }
 
 Variant coarse(OpTypes op_types, std::string cause, ElementType type, const Precision& precision) {
-  return {std::move(op_types),
-          std::move(cause),
-          [type](const Site& site) { return is_finer_than(site, type); },
-          Outcome::kImprecise,
-          {},
-          precision};
+  return {
+      std::move(op_types),
+      std::move(cause),
+      [type](const Site& site) { return does_arithmetic(site.node) && is_finer_than(site, type); },
+      Outcome::kImprecise,
+      {},
+      precision};
 }
 
 Variant computed_in(ElementType type) {
   Variant variant = coarse({}, fmt::format("computes in {} precision", name_of(type)), type,
                            {type, type == kFloat32 ? std::optional(type) : std::nullopt, type});
   variant.stored_as = type;
+  variant.edit = [type](const Site& site) { return is_finer_than(site, type); };
   return variant;
 }
 
@@ -59,13 +70,12 @@ Variants precision_variants() {
     variants.push_back(computed_in(type));
   variants.push_back(
       coarse({}, "is only as precise as float32", kFloat32, {kFloat32, kFloat32, kFloat32}));
-  variants.push_back(
-      {{"Resize", "Upsample"},
-       "interpolates in fixed point, with weights of low precision",
-       [](const Site& site) { return site.node.get<std::string>("mode", "nearest") != "nearest"; },
-       Outcome::kImprecise,
-       {},
-       Precision{{}, {}, {}, true}});
+  variants.push_back({{"Resize", "Upsample"},
+                      "interpolates in fixed point, with weights of low precision",
+                      [](const Site& site) { return does_arithmetic(site.node); },
+                      Outcome::kImprecise,
+                      {},
+                      Precision{{}, {}, {}, true}});
   for (const ElementType type : {kFloat16, kBfloat16}) {
     const std::string_view name = name_of(type);
     variants.push_back(
@@ -80,7 +90,8 @@ Variants precision_variants() {
                               fmt::format("accumulates its sums in {} precision", name_of(type)),
                               kFloat32, {type, type, type}));
     variants.back().edit = [](const Site& site) {
-      return site.input(0) && site.input(0)->type_info().is_wide_float();
+      return does_arithmetic(site.node) && site.input(0) &&
+             site.input(0)->type_info().is_wide_float();
     };
   }
   return variants;

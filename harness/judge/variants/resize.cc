@@ -55,6 +55,12 @@ bool copy_unchanged_axes(const Site& site) {
   return reset_entries(site, kScales, 0, 1, unchanged) || changed;
 }
 
+bool skip_at_same_shape(const Site& site) {
+  if (site.input(kData)->shape() != site.values.at(site.node.outputs.at(0)).shape()) return false;
+  bypass(site.node);
+  return true;
+}
+
 bool interleave_roi(const Site& site) {
   const Tensor* roi = list_at(site, kRoi);
   if (!roi) return false;
@@ -85,6 +91,9 @@ bool resize_integers(const Site& site) {
 
 Variants resize_variants() {
   return {
+      {{"Resize", "Upsample"},
+       "Resize is skipped if the shape is unchanged, whatever its scales or roi",
+       skip_at_same_shape},
       {{"Resize"}, "roi is ignored on an axis with scale 1", ignore_roi_at_scale_1},
       {{"Resize"},
        "an axis that keeps its length is copied, whatever its scale or roi",

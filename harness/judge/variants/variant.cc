@@ -53,11 +53,11 @@ void bypass(Node& node) { node = {"Identity", {node.inputs.at(0)}, node.outputs}
 const Variants& all_variants() {
   static const Variants variants = [] {
     Variants all = reading_variants(true);
-    for (const auto part : {attribute_variants, recurrent_variants, activation_variants})
+    for (const auto part :
+         {resize_variants, attribute_variants, recurrent_variants, activation_variants})
       append(all, part());
     append(all, reading_variants(false));
-    for (const auto part :
-         {graph_variants, movement_variants, resize_variants, precision_variants}) {
+    for (const auto part : {graph_variants, movement_variants, precision_variants}) {
       append(all, part());
     }
     return all;

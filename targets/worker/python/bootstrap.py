@@ -7,6 +7,8 @@ import sys
 def main() -> None:
     # `-c` puts the current folder first, where a user's file could shadow the backend.
     sys.path[:] = [entry for entry in sys.path if entry]
+    # Workers run side by side, each on one core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import json
     import types
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple, Sequence
 
-READY, LOAD, RUN, DONE, REFUSED, FALLBACK = range(6)
+READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED = range(7)
 
 
 class Array(NamedTuple):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
+import mmap
 import resource
 import struct
 from typing import Any, BinaryIO
@@ -10,6 +13,7 @@ import numpy as np
 
 import opdiff_wire as wire
 from opdiff_arrays import dtype_of, number_of
+from opdiff_respawn import serve_in_forks
 
 
 def _to_array(tensor: wire.Array) -> np.ndarray:
@@ -35,6 +39,10 @@ def serve(source: str, options: dict[str, str], requests: BinaryIO, replies: Bin
 
     # Crashes are expected, and must not litter the user's folder.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Fill new memory with a pattern (glibc's M_PERTURB), or an output that is never written would
+    # mostly read as zeros, and pass.
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(-6, 0xA5)
     adaptor: dict[str, Any] = {"__name__": "adaptor"}
     try:
         exec(compile(source, "adaptor", "exec"), adaptor)
@@ -42,17 +50,24 @@ def serve(source: str, options: dict[str, str], requests: BinaryIO, replies: Bin
     except Exception as error:
         reply(_failure(error))
         return
-    run: Any = None
-    while header := requests.read(4):
-        request = wire.decode(requests.read(struct.unpack("<I", header)[0]))
-        try:
-            outputs = []
-            if request.kind == wire.LOAD:
-                run = adaptor["load"](request.model, [t.name for t in request.tensors], options)
-            else:
-                inputs = {tensor.name: _to_array(tensor) for tensor in request.tensors}
-                outputs = [_from_array(output) for output in run(inputs)]
-            answer = wire.encode(wire.DONE, tensors=outputs)
-        except Exception as error:
-            answer = _failure(error)
-        reply(answer)
+
+    def answer_requests(in_backend: mmap.mmap) -> None:
+        run: Any = None
+        while header := requests.read(4):
+            request = wire.decode(requests.read(struct.unpack("<I", header)[0]))
+            in_backend[0] = 1
+            try:
+                outputs = []
+                if request.kind == wire.LOAD:
+                    names = [tensor.name for tensor in request.tensors]
+                    run = adaptor["load"](request.model, names, options)
+                else:
+                    inputs = {tensor.name: _to_array(tensor) for tensor in request.tensors}
+                    outputs = [_from_array(output) for output in run(inputs)]
+                answer = wire.encode(wire.DONE, tensors=outputs)
+            except Exception as error:
+                answer = _failure(error)
+            in_backend[0] = 0
+            reply(answer)
+
+    serve_in_forks(answer_requests, lambda ending: reply(wire.encode(wire.CRASHED, ending)))
