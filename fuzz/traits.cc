@@ -25,6 +25,14 @@ struct Observer {
   }
 };
 
+std::string in_prose(const Key& key, const std::string& choice) {
+  static const std::map<std::string, std::string> parameters{{"initializer", "an initializer"},
+                                                             {"input", "a run-time input"},
+                                                             {"node", "a Constant node"},
+                                                             {"frozen", "constant like the data"}};
+  return key.name == "params" ? parameters.at(choice) : choice;
+}
+
 void observe_keys(const Observer& observer, const Settings& settings, std::span<const Key> keys) {
   for (const Key& key : keys) {
     const Trait trait{observer.op, std::string(key.title())};
@@ -38,7 +46,7 @@ void observe_keys(const Observer& observer, const Settings& settings, std::span<
       const bool visible = key.role == KeyRole::kAttribute || key.implied.empty();
       std::string& choice = observer.traits.choices[trait];
       if (choice.empty() || settings.has(key.name))
-        choice = settings.text(key.name, visible ? "absent" : key.implied);
+        choice = in_prose(key, settings.text(key.name, visible ? "absent" : key.implied));
     } else {
       observer.traits.settings.insert(
           {observer.op, trait.text + (settings.has(key.name) ? " is given" : " is absent")});

@@ -38,7 +38,7 @@ def score(name: str, options: argparse.Namespace) -> Score:
     if run.returncode not in (0, 1):
         raise SystemExit(run.stderr.decode())
     findings = json.loads(run.stdout)["findings"]
-    findings.sort(key=lambda finding: finding["seconds"])
+    findings.sort(key=lambda finding: (finding["outcome"] not in FAILING, finding["seconds"]))
     causes = [f"{finding['op']}: {finding['cause']}" for finding in findings]
     caught = any(finding["outcome"] in FAILING for finding in findings)
     caught = caught and (options.whole or seconds <= options.time)

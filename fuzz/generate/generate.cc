@@ -31,7 +31,7 @@ void draw_form(Draw& draw, Spec& spec) {
   if (draw.percent(15)) spec.common.set("dynamic", 1);
   const bool recurrent = is_recurrent(spec.family());
   if (draw.percent(spec.common.has("dynamic") ? 60 : recurrent ? 18 : 10)) {
-    spec.common.set("calls", draw.pick({2, 2, 2, 3, 4}));
+    spec.common.set("calls", draw.pick({2, 2, 2, 2, 2, 2, 3, 3, 4, 5, 9}));
     // A state that has grown for several calls is as hard to judge as a long sequence.
     const bool bounded = !spec.stages[0].has("activations");
     if (recurrent && bounded && draw.percent(40)) spec.common.set("carry", 1);

@@ -28,12 +28,31 @@ ElementType draw_any_type(Draw& draw, ElementType newest) {
   return draw.pick(types);
 }
 
+// A long sequence, a large batch, or all three sizes past their first tile at once.
+Shape large_recurrent_sizes(Draw& draw) {
+  const int64_t roll = draw.below(4);
+  if (roll >= 2) return {draw.between(9, 24), draw.between(5, 18), draw.between(17, 40)};
+  Shape sizes{draw.between(1, 2), draw.between(1, 2), draw.between(1, 3)};
+  sizes[roll] = draw.pick({260, 515, 1030});
+  return sizes;
+}
+
+// Past what a 16-bit index or a cache tile holds, in one axis or in all.
+void enlarge(Draw& draw, Shape& shape) {
+  draw.limit(shape, 6);
+  const int64_t axis = draw.below(std::ssize(shape));
+  shape[axis] = draw.pick<int64_t>({520, 1030, 4100, 66000 / element_count(shape) + 1, 66000});
+  if (shape[axis] < 1000 && shape.size() > 1)
+    shape[(axis + 1) % shape.size()] = draw.between(65, 140);
+}
+
 Spec recurrent_case(Draw& draw, std::string_view op) {
   const ElementType type =
       draw.percent(88) ? kFloat32 : draw.pick({kFloat16, kFloat16, kFloat64, kBfloat16});
   const int opset = draw_opset(draw, type == kBfloat16 ? 22 : 1);
   // Steps, batch and hidden. float64 is evaluated in MPFR throughout, so it stays small.
   Shape sizes = draw.shape(3, type == kFloat64 ? 100 : 2500);
+  if (type != kFloat64 && draw.percent(4)) sizes = large_recurrent_sizes(draw);
   if (draw.percent(2)) sizes[draw.below(2)] = 0;
   const int64_t input = type == kFloat64 ? draw.between(1, 9) : draw.length();
   Chain chain(type, opset, {sizes[0], sizes[1], input}, false);
@@ -54,6 +73,7 @@ Spec movement_case(Draw& draw, bool slices) {
   const int64_t rank = slices ? draw.pick({1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 7})
                               : draw.pick({0, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 7, 8});
   Shape shape = draw.shape(rank, 20000);
+  if (rank > 0 && draw.percent(2)) enlarge(draw, shape);
   if (rank > 0 && draw.percent(4)) shape[draw.below(rank)] = 0;
   Chain chain(type, opset, shape, false);
   Spec spec = chain.end_with(slices ? draw_slice(draw, chain.setting())
@@ -75,6 +95,10 @@ Spec resize_case(Draw& draw) {
   // Batch and channels are mostly few, which leaves room for the resized axes.
   for (int64_t axis = 0; axis + 2 < rank; ++axis) {
     if (draw.percent(60)) shape[axis] = std::min<int64_t>(shape[axis], draw.between(1, 2));
+  }
+  if (type != kFloat64 && draw.percent(2)) {
+    draw.limit(shape, 3);
+    shape[rank - 1 - draw.below(std::min<int64_t>(rank, 2))] = draw.pick({520, 1030, 2100});
   }
   if (draw.percent(2)) shape[0] = 0;
   Chain chain(type, opset, shape, false);

@@ -125,6 +125,18 @@ void drop_axes(const Spec& spec, const std::vector<Shape>& shapes, Specs& edits)
   }
 }
 
+// Sizes shrink one at a time, and so find the exact length at which a fault sets in.
+void trade_scales_for_sizes(const Editor& editor, const Shape& out) {
+  const Stage& stage = editor.stage();
+  if (stage.op != "resize" || !stage.has("scales") || stage.has("axes") || out.empty() ||
+      std::ranges::max(out) <= 4)
+    return;
+  editor.edit([&](Stage& edited) {
+    edited.erase("scales");
+    edited.set("sizes", out);
+  });
+}
+
 // A line cannot hold an empty list.
 bool has_empty_list(const Spec& spec) {
   return std::ranges::any_of(spec.stages, [](const Stage& stage) {
@@ -155,6 +167,8 @@ Specs simplifications(const Spec& spec, const std::vector<Shape>& shapes) {
   drop_axes(spec, shapes, edits);
   for (size_t k = 0; k < spec.stages.size(); ++k) shrink_sizes({spec, k, edits});
   for (size_t k = 0; k < spec.stages.size(); ++k) simplify_lists({spec, k, edits}, shapes[k]);
+  for (size_t k = 0; k < spec.stages.size(); ++k)
+    trade_scales_for_sizes({spec, k, edits}, shapes[k + 1]);
   std::erase_if(edits, has_empty_list);
   return edits;
 }
@@ -164,6 +178,10 @@ Specs variations(const Spec& spec) {
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     const Editor editor(spec, k, edits);
     vary_sizes(editor);
+    if (Ints perm = editor.stage().ints("perm"); perm.size() > 1) {
+      std::swap(perm[perm.size() - 2], perm.back());
+      editor.set("perm", perm);
+    }
     for (const Key& key : editor.stage().keys()) {
       if (key.kind != ValueKind::kWord || !editor.stage().has(key.name)) continue;
       for (const std::string_view choice : key.choices) editor.set(key.name, choice);

@@ -31,6 +31,11 @@ Key word(std::string_view name, KeyRole role, const Words& choices, std::string_
   return {name, kWord, role, choices, choices[0], {}, alias};
 }
 
+Key labelled(std::string_view label, Key key) {
+  key.label = label;
+  return key;
+}
+
 Keys recurrent_keys(Keys own, const Words& outputs) {
   Keys keys{size("t"),
             size("batch"),
@@ -137,10 +142,11 @@ std::span<const Key> common_keys() {
   static const Keys keys{
       word("type", kForm, names_of(all_types())),
       {"opset", kInt, kForm},
-      word("values", kForm, {"uniform", "positive", "count", "grid", "large", "special"}),
-      word("params", kForm, {"initializer", "input", "node", "frozen"}),
+      labelled("the data",
+               word("values", kForm, {"uniform", "positive", "count", "grid", "large", "special"})),
+      labelled("each parameter", word("params", kForm, {"initializer", "input", "node", "frozen"})),
       flag("dynamic", kForm, "a symbolic shape"),
-      size("calls"),
+      labelled("the number of repeated calls", size("calls")),
       flag("carry", kForm, "the state of the call before"),
       {"seed", kInt, kForm, {}, "0"},
       word("v", kForm, {"1"}),

@@ -11,6 +11,7 @@ namespace {
 
 // Trying every variant on a larger case costs more than shrinking it first.
 constexpr int64_t kLargestExplainedAtOnce = 3000;
+constexpr int64_t kLongestSmallAxis = 4;
 constexpr size_t kReseeds = 3;
 constexpr size_t kTrailWitnesses = 6;
 
@@ -76,6 +77,17 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
   return finding;
 }
 
+// Rounding float32 to 16 bits shows in the smallest case. An error that needs a large one is a
+// fault of logic, even if so loose a bound would cover it.
+bool excuses_too_much(const Variant& variant, const Trial& shrunk) {
+  if (!variant.precision || variant.stored_as || !shrunk.spec) return false;
+  const TypeInfo& type = info(shrunk.spec->type());
+  return type.is_float() && type.bits >= 32 &&
+         std::ranges::any_of(shrunk.built.shapes, [](const Shape& shape) {
+           return !shape.empty() && std::ranges::max(shape) > kLongestSmallAxis;
+         });
+}
+
 // The diagnosis of wrong outputs.
 class Inquiry {
  public:
@@ -106,14 +118,17 @@ class Inquiry {
     const Naming naming = name_cause(core, witnesses);
     const bool needs_rare_values =
         shrunk.spec && core.size() <= kReseeds && !naming.variant && !lab_.out_of_time();
+    const bool is_imprecise = naming.variant && naming.variant->outcome == Outcome::kImprecise;
     const Trials spared = those_of(near, [&](const Trial& trial) {
       if (trial.output_elements() == 0 && shrunk.output_elements() > 0) return false;
       // Other sizes mean other values.
-      if (needs_rare_values && trial.traits.sizes != shrunk.traits.sizes) return false;
+      if ((needs_rare_values || is_imprecise) && trial.traits.sizes != shrunk.traits.sizes)
+        return false;
       const bool is_right = trial.outcome == Outcome::kPass ||
                             (trial.outcome == Outcome::kMismatch && !unaccounted(trial));
       // Where the variant would not show, a right result says nothing about the trigger.
-      return is_right && (!naming.variant || could_show(trial, *naming.variant));
+      return is_right &&
+             (!naming.variant || naming.variant->widens() || could_show(trial, *naming.variant));
     });
     if (naming.variant)
       showing = those_of(showing, [&](const Trial& trial) { return fits(trial, *naming.variant); });
@@ -122,7 +137,7 @@ class Inquiry {
     finding.outcome = naming.variant ? naming.variant->outcome : Outcome::kMismatch;
     finding.headline = naming.headline;
     finding.telling = naming.telling;
-    finding.needs_rare_values = needs_rare_values;
+    finding.needs_rare_values = needs_rare_values && !naming.telling;
     return finding;
   }
 
@@ -180,7 +195,9 @@ class Inquiry {
     int64_t most = -1;
     for (const Variant* suspect : suspects(*core.front(), outcome)) {
       const auto fitting = [&](const Trial* trial) { return fits(*trial, *suspect); };
-      if (!std::ranges::all_of(core, fitting)) continue;
+      if ((!lab_.out_of_time() && excuses_too_much(*suspect, *core.front())) ||
+          !std::ranges::all_of(core, fitting))
+        continue;
       const int64_t count = std::ranges::count_if(witnesses, fitting);
       // Of equals, one that the backend is known to have.
       const int64_t score = 2 * count + (knowledge_.has_met(*suspect) ? 1 : 0);

@@ -112,7 +112,7 @@ bool Explainer::apply(const Variant& variant, Graph& graph, size_t call) const {
   bool changed = false;
   for (Node& node : graph.nodes) {
     if (!variant.op_types.empty() && !contains(variant.op_types, node.op_type)) continue;
-    changed |= variant.edit({graph, node, values_[call], call > 0 ? &values_[call - 1] : nullptr});
+    changed |= variant.edit({graph, node, values_[call], std::span(values_).first(call)});
   }
   return changed;
 }

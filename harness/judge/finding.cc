@@ -12,13 +12,9 @@ namespace {
 
 constexpr size_t kMostTriggersNamed = 2;
 
-// A precision or a reading holds for a whole backend, whatever made it visible.
-bool is_unconditional(const Finding& finding) {
-  return finding.variant && finding.outcome != Outcome::kMismatch;
-}
-
 // Those that no other one takes in.
 std::string triggers_text(const std::vector<Trigger>& triggers) {
+  if (std::ranges::find(triggers, "", &Trigger::text) != triggers.end()) return "";
   Strings texts;
   for (const Trigger& trigger : triggers) {
     const bool taken_in = std::ranges::any_of(triggers, [&](const Trigger& other) {
@@ -55,7 +51,7 @@ bool need_the_same_features(const Spec& a, const Spec& b) {
 std::string Finding::cause() const {
   std::string text = headline;
   if (needs_rare_values) text += " for some values";
-  if (!is_unconditional(*this)) text = trimmed(text + " " + triggers_text(triggers));
+  if (outcome != Outcome::kDisputed) text = trimmed(text + " " + triggers_text(triggers));
   if (trial.execution.failure && outcome == Outcome::kRefused)
     text += ": " + gist_of(trial.execution.failure->message);
   if (!repeats_alone) text += " (did not repeat in a fresh process)";
@@ -69,13 +65,8 @@ std::string Finding::evidence() const {
 }
 
 bool Finding::covers(const Trial& other) const {
-  if (outcome == Outcome::kDisputed) return true;
-  if (is_unconditional(*this)) {
-    return contains(families, other.family()) ||
-           std::ranges::any_of(
-               families, [&](const std::string& op) { return other.traits.ops.contains(op); });
-  }
-  return trigger_of(other) != nullptr;
+  // A reading holds for a whole backend, whatever made it visible.
+  return outcome == Outcome::kDisputed || trigger_of(other) != nullptr;
 }
 
 const Trigger* Finding::trigger_of(const Trial& other) const {
@@ -91,8 +82,10 @@ bool Finding::absorb(const Finding& other) {
   if ((variant == nullptr) != (other.variant == nullptr) ||
       (variant && variant->cause != other.variant->cause))
     return false;
-  if (is_unconditional(*this)) {
+  if (variant && outcome != Outcome::kMismatch) {
+    // One precision or reading is one finding, in however many operators.
     if (!contains(families, other.families.front())) families.push_back(other.families.front());
+    if (outcome == Outcome::kImprecise) append(triggers, other.triggers);
     return true;
   }
   if (families != other.families || triggers.empty() || other.triggers.empty()) return false;

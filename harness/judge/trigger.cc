@@ -78,6 +78,12 @@ std::string Trigger::text() const {
   const bool several_ops = *ops_.begin() != *ops_.rbegin();
   Conditions conditions = conditions_;
   if (narrowing_ && !narrowing_->empty()) conditions.push_back(narrowing_->front());
+  // Without these, hardly any fault could be seen: they say nothing about this one.
+  std::erase_if(conditions, [](const Condition& condition) {
+    return is_one_of(condition.text(),
+                     {"the shape changes", "the output is not empty", "the longest axis > 1",
+                      "the number of axes longer than 1 > 1", "the output's longest axis > 1"});
+  });
   Strings texts;
   for (const Condition& condition : conditions) {
     const bool names_op = several_ops && !condition.trait.op.empty();

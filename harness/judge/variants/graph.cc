@@ -22,19 +22,29 @@ Variant skipped(std::string_view op_type, int64_t later) {
           }};
 }
 
-bool reuse_inputs(const Site& site, size_t first, size_t past) {
+bool reuse_inputs(const Site& site, size_t first, size_t past, bool from_first_call) {
+  if (site.earlier.empty()) return false;
+  const NamedTensors& stale = from_first_call ? site.earlier.front() : site.earlier.back();
   bool changed = false;
-  for (size_t slot = first; site.earlier && slot < std::min(past, site.node.inputs.size());
-       ++slot) {
-    const auto earlier = site.earlier->find(site.node.inputs[slot]);
-    if (earlier != site.earlier->end()) changed |= site.replace(slot, earlier->second);
+  for (size_t slot = first; slot < std::min(past, site.node.inputs.size()); ++slot) {
+    const auto earlier = stale.find(site.node.inputs[slot]);
+    if (earlier != stale.end()) changed |= site.replace(slot, earlier->second);
   }
   return changed;
 }
 
-Variant reused(OpTypes op_types, std::string_view what, size_t first, size_t past) {
-  return {std::move(op_types), fmt::format("a stale {} is reused from the previous call", what),
-          [=](const Site& site) { return reuse_inputs(site, first, past); }};
+void add_reused(Variants& variants, const OpTypes& op_types, std::string_view what, size_t first,
+                size_t past) {
+  for (const bool cached : {true, false}) {
+    variants.push_back(
+        {op_types,
+         fmt::format(
+             fmt::runtime(
+                 cached ? "a stale {} is cached from the first call, and reused in later calls"
+                        : "a stale {} is reused from the previous call"),
+             what),
+         [=](const Site& site) { return reuse_inputs(site, first, past, cached); }});
+  }
 }
 
 }  // namespace
@@ -56,12 +66,12 @@ Variants graph_variants() {
                         return true;
                       }});
   for (size_t slot = kX; slot <= kP; ++slot) {
-    variants.push_back(
-        reused(kRecurrentOps, fmt::format("input {}", recurrent_input_name(slot)), slot, slot + 1));
+    add_reused(variants, kRecurrentOps, fmt::format("input {}", recurrent_input_name(slot)), slot,
+               slot + 1);
   }
-  variants.push_back(reused(kRecurrentOps, "set of weights", kW, kB + 1));
-  variants.push_back(reused(kRecurrentOps, "initial state", kInitialH, kInitialC + 1));
-  variants.push_back(reused({"Slice", "Transpose", "Resize", "Upsample"}, "input", 0, 1));
+  add_reused(variants, kRecurrentOps, "set of weights", kW, kB + 1);
+  add_reused(variants, kRecurrentOps, "initial state", kInitialH, kInitialC + 1);
+  add_reused(variants, {"Slice", "Transpose", "Resize", "Upsample"}, "input", 0, 1);
   return variants;
 }
 

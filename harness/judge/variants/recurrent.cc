@@ -163,28 +163,45 @@ bool repeat_first_row(const Site& site, size_t slot) {
   return site.replace(slot, gather_along(*value, axis, Ints(value->shape()[axis], 0)));
 }
 
-bool keep_state(const Site& site, bool h, bool c) {
-  if (!site.earlier) return false;
+// `slots` are the states that live on. Unless `overrides`, a given initial state still resets one.
+bool keep_state(const Site& site, const std::vector<size_t>& slots, bool overrides) {
+  const auto kept_name = [](size_t slot) { return fmt::format("kept {}", slot); };
   Node whole = site.node;
-  whole.outputs = {"", "kept h"};
-  if (whole.op_type == "LSTM") whole.outputs.emplace_back("kept c");
-  NamedTensors values = *site.earlier;
-  values.insert(site.graph.constants.begin(), site.graph.constants.end());
-  evaluate_node(whole, site.graph.opset, values);
-  const bool changed = h && site.replace(kInitialH, values.at("kept h"));
-  return (c && values.contains("kept c") && site.replace(kInitialC, values.at("kept c"))) ||
-         changed;
+  whole.outputs = {"", kept_name(kInitialH)};
+  if (whole.op_type == "LSTM") whole.outputs.push_back(kept_name(kInitialC));
+  std::map<size_t, Tensor> kept;
+  for (NamedTensors values : site.earlier) {
+    values.insert(site.graph.constants.begin(), site.graph.constants.end());
+    for (const auto& [slot, state] : kept) {
+      whole.inputs.resize(std::max(whole.inputs.size(), slot + 1));
+      whole.inputs[slot] = "state before " + kept_name(slot);
+      values.emplace(whole.inputs[slot], state);
+    }
+    evaluate_node(whole, site.graph.opset, values);
+    for (const size_t slot : slots) {
+      if (values.contains(kept_name(slot)) && (overrides || !site.node.has_input(slot)))
+        kept[slot] = values.at(kept_name(slot));
+    }
+  }
+  bool changed = false;
+  for (const auto& [slot, state] : kept) changed |= site.replace(slot, state);
+  return changed;
+}
+
+void add_kept_state(Variants& variants, const OpTypes& op_types, std::string_view what,
+                    const std::vector<size_t>& slots) {
+  for (const bool overrides : {false, true}) {
+    variants.push_back({op_types,
+                        fmt::format("{} is kept from the previous call{}", what,
+                                    overrides ? ", even where an initial one is given" : ""),
+                        [=](const Site& site) { return keep_state(site, slots, overrides); }});
+  }
 }
 
 void add_state_faults(Variants& variants) {
-  variants.push_back({kRecurrentOps, "the state is kept from the previous call",
-                      [](const Site& site) { return keep_state(site, true, true); }});
-  variants.push_back({{"LSTM"},
-                      "the cell state is kept from the previous call",
-                      [](const Site& site) { return keep_state(site, false, true); }});
-  variants.push_back({{"LSTM"},
-                      "the hidden state is kept from the previous call",
-                      [](const Site& site) { return keep_state(site, true, false); }});
+  add_kept_state(variants, kRecurrentOps, "the state", {kInitialH, kInitialC});
+  add_kept_state(variants, {"LSTM"}, "the cell state", {kInitialC});
+  add_kept_state(variants, {"LSTM"}, "the hidden state", {kInitialH});
   for (const size_t slot : {kInitialH, kInitialC, kSequenceLens}) {
     const std::string name(recurrent_input_name(slot));
     variants.push_back({kRecurrentOps, "every batch row uses the first row's " + name,

@@ -14,8 +14,8 @@ namespace opdiff {
 struct Site {
   Graph& graph;
   Node& node;
-  const NamedTensors& values;   // all that the reference computed in this call
-  const NamedTensors* earlier;  // the same for the call before; null in the first
+  const NamedTensors& values;             // all that the reference computed in this call
+  std::span<const NamedTensors> earlier;  // the same for each call before it
 
   // Null if left out.
   [[nodiscard]] const Tensor* input(size_t slot) const;
