@@ -1,6 +1,10 @@
 """The backend is right in every style, and every planted fault makes it wrong."""
 
+import os
 import re
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import ml_dtypes
@@ -22,6 +26,8 @@ EXCLUDED = re.compile(
     # Not implemented: values that are not tensors, and Cast to strings or float8e8m0.
     r"|identity_(sequence|opt)|to_STRING|to_FLOAT8E8M0"
 )
+RAISING = ["slice_negative_axes_raise"]
+ABORTING = ["lstm_aborts_without_y"]
 
 
 @pytest.fixture(autouse=True)
@@ -187,7 +193,7 @@ def test_unknown_names_are_errors(monkeypatch, variable):
         run(resized([2], [4]))
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", [name for name in FAULTS if name not in RAISING + ABORTING])
 def test_fault_changes_its_witness(style, monkeypatch, name):
     model, inputs = FAULTS[name].witness()
     correct = mutant_backend.prepare(model)
@@ -197,6 +203,32 @@ def test_fault_changes_its_witness(style, monkeypatch, name):
     assert bits(correct.run(inputs)) == want
     # Twice, since a leak shows only from the second call.
     assert [bits(faulty.run(inputs)) for _ in range(2)] != [want, want]
+
+
+@pytest.mark.parametrize("name", RAISING)
+def test_fault_raises_on_its_witness(monkeypatch, name):
+    witness = FAULTS[name].witness()
+    run(witness)
+    monkeypatch.setenv("MUTANT_FAULT", name)
+    with pytest.raises(RuntimeError) as error:
+        run(witness)
+    assert not FAULTS[name].is_named_by(str(error.value))
+
+
+@pytest.mark.parametrize("name", ABORTING)
+def test_fault_aborts_on_its_witness(name):
+    run(FAULTS[name].witness())
+    script = (
+        "import mutant_backend as backend\n"
+        f"model, inputs = backend.FAULTS[{name!r}].witness()\n"
+        "backend.prepare(model).run(inputs)"
+    )
+    root = Path(mutant_backend.__file__).parents[1]
+    environment = {**os.environ, "MUTANT_FAULT": name, "PYTHONPATH": str(root)}
+    child = subprocess.run(
+        [sys.executable, "-c", script], env=environment, check=False, timeout=120
+    )
+    assert child.returncode == -signal.SIGABRT
 
 
 @pytest.mark.parametrize("name", FAULTS)

@@ -29,15 +29,17 @@ def graph(
     inputs: Mapping[str, Array],
     constants: Mapping[str, Array] | None = None,
     opset: int = 19,
+    outputs: Sequence[str] = (),
 ) -> Witness:
-    """The outputs are those of the last node, and have the type of the first input."""
+    """The outputs default to those of the last node, and have the type of the first input."""
+    outputs = outputs or [name for name in nodes[-1].output if name]
     types = {name: helper.np_dtype_to_tensor_dtype(x.dtype) for name, x in inputs.items()}
     first_type = next(iter(types.values()))
     proto = helper.make_graph(
         nodes,
         "witness",
         [helper.make_tensor_value_info(name, types[name], x.shape) for name, x in inputs.items()],
-        [helper.make_tensor_value_info(name, first_type, None) for name in nodes[-1].output],
+        [helper.make_tensor_value_info(name, first_type, None) for name in outputs],
         [numpy_helper.from_array(x, name) for name, x in (constants or {}).items()],
     )
     model = helper.make_model(proto, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
