@@ -59,6 +59,7 @@ void drop_key(const Editor& editor, std::string_view key, const Shape& shape) {
 void drop_keys(const Editor& editor, const Shape& shape) {
   const Stage& stage = editor.stage();
   for (const Key& key : stage.keys()) drop_key(editor, key.name, shape);
+  if (stage.real("clip", 0) > 0.25F) editor.set("clip", 0.25);
   if (stage.text("mode") == "cubic") editor.set("mode", "linear");
   if (stage.text("direction") == "bidirectional") editor.set("direction", "reverse");
 }
@@ -146,6 +147,35 @@ bool has_empty_list(const Spec& spec) {
   });
 }
 
+void vary_activations(const Editor& editor) {
+  const Strings names = editor.stage().words("activations");
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (is_one_of(names[i], {"Sigmoid", "Tanh"})) continue;
+    for (const char* other : {"Relu", "LeakyRelu", "HardSigmoid", "Softsign"})
+      editor.set_entry("activations", i, other);
+  }
+}
+
+void vary_lists(const Editor& editor) {
+  const Stage& stage = editor.stage();
+  if (Ints perm = stage.ints("perm"); perm.size() > 1) {
+    std::swap(perm[perm.size() - 2], perm.back());
+    editor.set("perm", perm);
+  }
+  const Ints steps = stage.ints("steps");
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (const int step : {2, 3, 7}) editor.set_entry("steps", i, steps[i] < 0 ? -step : step);
+  }
+  const Ints sizes = stage.ints("sizes");
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] > 1) editor.set_entry("sizes", i, 2 * sizes[i] + 1);
+  }
+  const Floats scales = stage.floats("scales");
+  for (size_t i = 0; i < scales.size(); ++i) {
+    if (scales[i] != 1 || i + 2 >= scales.size()) editor.set_entry("scales", i, 2.5);
+  }
+}
+
 void vary_sizes(const Editor& editor) {
   for_each_size(editor, [&](int64_t size, const auto& change) {
     const int64_t aligned = (size / 8 + 1) * 8;
@@ -178,10 +208,8 @@ Specs variations(const Spec& spec) {
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     const Editor editor(spec, k, edits);
     vary_sizes(editor);
-    if (Ints perm = editor.stage().ints("perm"); perm.size() > 1) {
-      std::swap(perm[perm.size() - 2], perm.back());
-      editor.set("perm", perm);
-    }
+    vary_activations(editor);
+    vary_lists(editor);
     for (const Key& key : editor.stage().keys()) {
       if (key.kind != ValueKind::kWord || !editor.stage().has(key.name)) continue;
       for (const std::string_view choice : key.choices) editor.set(key.name, choice);

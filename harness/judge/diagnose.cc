@@ -77,10 +77,12 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
   return finding;
 }
 
-// Rounding float32 to 16 bits shows in the smallest case. An error that needs a large one is a
-// fault of logic, even if so loose a bound would cover it.
+// Rounding float32 to 16 bits shows in the smallest case. An error that needs a large one, or a
+// quantiser nearby, is a fault of logic, even if so loose a bound would cover it.
 bool excuses_too_much(const Variant& variant, const Trial& shrunk) {
-  if (!variant.precision || variant.stored_as || !shrunk.spec) return false;
+  if (!variant.precision || variant.precision->fixed_point_resize || !shrunk.spec) return false;
+  if (shrunk.spec->stages.size() > 1 && shrunk.traits.ops.contains("qdq")) return true;
+  if (variant.stored_as) return false;
   const TypeInfo& type = info(shrunk.spec->type());
   return type.is_float() && type.bits >= 32 &&
          std::ranges::any_of(shrunk.built.shapes, [](const Shape& shape) {
@@ -115,7 +117,9 @@ class Inquiry {
         trail.rbegin() + static_cast<int64_t>(std::min(trail.size(), kTrailWitnesses)));
     showing.insert(showing.end(), trail.rbegin(), trail.rend());
 
-    const Naming naming = name_cause(core, witnesses);
+    const Naming naming = name_cause(core, witnesses, those_of(near, [](const Trial& trial) {
+                                       return trial.outcome == Outcome::kPass;
+                                     }));
     const bool needs_rare_values =
         shrunk.spec && core.size() <= kReseeds && !naming.variant && !lab_.out_of_time();
     const bool is_imprecise = naming.variant && naming.variant->outcome == Outcome::kImprecise;
@@ -132,6 +136,13 @@ class Inquiry {
     });
     if (naming.variant)
       showing = those_of(showing, [&](const Trial& trial) { return fits(trial, *naming.variant); });
+    if (naming.telling && shrunk.spec && shrunk.spec->common.has("type")) {
+      // Another type may well have another fault.
+      showing = those_of(showing, [&](const Trial& trial) {
+        return trial.spec->type() == shrunk.spec->type() ||
+               telling_symptom({&shrunk, &trial}).has_value();
+      });
+    }
     Finding finding = make_finding(failed_, shrunk, showing, spared, lab_);
     finding.variant = naming.variant;
     finding.outcome = naming.variant ? naming.variant->outcome : Outcome::kMismatch;
@@ -174,34 +185,44 @@ class Inquiry {
   }
 
   // Logic comes before precision, as a coarse bound would excuse a small fault of logic.
-  Naming name_cause(const Trials& core, const Trials& witnesses) {
-    if (const Variant* variant = best_suspect(Outcome::kMismatch, core, witnesses))
+  Naming name_cause(const Trials& core, const Trials& witnesses, const Trials& right) {
+    if (const Variant* variant = best_suspect(Outcome::kMismatch, core, witnesses, right))
       return {variant->cause, variant};
     Trials all = core;
     append(all, witnesses);
     std::optional<std::string> symptom = telling_symptom(all);
-    const Variant* coarser = symptom ? nullptr : best_suspect(Outcome::kImprecise, core, witnesses);
+    const Variant* coarser =
+        symptom ? nullptr : best_suspect(Outcome::kImprecise, core, witnesses, {});
     // Witnesses may have other faults as well, and later steps blur a pattern.
-    if (!symptom && core.size() > kReseeds) symptom = telling_symptom(core);
+    const bool has_special_values =
+        core.front()->spec && core.front()->spec->common.text("values") == "special";
+    if (!symptom && (core.size() > kReseeds || has_special_values)) symptom = telling_symptom(core);
     if (symptom) return {*symptom, nullptr, true};
     if (!coarser) return {plain_symptom(core)};
-    return {fmt::format("{} (errors of up to {:.0e})", coarser->cause, largest_error(core)),
+    return {fmt::format("{} (errors of up to {:.1g})", coarser->cause, largest_error(core)),
             coarser};
   }
 
   // A tiny case fits many variants by chance. The true one also fits most larger ones.
-  const Variant* best_suspect(Outcome outcome, const Trials& core, const Trials& witnesses) {
+  const Variant* best_suspect(Outcome outcome, const Trials& core, const Trials& witnesses,
+                              const Trials& right) {
     const Variant* best = nullptr;
-    int64_t most = -1;
+    std::tuple<int64_t, int64_t, bool> most{-1, 0, false};
     for (const Variant* suspect : suspects(*core.front(), outcome)) {
+      const bool is_news =
+          !lab_.out_of_time() && !(suspect->stored_as && knowledge_.has_met(*suspect));
       const auto fitting = [&](const Trial* trial) { return fits(*trial, *suspect); };
-      if ((!lab_.out_of_time() && excuses_too_much(*suspect, *core.front())) ||
+      if ((is_news && excuses_too_much(*suspect, *core.front())) ||
           !std::ranges::all_of(core, fitting))
         continue;
       const int64_t count = std::ranges::count_if(witnesses, fitting);
-      // Of equals, one that the backend is known to have.
-      const int64_t score = 2 * count + (knowledge_.has_met(*suspect) ? 1 : 0);
-      if (4 * count < 3 * std::ssize(witnesses) || score <= most) continue;
+      if (4 * count < 3 * std::ssize(witnesses)) continue;
+      // Of equals, the one that needs the fewest exceptions, and then one that the backend is known
+      // to have.
+      const int64_t exceptions = std::ranges::count_if(
+          right, [&](const Trial* trial) { return could_show(*trial, *suspect); });
+      const std::tuple score{count, -exceptions, knowledge_.has_met(*suspect)};
+      if (score <= most) continue;
       best = suspect;
       most = score;
       // Each later precision is wider, and would always fit as many.

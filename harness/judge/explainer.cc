@@ -108,11 +108,11 @@ Explanation Explainer::suspects(Outcome outcome, const Explanation& known) const
   return alone.empty() ? helped : alone;
 }
 
-bool Explainer::apply(const Variant& variant, Graph& graph, size_t call) const {
+bool Explainer::apply(const Variant& variant, Graph& graph, size_t call, Readings readings) const {
   bool changed = false;
   for (Node& node : graph.nodes) {
     if (!variant.op_types.empty() && !contains(variant.op_types, node.op_type)) continue;
-    changed |= variant.edit({graph, node, values_[call], std::span(values_).first(call)});
+    changed |= variant.edit({graph, node, values_[call], std::span(values_).first(call), readings});
   }
   return changed;
 }
@@ -136,11 +136,11 @@ Bounds Explainer::bounds_under(const Explanation& explanation, size_t call) cons
   Graph graph = trial_.graph();
   Standard standard = standard_;
   Readings readings;
+  for (const Variant* variant : explanation) readings = readings.with(variant->readings);
   const Tensors& observed = trial_.execution.outputs[call];
   try {
     for (const Variant* variant : explanation) {
-      std::ignore = apply(*variant, graph, call);
-      readings = readings.with(variant->readings);
+      std::ignore = apply(*variant, graph, call, readings);
       if (variant->precision) standard = {*variant->precision};
     }
     return allowed_outputs(graph, trial_.built.test.calls[call], standard, readings,
@@ -160,6 +160,7 @@ bool Explainer::changes_result(const Variant& variant) const {
 
 Explainer::Background Explainer::background(const Explanation& known) const {
   Background result;
+  Explanation dormant;  // known faults that may show once another has changed the case
   // In the catalogue's order, so that of several precisions the coarsest holds.
   for (const Variant& variant : all_variants()) {
     if ((variant.outcome != Outcome::kDisputed && !contains(known, &variant)) || !applies(variant))
@@ -168,8 +169,12 @@ Explainer::Background Explainer::background(const Explanation& known) const {
       result.widening.push_back(&variant);
     } else if (result.changing.size() < kMostCombined && changes_result(variant)) {
       result.changing.push_back(&variant);
+    } else if (variant.outcome != Outcome::kDisputed) {
+      dormant.push_back(&variant);
     }
   }
+  if (!result.changing.empty()) append(result.changing, dormant);
+  result.changing.resize(std::min(result.changing.size(), kMostCombined));
   return result;
 }
 

@@ -29,7 +29,8 @@ class Explainer {
     Explanation widening;
   };
 
-  [[nodiscard]] bool apply(const Variant& variant, Graph& graph, size_t call) const;
+  [[nodiscard]] bool apply(const Variant& variant, Graph& graph, size_t call,
+                           Readings readings = {}) const;
   [[nodiscard]] bool applies(const Variant& variant) const;
   // Empty if the edited graph is not valid.
   [[nodiscard]] Bounds bounds_under(const Explanation& explanation, size_t call) const;

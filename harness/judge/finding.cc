@@ -10,7 +10,7 @@
 namespace opdiff {
 namespace {
 
-constexpr size_t kMostTriggersNamed = 2;
+constexpr size_t kLongestTriggersText = 130;
 
 // Those that no other one takes in.
 std::string triggers_text(const std::vector<Trigger>& triggers) {
@@ -24,11 +24,21 @@ std::string triggers_text(const std::vector<Trigger>& triggers) {
     if (!taken_in && !contains(texts, trigger.text())) texts.push_back(trigger.text());
   }
   if (texts.empty() && !triggers.empty()) return triggers.front().text();
-  if (texts.size() > kMostTriggersNamed) {
-    texts.resize(kMostTriggersNamed);
-    texts.emplace_back("in other cases");
-  }
-  return join(texts, ", or ");
+  std::ranges::stable_sort(texts, {}, &std::string::size);
+  const size_t count = texts.size();
+  while (texts.size() > 1 && join(texts, ", or ").size() > kLongestTriggersText) texts.pop_back();
+  return join(texts, ", or ") + (texts.size() < count ? ", among others" : "");
+}
+
+// Many variants give the same wrong shape, so there the circumstances count for more than the name.
+bool has_same_wrong_shape(const Finding& a, const Finding& b) {
+  const auto has_wrong_shape = [](const Finding& finding) {
+    return !finding.triggers.empty() && !finding.triggers.front().text().empty() &&
+           !finding.trial.deviations.empty() &&
+           finding.trial.deviations.front().kind == Deviation::Kind::kShape &&
+           finding.outcome == Outcome::kMismatch;
+  };
+  return has_wrong_shape(a) && has_wrong_shape(b) && a.covers(b.trial) && b.covers(a.trial);
 }
 
 // What two shrunk cases of one fault share, even where their sizes and values differ.
@@ -79,6 +89,10 @@ bool Finding::absorb(const Finding& other) {
   if (outcome != other.outcome || signature != other.signature ||
       repeats_alone != other.repeats_alone)
     return false;
+  if (has_same_wrong_shape(*this, other)) {
+    triggers.push_back(other.triggers.front());
+    return true;
+  }
   if ((variant == nullptr) != (other.variant == nullptr) ||
       (variant && variant->cause != other.variant->cause))
     return false;
@@ -89,8 +103,9 @@ bool Finding::absorb(const Finding& other) {
     return true;
   }
   if (families != other.families || triggers.empty() || other.triggers.empty()) return false;
-  if (telling && other.telling && headline != other.headline && cause() != other.cause() &&
-      trial.deviations.front().kind == Deviation::Kind::kValues) {
+  if ((telling || other.telling) && headline != other.headline &&
+      trial.deviations.front().kind == Deviation::Kind::kValues &&
+      (telling == other.telling || !covers(other.trial))) {
     return false;
   }
   for (Trigger& trigger : triggers) {

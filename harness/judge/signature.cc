@@ -52,11 +52,12 @@ struct Innermost {
 
 // Nested errors end with the innermost, and put its source and function in front of it.
 Innermost innermost_of(const std::string& message) {
-  static const std::regex blanks(R"(\s+(> )?\s*)");
+  static const std::regex blanks(R"(\s*\n>?\s*|\s\s+)");
   static const std::regex source(R"([\w.-]+\.(cc|cpp|h|hpp|inl):[0-9]+:?)");
   static const std::regex preamble(
-      R"(^.*(was false\. |Status Message: |error: \(-?[0-9]+:[^)]*\) | : [A-Z_]+ : ))");
+      R"(^.*(was false\. |Status Message: |error: \(-?[0-9]+:[^)]*\) | : [A-Z_]+ : |THROWN: |name '[^']*' ?: |>': ))");
   static const std::regex function(R"(^[^.'"]*::[^ ]*\([^.]*\)( const)? (\[with [^\]]*\] )?)");
+  static const std::regex aside(R"( ?in function '[^']*'| Summary: .*)");
   const std::string line = std::regex_replace(message.substr(0, kLongestMessage), blanks, " ");
   Innermost innermost{"", line};
   for (std::sregex_iterator match(line.begin(), line.end(), source), end; match != end; ++match) {
@@ -64,6 +65,7 @@ Innermost innermost_of(const std::string& message) {
   }
   innermost.text =
       trimmed(std::regex_replace(std::regex_replace(innermost.text, preamble, ""), function, ""));
+  innermost.text = trimmed(std::regex_replace(innermost.text, aside, ""));
   return innermost;
 }
 
@@ -79,7 +81,9 @@ std::string signature_of(const Failure& failure) {
   for (std::sregex_iterator match(plain.begin(), plain.end(), word), end;
        match != end && words < kWordsInASignature; ++match) {
     const std::string text = match->str();
-    if (text.find_first_of("0123456789") != std::string::npos || case_words().contains(text))
+    const bool names_a_tensor = text.size() > 1 && text[1] == '_';
+    if (names_a_tensor || text.find_first_of("0123456789") != std::string::npos ||
+        case_words().contains(text))
       continue;
     signature += " " + text;
     ++words;

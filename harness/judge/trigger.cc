@@ -7,6 +7,9 @@
 namespace opdiff {
 namespace {
 
+// Fewer cases than this share many traits by chance.
+constexpr int64_t kEvidenceFromAfar = 6;
+
 bool tells_apart(const std::vector<Traits>& showing, const std::vector<Traits>& spared) {
   const Conditions conditions = common_conditions(showing);
   return std::ranges::none_of(spared,
@@ -55,10 +58,12 @@ void Trigger::spare(const Traits& traits) {
     narrowing_ = common_conditions({showing_.front()});
     // The one that fits the most cases of the fault is the likeliest to be real.
     std::ranges::stable_sort(*narrowing_, {}, [&](const Condition& condition) {
-      return std::ranges::count_if(showing_,
-                                   [&](const Traits& shown) { return !condition.holds(shown); });
+      const auto misses = std::ranges::count_if(
+          showing_, [&](const Traits& shown) { return !condition.holds(shown); });
+      return std::pair(misses, condition.trait.op.empty());
     });
   }
+  ++spared_from_afar_;
   std::erase_if(*narrowing_, [&](const Condition& condition) { return condition.holds(traits); });
 }
 
@@ -77,7 +82,9 @@ bool Trigger::shares_a_condition_with(const Trigger& other) const {
 std::string Trigger::text() const {
   const bool several_ops = *ops_.begin() != *ops_.rbegin();
   Conditions conditions = conditions_;
-  if (narrowing_ && !narrowing_->empty()) conditions.push_back(narrowing_->front());
+  const bool narrowed =
+      narrowing_ && !narrowing_->empty() && spared_from_afar_ >= kEvidenceFromAfar;
+  if (narrowed) conditions.push_back(narrowing_->front());
   // Without these, hardly any fault could be seen: they say nothing about this one.
   std::erase_if(conditions, [](const Condition& condition) {
     return is_one_of(condition.text(),
@@ -92,7 +99,8 @@ std::string Trigger::text() const {
   Strings ops;
   for (const Stage& stage : shrunk_.stages) ops.push_back(stage.op);
   Strings parts;
-  if (narrowing_ && narrowing_->empty()) parts.emplace_back("in some cases");
+  if (narrowing_ && !narrowed) parts.emplace_back("in some cases");
+  if (ops == Strings{"upsample"}) parts.emplace_back("in Upsample");
   if (ops.size() > 1) parts.push_back("in the graph pattern " + join(ops, " then "));
   if (!texts.empty()) parts.push_back("when " + join(texts, " and "));
   return join(parts, " ");

@@ -40,6 +40,7 @@ class Trigger {
   // What holds for the shrunk case and for none of the spared ones from afar. Unset before the
   // first.
   std::optional<Conditions> narrowing_;
+  int64_t spared_from_afar_ = 0;
 };
 
 }  // namespace opdiff

@@ -30,6 +30,10 @@ enum class Reading {
   kReverseStartsInPadding,
   kPaddingRepeatsState,
   kClipStoredCell,
+  kOldNearestRounds,
+  kOldHalfPixel,
+  kUnitScaleIsCopied,
+  kSameLengthIsCopied,
   kOutsideTapsAreZero,
   kCoordinatesClamped,
 };

@@ -70,7 +70,9 @@ void place_samples(const Invocation& call, const ResizeParameters& resize, size_
   axis.slope = 1 / scale;
   axis.offset = half() / scale - half();
   axis.float32_exact = is_float32(scale);
-  switch (resize.coordinates) {
+  const bool is_old = !resize.nearest;
+  switch (is_old && call.reads(Reading::kOldHalfPixel) ? CoordinateMode::kHalfPixel
+                                                       : resize.coordinates) {
     case CoordinateMode::kHalfPixel:
       break;
     case CoordinateMode::kHalfPixelSymmetric:
@@ -100,11 +102,17 @@ void place_samples(const Invocation& call, const ResizeParameters& resize, size_
       axis.float32_exact = true;
     }
   }
-  axis.float32_exact = axis.float32_exact && is_float32(axis.slope) && is_float32(axis.offset) &&
-                       is_float32(axis.coordinate(axis.out - 1));
+  axis.float32_exact = axis.float32_exact && is_float32(axis.slope) && is_float32(axis.offset);
 }
 
 }  // namespace
+
+bool ResizeAxis::is_exact_in_float32(int64_t j) const {
+  if (j == 0 && offset == 0) return true;
+  // A crop's product may come before its division by the output's span.
+  return float32_exact && is_float32(slope * j) && is_float32(coordinate(j)) &&
+         (!crops || is_float32(slope * j * (out - 1)));
+}
 
 double ResizeAxis::coordinate_error(int64_t j, double roundoff) const {
   const double terms = std::abs(slope.get_d()) * static_cast<double>(j) + std::abs(offset.get_d());
@@ -128,10 +136,17 @@ ResizeGeometry::ResizeGeometry(const Invocation& call)
     output_shape[parameters.axes[i]] = axis.out = extent.out;
     if (axis.out == 0) continue;
     if (call.reads(Reading::kScaleFromLengths)) extent.scale = ratio(axis.out, axis.in);
+    const bool copied = (call.reads(Reading::kUnitScaleIsCopied) && extent.scale == 1) ||
+                        (call.reads(Reading::kSameLengthIsCopied) && axis.out == axis.in);
+    if (copied) continue;
     place_samples(call, parameters, i, extent.scale, axis);
     if (parameters.antialias && extent.scale < 1) axis.filter_scale = extent.scale;
     const bool ceils = extent.scale < 1 && !call.reads(Reading::kFloorWhenShrinking);
-    axis.nearest = parameters.nearest.value_or(ceils ? NearestMode::kCeil : NearestMode::kFloor);
+    const NearestMode old_rule = call.reads(Reading::kOldNearestRounds)
+                                     ? NearestMode::kRoundPreferFloor
+                                 : ceils ? NearestMode::kCeil
+                                         : NearestMode::kFloor;
+    axis.nearest = parameters.nearest.value_or(old_rule);
   }
   element_count(output_shape);
 }

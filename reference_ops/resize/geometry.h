@@ -22,6 +22,7 @@ struct ResizeAxis {
   [[nodiscard]] double coordinate_error(int64_t j, double roundoff) const;
   // True where the output is extrapolation_value.
   [[nodiscard]] bool outside(const Rational& x) const { return crops && (x < 0 || x > in - 1); }
+  [[nodiscard]] bool is_exact_in_float32(int64_t j) const;
   [[nodiscard]] int64_t nearest_index(const Rational& x) const;
   [[nodiscard]] bool copies() const {
     return in == out && offset == 0 && (slope == 1 || out == 1) && filter_scale == 1;

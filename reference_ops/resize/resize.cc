@@ -13,7 +13,7 @@ struct Nudge {
   int side = 0;
 
   [[nodiscard]] Rational coordinate(const ResizeAxis& axis, int64_t j) const {
-    if (side == 0 || axis.float32_exact || (j == 0 && axis.offset == 0)) return axis.coordinate(j);
+    if (side == 0 || axis.is_exact_in_float32(j)) return axis.coordinate(j);
     return axis.coordinate(j) + side * axis.coordinate_error(j, FLT_EPSILON / 2);
   }
 };

@@ -32,6 +32,8 @@ Functions read_functions(const Site& site, size_t& per_direction) {
         activation_named(i < names.size() ? names[i] : defaults[i % per_direction]);
     functions.push_back(
         {&info, take(alphas, info.parameters >= 1), take(betas, info.parameters == 2)});
+    if (info.name == "Affine" && site.readings.has(Reading::kAffineDefaultsToZero))
+      functions.back().alpha = functions.back().alpha.value_or(0);
   }
   return functions;
 }

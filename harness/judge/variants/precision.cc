@@ -71,7 +71,7 @@ Variants precision_variants() {
   variants.push_back(
       coarse({}, "is only as precise as float32", kFloat32, {kFloat32, kFloat32, kFloat32}));
   variants.push_back({{"Resize", "Upsample"},
-                      "interpolates in fixed point, with weights of low precision",
+                      "interpolates with weights of low precision, as in fixed point",
                       [](const Site& site) { return does_arithmetic(site.node); },
                       Outcome::kImprecise,
                       {},

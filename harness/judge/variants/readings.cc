@@ -32,6 +32,9 @@ bool may_matter(Reading reading, const Site& site) {
       return crops() || nearest();
     case kTruncateIntegers:
       return !nearest() && site.input(0)->type_info().is_integer();
+    case kOldHalfPixel:
+      return site.graph.opset < 11;
+    case kOldNearestRounds:
     case kFloorWhenShrinking:
       return nearest() && site.graph.opset < 11;
     default:

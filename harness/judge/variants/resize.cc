@@ -6,7 +6,7 @@
 namespace opdiff {
 namespace {
 
-enum Slot : size_t { kData, kRoi, kScales, kSizes };
+enum Slot : size_t { kData, kRoi };
 
 const Tensor* list_at(const Site& site, size_t slot) {
   const Tensor* list = site.graph.opset >= 11 ? site.input(slot) : nullptr;
@@ -18,41 +18,12 @@ Ints axes_of(const Site& site) {
   return resolve_distinct_axes(site.node.get("axes", first_axes(rank)), rank, "axes");
 }
 
-bool keeps_length(const Site& site, int64_t axis) {
-  return site.input(kData)->shape()[axis] == site.values.at(site.node.outputs.at(0)).shape()[axis];
-}
-
-// Sets an entry of the list in `slot`, for each listed axis that `chosen` picks. `half` is for roi.
-bool reset_entries(const Site& site, size_t slot, size_t half, double value,
-                   const std::function<bool(size_t)>& chosen) {
-  const Tensor* given = list_at(site, slot);
-  if (!given) return false;
-  Tensor list = *given;
-  const size_t count = axes_of(site).size();
-  for (size_t i = 0; i < count && half * count + i < static_cast<size_t>(list.size()); ++i) {
-    if (chosen(i)) list.set_real(static_cast<int64_t>(half * count + i), value);
-  }
-  return site.replace(slot, list);
-}
-
-bool ignore_roi(const Site& site, const std::function<bool(size_t)>& chosen) {
-  const bool changed = reset_entries(site, kRoi, 0, 0, chosen);
-  return reset_entries(site, kRoi, 1, 1, chosen) || changed;
-}
-
-bool ignore_roi_at_scale_1(const Site& site) {
-  const Ints axes = axes_of(site);
-  const Tensor* scales = list_at(site, kScales);
-  return ignore_roi(site, [&](size_t i) {
-    return scales ? scales->real_at(static_cast<int64_t>(i)) == 1 : keeps_length(site, axes[i]);
-  });
-}
-
-bool copy_unchanged_axes(const Site& site) {
-  const Ints axes = axes_of(site);
-  const auto unchanged = [&](size_t i) { return keeps_length(site, axes[i]); };
-  const bool changed = ignore_roi(site, unchanged);
-  return reset_entries(site, kScales, 0, 1, unchanged) || changed;
+bool ignore_roi(const Site& site) {
+  const Tensor* roi = list_at(site, kRoi);
+  if (!roi) return false;
+  std::vector<double> whole(roi->size(), 1);
+  std::fill_n(whole.begin(), whole.size() / 2, 0);
+  return site.replace(kRoi, Tensor::from_reals(roi->type(), roi->shape(), whole));
 }
 
 bool skip_at_same_shape(const Site& site) {
@@ -94,13 +65,7 @@ Variants resize_variants() {
       {{"Resize", "Upsample"},
        "Resize is skipped if the shape is unchanged, whatever its scales or roi",
        skip_at_same_shape},
-      {{"Resize"}, "roi is ignored on an axis with scale 1", ignore_roi_at_scale_1},
-      {{"Resize"},
-       "an axis that keeps its length is copied, whatever its scale or roi",
-       copy_unchanged_axes},
-      {{"Resize"},
-       "roi is ignored",
-       [](const Site& site) { return ignore_roi(site, [](size_t) { return true; }); }},
+      {{"Resize"}, "roi is ignored", ignore_roi},
       {{"Resize"}, "roi is read as pairs of start and end", interleave_roi},
       {{"Resize"}, "axes are taken in ascending order, whatever order is given", sort_axes},
       {{"Resize"},

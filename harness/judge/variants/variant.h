@@ -17,6 +17,8 @@ struct Site {
   const NamedTensors& values;             // all that the reference computed in this call
   std::span<const NamedTensors> earlier;  // the same for each call before it
 
+  Readings readings;  // under which the edited graph will run
+
   // Null if left out.
   [[nodiscard]] const Tensor* input(size_t slot) const;
   [[nodiscard]] Node* producer() const;  // of the first input

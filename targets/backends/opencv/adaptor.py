@@ -16,6 +16,9 @@ def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[
 
     def run(inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         for name, array in inputs.items():
+            if array.dtype.type.__module__ != "numpy":
+                # They would cast it to float32 in silence, and the module never see it.
+                raise TypeError(f"OpenCV's Python bindings cannot pass {array.dtype}")
             # Otherwise the last of three axes is taken for colour channels.
             net.setInput(cv2.Mat(array, wrap_channels=False), name)
         results = net.forward(outputs)

@@ -26,7 +26,7 @@ def to_tensor(array: np.ndarray, port: Any) -> Any:
     from opdiff_arrays import pack
 
     tensor = ov.Tensor(port.element_type, ov.Shape(array.shape))
-    tensor.bytes_data[:] = np.frombuffer(pack(array), np.uint8)
+    tensor.data.flat[:] = np.frombuffer(pack(array), tensor.data.dtype)
     return tensor
 
 
@@ -36,7 +36,7 @@ def to_array(tensor: Any) -> np.ndarray:
         return np.array(tensor.data)
     from opdiff_arrays import unpack
 
-    return unpack(tensor.bytes_data.tobytes(), number, list(tensor.shape))
+    return unpack(tensor.data.tobytes(), number, list(tensor.shape))
 
 
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
