@@ -26,22 +26,24 @@ struct Observer {
 };
 
 std::string in_prose(const Key& key, const std::string& choice) {
-  static const std::map<std::string, std::string> parameters{{"initializer", "an initializer"},
-                                                             {"input", "a run-time input"},
-                                                             {"node", "a Constant node"},
-                                                             {"frozen", "constant like the data"}};
-  return key.name == "params" ? parameters.at(choice) : choice;
+  static const std::map<std::string, std::string> phrases{{"sparse", "sparse, with all-zero rows"},
+                                                          {"initializer", "an initializer"},
+                                                          {"input", "a run-time input"},
+                                                          {"node", "a Constant node"},
+                                                          {"frozen", "constant like the data"}};
+  return is_one_of(key.name, {"params", "values"}) && phrases.contains(choice) ? phrases.at(choice)
+                                                                               : choice;
 }
 
 void observe_keys(const Observer& observer, const Settings& settings, std::span<const Key> keys) {
   for (const Key& key : keys) {
     const Trait trait{observer.op, std::string(key.title())};
-    if (is_one_of(key.name,
-                  {"shape", "seed", "v", "opset", "starts", "ends", "t", "batch", "input"}))
+    if (is_one_of(key.name, {"shape", "seed", "v", "opset", "starts", "ends", "t", "batch", "input",
+                             "outputs"}))
       continue;
     if (key.role == KeyRole::kSize) {
       observer.size(trait.text, settings.integer(key.name));
-    } else if (key.kind == ValueKind::kWord || key.name == "outputs") {
+    } else if (key.kind == ValueKind::kWord) {
       // An attribute written out at its default is not the same, to a converter, as none.
       const bool visible = key.role == KeyRole::kAttribute || key.implied.empty();
       std::string& choice = observer.traits.choices[trait];
@@ -88,6 +90,11 @@ void observe_recurrent(const Observer& observer, const Stage& stage, const Shape
     observer.fact(length != lengths[0], "sequence_lens are unequal");
   }
   observe_activations(observer, stage);
+  for (const auto& [key, name] : {std::pair{"y", "Y"}, {"h", "Y_h"}, {"c", "Y_c"}}) {
+    const bool wanted = !stage.has("outputs") || contains(stage.words("outputs"), key);
+    observer.fact(key[0] != 'c' || stage.op == "lstm",
+                  fmt::format("the output {} is {}", name, wanted ? "used" : "omitted"));
+  }
 }
 
 void observe_shapes(const Observer& observer, const Shape& in, const Shape& out) {
@@ -181,6 +188,8 @@ void observe_resize(const Observer& observer, const Stage& stage, const Shape& i
     const bool crops = roi.size() == 2 * axes.size() && (roi[i] != 0 || roi[axes.size() + i] != 1);
     const bool changes = crops || m != n || (!scales.empty() && scales[i] != 1);
     resized += changes ? 1 : 0;
+    observer.size("the shrink factor", m == 0 ? 1 : (n + m - 1) / m);
+    observer.size("the growth factor", n == 0 ? 1 : (m + n - 1) / n);
     observer.fact(m > n, "an axis grows");
     observer.fact(m < n, "an axis shrinks");
     observer.fact(m == 1 && n > 1, "an output length is 1");
@@ -201,7 +210,8 @@ void observe_resize(const Observer& observer, const Stage& stage, const Shape& i
 
 }  // namespace
 
-Traits traits_of(const Spec& spec, const std::vector<Shape>& shapes) {
+Traits traits_of(const Spec& spec, const BuiltCase& built) {
+  const std::vector<Shape>& shapes = built.shapes;
   Traits traits;
   const Observer whole{traits, ""};
   observe_keys(whole, spec.common, common_keys());
@@ -215,12 +225,12 @@ Traits traits_of(const Spec& spec, const std::vector<Shape>& shapes) {
       observe_recurrent(observer, stage, shapes[k]);
       continue;
     }
-    observe_shapes(observer, shapes[k], shapes[k + 1]);
+    observe_shapes(observer, shapes[k], built.results[k]);
     if (stage.op == "slice") observe_slice(observer, stage, shapes[k]);
     if (stage.op == "transpose") observe_transpose(observer, stage);
     if (stage.op == "reduce") observe_axes(observer, stage, std::ssize(shapes[k]));
     if (stage_kind(stage.op).family == "resize")
-      observe_resize(observer, stage, shapes[k], shapes[k + 1]);
+      observe_resize(observer, stage, shapes[k], built.results[k]);
   }
   return traits;
 }

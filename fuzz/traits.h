@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "fuzz/spec/spec.h"
+#include "fuzz/build/build.h"
 
 namespace opdiff {
 
@@ -23,7 +23,6 @@ struct Traits {
   std::map<Trait, int64_t> sizes;        // "hidden": 17
 };
 
-// `shapes` are those of the built case.
-Traits traits_of(const Spec& spec, const std::vector<Shape>& shapes);
+Traits traits_of(const Spec& spec, const BuiltCase& built);
 
 }  // namespace opdiff

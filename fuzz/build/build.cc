@@ -45,6 +45,7 @@ std::string add_stage(Builder& builder, const Stage& stage, const std::string& x
 struct Call {
   Builder builder;
   std::vector<Shape> shapes{};
+  std::vector<Shape> results{};
 };
 
 // `grown` lengthens the symbolic axes.
@@ -60,8 +61,11 @@ Call build_call(const Spec& spec, int64_t number, const Builder* before, bool gr
                        "{} follows from the stage before, so it cannot be given", key);
       }
       call.shapes.push_back(builder.shape(flow));
-      flow = add_stage(builder, stage, flow);
-      if (stage.has("keep") || &stage == &spec.stages.back()) builder.output(flow);
+      const std::string result = add_stage(builder, stage, flow);
+      call.results.push_back(builder.shape(result));
+      const bool is_last = &stage == &spec.stages.back();
+      if (is_last || stage.has("keep") || stage.has("branch")) builder.output(result);
+      if (is_last || !stage.has("branch")) flow = result;
     });
   }
   call.shapes.push_back(builder.shape(flow));
@@ -91,7 +95,7 @@ BuiltCase build(const Spec& spec) {
                  "{} data needs opset {}, but the case has opset {}", name_of(spec.type()),
                  transpose_opset_for(spec.type()), spec.opset());
   Call call = build_call(spec, 0, nullptr, false);
-  BuiltCase built{{call.builder.graph(), {}}, {}, call.shapes};
+  BuiltCase built{{call.builder.graph(), {}}, {}, call.shapes, call.results};
   for (int64_t number = 0; number < calls; ++number) {
     if (number > 0) call = build_later_call(spec, number, call.builder);
     built.test.calls.push_back(call.builder.inputs());

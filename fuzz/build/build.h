@@ -9,6 +9,7 @@ struct BuiltCase {
   Case test;
   std::vector<Tensors> expected;  // the reference's outputs, for each call
   std::vector<Shape> shapes;      // in the first call: into each stage, then out of the last
+  std::vector<Shape> results{};   // out of each stage
 };
 
 // Throws unless the model is valid by the letter of the specification, which is stricter than

@@ -148,6 +148,8 @@ class Stack {
 
   [[nodiscard]] Tensor state_value(const std::string& name, int64_t layer, const Shape& shape,
                                    double scale) const {
+    // Unlike h, a cell state can grow without limit.
+    if (name == "initial_c" && builder_.spec().common.text("values") == "large") scale *= 32;
     const Tensor* carried = builder_.carried(state_key(name, layer));
     return carried ? *carried : builder_.states(fmt::format("{}{}", name, layer), shape, scale);
   }

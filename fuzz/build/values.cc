@@ -54,6 +54,7 @@ uint64_t integer_bits(const ValueSource& source, const TypeInfo& type, uint64_t 
 uint64_t element_bits(const ValueSource& source, const TypeInfo& type, uint64_t random,
                       int64_t position) {
   if (type.kind == TypeKind::kBool) return random >> 63;
+  if (source.style == "sparse" && mix(random, 1) % 4 != 0) return 0;
   if (source.style == "special") return special_bits(type, random);
   if (type.type == ElementType::kFloat8E8m0) return random % 255;
   const int64_t count = position + source.call + 1;

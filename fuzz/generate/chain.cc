@@ -10,7 +10,11 @@ Chain::Chain(ElementType type, int opset, Shape shape, bool plain)
   spec_.common.set("opset", opset);
 }
 
-void Chain::add(Stage stage) { setting_.shape = build(end_with(std::move(stage))).shapes.back(); }
+void Chain::add(Stage stage) {
+  const bool branches = stage.has("branch");
+  const Spec spec = end_with(std::move(stage));
+  if (!branches) setting_.shape = build(spec).shapes.back();
+}
 
 Spec Chain::end_with(Stage stage) {
   if (spec_.stages.empty() && is_recurrent(stage.op)) {

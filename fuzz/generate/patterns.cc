@@ -102,6 +102,22 @@ Spec sandwich(Draw& draw, std::string_view family) {
   return chain.end_with(draw.percent(80) ? quantised : draw_quantisation(draw));
 }
 
+// Several readers of one tensor, as where a model splits a state or feeds several heads.
+Spec siblings(Draw& draw, std::string_view family) {
+  Chain chain = is_recurrent(family) ? start_sequence(draw)
+                                     : start(draw, small_shape(draw, rank_for(draw, family)));
+  if (draw.percent(40)) chain.add(draw_transpose(draw, chain.setting()));
+  const auto reader = [&] {
+    return is_recurrent(family) ? layer(draw, family, chain) : draw_of_family(draw, family, chain);
+  };
+  for (int64_t left = draw.between(1, 2); left > 0; --left) {
+    Stage stage = reader();
+    stage.set("branch", 1);
+    chain.add(stage);
+  }
+  return chain.end_with(reader());
+}
+
 // The operator among others of its kind, and among arithmetic.
 Spec mixed_chain(Draw& draw, std::string_view family) {
   Chain chain = start(draw, small_shape(draw, rank_for(draw, family)));
@@ -115,7 +131,7 @@ Spec mixed_chain(Draw& draw, std::string_view family) {
                   : draw.percent(arithmetic)
                       ? draw_neighbour(draw, chain.setting())
                       : draw_of_family(draw, again ? "slice" : "transpose", chain);
-    if (place + 1 < length && draw.percent(10)) stage.set("keep", 1);
+    if (place + 1 < length && draw.percent(25)) stage.set(draw.pick({"keep", "branch"}), 1);
     chain.add(stage);
   }
   return chain.spec();
@@ -124,6 +140,7 @@ Spec mixed_chain(Draw& draw, std::string_view family) {
 }  // namespace
 
 Spec draw_pattern(Draw& draw, std::string_view family) {
+  if (draw.percent(10)) return siblings(draw, family);
   const int64_t roll = draw.below(100);
   if (is_recurrent(family))
     return roll < 50 ? stacked_layers(draw, family) : exported_layers(draw, family);

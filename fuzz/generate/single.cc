@@ -59,8 +59,8 @@ Spec recurrent_case(Draw& draw, std::string_view op) {
   Spec spec = chain.end_with(draw_recurrent(draw, op, chain.setting(), sizes[2]));
   // Large values saturate the gates. Any other function would just grow with them.
   const bool saturates = !spec.stages[0].has("activations") || sizes[0] <= 1;
-  if (draw.rare_feature() && !spec.stages[0].has("gain")) {
-    spec.common.set("values", draw.pick({"positive", "grid",
+  if (draw.percent(14) && !spec.stages[0].has("gain")) {
+    spec.common.set("values", draw.pick({"positive", "grid", "sparse",
                                          saturates && info(type).bits >= 32 ? "large" : "grid"}));
   }
   return spec;
@@ -106,8 +106,8 @@ Spec resize_case(Draw& draw) {
                                         : draw_resize(draw, chain.setting()));
   const bool copies = spec.stages[0].text("mode", "nearest") == "nearest";
   if (draw.feature()) {
-    spec.common.set("values",
-                    draw.pick({"positive", "grid", "large", copies ? "special" : "count"}));
+    spec.common.set(
+        "values", draw.pick({"positive", "grid", "sparse", "large", copies ? "special" : "count"}));
   }
   return spec;
 }

@@ -39,7 +39,7 @@ void Editor::edit(const std::function<void(Stage&)>& change) const {
 
 Ints shorter_lengths(int64_t length) {
   std::set<int64_t> lengths{
-      1, 2, 3, 5, 9, 17, 33, 65, 129, 257, length / 2, length - length / 4, length - 1};
+      1, 2, 3, 5, 9, 17, 33, 65, 129, 257, length / 2, length - length / 4, length - 2, length - 1};
   return {lengths.lower_bound(1), lengths.lower_bound(std::max<int64_t>(length, 1))};
 }
 

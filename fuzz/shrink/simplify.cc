@@ -129,8 +129,8 @@ void drop_axes(const Spec& spec, const std::vector<Shape>& shapes, Specs& edits)
 // Sizes shrink one at a time, and so find the exact length at which a fault sets in.
 void trade_scales_for_sizes(const Editor& editor, const Shape& out) {
   const Stage& stage = editor.stage();
-  if (stage.op != "resize" || !stage.has("scales") || stage.has("axes") || out.empty() ||
-      std::ranges::max(out) <= 4)
+  if (stage.op != "resize" || stage.has("branch") || !stage.has("scales") || stage.has("axes") ||
+      out.empty() || std::ranges::max(out) <= 4)
     return;
   editor.edit([&](Stage& edited) {
     edited.erase("scales");
@@ -179,9 +179,9 @@ void vary_lists(const Editor& editor) {
 void vary_sizes(const Editor& editor) {
   for_each_size(editor, [&](int64_t size, const auto& change) {
     const int64_t aligned = (size / 8 + 1) * 8;
-    const Ints longer =
-        size < 3 ? Ints{size + 1 + size / 2} : Ints{size + 1,    size + 2,     size + 3,    aligned,
-                                                    aligned + 8, aligned + 11, 2 * size - 2};
+    const Ints longer = size < 3 ? Ints{size + 1 + size / 2, size == 0 ? 2 : 9}
+                                 : Ints{size + 1, size + 2,    size + 3,     size + 4,
+                                        aligned,  aligned + 8, aligned + 11, 2 * size - 2};
     for (const int64_t other : longer) editor.edit([&](Stage& edited) { change(edited, other); });
   });
 }

@@ -118,8 +118,10 @@ std::vector<StageKind> make_stage_kinds() {
                  word("to", kOperand, {"int8", "uint8"})}),
       on_tensor("concat", "", {{"axis", kInt, kOperand, {}, "0"}}),
   };
-  for (StageKind& kind : kinds)
-    kind.keys.push_back(flag("keep", kForm, "a second use of the result"));
+  for (StageKind& kind : kinds) {
+    kind.keys.push_back(flag("keep", kForm, "a graph output for the intermediate result"));
+    kind.keys.push_back(flag("branch", kForm, "a sibling node on the same input"));
+  }
   return kinds;
 }
 
@@ -143,7 +145,8 @@ std::span<const Key> common_keys() {
       word("type", kForm, names_of(all_types())),
       {"opset", kInt, kForm},
       labelled("the data",
-               word("values", kForm, {"uniform", "positive", "count", "grid", "large", "special"})),
+               word("values", kForm,
+                    {"uniform", "positive", "count", "grid", "sparse", "large", "special"})),
       labelled("each parameter", word("params", kForm, {"initializer", "input", "node", "frozen"})),
       flag("dynamic", kForm, "a symbolic shape"),
       labelled("the number of repeated calls", size("calls")),

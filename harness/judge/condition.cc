@@ -16,8 +16,8 @@ void add_size_conditions(Conditions& all, const Trait& trait, const std::vector<
   all.push_back({kAtMost, trait, *sizes.rbegin()});
   // Fewer sizes than this share a remainder by chance.
   if (sizes.size() < 3 || trait.text == "opset") return;
-  for (const int64_t width : {64, 32, 16, 8, 4, 2}) all.push_back({kNotMultiple, trait, width});
-  for (const int64_t width : {2, 4, 8, 16, 32, 64}) all.push_back({kMultiple, trait, width});
+  for (const int64_t width : {2, 4, 8, 16, 32, 64}) all.push_back({kNotMultiple, trait, width});
+  for (const int64_t width : {64, 32, 16, 8, 4, 2}) all.push_back({kMultiple, trait, width});
 }
 
 }  // namespace
@@ -69,9 +69,11 @@ std::string Condition::text() const {
       return number <= 1 ? fmt::format("{} is {}", trait.text, number)
                          : fmt::format("{} < {}", trait.text, number + 1);
     case kNotMultiple:
-      return fmt::format("{} is not a multiple of {}", trait.text, number);
+      return number == 2 ? trait.text + " is odd"
+                         : fmt::format("{} is not a multiple of {}", trait.text, number);
     case kMultiple:
-      return fmt::format("{} is a multiple of {}", trait.text, number);
+      return number == 2 ? trait.text + " is even"
+                         : fmt::format("{} is a multiple of {}", trait.text, number);
     default:
       return trait.text;
   }

@@ -32,7 +32,9 @@ Finding make_finding(const Trial& failed, const Trial& shrunk, const Trials& sho
   for (const Trial* trial : spared) spared_traits.push_back(trial->traits);
   Trigger& trigger =
       finding.triggers.emplace_back(*shrunk.spec, shrunk.traits, std::move(spared_traits));
-  for (const Trial* trial : showing) trigger.admit(trial->traits);
+  std::vector<Traits> shown;
+  for (const Trial* trial : showing) shown.push_back(trial->traits);
+  trigger.admit(shown);
   return finding;
 }
 
@@ -209,8 +211,7 @@ class Inquiry {
     const Variant* best = nullptr;
     std::tuple<int64_t, int64_t, bool> most{-1, 0, false};
     for (const Variant* suspect : suspects(*core.front(), outcome)) {
-      const bool is_news =
-          !lab_.out_of_time() && !(suspect->stored_as && knowledge_.has_met(*suspect));
+      const bool is_news = !lab_.out_of_time() && !knowledge_.has_met(*suspect);
       const auto fitting = [&](const Trial* trial) { return fits(*trial, *suspect); };
       if ((is_news && excuses_too_much(*suspect, *core.front())) ||
           !std::ranges::all_of(core, fitting))
@@ -225,8 +226,8 @@ class Inquiry {
       if (score <= most) continue;
       best = suspect;
       most = score;
-      // Each later precision is wider, and would always fit as many.
-      if (outcome == Outcome::kImprecise) break;
+      // Each later precision is wider, and would fit as many.
+      if (outcome == Outcome::kImprecise && count == std::ssize(witnesses)) break;
     }
     return best;
   }

@@ -33,6 +33,14 @@ bool needs_exact_bits(const Trial& trial, const Deviation& deviation) {
   });
 }
 
+Precision coarsest_of(const Precision& a, const Precision& b) {
+  const auto coarser = [](std::optional<ElementType> x, std::optional<ElementType> y) {
+    return !x || (y && info(*y).format.unit_roundoff() > info(*x).format.unit_roundoff()) ? y : x;
+  };
+  return {coarser(a.storage, b.storage), coarser(a.accumulator, b.accumulator),
+          coarser(a.activation, b.activation), a.fixed_point_resize || b.fixed_point_resize};
+}
+
 bool holds_only(const Tensors& outputs, ElementType type) {
   return std::ranges::all_of(outputs, [&](const Tensor& output) {
     return !output.type_info().is_float() || std::ranges::all_of(output.reals(), [&](double value) {
@@ -52,11 +60,14 @@ Explainer::Explainer(const Trial& trial, const Standard& standard)
 }
 
 bool Explainer::fits(const Explanation& explanation) const {
+  // Narrower storage has no room for a NaN's payload, or for the smallest values.
+  const bool narrows = std::ranges::any_of(
+      explanation, [](const Variant* variant) { return variant->stored_as.has_value(); });
   for (size_t call = 0; call < values_.size(); ++call) {
     const Bounds bounds = bounds_under(explanation, call);
     if (bounds.empty() || !admits(bounds, trial_.execution.outputs[call])) return false;
     for (const Deviation& deviation : trial_.deviations) {
-      if (deviation.call == call && !bounds[deviation.output].exact() &&
+      if (!narrows && deviation.call == call && !bounds[deviation.output].exact() &&
           needs_exact_bits(trial_, deviation))
         return false;
     }
@@ -141,7 +152,7 @@ Bounds Explainer::bounds_under(const Explanation& explanation, size_t call) cons
   try {
     for (const Variant* variant : explanation) {
       std::ignore = apply(*variant, graph, call, readings);
-      if (variant->precision) standard = {*variant->precision};
+      if (variant->precision) standard = {coarsest_of(standard.precision, *variant->precision)};
     }
     return allowed_outputs(graph, trial_.built.test.calls[call], standard, readings,
                            observed.size() == graph.outputs.size() ? observed : Tensors{});
@@ -161,7 +172,7 @@ bool Explainer::changes_result(const Variant& variant) const {
 Explainer::Background Explainer::background(const Explanation& known) const {
   Background result;
   Explanation dormant;  // known faults that may show once another has changed the case
-  // In the catalogue's order, so that of several precisions the coarsest holds.
+
   for (const Variant& variant : all_variants()) {
     if ((variant.outcome != Outcome::kDisputed && !contains(known, &variant)) || !applies(variant))
       continue;

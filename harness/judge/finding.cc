@@ -12,6 +12,15 @@ namespace {
 
 constexpr size_t kLongestTriggersText = 130;
 
+// Variants with one cause differ only in the node that they edit. A backend that stores a coarse
+// type shows that in several ways.
+bool say_the_same(const Variant& a, const Variant& b) {
+  const auto storage = [](const Variant& variant) {
+    return variant.precision ? variant.precision->storage : std::nullopt;
+  };
+  return a.cause == b.cause || (storage(a) && storage(a) == storage(b));
+}
+
 // Those that no other one takes in.
 std::string triggers_text(const std::vector<Trigger>& triggers) {
   if (std::ranges::find(triggers, "", &Trigger::text) != triggers.end()) return "";
@@ -39,6 +48,15 @@ bool has_same_wrong_shape(const Finding& a, const Finding& b) {
            finding.outcome == Outcome::kMismatch;
   };
   return has_wrong_shape(a) && has_wrong_shape(b) && a.covers(b.trial) && b.covers(a.trial);
+}
+
+// A wrong fusion or memory plan has as many symptoms as the pattern has forms.
+bool are_about_one_pattern(const Finding& a, const Finding& b) {
+  const auto kinds = [](const Finding& finding) {
+    return std::set(finding.trial.traits.ops.begin(), finding.trial.traits.ops.end());
+  };
+  return a.outcome == Outcome::kMismatch && a.trial.traits.ops.size() > 1 &&
+         b.trial.traits.ops.size() > 1 && kinds(a) == kinds(b);
 }
 
 // What two shrunk cases of one fault share, even where their sizes and values differ.
@@ -89,12 +107,12 @@ bool Finding::absorb(const Finding& other) {
   if (outcome != other.outcome || signature != other.signature ||
       repeats_alone != other.repeats_alone)
     return false;
-  if (has_same_wrong_shape(*this, other)) {
+  if (has_same_wrong_shape(*this, other) || are_about_one_pattern(*this, other)) {
     triggers.push_back(other.triggers.front());
     return true;
   }
   if ((variant == nullptr) != (other.variant == nullptr) ||
-      (variant && variant->cause != other.variant->cause))
+      (variant && !say_the_same(*variant, *other.variant)))
     return false;
   if (variant && outcome != Outcome::kMismatch) {
     // One precision or reading is one finding, in however many operators.
@@ -127,10 +145,14 @@ Explanation Knowledge::variants_for(const Trial& trial) const {
   Explanation known;
   for (const Finding& finding : findings_) {
     if (!finding.variant || !finding.covers(trial)) continue;
-    // Variants with one cause differ only in the node that they edit.
     for (const Variant& variant : all_variants()) {
-      if (variant.cause == finding.variant->cause && variant.op_types == finding.variant->op_types)
-        known.push_back(&variant);
+      // One kernel may round its results, where the next keeps them wide.
+      const bool is_sibling = finding.variant->precision && finding.variant->precision->storage
+                                  ? variant.precision && variant.precision->accumulator ==
+                                                             finding.variant->precision->accumulator
+                                  : variant.cause == finding.variant->cause &&
+                                        variant.op_types == finding.variant->op_types;
+      if (is_sibling && say_the_same(variant, *finding.variant)) known.push_back(&variant);
     }
   }
   return known;
@@ -146,7 +168,8 @@ std::optional<size_t> Knowledge::recognise(const Trial& trial, const Standard& s
   }
   for (size_t i = 0; i < findings_.size(); ++i) {
     const Finding& finding = findings_[i];
-    const bool same = variant ? finding.variant && finding.variant->cause == variant->cause
+
+    const bool same = variant ? finding.variant && say_the_same(*finding.variant, *variant)
                               : !finding.variant && finding.outcome == trial.outcome &&
                                     finding.signature == signature;
     if (same && finding.covers(trial)) return i;
@@ -155,7 +178,9 @@ std::optional<size_t> Knowledge::recognise(const Trial& trial, const Standard& s
 }
 
 bool Knowledge::has_met(const Variant& variant) const {
-  return std::ranges::find(findings_, &variant, &Finding::variant) != findings_.end();
+  return std::ranges::any_of(findings_, [&](const Finding& finding) {
+    return finding.variant && say_the_same(*finding.variant, variant);
+  });
 }
 
 bool Knowledge::is_new(const Finding& finding) const {

@@ -36,10 +36,11 @@ struct Finding {
 class Knowledge {
  public:
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
-  // The variants of the findings that cover the trial's case.
+  // The variants of the findings that cover the trial's case, each with those that say the same.
   [[nodiscard]] Explanation variants_for(const Trial& trial) const;
   // The finding that accounts for a failed trial.
   [[nodiscard]] std::optional<size_t> recognise(const Trial& trial, const Standard& standard) const;
+  // This variant, or another that claims the same coarse type.
   [[nodiscard]] bool has_met(const Variant& variant) const;
   [[nodiscard]] bool is_new(const Finding& finding) const;
   // Returns the finding's place, which is an earlier one's if the cause is the same.

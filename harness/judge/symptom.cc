@@ -96,6 +96,24 @@ std::optional<std::string> linear_pattern(const WrongValues& values, const std::
   return std::nullopt;
 }
 
+std::optional<double> saturation_limit(const WrongValues& values) {
+  if (values.empty()) return std::nullopt;
+  const double limit = std::abs(values.front().actual);
+  const bool all_at_limit = std::ranges::all_of(values, [&](const WrongValue& v) {
+    return v.type->bits >= 32 && v.type->is_float() && std::abs(v.actual) == limit &&
+           std::abs(v.expected) > limit;
+  });
+  // One value is enough, if no arithmetic would give so round a one.
+  const bool is_round = info(ElementType::kBfloat16).round(limit) == limit && limit >= 1;
+  return all_at_limit && limit > 0 && (is_round || values.size() >= kEnoughValues)
+             ? std::optional(limit)
+             : std::nullopt;
+}
+
+std::string saturation_text(const std::string& name, double limit) {
+  return fmt::format("{} saturates at a magnitude of {:.6g}", name, limit);
+}
+
 struct Pattern {
   std::string_view text;  // {} is the output
   bool (*holds)(const WrongValue&);
@@ -181,6 +199,8 @@ std::optional<std::string> telling_symptom(const Trials& trials) {
       return fmt::format(fmt::runtime(pattern.text), name);
     }
   }
+  if (const std::optional<double> limit = saturation_limit(values))
+    return saturation_text(name, *limit);
   return linear_pattern(values, name);
 }
 
@@ -189,9 +209,12 @@ std::string plain_symptom(const Trials& trials) {
   if (std::ranges::all_of(trials, [](const Trial* trial) { return is_misplaced(*trial); })) {
     return fmt::format("{} holds input elements from the wrong places", name);
   }
-  // Later steps turn an overflow into all sorts of values.
-  if (std::ranges::any_of(wrong_values({trials.front()}),
-                          [](const WrongValue& v) { return !std::isfinite(v.actual); })) {
+  // Later steps turn an overflow or a saturation into all sorts of values.
+  if (const std::optional<double> limit = saturation_limit(wrong_values({trials.front()})))
+    return saturation_text(name, *limit);
+  if (std::ranges::any_of(wrong_values({trials.front()}), [](const WrongValue& v) {
+        return std::isfinite(v.expected) && !std::isfinite(v.actual);
+      })) {
     return name + " overflows to infinity or NaN";
   }
   const auto off_by_one = [](const WrongValue& v) {
@@ -228,7 +251,13 @@ std::string describe_deviation(const Trial& trial) {
     return fmt::format("{} is {}, but should be {}", name, actual.describe(),
                        bound.typical().describe());
   }
-  const int64_t i = deviation.positions.front();
+  const int64_t i = actual.type_info().kind == TypeKind::kComplex
+                        ? deviation.positions.front()
+                        : std::ranges::max(deviation.positions, {}, [&](int64_t position) {
+                            const double error = std::abs(actual.real_at(position) -
+                                                          bound.typical().real_at(position));
+                            return std::isnan(error) ? HUGE_VAL : error;
+                          });
   const double radius = bound.exact() ? 0 : bound.range(i).radius();
   return fmt::format("{}{} is {}, but should be {}{} ({} of {} values wrong)", name,
                      to_text(unflatten(i, actual.shape())), element_text(actual, i),

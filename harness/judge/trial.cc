@@ -10,7 +10,7 @@ namespace opdiff {
 namespace {
 
 Trial from_built(const Spec& spec, BuiltCase built) {
-  Traits traits = traits_of(spec, built.shapes);
+  Traits traits = traits_of(spec, built);
   return {spec, to_line(spec), std::move(built), std::move(traits)};
 }
 

@@ -7,6 +7,7 @@
 namespace opdiff {
 namespace {
 
+constexpr size_t kAdmittedTogether = 4;
 // Fewer cases than this share many traits by chance.
 constexpr int64_t kEvidenceFromAfar = 6;
 
@@ -32,13 +33,22 @@ Trigger::Trigger(Spec shrunk, Traits traits, std::vector<Traits> spared)
   choose_conditions();
 }
 
-bool Trigger::admit(const Traits& traits) {
-  if (!std::ranges::includes(traits.ops, ops_)) return false;
-  showing_.push_back(traits);
-  const bool consistent = tells_apart(showing_, spared_);
-  if (!consistent) showing_.pop_back();
-  if (consistent) choose_conditions();
-  return consistent;
+void Trigger::admit(std::vector<Traits> cases) {
+  std::erase_if(cases,
+                [&](const Traits& traits) { return !std::ranges::includes(traits.ops, ops_); });
+  // A remainder shows only in several sizes at once, so a case may need the next ones to get in.
+  for (size_t first = 0; first < cases.size();) {
+    size_t count = std::min(cases.size() - first, kAdmittedTogether);
+    for (; count > 0; --count) {
+      std::vector<Traits> wider = showing_;
+      wider.insert(wider.end(), &cases[first], &cases[first] + count);
+      if (!tells_apart(wider, spared_)) continue;
+      showing_ = std::move(wider);
+      break;
+    }
+    first += std::max<size_t>(count, 1);
+  }
+  choose_conditions();
 }
 
 bool Trigger::absorb(const Trigger& other) {

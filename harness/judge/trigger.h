@@ -11,10 +11,10 @@ class Trigger {
   // and does not.
   Trigger(Spec shrunk, Traits traits, std::vector<Traits> spared);
 
-  // Widens the trigger to one more case that shows the fault. Refuses one that would make it
-  // cover a spared case: that has another cause.
-  bool admit(const Traits& traits);
-  // The same for a whole trigger.
+  // Widens the trigger to more cases that show the fault, the nearest first. Leaves out any that
+  // would make it cover a spared case: those have another cause.
+  void admit(std::vector<Traits> cases);
+  // The same for a whole trigger, or for none of it.
   bool absorb(const Trigger& other);
   // Takes in a case from afar that does not show the fault. As it differs in many respects, such
   // cases may only add one condition between them.

@@ -25,7 +25,7 @@ ErrorModel ErrorModel::of(ElementType type, const Precision& precision) {
 
   ErrorModel model;
   model.storage = roundoff(storage);
-  model.operand = storage == own ? 0 : model.storage;
+  model.operand = storage == own ? 0 : 2 * model.storage;  // a conversion may truncate
   model.accumulator = roundoff(coarser(working, precision.accumulator));
   model.activation = info(activation).bits < 32
                          ? kActivationRoundoffs * roundoff(ElementType::kFloat32) +

@@ -20,7 +20,7 @@ struct Precision {
 // How far a correct implementation may stray from the real value; docs/numerics.md derives each
 // term. The default model allows nothing, so that its intervals enclose the real value itself.
 struct ErrorModel {
-  double operand = 0;      // unit roundoff of loading an operand into narrower storage
+  double operand = 0;      // relative error of loading an operand into narrower storage
   double storage = 0;      // unit roundoff of a stored value
   double accumulator = 0;  // unit roundoff of one addition in a sum
   double activation = 0;   // absolute error of sigmoid and tanh
@@ -35,7 +35,7 @@ struct ErrorModel {
 
   // An operand, as the implementation may hold it.
   [[nodiscard]] Interval load(Interval x) const {
-    if (!x.bounded() || x.magnitude() > largest) return Interval::unbounded();
+    if (!x.bounded() || x.magnitude() * (1 + operand) > largest) return Interval::unbounded();
     return flush(widen(x, operand * x.magnitude()));
   }
   // A result after `roundings` roundings.

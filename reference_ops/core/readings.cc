@@ -52,6 +52,10 @@ std::span<const ReadingInfo> all_readings() {
        "an axis that keeps its length is copied, whatever its scale or roi"},
       {kOutsideTapsAreZero, false, resize,
        "taps outside the border read zero, instead of the edge value"},
+      {kOutsideTapsMirror, false, resize,
+       "taps outside the border are mirrored, instead of repeating the edge value"},
+      {kOutsideTapsWrap, false, resize,
+       "taps outside the border wrap round, instead of repeating the edge value"},
       {kCoordinatesClamped, false, resize,
        "coordinates are clamped at the border, instead of the taps"},
   };

@@ -35,6 +35,8 @@ enum class Reading {
   kUnitScaleIsCopied,
   kSameLengthIsCopied,
   kOutsideTapsAreZero,
+  kOutsideTapsMirror,
+  kOutsideTapsWrap,
   kCoordinatesClamped,
 };
 

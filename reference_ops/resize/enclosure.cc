@@ -25,6 +25,14 @@ double evaluation_error(const ResizeParameters& resize, const ResizeAxis& axis,
          (errors.fixed_point ? kFixedPointWeightError : 0);
 }
 
+int64_t tap_index(int64_t i, int64_t length, Readings readings) {
+  const int64_t last = length - 1;
+  if (readings.has(Reading::kOutsideTapsWrap)) return (i % length + length) % length;
+  if (readings.has(Reading::kOutsideTapsMirror) && last > 0)
+    return last - std::abs(std::abs(i) % (2 * last) - last);
+  return std::clamp<int64_t>(i, 0, last);
+}
+
 Filter make_filter(const ResizeParameters& resize, const ResizeAxis& axis, int64_t j,
                    const InterpolationErrors& errors) {
   const auto last = static_cast<double>(axis.in - 1);
@@ -40,7 +48,7 @@ Filter make_filter(const ResizeParameters& resize, const ResizeAxis& axis, int64
   double total = 0;
   for (auto i = static_cast<int64_t>(std::ceil(x - reach)); static_cast<double>(i) <= x + reach;
        ++i) {
-    const int64_t index = std::clamp<int64_t>(i, 0, axis.in - 1);
+    const int64_t index = tap_index(i, axis.in, errors.readings);
     if (index != i && resize.exclude_outside) continue;
     const double weight = filter_weight(resize, std::abs(static_cast<double>(i) - x) * scale);
     total += weight;

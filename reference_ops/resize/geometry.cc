@@ -142,8 +142,9 @@ ResizeGeometry::ResizeGeometry(const Invocation& call)
     place_samples(call, parameters, i, extent.scale, axis);
     if (parameters.antialias && extent.scale < 1) axis.filter_scale = extent.scale;
     const bool ceils = extent.scale < 1 && !call.reads(Reading::kFloorWhenShrinking);
-    const NearestMode old_rule = call.reads(Reading::kOldNearestRounds)
-                                     ? NearestMode::kRoundPreferFloor
+    const bool rounds =
+        call.reads(Reading::kOldNearestRounds) || call.reads(Reading::kOldHalfPixel);
+    const NearestMode old_rule = rounds  ? NearestMode::kRoundPreferFloor
                                  : ceils ? NearestMode::kCeil
                                          : NearestMode::kFloor;
     axis.nearest = parameters.nearest.value_or(old_rule);

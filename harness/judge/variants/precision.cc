@@ -57,7 +57,7 @@ Variant computed_in(ElementType type) {
 
 }  // namespace
 
-// The narrowest claims come first, and the widest bounds last.
+// The most specific claims come first, and the widest bounds last.
 Variants precision_variants() {
   Variants variants;
   for (const ElementType type : {kFloat16, kBfloat16}) {
@@ -66,7 +66,8 @@ Variants precision_variants() {
     variants.push_back(rounded("the input X is", {kX}, type));
     variants.push_back(rounded("the bias B is", {kB}, type));
   }
-  for (const ElementType type : {kFloat32, kFloat16, kBfloat16})
+  // The fewest digits first: no finer arithmetic gives only such values by chance.
+  for (const ElementType type : {kBfloat16, kFloat16, kFloat32})
     variants.push_back(computed_in(type));
   variants.push_back(
       coarse({}, "is only as precise as float32", kFloat32, {kFloat32, kFloat32, kFloat32}));
