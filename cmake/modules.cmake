@@ -6,6 +6,7 @@ target_link_libraries(opdiff_options INTERFACE fmt::fmt)
 if(OPDIFF_FUZZERS)
   target_compile_options(opdiff_options INTERFACE
     -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  target_compile_definitions(opdiff_options INTERFACE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
   target_link_options(opdiff_options INTERFACE -fsanitize=address,undefined)
 endif()
 
@@ -26,6 +27,7 @@ function(opdiff_module name)
     # Tests spend their time in the libraries; optimising them only slows the build.
     target_compile_options(${name}_test PRIVATE -O0)
     add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=3000")
   endif()
 endfunction()
 

@@ -4,6 +4,7 @@
 #include <rapidcheck/shrinkable/Create.h>
 
 #include "fuzz/build/build.h"
+#include "fuzz/features.h"
 #include "fuzz/generate/chain.h"
 #include "fuzz/shrink/simplify.h"
 #include "reference_ops/core/collections.h"
@@ -22,6 +23,11 @@ constexpr std::array<Share, 6> kShares{{{"lstm", 12, 15},
                                         {"slice", 7, 30},
                                         {"transpose", 7, 50},
                                         {"resize", 13, 15}}};
+
+// A campaign opens with two cases for each feature, as a slow backend may run few others. The
+// stride is a prime, and mixes the operators.
+constexpr uint64_t kTourLength = 1000;
+constexpr uint64_t kTourStride = 1009;
 
 void draw_form(Draw& draw, Spec& spec) {
   if (draw.percent(25)) {
@@ -53,6 +59,27 @@ Spec draw_spec(const rc::Random& random, const Strings& families) {
   return spec;
 }
 
+// One that most backends will run, so that the feature is not lost in a refusal.
+bool is_plain_case_with(const Feature& feature, const Spec& spec) {
+  const Stage& stage = spec.stages[0];
+  const bool has_steps =
+      !is_recurrent(stage.op) || (stage.integer("t") > 1 && stage.integer("batch") > 0);
+  return features_of(stage).contains(feature) && has_steps && !spec.common.has("type") &&
+         spec.opset() >= 11 && spec.opset() <= 22 &&
+         (feature.key == "layout" || stage.text("layout") != "1") &&
+         (feature.key.starts_with("activation") || !stage.has("activations"));
+}
+
+Spec case_with(const Feature& feature, uint64_t seed, uint64_t index) {
+  Draw draw(rc::Random(rc::Random::Key{seed, index, 1, 0}));
+  Spec spec;
+  do {
+    spec = draw_single(draw, feature.family);
+  } while (!is_plain_case_with(feature, spec));
+  spec.common.set("seed", draw.below(1000));
+  return spec;
+}
+
 rc::Seq<Spec> valid_simplifications(const Spec& spec) {
   std::vector<Spec> simpler = simplifications(spec, build(spec).shapes);
   std::erase_if(simpler, [](const Spec& candidate) { return !build_if_valid(candidate); });
@@ -68,6 +95,11 @@ rc::Gen<Spec> any_spec(const Strings& families) {
 }
 
 Spec campaign_case(uint64_t seed, uint64_t index, const Strings& families) {
+  if (index < kTourLength) {
+    const Features all = all_features(families);
+    const auto place = static_cast<int64_t>(index * kTourStride % all.size());
+    if (index < 2 * all.size()) return case_with(*std::next(all.begin(), place), seed, index);
+  }
   return any_spec(families)(rc::Random(rc::Random::Key{seed, index, 0, 0})).value();
 }
 

@@ -40,6 +40,19 @@ void drop_common_keys(const Spec& spec, Specs& edits) {
     if (key.name == "seed" || !spec.common.has(key.name)) continue;
     edits.emplace_back(spec).common.erase(key.name);
   }
+  if (spec.common.has("dynamic")) {
+    // A later call has longer axes, and those may be all that the fault needs.
+    Spec& fixed = edits.emplace_back(spec);
+    for (const char* key : {"dynamic", "calls", "carry"}) fixed.common.erase(key);
+    Stage& first = fixed.stages[0];
+    Shape shape = first.ints("shape");
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      shape[axis] += axis == 0 || axis + 1 == shape.size() ? 1 : 0;
+    if (!shape.empty()) first.set("shape", shape);
+    for (const char* key : {"t", "batch"}) {
+      if (first.has(key)) first.set(key, first.integer(key) + 1);
+    }
+  }
   if (spec.common.integer("calls") > 2) edits.emplace_back(spec).common.set("calls", 2);
 }
 
@@ -149,6 +162,11 @@ bool has_empty_list(const Spec& spec) {
 
 void vary_activations(const Editor& editor) {
   const Strings names = editor.stage().words("activations");
+  if (!names.empty() && editor.stage().text("direction") == "bidirectional") {
+    Strings swapped = names;
+    std::ranges::rotate(swapped, swapped.begin() + std::ssize(names) / 2);
+    editor.set("activations", swapped);
+  }
   for (size_t i = 0; i < names.size(); ++i) {
     if (is_one_of(names[i], {"Sigmoid", "Tanh"})) continue;
     for (const char* other : {"Relu", "LeakyRelu", "HardSigmoid", "Softsign"})

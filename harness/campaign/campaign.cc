@@ -69,13 +69,16 @@ class Campaign {
     if (plan_.generated) examiner.avoided.insert(Outcome::kTimeout);
     if (plan_.time) examiner.avoided.insert(Outcome::kCrash);
     std::vector<std::vector<Examined>> slots(count);
-    // Each hang costs the whole timeout, so one that is not known yet is diagnosed before going on.
+    // Each hang costs the whole timeout, so the round ends there, to learn from it.
     std::atomic<int64_t> first_hang = count;
     lanes_.for_each(count, [&](size_t slot, Target& target) {
       const auto i = static_cast<int64_t>(slot);
       if (has_no_time() || i > first_hang) return;
       slots[i] = examiner.examine(plan_.case_numbered(started_ + i), started_ + i, target);
-      if (!plan_.generated || slots[i].back().trial.outcome != Outcome::kTimeout) return;
+      const auto hung = [](const Examined& each) {
+        return each.trial.outcome == Outcome::kTimeout;
+      };
+      if (!plan_.generated || std::ranges::none_of(slots[i], hung)) return;
       for (int64_t known = first_hang; i < known && !first_hang.compare_exchange_weak(known, i);) {
       }
     });
@@ -105,7 +108,8 @@ class Campaign {
     const Trial& trial = examined.trial;
     Outcome outcome = trial.outcome;
     if (examined.finding) {
-      outcome = results_.knowledge.findings()[*examined.finding].outcome;
+      if (!trial.execution.failure)
+        outcome = results_.knowledge.findings()[*examined.finding].outcome;
       ++results_.sightings[*examined.finding].cases;
     }
     if (!examined.counted) return;

@@ -63,12 +63,15 @@ std::optional<Trial> Examiner::without_trigger(const Trial& trial, const Finding
   if (!trial.spec || !trigger) return std::nullopt;
   const std::vector<Spec> specs =
       without_features_of(trigger->shrunk(), *trial.spec, trial.built.shapes);
+  std::optional<Trial> plainer;
   // Each of the trigger's features takes its turn to go, so that the others stay tested.
   for (size_t i = 0; i < specs.size(); ++i) {
     std::optional<Trial> other = Trial::of_valid(specs[(number + i) % specs.size()]);
     if (other && !finding.covers(*other)) return other;
+    if (other && !plainer && other->title.size() < trial.title.size()) plainer = std::move(other);
   }
-  return std::nullopt;
+  // Several stages may each have the trigger.
+  return plainer ? without_trigger(*plainer, finding, number) : std::nullopt;
 }
 
 bool Examiner::is_avoided(size_t finding) const {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/campaign/coverage.h"
-#include "harness/judge/finding.h"
+#include "harness/judge/knowledge.h"
 
 namespace opdiff {
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reference_ops/core/collections.h"
+
 namespace opdiff {
 namespace {
 
@@ -57,6 +59,15 @@ bool Condition::holds(const Traits& traits) const {
   if (kind == kAtLeast) return size->second >= number;
   if (kind == kAtMost) return size->second <= number;
   return (size->second % number == 0) == (kind == kMultiple);
+}
+
+bool Condition::only_shows() const {
+  if (kind == kAtLeast) return number <= 2;
+  if (kind == kAtMost) return number > 0 && trait.text != "opset";
+  return trait.text.ends_with(" is absent") ||
+         is_one_of(trait.text,
+                   {"the data", "initial_h is given", "initial_c is given",
+                    "a symbolic shape is given", "the shape changes", "the output is not empty"});
 }
 
 std::string Condition::text() const {

@@ -12,6 +12,8 @@ struct Condition {
   std::set<std::string> values{};
 
   [[nodiscard]] bool holds(const Traits& traits) const;
+  // Many faults need this to be seen, such as a second step or a state that is not zero.
+  [[nodiscard]] bool only_shows() const;
   [[nodiscard]] std::string text() const;  // "hidden > 16"
 };
 using Conditions = std::vector<Condition>;

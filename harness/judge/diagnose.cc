@@ -119,22 +119,22 @@ class Inquiry {
         trail.rbegin() + static_cast<int64_t>(std::min(trail.size(), kTrailWitnesses)));
     showing.insert(showing.end(), trail.rbegin(), trail.rend());
 
-    const Naming naming = name_cause(core, witnesses, those_of(near, [](const Trial& trial) {
-                                       return trial.outcome == Outcome::kPass;
-                                     }));
+    const Trials right = those_of(near, [&](const Trial& trial) {
+      return trial.outcome == Outcome::kPass ||
+             (trial.outcome == Outcome::kMismatch && !unaccounted(trial));
+    });
+    const Naming naming = name_cause(core, witnesses, right);
     const bool needs_rare_values =
         shrunk.spec && core.size() <= kReseeds && !naming.variant && !lab_.out_of_time();
     const bool is_imprecise = naming.variant && naming.variant->outcome == Outcome::kImprecise;
-    const Trials spared = those_of(near, [&](const Trial& trial) {
+    const Trials spared = those_of(right, [&](const Trial& trial) {
       if (trial.output_elements() == 0 && shrunk.output_elements() > 0) return false;
       // Other sizes mean other values.
       if ((needs_rare_values || is_imprecise) && trial.traits.sizes != shrunk.traits.sizes)
         return false;
-      const bool is_right = trial.outcome == Outcome::kPass ||
-                            (trial.outcome == Outcome::kMismatch && !unaccounted(trial));
+
       // Where the variant would not show, a right result says nothing about the trigger.
-      return is_right &&
-             (!naming.variant || naming.variant->widens() || could_show(trial, *naming.variant));
+      return !naming.variant || naming.variant->widens() || could_show(trial, *naming.variant);
     });
     if (naming.variant)
       showing = those_of(showing, [&](const Trial& trial) { return fits(trial, *naming.variant); });
@@ -213,6 +213,8 @@ class Inquiry {
     for (const Variant* suspect : suspects(*core.front(), outcome)) {
       const bool is_news = !lab_.out_of_time() && !knowledge_.has_met(*suspect);
       const auto fitting = [&](const Trial* trial) { return fits(*trial, *suspect); };
+      if (is_news && suspect->precision && !explainer(*core.front()).is_conclusive_under(*suspect))
+        continue;
       if ((is_news && excuses_too_much(*suspect, *core.front())) ||
           !std::ranges::all_of(core, fitting))
         continue;
@@ -264,8 +266,16 @@ class Inquiry {
 }  // namespace
 
 Finding diagnose(const Trial& failed, const Knowledge& knowledge, Lab& lab) {
-  if (failed.execution.failure) return diagnose_failure(failed, *failed.execution.failure, lab);
-  Finding finding = Inquiry(failed, knowledge, lab).conclude();
+  const std::optional<Failure>& failure = failed.execution.failure;
+  Finding finding = failure ? diagnose_failure(failed, *failure, lab)
+                            : Inquiry(failed, knowledge, lab).conclude();
+  const Explainer explainer(finding.trial, lab.standard());
+  for (const Variant* known : knowledge.variants_for(finding.trial)) {
+    // A refusal follows from a wrong result only where that breaks a later node.
+    if (failure ? finding.outcome == Outcome::kRefused && explainer.invalidates(*known)
+                : explainer.affects(*known))
+      finding.entangled.push_back(known);
+  }
   // A mismatch is an accusation, so a new one is checked where no earlier case can have caused it.
   if (finding.outcome == Outcome::kMismatch && knowledge.is_new(finding)) {
     finding.repeats_alone = lab.repeat_afresh(finding.trial).failed();

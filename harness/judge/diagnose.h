@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/judge/finding.h"
+#include "harness/judge/knowledge.h"
 #include "harness/judge/lab.h"
 
 namespace opdiff {

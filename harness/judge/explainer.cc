@@ -41,12 +41,20 @@ Precision coarsest_of(const Precision& a, const Precision& b) {
           coarser(a.activation, b.activation), a.fixed_point_resize || b.fixed_point_resize};
 }
 
+// One output is enough: a kernel may round Y, and keep its states wide.
 bool holds_only(const Tensors& outputs, ElementType type) {
-  return std::ranges::all_of(outputs, [&](const Tensor& output) {
-    return !output.type_info().is_float() || std::ranges::all_of(output.reals(), [&](double value) {
-      return std::isnan(value) || info(type).round(value) == value;
-    });
-  });
+  bool has_values = false;
+  for (const Tensor& output : outputs) {
+    const std::vector<double> values =
+        output.type_info().is_float() ? output.reals() : std::vector<double>{};
+    if (std::ranges::all_of(values, [](double value) { return value == 0; })) continue;
+    has_values = true;
+    if (std::ranges::all_of(values, [&](double value) {
+          return std::isnan(value) || info(type).round(value) == value;
+        }))
+      return true;
+  }
+  return !has_values;
 }
 
 }  // namespace
@@ -103,6 +111,18 @@ bool Explainer::contradicts(const Variant& suspect, const Explanation& known) co
          !fits_beside(suspect, known);
 }
 
+bool Explainer::invalidates(const Variant& variant) const {
+  for (size_t call = 0; applies(variant) && call < values_.size(); ++call) {
+    if (bounds_under({&variant}, call).empty()) return true;
+  }
+  return false;
+}
+
+bool Explainer::is_conclusive_under(const Variant& variant) const {
+  return is_conclusive({bounds_under({&variant}, values_.size() - 1)},
+                       {variant.precision.value_or(standard_.precision)});
+}
+
 Explanation Explainer::suspects(Outcome outcome, const Explanation& known) const {
   Explanation alone;
   Explanation helped;
@@ -148,7 +168,7 @@ Bounds Explainer::bounds_under(const Explanation& explanation, size_t call) cons
   Standard standard = standard_;
   Readings readings;
   for (const Variant* variant : explanation) readings = readings.with(variant->readings);
-  const Tensors& observed = trial_.execution.outputs[call];
+  const Tensors observed = trial_.execution.failure ? Tensors{} : trial_.execution.outputs[call];
   try {
     for (const Variant* variant : explanation) {
       std::ignore = apply(*variant, graph, call, readings);
@@ -184,6 +204,8 @@ Explainer::Background Explainer::background(const Explanation& known) const {
       dormant.push_back(&variant);
     }
   }
+  // Where a known fault and a disputed reading both fit, it is the fault.
+  std::ranges::stable_sort(result.changing, {}, &Variant::outcome);
   if (!result.changing.empty()) append(result.changing, dormant);
   result.changing.resize(std::min(result.changing.size(), kMostCombined));
   return result;

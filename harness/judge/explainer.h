@@ -20,6 +20,13 @@ class Explainer {
   [[nodiscard]] bool fits_beside(const Variant& suspect, const Explanation& known) const;
   // Whether `suspect` would have shown in this trial, and did not.
   [[nodiscard]] bool contradicts(const Variant& suspect, const Explanation& known) const;
+  // Whether the variant alone changes the result, or makes the graph invalid.
+  [[nodiscard]] bool affects(const Variant& variant) const {
+    return applies(variant) && changes_result(variant);
+  }
+  [[nodiscard]] bool invalidates(const Variant& variant) const;
+  // Whether the bounds under a coarser precision can still tell right from wrong.
+  [[nodiscard]] bool is_conclusive_under(const Variant& variant) const;
   // Every variant with this outcome that fits in that way, in order of preference.
   [[nodiscard]] Explanation suspects(Outcome outcome, const Explanation& known) const;
 

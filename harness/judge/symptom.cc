@@ -105,7 +105,7 @@ std::optional<double> saturation_limit(const WrongValues& values) {
   });
   // One value is enough, if no arithmetic would give so round a one.
   const bool is_round = info(ElementType::kBfloat16).round(limit) == limit && limit >= 1;
-  return all_at_limit && limit > 0 && (is_round || values.size() >= kEnoughValues)
+  return all_at_limit && limit > 0.01 && (is_round || values.size() >= kEnoughValues)
              ? std::optional(limit)
              : std::nullopt;
 }
@@ -173,6 +173,20 @@ bool is_misplaced(const Trial& trial) {
                              [&](int64_t i) { return given.contains(actual.element_bytes(i)); });
 }
 
+double error_at(const Trial& trial, const Deviation& deviation, int64_t position) {
+  const Tensor& actual = trial.execution.outputs[deviation.call][deviation.output];
+  if (actual.type_info().kind == TypeKind::kComplex) return 0;
+  const double error =
+      std::abs(actual.real_at(position) -
+               trial.bounds[deviation.call][deviation.output].typical().real_at(position));
+  return std::isnan(error) ? HUGE_VAL : error;
+}
+
+int64_t worst_position(const Trial& trial, const Deviation& deviation) {
+  return std::ranges::max(deviation.positions, {},
+                          [&](int64_t position) { return error_at(trial, deviation, position); });
+}
+
 std::string element_text(const Tensor& tensor, int64_t position) {
   const TypeInfo& type = tensor.type_info();
   if (type.kind == TypeKind::kComplex) {
@@ -236,7 +250,12 @@ double largest_error(const Trials& trials) {
 }
 
 std::string describe_deviation(const Trial& trial) {
-  const Deviation& deviation = trial.deviations.front();
+  const Deviation& deviation =
+      *std::ranges::max_element(trial.deviations, {}, [&](const Deviation& each) {
+        return each.kind == Deviation::Kind::kValues
+                   ? error_at(trial, each, worst_position(trial, each))
+                   : HUGE_VAL;
+      });
   const Tensors& outputs = trial.execution.outputs[deviation.call];
   const std::string call =
       trial.bounds.size() > 1 ? fmt::format("in call {}, ", deviation.call + 1) : "";
@@ -251,13 +270,7 @@ std::string describe_deviation(const Trial& trial) {
     return fmt::format("{} is {}, but should be {}", name, actual.describe(),
                        bound.typical().describe());
   }
-  const int64_t i = actual.type_info().kind == TypeKind::kComplex
-                        ? deviation.positions.front()
-                        : std::ranges::max(deviation.positions, {}, [&](int64_t position) {
-                            const double error = std::abs(actual.real_at(position) -
-                                                          bound.typical().real_at(position));
-                            return std::isnan(error) ? HUGE_VAL : error;
-                          });
+  const int64_t i = worst_position(trial, deviation);
   const double radius = bound.exact() ? 0 : bound.range(i).radius();
   return fmt::format("{}{} is {}, but should be {}{} ({} of {} values wrong)", name,
                      to_text(unflatten(i, actual.shape())), element_text(actual, i),

@@ -82,6 +82,25 @@ bool Trigger::matches(const Traits& traits) const {
          (!narrowing_ || narrowing_->empty() || narrowing_->front().holds(traits));
 }
 
+bool Trigger::takes_in(const Trigger& other) const {
+  if (matches(other.showing_.front())) return true;
+  const auto substance = [](const Trigger& trigger) {
+    std::set<std::string> all;
+    for (const Condition& condition : trigger.conditions_) {
+      // Shrinking may stop short of a threshold, so only its subject counts.
+      if (!condition.only_shows())
+        all.insert(condition.kind == Condition::Kind::kAtLeast ? condition.trait.text
+                                                               : condition.text());
+    }
+    return all;
+  };
+  const std::set<std::string> own = substance(*this);
+  const std::set<std::string> theirs = substance(other);
+  return !narrowing_ && ops_.size() <= other.ops_.size() &&
+         (ops_.size() == 1 || std::ranges::includes(other.ops_, ops_)) &&
+         own.empty() == theirs.empty() && std::ranges::includes(theirs, own);
+}
+
 bool Trigger::shares_a_condition_with(const Trigger& other) const {
   return std::ranges::any_of(conditions_, [&](const Condition& condition) {
     return std::ranges::find(other.conditions_, condition.text(), &Condition::text) !=

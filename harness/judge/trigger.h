@@ -21,9 +21,8 @@ class Trigger {
   void spare(const Traits& traits);
 
   [[nodiscard]] bool matches(const Traits& traits) const;
-  [[nodiscard]] bool matches_case_of(const Trigger& other) const {
-    return matches(other.showing_.front());
-  }
+  // Whether the other needs all that this one does, apart from what only makes a fault visible.
+  [[nodiscard]] bool takes_in(const Trigger& other) const;
   [[nodiscard]] bool shares_a_condition_with(const Trigger& other) const;
   [[nodiscard]] const Spec& shrunk() const { return shrunk_; }
   // "when hidden > 16 and clip is given"; empty if the fault needs nothing.

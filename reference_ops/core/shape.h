@@ -12,7 +12,12 @@ using Ints = std::vector<int64_t>;
 using Shape = Ints;
 
 constexpr int64_t kMaxRank = 32;
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+constexpr int64_t kMaxElements = int64_t{1}
+                                 << 12;  // or a fuzzer would spend its time on large cases
+#else
 constexpr int64_t kMaxElements = int64_t{1} << 28;
+#endif
 
 // Throws past the limits above. Empty axes count as 1 there, so that no stride can overflow.
 int64_t element_count(std::span<const int64_t> shape);

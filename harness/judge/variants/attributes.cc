@@ -51,7 +51,9 @@ Variants attribute_variants() {
   add_ignored_input(variants, kRecurrentOps, kInitialH, "initial_h is ignored");
   add_ignored_input(variants, {"LSTM"}, kInitialC, "initial_c is ignored");
   add_ignored_input(variants, {"LSTM"}, kP, "the peephole input P is ignored");
-  add_ignored_input(variants, {"Slice"}, 3, "axes are ignored");
+  variants.push_back({{"Slice"}, "axes are ignored", [](const Site& site) {
+                        return site.drop(3) || site.erase("axes");
+                      }});
   add_ignored_input(variants, {"Slice"}, 4, "steps are ignored");
   add_ignored_input(variants, {"Gemm"}, 2, "the bias C is ignored");
 

@@ -12,34 +12,44 @@ struct Range {
   int64_t step;
 };
 
+enum Slot : size_t { kStarts = 1, kEnds, kAxes, kSteps };
+constexpr std::array<const char*, 5> kListNames{"", "starts", "ends", "axes", "steps"};
+
+// Slice's lists are attributes before opset 10. Empty if left out.
+Ints list_of(const Site& site, Slot slot) {
+  return site.input(slot) ? site.input(slot)->ints() : site.node.get<Ints>(kListNames.at(slot), {});
+}
+
+bool set_list(const Site& site, Slot slot, const Ints& list) {
+  if (site.graph.opset < 10) return site.set(kListNames.at(slot), list);
+  return site.replace(slot, Tensor::list(list, site.input(kStarts)->type()));
+}
+
 Variant on_ranges(std::string cause, const std::function<void(Range&)>& change) {
   return {{"Slice"}, std::move(cause), [change](const Site& site) {
-            if (!site.input(1)) return false;
-            const ElementType type = site.input(1)->type();
-            Ints starts = site.input(1)->ints();
-            Ints ends = site.input(2)->ints();
-            const Ints given_steps = site.input(4) ? site.input(4)->ints() : Ints(starts.size(), 1);
-            Ints steps = given_steps;
+            Ints starts = list_of(site, kStarts);
+            Ints ends = list_of(site, kEnds);
+            Ints steps = list_of(site, kSteps);
+            steps.resize(starts.size(), 1);
+            const Ints given_steps = steps;
             for (size_t i = 0; i < starts.size(); ++i) {
               Range range{starts[i], ends[i], steps[i]};
               change(range);
               std::tie(starts[i], ends[i], steps[i]) = std::tie(range.start, range.end, range.step);
             }
-            bool changed = site.replace(1, Tensor::list(starts, type));
-            changed |= site.replace(2, Tensor::list(ends, type));
-            return (steps != given_steps && site.replace(4, Tensor::list(steps, type))) || changed;
+            bool changed = set_list(site, kStarts, starts);
+            changed |= set_list(site, kEnds, ends);
+            return (steps != given_steps && set_list(site, kSteps, steps)) || changed;
           }};
 }
 
 bool is_small(int64_t index) { return index > INT32_MIN && index < INT32_MAX; }
 
 bool sort_axes(const Site& site) {
-  const Tensor* given = site.input(3);
-  if (!given) return false;
-  Ints axes = resolve_distinct_axes(given->ints(), site.input(0)->rank(), "axes");
+  Ints axes = resolve_distinct_axes(list_of(site, kAxes), site.input(0)->rank(), "axes");
   if (std::ranges::is_sorted(axes)) return false;
   std::ranges::sort(axes);
-  return site.replace(3, Tensor::list(axes, given->type()));
+  return set_list(site, kAxes, axes);
 }
 
 Ints perm_of(const Site& site, const Node& node) {

@@ -44,7 +44,7 @@ struct Variant {
   Outcome outcome = Outcome::kMismatch;
   Readings readings{};
   std::optional<Precision> precision{};
-  // For a claim about storage: every output must be a value of this type.
+  // For a claim about storage: an output must hold only values of this type.
   std::optional<ElementType> stored_as{};
 
   // Such a variant admits all that the reference does, and more.

@@ -45,7 +45,9 @@ def run_packed(session: Any, outputs: list[str], inputs: dict[str, np.ndarray]) 
         data = pack(array)
         ctypes.memmove(values[name].data_ptr(), data, len(data))
     return [
-        unpack(ctypes.string_at(v.data_ptr(), v.tensor_size_in_bytes()), v.element_type(), v.shape())
+        unpack(
+            ctypes.string_at(v.data_ptr(), v.tensor_size_in_bytes()), v.element_type(), v.shape()
+        )
         for v in session.run_with_ort_values(outputs, values)
     ]
 

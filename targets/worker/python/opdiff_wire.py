@@ -70,7 +70,9 @@ def _add_table(out: bytearray, pointer: int, numbers: dict[int, int]) -> list[in
     """Appends a table with the four-byte fields `numbers`, and returns each slot's position."""
     out += bytes(len(out) % 2)
     vtable = len(out)
-    out += struct.pack("<6H", 12, 20, *(4 + 4 * slot if slot in numbers else 0 for slot in range(4)))
+    out += struct.pack(
+        "<6H", 12, 20, *(4 + 4 * slot if slot in numbers else 0 for slot in range(4))
+    )
     _link(out, pointer)
     start = len(out)
     out += struct.pack("<5i", start - vtable, *(numbers.get(slot, 0) for slot in range(4)))

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Everything here prints to stderr, and skips what is already done.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+venv=$build/venv
+
+install_packages() {
+  local missing=() package as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "This script sets up Debian 12. Elsewhere, install the equivalents of these and use CMake: $*" >&2
+    exit 2
+  fi
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [CMAKE OPTION...]
+configure() {
+  install_packages g++ cmake ninja-build ccache pkg-config python3-venv ca-certificates \
+    libeigen3-dev libmpfr-dev libgmp-dev libboost-dev libfmt-dev libcli11-dev nlohmann-json3-dev \
+    libtomlplusplus-dev libonnx-dev libprotobuf-dev protobuf-compiler libflatbuffers-dev \
+    flatbuffers-compiler flatbuffers-compiler-dev librapidcheck-dev libgtest-dev libgmock-dev
+  cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DOPDIFF_TESTS=ON "${@:2}" >/dev/null
+}
+
+# compile FOLDER TARGET...
+compile() {
+  [[ -e $1/.ninja_deps ]] || echo "Building in $1, which takes a few minutes the first time" >&2
+  # Ninja's default of two more jobs than cores can exhaust a small machine's memory.
+  local options=(-j "$(nproc)")
+  [[ -t 2 ]] || options+=(--quiet)
+  ninja -C "$1" "${options[@]}" "${@:2}" >&2
+}
+
+install_python_tools() {
+  cmp -s "$root/ci/requirements.txt" "$venv/requirements.txt" && return 0
+  echo "Installing the tests' Python packages into $venv" >&2
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$root/ci/requirements.txt" >&2
+  cp "$root/ci/requirements.txt" "$venv/requirements.txt"
+}

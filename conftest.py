@@ -1,0 +1,76 @@
+"""Fixtures that run the built program, as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent
+
+
+class Opdiff:
+    program = os.environ.get("OPDIFF", str(ROOT / "build" / "opdiff"))
+    onnxruntime = f"onnxruntime:python={sys.executable}"
+
+    def __init__(self, folder):
+        self.folder = folder
+        path = os.pathsep.join([str(folder), str(ROOT / "bench" / "mutation")])
+        self.environment = {**os.environ, "PYTHONPATH": path}
+
+    def start(self, *arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        command = [self.program, *map(str, arguments)]
+        return subprocess.Popen(
+            command, cwd=self.folder, env=self.environment, text=True, **options
+        )
+
+    def __call__(self, *arguments):
+        process = self.start(*arguments)
+        output, log = process.communicate()
+        return subprocess.CompletedProcess(arguments, process.returncode, output, log)
+
+    def json(self, *arguments):
+        done = self(*arguments, "--json")
+        assert done.returncode in (0, 1), done.stderr
+        return {**json.loads(done.stdout), "status": done.returncode}
+
+    def error(self, *arguments):
+        done = self(*arguments)
+        assert (done.returncode, done.stdout) == (2, ""), done.stderr
+        return done.stderr
+
+    def mutant(self, fault="", arithmetic="blas"):
+        self.environment.update(MUTANT_FAULT=fault, MUTANT_ARITHMETIC=arithmetic)
+        return f"onnx-backend:module=mutant_backend,python={sys.executable}"
+
+    def backend(self, before_load):
+        """A correct backend that first runs these statements, with the model's `node` types."""
+        source = "import os, time, mutant_backend\ndef prepare(model):\n"
+        source += "    nodes = [node.op_type for node in model.graph.node]\n"
+        source += textwrap.indent(textwrap.dedent(before_load), "    ")
+        source += "\n    return mutant_backend.prepare(model)\n"
+        (self.folder / "custom.py").write_text(source)
+        return f"onnx-backend:module=custom,python={sys.executable}"
+
+    def reproduce(self, finding, python=sys.executable):
+        script = self.folder / finding["path"] / "reproduce.py"
+        return subprocess.run(
+            [python, script], env=self.environment, capture_output=True, text=True
+        )
+
+
+@pytest.fixture
+def opdiff(tmp_path):
+    return Opdiff(tmp_path)
+
+
+@pytest.fixture
+def real_models():
+    folder = Path(os.environ.get("OPDIFF_MODELS", ROOT.parent / "shared" / "models"))
+    if not folder.is_dir():
+        pytest.skip("the folder of real models is absent; OPDIFF_MODELS names one")
+    return folder

@@ -1,0 +1,13 @@
+#include "fuzz/entry/entry.h"
+#include "fuzz/shrink/simplify.h"
+#include "fuzz/spec/line.h"
+#include "fuzz/traits.h"
+
+void opdiff::fuzz_one(std::string_view bytes) {
+  const Spec spec = parse_line(bytes);
+  expect(parse_line(to_line(spec)) == spec, "a printed line reads as another case");
+  const BuiltCase built = build(spec);
+  traits_of(spec, built);
+  simplifications(spec, built.shapes);
+  variations(spec);
+}

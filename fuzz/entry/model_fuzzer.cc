@@ -1,0 +1,26 @@
+#include "fuzz/entry/entry.h"
+#include "reference_ops/evaluator.h"
+#include "reference_ops/graph_bounds.h"
+#include "targets/npy.h"
+#include "targets/onnx/model.h"
+
+// Models, and the .npy files that go with them.
+void opdiff::fuzz_one(std::string_view bytes) {
+  if (bytes.starts_with("\x93")) {
+    const Tensor tensor = read_npy(bytes, ElementType::kInt4);
+    return expect(read_npy(write_npy(tensor), tensor.type()) == tensor,
+                  "a written tensor reads as another");
+  }
+  const Graph graph = read_onnx(bytes).graph;
+  NamedTensors inputs;
+  for (const Port& port : graph.inputs) {
+    Shape shape;
+    for (const Dimension& dimension : port.dimensions.value_or(std::vector<Dimension>{}))
+      shape.push_back(dimension.length.value_or(2));
+    inputs.emplace(port.name, Tensor(port.type, shape));
+  }
+  const Tensors outputs = evaluate(graph, inputs);
+  expect(evaluate(read_onnx(write_onnx(graph)).graph, inputs) == outputs,
+         "a written model gives other outputs");
+  bound_graph(graph, inputs, {}, {}, outputs);
+}

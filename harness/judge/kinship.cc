@@ -1,0 +1,103 @@
+#include "harness/judge/kinship.h"
+
+#include <algorithm>
+
+#include "fuzz/features.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+bool deviates_in(const Finding& finding, Deviation::Kind kind) {
+  return !finding.trial.deviations.empty() && finding.trial.deviations.front().kind == kind;
+}
+
+// Without those that shrinking keeps only by the way.
+std::set<std::string> needed_features(const Spec& shrunk) {
+  Features features = forms_of(shrunk);
+  for (const Stage& stage : shrunk.stages) features.merge(features_of(stage));
+  std::set<std::string> names;
+  for (const Feature& feature : features) {
+    if (!is_one_of(feature.key, {"scales", "sizes", "axes", "calls", "dynamic"}))
+      names.insert(feature.key == "type" ? feature.key : feature.text());
+  }
+  return names;
+}
+
+bool have_related_triggers(const Finding& known, const Finding& fresh) {
+  const Trigger& more = fresh.triggers.front();
+  const std::set<std::string> features = needed_features(more.shrunk());
+  return std::ranges::any_of(known.triggers, [&](const Trigger& trigger) {
+    if (known.outcome == Outcome::kRefused && trigger.shares_a_condition_with(more)) return true;
+    return trigger.takes_in(more) || more.takes_in(trigger) || Trigger(trigger).absorb(more) ||
+           (!features.empty() && features == needed_features(trigger.shrunk()));
+  });
+}
+
+bool are_the_same(const Finding& known, const Finding& fresh) {
+  if (known.outcome != fresh.outcome || known.signature != fresh.signature) return false;
+  const bool same_operator = known.families == fresh.families;
+  if (known.variant || fresh.variant) {
+    // One precision or reading is one finding, in however many operators.
+    return known.variant && fresh.variant && say_the_same(*known.variant, *fresh.variant) &&
+           (same_operator || known.outcome != Outcome::kMismatch);
+  }
+  if (!same_operator || known.triggers.empty() || fresh.triggers.empty()) return false;
+  if (known.telling && fresh.telling && deviates_in(known, Deviation::Kind::kValues))
+    return known.headline == fresh.headline;
+  return !fresh.shrunk || have_related_triggers(known, fresh);
+}
+
+bool has_stage_with(const Finding& finding, std::string_view key) {
+  return std::ranges::any_of(finding.triggers.front().shrunk().stages,
+                             [&](const Stage& stage) { return stage.has(key); });
+}
+
+// A wrong fusion or memory plan has as many symptoms as the pattern has forms.
+bool are_about_one_pattern(const Finding& a, const Finding& b) {
+  const auto kinds = [](const Finding& finding) {
+    return std::set(finding.trial.traits.ops.begin(), finding.trial.traits.ops.end());
+  };
+  const auto both_have = [&](std::string_view key) {
+    return has_stage_with(a, key) && has_stage_with(b, key);
+  };
+  return a.trial.traits.ops.size() > 1 && b.trial.traits.ops.size() > 1 &&
+         (kinds(a) == kinds(b) || both_have("keep") || both_have("branch"));
+}
+
+// Many variants give the same wrong shape, so there the circumstances count for more than the name.
+bool have_one_wrong_shape(const Finding& a, const Finding& b) {
+  return deviates_in(a, Deviation::Kind::kShape) && deviates_in(b, Deviation::Kind::kShape) &&
+         !a.triggers.front().text().empty() && a.covers(b.trial) && b.covers(a.trial);
+}
+
+bool is_consequence(const Finding& known, const Finding& fresh) {
+  if (known.outcome != Outcome::kMismatch || known.triggers.empty() || fresh.triggers.empty())
+    return false;
+  const bool has_own_logic = fresh.variant && fresh.outcome == Outcome::kMismatch &&
+                             !deviates_in(fresh, Deviation::Kind::kShape);
+  if (!has_own_logic && contains(fresh.entangled, known.variant)) return true;
+  if (fresh.outcome != Outcome::kMismatch) return false;
+  return are_about_one_pattern(known, fresh) || have_one_wrong_shape(known, fresh) ||
+         (!fresh.variant && !fresh.telling && !known.variant && known.covers(fresh.trial));
+}
+
+}  // namespace
+
+Kinship kinship(const Finding& known, const Finding& fresh) {
+  if (fresh.repeats_alone && !known.repeats_alone) return Kinship::kNone;
+  // Damage from an earlier case strikes wherever it happens to.
+  if (!known.repeats_alone && known.outcome == Outcome::kCrash && fresh.outcome == Outcome::kCrash)
+    return Kinship::kConsequence;
+  if (are_the_same(known, fresh)) return Kinship::kSame;
+  return is_consequence(known, fresh) ? Kinship::kConsequence : Kinship::kNone;
+}
+
+bool say_the_same(const Variant& a, const Variant& b) {
+  const auto storage = [](const Variant& variant) {
+    return variant.precision ? variant.precision->storage : std::nullopt;
+  };
+  return a.cause == b.cause || (storage(a) && storage(a) == storage(b));
+}
+
+}  // namespace opdiff

@@ -1,0 +1,106 @@
+#include "harness/judge/knowledge.h"
+
+#include <algorithm>
+
+#include "harness/judge/kinship.h"
+#include "harness/judge/signature.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+// One kernel may round its results, where the next keeps them wide.
+bool stands_in_for(const Variant& variant, const Variant& known) {
+  if (!say_the_same(variant, known)) return false;
+  return known.precision
+             ? variant.precision && variant.precision->accumulator == known.precision->accumulator
+             : variant.op_types == known.op_types;
+}
+
+void absorb(Finding& known, const Finding& fresh) {
+  if (!contains(known.families, fresh.families.front()))
+    known.families.push_back(fresh.families.front());
+  if (fresh.triggers.empty() || !fresh.shrunk) return;
+  const Trigger& more = fresh.triggers.front();
+  if (std::ranges::none_of(known.triggers, [&](Trigger& trigger) { return trigger.absorb(more); }))
+    known.triggers.push_back(more);
+}
+
+}  // namespace
+
+Explanation Knowledge::variants_for(const Trial& trial) const {
+  Explanation known;
+  for (const auto& [finding, place] : diagnoses()) {
+    if (!finding->variant || finding->outcome == Outcome::kDisputed || !finding->covers(trial))
+      continue;
+    for (const Variant& variant : all_variants()) {
+      if (stands_in_for(variant, *finding->variant)) known.push_back(&variant);
+    }
+  }
+  return known;
+}
+
+std::optional<size_t> Knowledge::recognise(const Trial& trial, const Standard& standard) const {
+  std::string signature;
+  const Variant* variant = nullptr;
+  if (trial.execution.failure) {
+    signature = signature_of(*trial.execution.failure);
+  } else if (const auto explanation = Explainer(trial, standard).account(variants_for(trial))) {
+    variant = &gravest(*explanation);
+  }
+  for (const auto& [finding, place] : diagnoses()) {
+    const bool same = variant ? finding->variant && say_the_same(*finding->variant, *variant)
+                              : !finding->variant && finding->outcome == trial.outcome &&
+                                    finding->signature == signature;
+    // One that needs an earlier case has no trigger, and would take in every other of its kind.
+    if (same && (variant || finding->repeats_alone) && finding->covers(trial)) return place;
+  }
+  return std::nullopt;
+}
+
+bool Knowledge::has_met(const Variant& variant) const {
+  return std::ranges::any_of(findings_, [&](const Finding& finding) {
+    return finding.variant && say_the_same(*finding.variant, variant);
+  });
+}
+
+bool Knowledge::is_new(const Finding& finding) const {
+  return std::ranges::all_of(
+      findings_, [&](const Finding& known) { return kinship(known, finding) == Kinship::kNone; });
+}
+
+size_t Knowledge::learn(Finding finding) {
+  for (const Kinship wanted : {Kinship::kSame, Kinship::kConsequence}) {
+    for (size_t place = 0; place < findings_.size(); ++place) {
+      if (kinship(findings_[place], finding) != wanted) continue;
+      if (wanted == Kinship::kSame) {
+        absorb(findings_[place], finding);
+      } else {
+        consequences_.emplace_back(std::move(finding), place);
+      }
+      return place;
+    }
+  }
+  findings_.push_back(std::move(finding));
+  return findings_.size() - 1;
+}
+
+void Knowledge::learn_from_completed(const Trial& trial) {
+  for (Finding& finding : findings_) {
+    if (!finding.trial.execution.failure || !finding.repeats_alone) continue;
+    for (Trigger& trigger : finding.triggers) trigger.spare(trial.traits);
+  }
+}
+
+std::vector<std::pair<const Finding*, size_t>> Knowledge::diagnoses() const {
+  std::vector<std::pair<const Finding*, size_t>> all;
+  for (const Finding& finding : findings_) all.emplace_back(&finding, all.size());
+  for (const auto& [finding, place] : consequences_) all.emplace_back(&finding, place);
+  return all;
+}
+
+const Variant& gravest(const Explanation& explanation) {
+  return **std::ranges::min_element(explanation, {}, &Variant::outcome);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "reference_ops/evaluator.h"
+
+// For tests only.
+namespace opdiff::testing {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using Reals = std::vector<double>;
+
+inline Tensor floats(const Shape& shape, const Reals& values) {
+  return Tensor::from_reals(ElementType::kFloat32, shape, values);
+}
+inline Tensor floats(const Reals& values) { return floats({std::ssize(values)}, values); }
+
+inline auto near(const Reals& values, double tolerance = 1e-5) {
+  return ::testing::Pointwise(::testing::DoubleNear(tolerance), values);
+}
+
+// One node named "n", with constants for inputs.
+struct Single {
+  std::string op_type;
+  std::vector<std::optional<Tensor>> inputs;
+  decltype(Node::attributes) attributes{};
+  int opset = 22;
+  size_t outputs = 1;
+
+  [[nodiscard]] Graph graph() const {
+    Graph graph{opset, {}, {}, {}, {{op_type, {}, {}, attributes, "n"}}};
+    for (const std::optional<Tensor>& input : inputs) {
+      const std::string name = input ? fmt::format("in{}", graph.constants.size()) : "";
+      graph.nodes[0].inputs.push_back(name);
+      if (input) graph.constants.emplace(name, *input);
+    }
+    for (size_t k = 0; k < outputs; ++k)
+      graph.outputs.push_back({graph.nodes[0].outputs.emplace_back(fmt::format("out{}", k))});
+    return graph;
+  }
+
+  [[nodiscard]] Tensor run(size_t output = 0, Readings readings = {}) const {
+    const Graph whole = graph();
+    check_graph(whole);
+    NamedTensors values = whole.constants;
+    evaluate_node(whole.nodes[0], opset, values, {readings});
+    return values.at(whole.outputs.at(output).name);
+  }
+
+  [[nodiscard]] Single with(const std::string& attribute, Attribute value) const {
+    Single changed = *this;
+    changed.attributes.insert_or_assign(attribute, std::move(value));
+    return changed;
+  }
+
+  [[nodiscard]] Single with_input(size_t slot, const Tensor& value) const {
+    Single changed = *this;
+    changed.inputs.resize(std::max(inputs.size(), slot + 1));
+    changed.inputs[slot] = value;
+    return changed;
+  }
+};
+
+// The message of the Error that `action` throws.
+template <class Action>
+std::string error_of(Action action) {
+  try {
+    std::ignore = action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "(no error)";
+}
+inline std::string error_in(const Single& single) {
+  return error_of([&] { return single.run(); });
+}
+
+}  // namespace opdiff::testing
