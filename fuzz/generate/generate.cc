@@ -70,13 +70,19 @@ bool is_plain_case_with(const Feature& feature, const Spec& spec) {
          (feature.key.starts_with("activation") || !stage.has("activations"));
 }
 
+bool has_effect(const Feature& feature, const Spec& spec) {
+  const std::optional<Spec> plainer = without_key(spec, 0, feature.key);
+  const std::optional<BuiltCase> without = plainer ? build_if_valid(*plainer) : std::nullopt;
+  return !without || without->expected != build(spec).expected;
+}
+
 Spec case_with(const Feature& feature, uint64_t seed, uint64_t index) {
   Draw draw(rc::Random(rc::Random::Key{seed, index, 1, 0}));
   Spec spec;
   do {
     spec = draw_single(draw, feature.family);
-  } while (!is_plain_case_with(feature, spec));
-  spec.common.set("seed", draw.below(1000));
+    spec.common.set("seed", draw.below(1000));
+  } while (!is_plain_case_with(feature, spec) || !has_effect(feature, spec));
   return spec;
 }
 

@@ -77,13 +77,14 @@ void drop_keys(const Editor& editor, const Shape& shape) {
   if (stage.text("direction") == "bidirectional") editor.set("direction", "reverse");
 }
 
-// Resize's target follows an axis that it leaves alone.
+// Resize's target follows an axis that it leaves alone, and Slice's end one that it runs through.
 void set_length(Stage& stage, size_t axis, int64_t length) {
   Shape shape = stage.ints("shape");
-  Ints sizes = stage.ints("sizes");
-  if (!stage.has("axes") && axis < sizes.size() && sizes[axis] == shape[axis]) {
-    sizes[axis] = length;
-    stage.set("sizes", sizes);
+  for (const char* key : {"sizes", "ends"}) {
+    Ints list = stage.ints(key);
+    if (stage.has("axes") || axis >= list.size() || list[axis] != shape[axis]) continue;
+    list[axis] = length;
+    stage.set(key, list);
   }
   shape[axis] = length;
   stage.set("shape", shape);
@@ -164,7 +165,7 @@ void vary_activations(const Editor& editor) {
   const Strings names = editor.stage().words("activations");
   if (!names.empty() && editor.stage().text("direction") == "bidirectional") {
     Strings swapped = names;
-    std::ranges::rotate(swapped, swapped.begin() + std::ssize(names) / 2);
+    std::rotate(swapped.begin(), swapped.begin() + std::ssize(names) / 2, swapped.end());
     editor.set("activations", swapped);
   }
   for (size_t i = 0; i < names.size(); ++i) {

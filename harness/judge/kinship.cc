@@ -77,6 +77,11 @@ bool is_consequence(const Finding& known, const Finding& fresh) {
   const bool has_own_logic = fresh.variant && fresh.outcome == Outcome::kMismatch &&
                              !deviates_in(fresh, Deviation::Kind::kShape);
   if (!has_own_logic && contains(fresh.entangled, known.variant)) return true;
+  if (fresh.outcome == Outcome::kRefused) {
+    // A later node cannot take the wrong shape.
+    return fresh.trial.traits.ops.size() > 1 && deviates_in(known, Deviation::Kind::kShape) &&
+           known.covers(fresh.trial);
+  }
   if (fresh.outcome != Outcome::kMismatch) return false;
   return are_about_one_pattern(known, fresh) || have_one_wrong_shape(known, fresh) ||
          (!fresh.variant && !fresh.telling && !known.variant && known.covers(fresh.trial));

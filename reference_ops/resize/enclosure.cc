@@ -117,8 +117,9 @@ double summed_terms(const ResizeGeometry& geometry) {
 
 Ints resampling_order(const ResizeGeometry& geometry) {
   Ints order = first_axes(std::ssize(geometry.axes));
-  std::ranges::stable_partition(
-      order, [&](int64_t axis) { return geometry.axes[axis].out < geometry.axes[axis].in; });
+  std::stable_partition(order.begin(), order.end(), [&](int64_t axis) {
+    return geometry.axes[axis].out < geometry.axes[axis].in;
+  });
   return order;
 }
 

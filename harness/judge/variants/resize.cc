@@ -36,7 +36,7 @@ bool interleave_roi(const Site& site) {
   const Tensor* roi = list_at(site, kRoi);
   if (!roi) return false;
   Ints picks = first_axes(roi->size());
-  std::ranges::stable_partition(picks, [](int64_t i) { return i % 2 == 0; });
+  std::stable_partition(picks.begin(), picks.end(), [](int64_t i) { return i % 2 == 0; });
   return site.replace(kRoi, gather_along(*roi, 0, picks));
 }
 
