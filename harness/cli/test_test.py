@@ -4,6 +4,7 @@ import pty
 import re
 
 import pytest
+
 from mutant_backend.arithmetic import STYLES
 from mutant_backend.faults import FAULTS
 

@@ -18,11 +18,10 @@ constexpr std::string_view kScriptHead =
 
 // The adaptor that met the fault, then the checks.
 std::string script_for(const Backend& backend) {
-  static const std::pair<std::string_view, std::string_view> files[] = {
-      // NOLINT(*-avoid-c-arrays)
+  static const std::map<std::string_view, std::string_view> files{
 #include "report_files.inc"
   };
-  const std::string_view checks = files[0].second;
+  const std::string_view checks = files.at("report/reproduce.py");
   return fmt::format("{}{}\n\n{}", kScriptHead, backend.adaptor,
                      checks.substr(checks.find("def show_fault")));
 }

@@ -20,7 +20,8 @@ NARROW_BITS = {"uint4": 4, "int4": 4, "float4_e2m1fn": 4, "uint2": 2, "int2": 2}
 def dtype_of(number: int) -> np.dtype[Any]:
     if number < NAMES.index("bfloat16"):
         return np.dtype(NAMES[number])
-    return np.dtype(getattr(importlib.import_module("ml_dtypes"), NAMES[number]))
+    scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), NAMES[number])
+    return np.dtype(scalar)
 
 
 def number_of(array: np.ndarray) -> int:

@@ -1,0 +1,55 @@
+"""Checks each finding in a results.json twice.
+
+Its script must show the fault with the backend's package alone. And the NumPy backend, which
+shares no code with the reference, must pass the same case: then it is the backend that is wrong.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+
+
+def opdiff(*arguments: str) -> Any:
+    command = [str(HERE.parent / "build" / "opdiff"), *arguments, "--json"]
+    environment = {**os.environ, "PYTHONPATH": str(HERE / "mutation")}
+    return json.loads(subprocess.run(command, env=environment, capture_output=True).stdout)
+
+
+def script_shows(finding: dict[str, Any]) -> bool:
+    python = opdiff("targets", "install", finding["target"])["python"]
+    shown = subprocess.run([python, Path(finding["path"], "reproduce.py")], capture_output=True)
+    if finding["outcome"] == "crash":
+        return shown.returncode < 0
+    return shown.returncode == 1 and (b"WRONG" in shown.stdout) == ("stage" not in finding)
+
+
+def second_opinion(finding: dict[str, Any]) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        target = "onnx-backend:module=mutant_backend"
+        run = opdiff("run", finding["path"], "-t", target, "-o", folder)
+    return str(run["results"][0]["outcome"])
+
+
+def main() -> int:
+    confirmed: Counter[str] = Counter()
+    findings = json.loads(Path(sys.argv[1]).read_bytes())["findings"]
+    for finding in findings:
+        shows, opinion = script_shows(finding), second_opinion(finding)
+        if shows and opinion == "pass":
+            confirmed[finding["outcome"]] += 1
+        else:
+            print(f"script shows it: {shows}; NumPy backend: {opinion}; {finding['path']}")
+            print(f"    {finding['cause']}\n    {finding['case']}")
+    print(f"{confirmed.total()} of {len(findings)} confirmed: {dict(confirmed)}")
+    return 0 if confirmed.total() == len(findings) else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
