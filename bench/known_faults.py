@@ -49,7 +49,7 @@ def findings_of(target: str, seconds: int, options: list[str]) -> list[tuple[flo
     return sorted(
         (finding["seconds"], "{op}: {cause} [{case}]".format(**finding))
         for finding in json.loads(run.stdout)["findings"]
-        if finding["outcome"] in ("mismatch", "crash")
+        if finding["outcome"] in ("mismatch", "crash") and finding["seconds"] <= seconds
     )
 
 
@@ -59,13 +59,9 @@ def main() -> int:
         findings = findings_of(target, seconds, sys.argv[1:])
         print(target)
         for pattern in patterns:
-            found = [
-                each for each in findings if each[0] <= seconds and re.search(pattern, each[1])
-            ]
+            found = [each for each in findings if re.search(pattern, each[1])]
             missed += not found
-            print(
-                "{:6.0f} s  {}".format(*found[0]) if found else f"  MISSED  {pattern}", flush=True
-            )
+            print("{:6.0f} s  {}".format(*found[0]) if found else f"  MISSED  {pattern}")
     return 1 if missed else 0
 
 

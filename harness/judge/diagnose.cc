@@ -68,9 +68,12 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
   const Trials near = repeats ? neighbours_of(shrunk, lab, same, !hangs) : Trials{};
   Trials showing = those_of(near, same);
   showing.insert(showing.end(), trail.rbegin(), trail.rend());
+  const Trials simpler = repeats ? neighbours_of(shrunk, lab, same, false) : Trials{};
   const Trials spared = those_of(near, [&](const Trial& trial) {
-    return !trial.execution.failure ||
-           (!same(trial) && failure.stage == "load" && trial.execution.failure->stage == "run");
+    if (!trial.execution.failure || same(trial)) return !same(trial);
+    // Another failure may just have come first. Taking a feature away seldom brings one on.
+    const std::string& stage = trial.execution.failure->stage;
+    return stage == failure.stage ? contains(simpler, &trial) : stage == "run";
   });
   Finding finding = make_finding(failed, shrunk, showing, spared, lab);
   finding.headline = headline_of(shrunk.execution.failure.value_or(failure));
@@ -213,8 +216,8 @@ class Inquiry {
     for (const Variant* suspect : suspects(*core.front(), outcome)) {
       const bool is_news = !lab_.out_of_time() && !knowledge_.has_met(*suspect);
       const auto fitting = [&](const Trial* trial) { return fits(*trial, *suspect); };
-      if (is_news && suspect->precision && !explainer(*core.front()).is_conclusive_under(*suspect))
-        continue;
+      // Anything fits a bound that says nothing.
+      if (is_news && !explainer(*core.front()).is_conclusive_under(*suspect)) continue;
       if ((is_news && excuses_too_much(*suspect, *core.front())) ||
           !std::ranges::all_of(core, fitting))
         continue;

@@ -25,7 +25,7 @@ class Explainer {
     return applies(variant) && changes_result(variant);
   }
   [[nodiscard]] bool invalidates(const Variant& variant) const;
-  // Whether the bounds under a coarser precision can still tell right from wrong.
+  // Whether the bounds under the variant can still tell right from wrong.
   [[nodiscard]] bool is_conclusive_under(const Variant& variant) const;
   // Every variant with this outcome that fits in that way, in order of preference.
   [[nodiscard]] Explanation suspects(Outcome outcome, const Explanation& known) const;

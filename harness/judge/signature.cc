@@ -92,7 +92,7 @@ std::string signature_of(const Failure& failure) {
 }
 
 std::string gist_of(const std::string& message) {
-  const std::string gist = innermost_of(message).text;
+  std::string gist = innermost_of(message).text;
   if (gist.size() <= kLongestGist) return gist;
   return gist.substr(0, std::min(gist.rfind(' ', kLongestGist), kLongestGist)) + " ...";
 }

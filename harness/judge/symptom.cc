@@ -234,7 +234,8 @@ std::string plain_symptom(const Trials& trials) {
   const auto off_by_one = [](const WrongValue& v) {
     return v.type->is_integer() && widen(v.allowed, 1).contains(v.actual);
   };
-  if (std::ranges::all_of(wrong_values(trials), off_by_one))
+  const WrongValues values = wrong_values(trials);
+  if (!values.empty() && std::ranges::all_of(values, off_by_one))
     return "integer results are off by one in " + name;
   const double error = largest_error(trials);
   constexpr double kSmallError = 0.005;

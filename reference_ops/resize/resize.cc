@@ -117,7 +117,7 @@ Intervals bound_interpolation(const ResizeGeometry& geometry, Intervals values,
   return values;
 }
 
-void bound_extrapolation(const ResizeGeometry& geometry, Interval fill, int slack,
+void bound_extrapolation(const ResizeGeometry& geometry, const Intervals& fill, int slack,
                          Intervals& values) {
   const auto sides_outside = [&](const ResizeAxis& axis, int64_t j) {
     return int{axis.outside(Nudge{-slack}.coordinate(axis, j))} +
@@ -129,7 +129,7 @@ void bound_extrapolation(const ResizeGeometry& geometry, Interval fill, int slac
     return sides_outside(axis, j) == 2 && axis.outside(axis.coordinate(j));
   });
   for (size_t i = 0; i < values.size(); ++i) {
-    if (maybe[i]) values[i] = surely[i] ? fill : hull(fill, values[i]);
+    if (maybe[i]) values[i] = surely[i] ? fill[i] : hull(fill[i], values[i]);
   }
 }
 
@@ -147,7 +147,12 @@ Bounds bound_resize(const BoundInvocation& bounding) {
   Intervals values = nearest ? bound_nearest(geometry, x.loaded(model), x.typical().shape(), slack)
                              : bound_interpolation(geometry, x.loaded(model), bounding);
   const Interval fill = model.load(Interval::point(type.round(geometry.parameters.extrapolation)));
-  bound_extrapolation(geometry, fill, slack, values);
+  Intervals fills(values.size(), fill);
+  if (!nearest && geometry.parameters.crops() && fill.bounded()) {
+    // A backend may fill on one axis, and then interpolate the filled values on the next.
+    fills = bound_interpolation(geometry, Intervals(x.typical().size(), fill), bounding);
+  }
+  bound_extrapolation(geometry, fills, slack, values);
   return {Bound(type.type, geometry.output_shape, std::move(values))};
 }
 

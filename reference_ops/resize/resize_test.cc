@@ -109,6 +109,16 @@ TEST(ResizeBound, CoversFloat32CoordinatesOnALongAxis) {
   EXPECT_LT(bound.range(1).radius(), 1e-5);
 }
 
+TEST(ResizeBound, AnExtrapolatedValueMayBeRoundedByTheNextAxis) {
+  const Single crop = sized(floats({2, 2}, {1, 2, 3, 4}), {2, 4}, "cubic")
+                          .with_input(1, floats({0, 0, 1.7, 1}))
+                          .with(kCoordinates, "tf_crop_and_resize");
+  const Interval filled =
+      bound_graph(crop.with("extrapolation_value", 7.0F).graph(), {}, {})[0].range(5);
+  EXPECT_TRUE(filled.contains(6.999998));
+  EXPECT_FALSE(filled.contains(6.999));
+}
+
 // 0.5 + 5 * (-0.3f - 0.5) / 8 is just below 0, and float32 rounds it to 0.
 TEST(ResizeBound, AnInexactCropBoundaryMayFallOnEitherSide) {
   const Single crop = sized(floats({7, 8}), {9}, "nearest")
