@@ -1,9 +1,16 @@
 #include "fuzz/features.h"
 
 #include "reference_ops/core/collections.h"
+#include "reference_ops/recurrent/activation.h"
 
 namespace opdiff {
 namespace {
+
+// A function may be right with a given alpha, and wrong with its default.
+bool has_default_alpha(std::string_view function) {
+  return activation_named(function).default_alpha.has_value();
+}
+std::string at_default(std::string_view function) { return fmt::format("{}()", function); }
 
 bool is_feature(const Key& key) {
   return (key.role == KeyRole::kAttribute || key.role == KeyRole::kOperand) &&
@@ -23,6 +30,8 @@ Features all_features(const Strings& families) {
       for (const std::string_view choice : key.choices) {
         if (choice != key.implied)
           features.insert({family, std::string(key.name), std::string(choice)});
+        if (key.name == "activations" && has_default_alpha(choice))
+          features.insert({family, "activations", at_default(choice)});
       }
     }
   }
@@ -36,7 +45,9 @@ Features features_of(const Stage& stage) {
     if (family.empty() || !is_feature(key) || stage.text(key.name, key.implied) == key.implied)
       continue;
     for (const std::string& value : key.choices.empty() ? Strings{""} : stage.words(key.name)) {
-      features.insert({family, std::string(key.name), value});
+      const bool defaults =
+          key.name == "activations" && has_default_alpha(value) && !stage.has("activation_alpha");
+      features.insert({family, std::string(key.name), defaults ? at_default(value) : value});
     }
   }
   return features;
@@ -53,6 +64,7 @@ Features forms_of(const Spec& spec) {
   }
   if (spec.stages.size() > 1) forms.insert({family, "graphs"});
   for (const Stage& stage : spec.stages) {
+    if (stage.has("roi_type")) forms.insert({family, "roi_type", stage.text("roi_type")});
     if (stage.op == "upsample") forms.insert({family, "upsample"});
     if (stage.has("layers")) forms.insert({family, "layers"});
   }

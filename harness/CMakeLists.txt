@@ -5,5 +5,5 @@ opdiff_module(harness
 target_compile_definitions(opdiff_harness PUBLIC OPDIFF_VERSION="${PROJECT_VERSION}")
 
 add_executable(opdiff cli/main.cc)
-target_link_libraries(opdiff PRIVATE opdiff_harness CLI11::CLI11)
+target_link_libraries(opdiff PRIVATE opdiff_harness CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(opdiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

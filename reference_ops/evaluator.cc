@@ -91,8 +91,9 @@ Tensors evaluate(const Graph& graph, const NamedTensors& inputs, const Evaluatio
   Tensors outputs;
   for (const Port& port : graph.outputs) {
     outputs.push_back(values.at(port.name));
-    OPDIFF_REQUIRE(outputs.back().type() == port.type, "output '{}' is declared as {}, but is {}",
-                   port.name, name_of(port.type), name_of(outputs.back().type()));
+    OPDIFF_REQUIRE(!port.has_type || outputs.back().type() == port.type,
+                   "output '{}' is declared as {}, but is {}", port.name, name_of(port.type),
+                   name_of(outputs.back().type()));
   }
   return outputs;
 }

@@ -22,13 +22,16 @@ Operators all_operators() {
 }
 
 void check_attribute(const Operator& op, const std::string& name, int opset) {
+  if (name == "consumed_inputs" && opset < 6)
+    return;  // a hint about memory, which changes no result
   const auto rule = std::ranges::find(op.attributes, name, &AttributeRule::name);
-  OPDIFF_REQUIRE(rule != op.attributes.end(), "{} has no attribute '{}'", op.op_type, name);
+  OPDIFF_REQUIRE(rule != op.attributes.end(), "the reference's {} has no attribute '{}'",
+                 op.op_type, name);
   OPDIFF_REQUIRE(opset >= rule->since, "attribute {} needs opset {}, but the model has opset {}",
                  name, rule->since, opset);
   OPDIFF_REQUIRE(opset <= rule->until,
-                 "attribute {} ends with opset {}, but the model has opset {}", name, rule->until,
-                 opset);
+                 "attribute '{}' exists only up to opset {}, but the model has opset {}", name,
+                 rule->until, opset);
 }
 
 }  // namespace
@@ -37,7 +40,8 @@ const Operator& operator_for(const Node& node, int opset) {
   static const Operators operators = all_operators();
   const auto op = std::ranges::find(operators, node.op_type, &Operator::op_type);
   OPDIFF_REQUIRE(op != operators.end(), "the reference has no operator {}", node.op_type);
-  OPDIFF_REQUIRE(opset >= op->since, "{} needs opset {}, but the model has opset {}", node.op_type,
+  OPDIFF_REQUIRE(opset >= op->since,
+                 "the reference's {} needs opset {}, but the model has opset {}", node.op_type,
                  op->since, opset);
   OPDIFF_REQUIRE(node.inputs.size() <= op->max_inputs, "it takes at most {} inputs, but has {}",
                  op->max_inputs, node.inputs.size());

@@ -18,7 +18,7 @@ inline void expect(bool holds, std::string_view what) {
 
 }  // namespace opdiff
 
-// NOLINTNEXTLINE(misc-definitions-in-headers, readability-identifier-naming)
+// NOLINTNEXTLINE(misc-definitions-in-headers)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     opdiff::fuzz_one({reinterpret_cast<const char*>(data), size});

@@ -50,6 +50,8 @@ Ints shorter_lengths(int64_t length);
 void simplify_lists(const Editor& editor, const Shape& shape);
 // The stage without `axes`, but with the same meaning.
 void spell_out_axes(Stage& stage, const Shape& shape);
+// Puts an axis of length 1 in front, which the stage leaves alone.
+void add_first_axis(Stage& stage);
 // Takes an axis of the input away, and returns its place in the output.
 int64_t drop_axis(Stage& stage, int64_t axis, int64_t rank);
 

@@ -147,6 +147,25 @@ void spell_out_axes(Stage& stage, const Shape& shape) {
   stage.erase("axes");
 }
 
+void add_first_axis(Stage& stage) {
+  Shape shape = stage.ints("shape");
+  Ints picks = first_axes(std::ssize(shape));
+  picks.insert(picks.begin(), -1);
+  if (!stage.has("axes") && !shape.empty()) {
+    pick_entries(stage, shape.size(), picks, [](std::string_view key, size_t, size_t half) {
+      return std::string(key == "starts" || (key == "roi" && half == 0) ? "0" : "1");
+    });
+  }
+  for (const std::string_view key : {"axes", "axis", "perm"}) {
+    Ints axes = stage.ints(key);
+    for (int64_t& axis : axes) axis += axis >= 0 ? 1 : 0;
+    if (key == "perm") axes.insert(axes.begin(), 0);
+    if (stage.has(key)) stage.set(key, axes);
+  }
+  shape.insert(shape.begin(), 1);
+  stage.set("shape", shape);
+}
+
 int64_t drop_axis(Stage& stage, int64_t axis, int64_t rank) {
   const auto renumbered = [&](Ints axes) {
     for (int64_t& other : axes) {

@@ -228,6 +228,7 @@ Specs variations(const Spec& spec) {
     const Editor editor(spec, k, edits);
     vary_sizes(editor);
     vary_activations(editor);
+    if (spec.stages.size() == 1 && editor.stage().has("shape")) editor.edit(add_first_axis);
     vary_lists(editor);
     for (const Key& key : editor.stage().keys()) {
       if (key.kind != ValueKind::kWord || !editor.stage().has(key.name)) continue;

@@ -1,26 +1,13 @@
 #include "harness/campaign/examiner.h"
 
 #include "fuzz/shrink/simplify.h"
+#include "harness/judge/narrow.h"
 
 namespace opdiff {
 namespace {
 
 constexpr size_t kMostFollowUps = 3;
 constexpr int64_t kSightingsBeforeAvoiding = 3;
-constexpr int64_t kWideLayer = 128;
-constexpr int64_t kNarrowLayer = 8;
-
-// The bound grows with a layer's width, until it would excuse float16 weights.
-std::optional<Trial> narrowed_copy(const Trial& trial) {
-  if (!trial.spec) return std::nullopt;
-  Spec narrow = *trial.spec;
-  for (Stage& stage : narrow.stages) {
-    for (const char* key : {"hidden", "input"}) {
-      if (stage.integer(key) >= kWideLayer) stage.set(key, kNarrowLayer);
-    }
-  }
-  return narrow == *trial.spec ? std::nullopt : Trial::of_valid(narrow);
-}
 
 }  // namespace
 

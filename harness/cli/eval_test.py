@@ -111,3 +111,12 @@ def test_bad_input_is_named_and_nothing_is_written(opdiff):
     np.save(opdiff.folder / "x", X.astype("f8"))
     assert "must be float32[n,3], but is float64[2,3]" in opdiff.error(*EVAL)
     assert not (opdiff.folder / "out").exists()
+
+
+def test_unsorted_nodes_and_an_untyped_output(opdiff):
+    nodes = [helper.make_node("Relu", ["t"], ["y"]), helper.make_node("Transpose", ["a=b"], ["t"])]
+    inputs = [helper.make_tensor_value_info("a=b", onnx.TensorProto.INT32, None)]
+    graph = helper.make_graph(nodes, "g", inputs, [helper.make_empty_tensor_value_info("y")])
+    onnx.save(helper.make_model(graph), opdiff.folder / "m.onnx")
+    np.save(opdiff.folder / "x", X.astype("i4"))
+    assert opdiff(*EVAL).stdout == "out/output_0.npy: y int32[3,2]\n"

@@ -124,7 +124,11 @@ int judge_targets(const JudgingOptions& options, Plan plan, RunReport run,
   std::vector<Lanes> lanes;
   for (TargetReport& target : run.targets)
     target.version = lanes.emplace_back(lanes_for(target.target, options, plan)).start();
-  std::filesystem::create_directories(run.folder);
+  OPDIFF_REQUIRE(!run.folder.empty(), "-o needs the name of a folder");
+  std::error_code error;
+  std::filesystem::create_directories(run.folder / "findings", error);
+  OPDIFF_REQUIRE(!error, "-o: cannot write to the folder {}: {}", run.folder.string(),
+                 error.message());
 
   for (size_t i = 0; i < lanes.size(); ++i) {
     plan.standard = {run.targets[i].target.declared_precision(), run.standard.tolerance};
@@ -133,12 +137,14 @@ int judge_targets(const JudgingOptions& options, Plan plan, RunReport run,
   run.interrupted = interrupted();
   const std::string json = json_text(run_json(run));
   const Path results = run.folder / "results.json";
-  write_file(results, json);
+
   const Strings complaints = complaints_about(run, failing);
   const std::string verdict = run.interrupted      ? "Interrupted"
                               : complaints.empty() ? "Passed"
                                                    : "Failed: " + join(complaints, "; ");
-  fmt::print("{}", options.json ? json : summary_text(run));
+  if (!options.json) fmt::print("{}", summary_text(run));
+  write_file(results, json);
+  if (options.json) fmt::print("{}", json);
   fmt::print(options.json ? stderr : stdout, "{}. Details are in {}\n", printable(verdict),
              printable(results.string()));
   return run.interrupted ? kExitInterrupted : complaints.empty() ? 0 : kExitFaults;

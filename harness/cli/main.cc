@@ -1,6 +1,8 @@
 #include <CLI/CLI.hpp>
 
 #include "harness/cli/commands.h"
+#include "harness/report/json.h"
+#include "reference_ops/core/collections.h"
 #include "targets/interrupt.h"
 
 namespace opdiff {
@@ -98,6 +100,10 @@ CLI::App* add_eval(CLI::App& app, EvalOptions& options) {
   return command;
 }
 
+void print_json_error(int argc, char** argv, const std::string& message) {
+  if (contains(Strings(argv, argv + argc), "--json")) std::cout << json_text({{"error", message}});
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Holds inference backends to bit-exact LSTM, GRU, RNN, Slice, Transpose and Resize.",
                "opdiff");
@@ -123,7 +129,9 @@ int dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kExitBadUsage;
+    if (app.exit(error) == 0) return 0;
+    print_json_error(argc, argv, error.what());
+    return kExitBadUsage;
   }
   if (*test) return test_command(test_options);
   if (*run) return run_command(run_options);
@@ -145,6 +153,7 @@ int main(int argc, char** argv) {
     return opdiff::kExitInterrupted;
   } catch (const std::exception& error) {
     std::cerr << "opdiff: " << error.what() << "\n";
+    opdiff::print_json_error(argc, argv, error.what());
     return opdiff::kExitBadUsage;
   }
 }

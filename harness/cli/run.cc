@@ -48,7 +48,10 @@ Trial trial_for(const std::string& text) {
   if (exists(text + "/model.onnx")) return stored_trial(text);
   const bool is_path =
       text.find('=') == std::string::npos && text.find_first_of("/.") != std::string::npos;
-  OPDIFF_REQUIRE(!is_path, "{} is no folder with a model.onnx, as ONNX's test layout has it", text);
+  OPDIFF_REQUIRE(!is_path,
+                 "{} is no folder with a model.onnx, as in ONNX's test layout. For a model file "
+                 "alone, see `opdiff eval`",
+                 text);
   return within(fmt::format("case '{}'", text), [&] { return Trial::of(parse_line(text)); });
 }
 

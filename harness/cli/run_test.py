@@ -1,7 +1,10 @@
+import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import onnx
+from onnx import helper, numpy_helper
 
 NODE_TESTS = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
 
@@ -50,6 +53,25 @@ def test_a_wide_layer_does_not_hide_float16_weights(opdiff):
     assert outcomes(run) == ["imprecise"]
 
 
+def test_nor_does_one_in_a_folder(opdiff):
+    random = np.random.default_rng(0)
+    x = numpy_helper.from_array(random.uniform(-1, 1, (1, 1, 1024)).astype("f4"), "x")
+    weights = [
+        numpy_helper.from_array(random.uniform(-0.03, 0.03, (1, 512, n)).astype("f4"), name)
+        for name, n in [("w", 1024), ("r", 128)]
+    ]
+    ports = [helper.make_tensor_value_info(name, x.data_type, None) for name in "xy"]
+    node = helper.make_node("LSTM", ["x", "w", "r"], ["y"], hidden_size=128)
+    data = opdiff.folder / "wide" / "test_data_set_0"
+    data.mkdir(parents=True)
+    graph = helper.make_graph([node], "wide", ports[:1], ports[1:], weights)
+    onnx.save(helper.make_model(graph), data.parent / "model.onnx")
+    onnx.save_tensor(x, data / "input_0.pb")
+    assert outcomes(opdiff.json("run", "wide", "-t", opdiff.mutant())) == ["pass"]
+    run = opdiff.json("run", "wide", "-t", opdiff.mutant("lstm_weights_fp16"))
+    assert outcomes(run) == ["imprecise"]
+
+
 def test_a_declared_precision_or_a_tolerance_is_honoured(opdiff):
     target, line = opdiff.mutant("lstm_weights_fp16"), "lstm t=3 input=4 hidden=4"
     assert outcomes(opdiff.json("run", line, "-t", target + ",precision=f16")) == ["pass"]
@@ -59,3 +81,26 @@ def test_a_declared_precision_or_a_tolerance_is_honoured(opdiff):
 def test_bad_cases(opdiff):
     assert "no key 'hiden'" in opdiff.error("run", "gru hiden=3", "-t", opdiff.onnxruntime)
     assert "model.onnx" in opdiff.error("run", "./nowhere", "-t", opdiff.onnxruntime)
+
+
+def test_input_files_go_by_their_names(opdiff):
+    data = (
+        shutil.copytree(NODE_TESTS / "test_gru_defaults", opdiff.folder / "case")
+        / "test_data_set_0"
+    )
+    (data / "input_0.pb").rename(data / "input_3.pb")
+    (data / "input_2.pb").rename(data / "input_0.pb")
+    shutil.copy(data / "input_3.pb", data / "input_2.pb")
+    assert "input 'X' a second time" in opdiff.error("run", "case", "-t", opdiff.onnxruntime)
+    (data / "input_3.pb").unlink()
+    assert outcomes(opdiff.json("run", "case", "-t", opdiff.onnxruntime)) == ["pass"]
+
+
+def test_a_refusal_names_the_rank_that_it_needs(opdiff):
+    run = opdiff.json("run", "resize shape=4 scales=2 mode=linear", "-t", opdiff.onnxruntime)
+    assert "when mode is linear and rank is 1" in run["findings"][0]["cause"]
+
+
+def test_an_error_is_one_json_object_too(opdiff):
+    done = opdiff("run", "gru foo=1", "-t", opdiff.onnxruntime, "--json")
+    assert "no key 'foo'" in json.loads(done.stdout)["error"]

@@ -79,8 +79,11 @@ int doctor_command(const std::string& name, bool json) {
             {target.declared_precision()});
     const std::optional<Failure>& failure = trial.execution.failure;
     // Whether the values are right is for `opdiff test` to say, after a diagnosis.
-    const std::string_view state = failure ? name_of(trial.outcome) : "runs";
-    computes = computes || !failure;
+    const bool runs = !failure && !trial.execution.outputs[0].empty();
+    const std::string_view state = failure ? name_of(trial.outcome)
+                                   : runs  ? "runs"
+                                           : "gives no outputs";
+    computes = computes || runs;
     text += printable(fmt::format("  {:<10} {}{}", trial.family(), state,
                                   failure ? ": " + failure->message : "")) +
             "\n";

@@ -19,6 +19,7 @@ Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance) {
 
 // The widest useful bound, as a share of the output's RMS.
 double useful_share(ElementType type, const Precision& precision) {
+  if (precision.fixed_point_resize) return 0.25;
   const ErrorModel model = ErrorModel::of(type, precision);
   const double roundoff = std::max({model.storage, model.accumulator, model.activation / 4});
   if (roundoff >= info(ElementType::kBfloat16).format.unit_roundoff()) return 0.5;
@@ -32,7 +33,8 @@ int64_t count_too_wide(const Bound& bound, const Precision& precision) {
   for (const Interval& range : ranges) {
     if (range.bounded()) squares += range.middle() * range.middle();
   }
-  const double rms = std::sqrt(squares / static_cast<double>(std::max<size_t>(ranges.size(), 1)));
+  // An output of zeros has no scale of its own, and is held to a small one.
+  const double rms = squares == 0 ? 0.01 : std::sqrt(squares / static_cast<double>(ranges.size()));
   // An integer that may be either of two neighbours is still pinned down.
   const double widest = std::max(useful_share(bound.typical().type(), precision) * rms,
                                  bound.typical().type_info().is_float() ? 0 : 0.51);

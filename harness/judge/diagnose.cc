@@ -43,7 +43,7 @@ std::string headline_of(const Failure& failure) {
     case Failure::Kind::kRefused:
       return "refused at " + failure.stage;
     case Failure::Kind::kFallback:
-      return failure.message;
+      return "falls back: " + failure.message;
     case Failure::Kind::kCrash:
       return fmt::format("the process dies with {} at {}", failure.message, failure.stage);
     default:

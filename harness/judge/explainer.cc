@@ -181,9 +181,13 @@ Bounds Explainer::bounds_under(const Explanation& explanation, size_t call) cons
   }
 }
 
-bool Explainer::changes_result(const Variant& variant) const {
+bool Explainer::changes_result(const Variant& variant, const Explanation& others) const {
+  Explanation all = others;
+  all.push_back(&variant);
   for (size_t call = 0; call < values_.size(); ++call) {
-    if (!std::ranges::equal(bounds_under({&variant}, call), trial_.bounds[call], same_bounds))
+    if (!std::ranges::equal(bounds_under(all, call),
+                            others.empty() ? trial_.bounds[call] : bounds_under(others, call),
+                            same_bounds))
       return true;
   }
   return false;
@@ -191,22 +195,27 @@ bool Explainer::changes_result(const Variant& variant) const {
 
 Explainer::Background Explainer::background(const Explanation& known) const {
   Background result;
-  Explanation dormant;  // known faults that may show once another has changed the case
-
+  Explanation dormant;
   for (const Variant& variant : all_variants()) {
     if ((variant.outcome != Outcome::kDisputed && !contains(known, &variant)) || !applies(variant))
       continue;
-    if (variant.widens()) {
-      result.widening.push_back(&variant);
-    } else if (result.changing.size() < kMostCombined && changes_result(variant)) {
-      result.changing.push_back(&variant);
-    } else if (variant.outcome != Outcome::kDisputed) {
-      dormant.push_back(&variant);
-    }
+    (variant.widens()          ? result.widening
+     : changes_result(variant) ? result.changing
+                               : dormant)
+        .push_back(&variant);
   }
   // Where a known fault and a disputed reading both fit, it is the fault.
   std::ranges::stable_sort(result.changing, {}, &Variant::outcome);
-  if (!result.changing.empty()) append(result.changing, dormant);
+  // One that changes nothing alone may show once a known fault has changed the case.
+  Explanation faults = result.changing;
+  std::erase_if(faults,
+                [](const Variant* variant) { return variant->outcome == Outcome::kDisputed; });
+  for (const Variant* variant : dormant) {
+    const Explanation& others = faults.empty() ? result.changing : faults;
+    if (!others.empty() && (!faults.empty() || variant->outcome != Outcome::kDisputed) &&
+        changes_result(*variant, others))
+      result.changing.push_back(variant);
+  }
   result.changing.resize(std::min(result.changing.size(), kMostCombined));
   return result;
 }

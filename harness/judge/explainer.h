@@ -41,7 +41,7 @@ class Explainer {
   [[nodiscard]] bool applies(const Variant& variant) const;
   // Empty if the edited graph is not valid.
   [[nodiscard]] Bounds bounds_under(const Explanation& explanation, size_t call) const;
-  [[nodiscard]] bool changes_result(const Variant& variant) const;
+  [[nodiscard]] bool changes_result(const Variant& variant, const Explanation& others = {}) const;
   [[nodiscard]] Background background(const Explanation& known) const;
   [[nodiscard]] std::optional<Explanation> first_fit(const Explanation& always,
                                                      const Background& background) const;

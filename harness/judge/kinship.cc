@@ -43,7 +43,7 @@ bool are_the_same(const Finding& known, const Finding& fresh) {
            (same_operator || known.outcome != Outcome::kMismatch);
   }
   if (!same_operator || known.triggers.empty() || fresh.triggers.empty()) return false;
-  if (known.telling && fresh.telling && deviates_in(known, Deviation::Kind::kValues))
+  if ((known.telling || fresh.telling) && deviates_in(known, Deviation::Kind::kValues))
     return known.headline == fresh.headline;
   return !fresh.shrunk || have_related_triggers(known, fresh);
 }
@@ -84,6 +84,8 @@ bool is_consequence(const Finding& known, const Finding& fresh) {
   }
   if (fresh.outcome != Outcome::kMismatch) return false;
   return are_about_one_pattern(known, fresh) || have_one_wrong_shape(known, fresh) ||
+         (!fresh.variant && !known.variant && known.telling != fresh.telling &&
+          known.families == fresh.families && have_related_triggers(known, fresh)) ||
          (!fresh.variant && !fresh.telling && !known.variant && known.covers(fresh.trial));
 }
 

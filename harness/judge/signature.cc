@@ -72,6 +72,7 @@ Innermost innermost_of(const std::string& message) {
 }  // namespace
 
 std::string signature_of(const Failure& failure) {
+  if (failure.kind == Failure::Kind::kTimeout) return failure.stage;
   if (failure.kind != Failure::Kind::kRefused) return failure.stage + " " + failure.message;
   static const std::regex word(R"([A-Za-z_][A-Za-z0-9_]*)");
   const Innermost innermost = innermost_of(failure.message);

@@ -82,7 +82,13 @@ Interval before_rounding(const WrongValue& value) {
   return widen(Interval::point(value.actual), slack);
 }
 
+bool is_off_by_one(const WrongValue& v) {
+  return v.type->is_integer() && widen(v.allowed, 1).contains(v.actual);
+}
+
 std::optional<std::string> linear_pattern(const WrongValues& values, const std::string& name) {
+  // Integers that are a step off fit an offset, whatever the reason.
+  if (std::ranges::all_of(values, is_off_by_one)) return std::nullopt;
   const auto factor =
       common_number(values, [](const WrongValue& v) { return before_rounding(v) / v.allowed; });
   if (factor && std::abs(*factor - 1) < 0.01) {
@@ -231,11 +237,9 @@ std::string plain_symptom(const Trials& trials) {
       })) {
     return name + " overflows to infinity or NaN";
   }
-  const auto off_by_one = [](const WrongValue& v) {
-    return v.type->is_integer() && widen(v.allowed, 1).contains(v.actual);
-  };
+
   const WrongValues values = wrong_values(trials);
-  if (!values.empty() && std::ranges::all_of(values, off_by_one))
+  if (!values.empty() && std::ranges::all_of(values, is_off_by_one))
     return "integer results are off by one in " + name;
   const double error = largest_error(trials);
   constexpr double kSmallError = 0.005;

@@ -93,6 +93,8 @@ Trial Trial::of(const Spec& spec) { return from_built(spec, build(spec)); }
 Trial Trial::of(Case test, std::string title) {
   std::vector<Tensors> expected;
   for (const NamedTensors& inputs : test.calls) expected.push_back(evaluate(test.graph, inputs));
+  for (size_t k = 0; k < test.graph.outputs.size(); ++k)
+    test.graph.outputs[k].type = expected.at(0)[k].type();
   return {std::nullopt, std::move(title), {std::move(test), std::move(expected), {}}};
 }
 

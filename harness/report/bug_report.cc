@@ -60,7 +60,10 @@ std::string model_text(const Case& test) {
   return join(lines, "\n");
 }
 
-std::string_view expectation(Outcome outcome) {
+std::string_view expectation(Outcome outcome, const Standard& standard) {
+  if (standard.tolerance && is_judged(outcome))
+    return "The expected values follow the ONNX specification. The allowed range is a tolerance "
+           "that the tester chose.";
   switch (outcome) {
     case Outcome::kMismatch:
       return "The expected values follow the ONNX specification, correctly rounded. The allowed "
@@ -71,8 +74,7 @@ std::string_view expectation(Outcome outcome) {
       return "The ONNX specification can be read either way here, so this need not be a fault. "
              "Backends that read it differently give different results.";
     default:
-      return "The model is valid by the ONNX specification, so it should run on the device asked "
-             "for.";
+      return "The model is valid by the ONNX specification.";
   }
 }
 
@@ -90,13 +92,14 @@ std::string bug_report(const Finding& finding, const TargetReport& target, const
       "# {}: {}\n\nOn {}, version {}, {} {}. Outcome: {}.\n\n"
       "## What happens\n\n{}\n{}\n\n## The model\n\n{}\n"
       "## To reproduce\n\nIn the attached folder:\n\n{}\n"
-      "The script exits with 0 once the backend is right. The folder is also a case in ONNX's test "
+      "The script exits with 0 once the backend gives the expected values. The folder is also a "
+      "case in ONNX's test "
       "layout.\n\n"
       "Found with opdiff {}, which replays it with:\n\n{}",
-      finding.trial.family(), escaped(cause_text(finding, name)), escaped(name.text),
+      finding.trial.family(), escaped(cause_text(finding, name)), name.backend->name,
       escaped(target.version), static_cast<const char*>(system.sysname),
       static_cast<const char*>(system.machine), name_of(finding.outcome),
-      code_block(finding.evidence()), expectation(finding.outcome),
+      code_block(finding.evidence()), expectation(finding.outcome, run.standard),
       code_block(model_text(finding.trial.built.test)), code_block(install + "python reproduce.py"),
       OPDIFF_VERSION, code_block(replay_command(finding, name, run)));
 }

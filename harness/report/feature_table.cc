@@ -8,10 +8,9 @@ namespace opdiff {
 namespace {
 
 const std::vector<std::pair<Outcome, std::string>> kVerdicts{
-    {Outcome::kMismatch, "wrong"},    {Outcome::kCrash, "crashes"},
-    {Outcome::kTimeout, "hangs"},     {Outcome::kImprecise, "imprecise"},
-    {Outcome::kDisputed, "disputed"}, {Outcome::kFallback, "falls back"},
-    {Outcome::kRefused, "refuses"}};
+    {Outcome::kMismatch, "wrong"},      {Outcome::kCrash, "crashes"},
+    {Outcome::kTimeout, "hangs"},       {Outcome::kImprecise, "imprecise"},
+    {Outcome::kFallback, "falls back"}, {Outcome::kRefused, "refuses"}};
 
 Features needed_by(const Spec& shrunk) {
   Features features = forms_of(shrunk);
@@ -21,12 +20,14 @@ Features needed_by(const Spec& shrunk) {
     return feature.family != shrunk.family() || is_one_of(feature.key, {"scales", "sizes"}) ||
            is_one_of(feature.value, {"Sigmoid", "Tanh"});
   });
+  if (features.size() > 1) {
+    std::erase_if(features, [](const Feature& feature) { return feature.key == "dynamic"; });
+  }
   return features;
 }
 
 // For a finding that needs no feature, such as one about a size.
-std::string conditions_of(const Finding& finding, const Trigger& trigger) {
-  if (finding.outcome == Outcome::kDisputed) return "some cases";
+std::string conditions_of(const Trigger& trigger) {
   return trigger.text().empty() ? "plain cases" : trigger.text();
 }
 
@@ -80,7 +81,7 @@ std::vector<FeatureRow> feature_table(const Results& results) {
       for (const Trigger& trigger : finding.triggers) {
         Features needed =
             finding.trial.family() == family ? needed_by(trigger.shrunk()) : Features{};
-        if (needed.empty()) needed.insert({family, conditions_of(finding, trigger)});
+        if (needed.empty()) needed.insert({family, conditions_of(trigger)});
         blamed[finding.outcome].insert(needed);
         if (needed.size() == 1 && finding.outcome == Outcome::kMismatch)
           right.erase(*needed.begin());

@@ -57,7 +57,7 @@ void write_array(const Path& folder, const std::string& name, const Tensor& tens
 }
 
 void write_arrays(const Path& folder, const Trial& trial, const Standard& standard) {
-  const std::vector<Port> inputs = required_inputs(trial.graph());
+  const std::vector<Port> inputs = fed_inputs(trial.built.test);
   const std::vector<Bounds> bounds = bounds_to_store(trial, standard);
   for (size_t call = 0; call < bounds.size(); ++call) {
     for (size_t k = 0; k < inputs.size(); ++k) {
@@ -104,7 +104,7 @@ void update_finding(const Finding& finding, const TargetReport& target, const Ru
   json.update({{"options", target.target.adaptor_options()},
                {"timeout", run.patience.count()},
                {"calls", finding.trial.built.test.calls.size()},
-               {"inputs", ports_json(required_inputs(finding.trial.graph()))},
+               {"inputs", ports_json(fed_inputs(finding.trial.built.test))},
                {"outputs", ports_json(finding.trial.graph().outputs)}});
   write_file(folder / "finding.json", json_text(json));
   write_file(folder / "report.md", bug_report(finding, target, run));

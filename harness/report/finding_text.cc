@@ -56,9 +56,11 @@ Path folder_of(const Finding& finding, const TargetName& target, const RunReport
 std::string replay_command(const Finding& finding, const TargetName& target, const RunReport& run) {
   const std::optional<Tolerance>& tolerance = run.standard.tolerance;
   return fmt::format(
-      "opdiff run {} -t {}{}", shell_word(finding.trial.title), shell_word(target.text),
+      "opdiff run {} -t {}{}{}", shell_word(finding.trial.title), shell_word(target.text),
       tolerance ? fmt::format(" --rtol {} --atol {}", tolerance->relative, tolerance->absolute)
-                : "");
+                : "",
+      finding.outcome == Outcome::kTimeout ? fmt::format(" --timeout {:.3f}s", run.patience.count())
+                                           : "");
 }
 
 std::vector<size_t> order_of_gravity(const std::vector<Finding>& findings) {

@@ -29,6 +29,8 @@ def show_fault() -> int:
         return values.view(dtype_of(onnx_type))
 
     def fault_in(actual: np.ndarray, expected: np.ndarray, limits: Path) -> str:
+        if not actual.dtype.isnative:
+            actual = actual.astype(actual.dtype.newbyteorder())
         if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
             return f"{actual.dtype}{actual.shape} should be {expected.dtype}{expected.shape}"
         if limits.exists():
@@ -69,4 +71,9 @@ def show_fault() -> int:
 
 
 if __name__ == "__main__":
-    raise SystemExit(show_fault())
+    try:
+        status = show_fault()
+    except SystemExit:
+        print("The backend ends the process.")
+        status = 1
+    raise SystemExit(status)

@@ -24,7 +24,7 @@ constexpr std::array<std::string_view, kOutcomeNames.size()> kMeanings{
     "another reading of an unclear part of the specification",
     "ran somewhere other than the device asked for",
     "a clean error for a valid model",
-    "too sensitive to rounding to judge"};
+    "too sensitive to rounding to judge, or no outputs came back"};
 
 std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -74,7 +74,7 @@ std::string findings_text(const TargetReport& target, const RunReport& run) {
 }
 
 std::string features_text(const Results& results, const Strings& families) {
-  std::string text = "\nBy feature\n";
+  std::string text = "\nBy feature: what passed, and what the smallest failing cases need\n";
   std::string before;
   for (const FeatureRow& row : feature_table(results)) {
     text +=
@@ -122,7 +122,7 @@ std::string counts_text(const Results& results) {
 std::string summary_text(const RunReport& run) {
   std::string text;
   for (const TargetReport& target : run.targets) {
-    text += printable(fmt::format("== {} {}", target.target.text, target.version));
+    text += printable(trimmed(fmt::format("== {} {}", target.target.text, target.version)));
     text += run.seed ? fmt::format(", seed {}\n", *run.seed) : "\n" + verdicts_text(target.results);
     text += findings_text(target, run);
     if (run.seed) text += features_text(target.results, run.families);

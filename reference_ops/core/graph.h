@@ -71,6 +71,7 @@ struct Port {
   std::string name;
   ElementType type = ElementType::kFloat32;
   std::optional<std::vector<Dimension>> dimensions{};  // absent: any rank
+  bool has_type = true;                                // an output may be left to inference
 
   static Port like(std::string name, const Tensor& tensor);
   [[nodiscard]] bool accepts(const Tensor& tensor) const;

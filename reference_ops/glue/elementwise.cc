@@ -25,7 +25,7 @@ uint64_t integer_result(const Tensor& a, const Tensor& b, int64_t i) {
   const auto x = static_cast<uint64_t>(a.int_at(i));
   const auto y = static_cast<uint64_t>(b.int_at(i));
   if constexpr (std::is_same_v<Operation, std::divides<>>) {
-    OPDIFF_REQUIRE(y != 0, "an integer divisor must not be 0, but is for dividend {}", a.int_at(i));
+    OPDIFF_REQUIRE(y != 0, "the integer {} is divided by 0", a.int_at(i));
     if (a.type_info().kind == TypeKind::kSigned) {
       return b.int_at(i) == -1 ? 0 - x : static_cast<uint64_t>(a.int_at(i) / b.int_at(i));
     }

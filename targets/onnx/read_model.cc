@@ -1,6 +1,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
+#include <set>
 
 #include "reference_ops/core/collections.h"
 #include "targets/onnx/model.h"
@@ -50,8 +51,39 @@ Node read_node(onnx::NodeProto& proto, const std::optional<Path>& folder) {
   return node;
 }
 
-Port read_port(const onnx::ValueInfoProto& proto) {
-  return within(fmt::format("'{}'", proto.name()), [&] {
+// Graph editors leave nodes unsorted, and runtimes take that. Nodes on a cycle come last.
+std::vector<Node> in_order_of_use(std::vector<Node> nodes) {
+  std::map<std::string_view, size_t> producers;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const std::string& name : nodes[i].outputs) producers.emplace(name, i);
+  }
+  std::vector<std::vector<size_t>> readers(nodes.size());
+  std::vector<size_t> awaited(nodes.size());
+  std::set<size_t> ready;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const std::string& name : nodes[i].inputs) {
+      if (name.empty() || !producers.contains(name)) continue;
+      readers[producers.at(name)].push_back(i);
+      ++awaited[i];
+    }
+    if (awaited[i] == 0) ready.insert(i);
+  }
+  std::vector<Node> sorted;
+  while (!ready.empty()) {
+    const size_t next = ready.extract(ready.begin()).value();
+    sorted.push_back(std::move(nodes[next]));
+    for (const size_t reader : readers[next]) {
+      if (--awaited[reader] == 0) ready.insert(reader);
+    }
+  }
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (awaited[i] > 0) sorted.push_back(std::move(nodes[i]));
+  }
+  return sorted;
+}
+
+Port read_port(std::string_view role, const onnx::ValueInfoProto& proto) {
+  return within(fmt::format("{} '{}'", role, proto.name()), [&] {
     OPDIFF_REQUIRE(proto.type().has_tensor_type(), "it must be declared as a tensor, but is not");
     const auto& declared = proto.type().tensor_type();
     Port port{proto.name(), type_numbered(declared.elem_type())};
@@ -96,9 +128,16 @@ Case read_onnx(std::string_view bytes, const std::optional<Path>& folder) {
     Tensor value = from_proto(sparse, folder);
     add_constant(sparse.values().name(), std::move(value));
   }
-  for (const auto& input : proto.input()) graph.inputs.push_back(read_port(input));
-  for (const auto& output : proto.output()) graph.outputs.push_back(read_port(output));
+  for (const auto& input : proto.input()) graph.inputs.push_back(read_port("input", input));
+  for (const auto& output : proto.output()) {
+    const bool is_untyped =
+        output.type().value_case() == onnx::TypeProto::VALUE_NOT_SET ||
+        (output.type().has_tensor_type() && output.type().tensor_type().elem_type() == 0);
+    graph.outputs.push_back(is_untyped ? Port{.name = output.name(), .has_type = false}
+                                       : read_port("output", output));
+  }
   for (auto& node : *proto.mutable_node()) graph.nodes.push_back(read_node(node, folder));
+  graph.nodes = in_order_of_use(std::move(graph.nodes));
   const bool fits_one_message = model.ByteSizeLong() <= kMaxFileBytes;
   return {std::move(graph), {}, fits_one_message ? model.SerializeAsString() : ""};
 }

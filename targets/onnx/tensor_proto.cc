@@ -149,6 +149,11 @@ Tensor read_tensor_proto(std::string_view bytes, const std::optional<Path>& fold
   return from_proto(proto, folder);
 }
 
+std::string name_in_tensor_proto(std::string_view bytes) {
+  onnx::TensorProto proto;
+  return proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ? proto.name() : "";
+}
+
 std::string write_tensor_proto(const Tensor& tensor, std::string_view name) {
   onnx::TensorProto proto;
   to_proto(tensor, name, proto);

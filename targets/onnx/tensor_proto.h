@@ -19,6 +19,7 @@ void to_proto(const Tensor& tensor, std::string_view name, onnx::TensorProto& pr
 
 // A .pb file: one serialised TensorProto.
 Tensor read_tensor_proto(std::string_view bytes, const std::optional<Path>& folder = {});
+std::string name_in_tensor_proto(std::string_view bytes);
 std::string write_tensor_proto(const Tensor& tensor, std::string_view name);
 
 }  // namespace opdiff

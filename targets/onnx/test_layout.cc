@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reference_ops/core/text.h"
+#include "reference_ops/evaluator.h"
 #include "targets/npy.h"
 #include "targets/onnx/model.h"
 #include "targets/onnx/tensor_proto.h"
@@ -14,6 +15,24 @@ constexpr std::string_view kDataSet = "test_data_set_";
 
 Path tensor_path(const Path& data_set, std::string_view role, size_t k) {
   return data_set / fmt::format("{}_{}.pb", role, k);
+}
+
+// By the name in each file, or else by position.
+NamedTensors read_inputs(const Path& set, const Graph& graph) {
+  const std::vector<Port> required = required_inputs(graph);
+  NamedTensors inputs;
+  for (size_t k = 0; k < required.size() || std::filesystem::exists(tensor_path(set, "input", k));
+       ++k) {
+    const Path path = tensor_path(set, "input", k);
+    const auto named =
+        std::ranges::find(graph.inputs, name_in_tensor_proto(read_file(path)), &Port::name);
+    OPDIFF_REQUIRE(named != graph.inputs.end() || k < required.size(),
+                   "{} is one too many: the model needs {} inputs", path.string(), required.size());
+    const Port& port = named != graph.inputs.end() ? *named : required[k];
+    OPDIFF_REQUIRE(inputs.emplace(port.name, read_tensor_file(path, port)).second,
+                   "{} gives input '{}' a second time", path.string(), port.name);
+  }
+  return inputs;
 }
 
 std::vector<Path> data_sets_in(const Path& folder) {
@@ -36,6 +55,12 @@ std::vector<Port> required_inputs(const Graph& graph) {
   return ports;
 }
 
+std::vector<Port> fed_inputs(const Case& test) {
+  std::vector<Port> ports = test.graph.inputs;
+  std::erase_if(ports, [&](const Port& port) { return !test.calls.at(0).contains(port.name); });
+  return ports;
+}
+
 Tensor read_tensor_file(const Path& path, const Port& port) {
   const std::string suffix = lower_case(path.extension().string());
   OPDIFF_REQUIRE(suffix == ".npy" || suffix == ".pb", "{} must be a .npy or .pb file",
@@ -53,10 +78,11 @@ StoredCase read_test_layout(const Path& folder) {
   const Graph& graph = stored.test.graph;
   const std::vector<Port> inputs = required_inputs(graph);
   for (const Path& set : data_sets_in(folder)) {
-    NamedTensors& call = stored.test.calls.emplace_back();
-    for (size_t k = 0; k < inputs.size(); ++k) {
-      call.emplace(inputs[k].name, read_tensor_file(tensor_path(set, "input", k), inputs[k]));
-    }
+    const NamedTensors& call = stored.test.calls.emplace_back(read_inputs(set, graph));
+    within(set.string(), [&] { bind_inputs(graph, call); });
+    OPDIFF_REQUIRE(call.size() == stored.test.calls[0].size(),
+                   "{} has {} inputs, but the first data set has {}", set.string(), call.size(),
+                   stored.test.calls[0].size());
     Tensors& outputs = stored.outputs.emplace_back();
     if (!std::filesystem::exists(tensor_path(set, "output", 0))) continue;
     for (size_t k = 0; k < graph.outputs.size(); ++k) {
@@ -75,7 +101,7 @@ StoredCase read_test_layout(const Path& folder) {
 void write_test_layout(const Path& folder, const StoredCase& stored) {
   const Graph& graph = stored.test.graph;
   write_file(folder / "model.onnx", model_of(stored.test));
-  const std::vector<Port> inputs = required_inputs(graph);
+  const std::vector<Port> inputs = fed_inputs(stored.test);
   for (size_t call = 0; call < stored.test.calls.size(); ++call) {
     const Path set = folder / fmt::format("{}{}", kDataSet, call);
     for (size_t k = 0; k < inputs.size(); ++k) {

@@ -68,6 +68,7 @@ void write_node(const Node& node, onnx::NodeProto& proto) {
 
 void write_port(const Port& port, onnx::ValueInfoProto& proto) {
   proto.set_name(port.name);
+  if (!port.has_type) return;
   auto& declared = *proto.mutable_type()->mutable_tensor_type();
   declared.set_elem_type(static_cast<int>(port.type));
   if (!port.dimensions) return;

@@ -100,7 +100,9 @@ class PythonWorker final : public Target {
       if (length > kMaxReplyBytes) return lost(Failure::Kind::kCrash, stage, "a garbled reply");
       progress = process_->receive(length, bytes, deadline);
     }
-    if (progress == Progress::kTimedOut) return lost(Failure::Kind::kTimeout, stage, "no answer");
+    if (progress == Progress::kTimedOut)
+      return lost(Failure::Kind::kTimeout, stage,
+                  fmt::format("no answer in {:g} s", patience.count()));
     if (progress == Progress::kEnded) {
       const std::string ending = process_->wait(after(kExitPatience));
       return lost(Failure::Kind::kCrash, stage, ending.empty() ? "exit status 0" : ending);

@@ -94,3 +94,12 @@ def test_stopping_leaves_no_worker_and_keeps_the_findings(opdiff, stop):
         run = json.loads(output)
         assert (process.returncode, run["interrupted"]) == (130, True)
         assert [finding["cause"] for finding in run["findings"]] == ["clip is ignored"]
+
+
+def test_outputs_may_have_any_byte_order_or_strides(opdiff):
+    target = opdiff.backend("""
+        import types
+        run = mutant_backend.prepare(model).run
+        return types.SimpleNamespace(run=lambda x: (run(x)[0].astype(">f4", order="F"),))
+    """)
+    assert opdiff.json("run", "transpose shape=2,3", "-t", target)["counts"] == {"pass": 1}

@@ -22,6 +22,8 @@ def _to_array(tensor: wire.Array) -> np.ndarray:
 
 def _from_array(value: object) -> wire.Array:
     array = np.asarray(value)
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder())
     return wire.Array("", number_of(array), array.shape, array.tobytes())
 
 
