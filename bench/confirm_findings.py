@@ -30,19 +30,20 @@ def script_shows(finding: dict[str, Any]) -> bool:
     return shown.returncode == 1 and (b"WRONG" in shown.stdout) == ("stage" not in finding)
 
 
-def second_opinion(finding: dict[str, Any]) -> str:
+def second_opinions(findings: list[dict[str, Any]]) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        target = "onnx-backend:module=mutant_backend"
-        run = opdiff("run", finding["path"], "-t", target, "-o", folder)
-    return str(run["results"][0]["outcome"])
+        paths = [finding["path"] for finding in findings]
+        run = opdiff("run", *paths, "-t", "onnx-backend:module=mutant_backend", "-o", folder)
+    return [result["outcome"] for result in run["results"]]
 
 
 def main() -> int:
     confirmed: Counter[str] = Counter()
     findings = json.loads(Path(sys.argv[1]).read_bytes())["findings"]
-    for finding in findings:
-        shows, opinion = script_shows(finding), second_opinion(finding)
-        if shows and opinion == "pass":
+    for finding, opinion in zip(findings, second_opinions(findings), strict=True):
+        shows = script_shows(finding)
+        # For a refusal or a crash, it is enough that the model runs.
+        if shows and (opinion == "pass" or (opinion == "inconclusive" and "stage" in finding)):
             confirmed[finding["outcome"]] += 1
         else:
             print(f"script shows it: {shows}; NumPy backend: {opinion}; {finding['path']}")

@@ -1,5 +1,6 @@
 #include "fuzz/entry/entry.h"
 #include "fuzz/shrink/simplify.h"
+#include "fuzz/shrink/vary.h"
 #include "fuzz/spec/line.h"
 #include "fuzz/traits.h"
 

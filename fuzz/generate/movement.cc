@@ -1,15 +1,10 @@
 #include <algorithm>
 
 #include "fuzz/generate/stages.h"
+#include "reference_ops/slice/slice.h"
 
 namespace opdiff {
 namespace {
-
-struct Range {
-  int64_t start;
-  int64_t end;
-  int64_t step;
-};
 
 int64_t extreme(Draw& draw, bool narrow, bool high) {
   if (narrow || draw.percent(35)) return high ? INT32_MAX : INT32_MIN;
@@ -32,7 +27,7 @@ int64_t disguise(Draw& draw, int64_t position, int64_t length, bool narrow) {
   return roll < 40 ? position - length : position;
 }
 
-Range draw_range(Draw& draw, int64_t length, bool has_steps, bool narrow, bool plain) {
+SliceRange draw_range(Draw& draw, int64_t length, bool has_steps, bool narrow, bool plain) {
   int64_t first = draw.percent(35) ? 0 : draw.below(std::max<int64_t>(length, 1));
   int64_t past = draw.percent(35) ? length : draw.between(std::min(first + 1, length), length);
   int64_t step = has_steps ? draw.pick({1, 1, 2, 2, 3, 5, -1, -1, -1, -2, -3}) : 1;
@@ -61,7 +56,8 @@ Stage draw_slice(Draw& draw, const Setting& setting) {
   Ints ends;
   Ints steps;
   for (int64_t& axis : axes) {
-    const Range range = draw_range(draw, setting.shape[axis], has_steps, narrow, setting.plain);
+    const SliceRange range =
+        draw_range(draw, setting.shape[axis], has_steps, narrow, setting.plain);
     starts.push_back(range.start);
     ends.push_back(range.end);
     steps.push_back(range.step);

@@ -26,6 +26,19 @@ void mend_recurrent(Stage& stage) {
   stage.set("activations", names);
 }
 
+// Resize's target follows an axis that it leaves alone, and Slice's end one that it runs through.
+void set_length(Stage& stage, size_t axis, int64_t length) {
+  Shape shape = stage.ints("shape");
+  for (const char* key : {"sizes", "ends"}) {
+    Ints list = stage.ints(key);
+    if (stage.has("axes") || axis >= list.size() || list[axis] != shape[axis]) continue;
+    list[axis] = length;
+    stage.set(key, list);
+  }
+  shape[axis] = length;
+  stage.set("shape", shape);
+}
+
 }  // namespace
 
 void Editor::edit(const std::function<void(Stage&)>& change) const {
@@ -35,6 +48,21 @@ void Editor::edit(const std::function<void(Stage&)>& change) const {
   if (stage == spec_.stages[index_]) return;
   if (is_recurrent(stage.op)) mend_recurrent(stage);
   edits_.push_back(std::move(edited));
+}
+
+void for_each_size(
+    const Editor& editor,
+    const std::function<void(int64_t, const std::function<void(Stage&, int64_t)>&)>& visit) {
+  const Stage& stage = editor.stage();
+  for (const Key& key : stage.keys()) {
+    if (key.role != KeyRole::kSize || key.kind != ValueKind::kInt || !stage.has(key.name)) continue;
+    visit(stage.integer(key.name),
+          [&](Stage& edited, int64_t size) { edited.set(key.name, size); });
+  }
+  const Shape shape = stage.ints("shape");
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    visit(shape[axis], [&](Stage& edited, int64_t length) { set_length(edited, axis, length); });
+  }
 }
 
 Ints shorter_lengths(int64_t length) {

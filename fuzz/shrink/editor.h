@@ -43,6 +43,11 @@ class Editor {
   std::vector<Spec>& edits_;
 };
 
+// Calls `visit` with each size of the stage, and with a function that changes it.
+void for_each_size(
+    const Editor& editor,
+    const std::function<void(int64_t, const std::function<void(Stage&, int64_t)>&)>& visit);
+
 // Lengths below `length`, ascending, with those where kernels change their path.
 Ints shorter_lengths(int64_t length);
 

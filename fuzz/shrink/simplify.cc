@@ -77,35 +77,6 @@ void drop_keys(const Editor& editor, const Shape& shape) {
   if (stage.text("direction") == "bidirectional") editor.set("direction", "reverse");
 }
 
-// Resize's target follows an axis that it leaves alone, and Slice's end one that it runs through.
-void set_length(Stage& stage, size_t axis, int64_t length) {
-  Shape shape = stage.ints("shape");
-  for (const char* key : {"sizes", "ends"}) {
-    Ints list = stage.ints(key);
-    if (stage.has("axes") || axis >= list.size() || list[axis] != shape[axis]) continue;
-    list[axis] = length;
-    stage.set(key, list);
-  }
-  shape[axis] = length;
-  stage.set("shape", shape);
-}
-
-// Calls `visit` with each size of the stage, and with a function that changes it.
-void for_each_size(
-    const Editor& editor,
-    const std::function<void(int64_t, const std::function<void(Stage&, int64_t)>&)>& visit) {
-  const Stage& stage = editor.stage();
-  for (const Key& key : stage.keys()) {
-    if (key.role != KeyRole::kSize || key.kind != ValueKind::kInt || !stage.has(key.name)) continue;
-    visit(stage.integer(key.name),
-          [&](Stage& edited, int64_t size) { edited.set(key.name, size); });
-  }
-  const Shape shape = stage.ints("shape");
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    visit(shape[axis], [&](Stage& edited, int64_t length) { set_length(edited, axis, length); });
-  }
-}
-
 void cap_sizes(const Editor& editor, int64_t cap) {
   editor.edit([&](Stage& edited) {
     for_each_size(editor,
@@ -161,50 +132,6 @@ bool has_empty_list(const Spec& spec) {
   });
 }
 
-void vary_activations(const Editor& editor) {
-  const Strings names = editor.stage().words("activations");
-  if (!names.empty() && editor.stage().text("direction") == "bidirectional") {
-    Strings swapped = names;
-    std::rotate(swapped.begin(), swapped.begin() + std::ssize(names) / 2, swapped.end());
-    editor.set("activations", swapped);
-  }
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (is_one_of(names[i], {"Sigmoid", "Tanh"})) continue;
-    for (const char* other : {"Relu", "LeakyRelu", "HardSigmoid", "Softsign"})
-      editor.set_entry("activations", i, other);
-  }
-}
-
-void vary_lists(const Editor& editor) {
-  const Stage& stage = editor.stage();
-  if (Ints perm = stage.ints("perm"); perm.size() > 1) {
-    std::swap(perm[perm.size() - 2], perm.back());
-    editor.set("perm", perm);
-  }
-  const Ints steps = stage.ints("steps");
-  for (size_t i = 0; i < steps.size(); ++i) {
-    for (const int step : {2, 3, 7}) editor.set_entry("steps", i, steps[i] < 0 ? -step : step);
-  }
-  const Ints sizes = stage.ints("sizes");
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] > 1) editor.set_entry("sizes", i, 2 * sizes[i] + 1);
-  }
-  const Floats scales = stage.floats("scales");
-  for (size_t i = 0; i < scales.size(); ++i) {
-    if (scales[i] != 1 || i + 2 >= scales.size()) editor.set_entry("scales", i, 2.5);
-  }
-}
-
-void vary_sizes(const Editor& editor) {
-  for_each_size(editor, [&](int64_t size, const auto& change) {
-    const int64_t aligned = (size / 8 + 1) * 8;
-    const Ints longer = size < 3 ? Ints{size + 1 + size / 2, size == 0 ? 2 : 9}
-                                 : Ints{size + 1, size + 2,    size + 3,     size + 4,
-                                        aligned,  aligned + 8, aligned + 11, 2 * size - 2};
-    for (const int64_t other : longer) editor.edit([&](Stage& edited) { change(edited, other); });
-  });
-}
-
 }  // namespace
 
 Specs simplifications(const Spec& spec, const std::vector<Shape>& shapes) {
@@ -219,32 +146,6 @@ Specs simplifications(const Spec& spec, const std::vector<Shape>& shapes) {
   for (size_t k = 0; k < spec.stages.size(); ++k)
     trade_scales_for_sizes({spec, k, edits}, shapes[k + 1]);
   std::erase_if(edits, has_empty_list);
-  return edits;
-}
-
-Specs variations(const Spec& spec) {
-  Specs edits;
-  for (size_t k = 0; k < spec.stages.size(); ++k) {
-    const Editor editor(spec, k, edits);
-    vary_sizes(editor);
-    vary_activations(editor);
-    if (spec.stages.size() == 1 && editor.stage().has("shape")) editor.edit(add_first_axis);
-    vary_lists(editor);
-    for (const Key& key : editor.stage().keys()) {
-      if (key.kind != ValueKind::kWord || !editor.stage().has(key.name)) continue;
-      for (const std::string_view choice : key.choices) editor.set(key.name, choice);
-    }
-  }
-  for (const Key& key : common_keys()) {
-    if (key.kind != ValueKind::kWord || !spec.common.has(key.name)) continue;
-    for (const std::string_view choice : key.choices)
-      edits.emplace_back(spec).common.set(key.name, choice);
-  }
-  if (spec.common.has("opset")) {
-    for (const int opset : {6, 7, 9, 10, 11, 13, 14, 18, 21, 22, 23, 24, 25, 26, 27, 28}) {
-      edits.emplace_back(spec).common.set("opset", opset);
-    }
-  }
   return edits;
 }
 

@@ -9,9 +9,6 @@ namespace opdiff {
 // Each is simpler, so that following them always ends. The boldest come first.
 std::vector<Spec> simplifications(const Spec& spec, const std::vector<Shape>& shapes);
 
-// Other values for what is left in a shrunk spec, to learn which of them a fault needs.
-std::vector<Spec> variations(const Spec& spec);
-
 // Each lacks one feature of `culprit`, a shrunk spec with a known fault, and keeps all else.
 std::vector<Spec> without_features_of(const Spec& culprit, const Spec& spec,
                                       const std::vector<Shape>& shapes);

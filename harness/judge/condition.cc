@@ -62,12 +62,13 @@ bool Condition::holds(const Traits& traits) const {
 }
 
 bool Condition::only_shows() const {
+  if (kind == kOneOf) return trait.text == "the data" && !values.contains("special");
   if (kind == kAtLeast) return number <= 2;
   if (kind == kAtMost) return number > 0 && trait.text != "opset";
   return trait.text.ends_with(" is absent") ||
          is_one_of(trait.text,
-                   {"the data", "initial_h is given", "initial_c is given",
-                    "a symbolic shape is given", "the shape changes", "the output is not empty"});
+                   {"initial_h is given", "initial_c is given", "a symbolic shape is given",
+                    "the shape changes", "the output is not empty"});
 }
 
 std::string Condition::text() const {

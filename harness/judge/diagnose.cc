@@ -2,41 +2,13 @@
 
 #include <algorithm>
 
+#include "harness/judge/inquiry.h"
 #include "harness/judge/shrink.h"
 #include "harness/judge/signature.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
 namespace {
-
-// Trying every variant on a larger case costs more than shrinking it first.
-constexpr int64_t kLargestExplainedAtOnce = 3000;
-constexpr int64_t kLongestSmallAxis = 4;
-constexpr size_t kReseeds = 3;
-constexpr size_t kTrailWitnesses = 6;
-
-Trials those_of(Trials trials, const SameCause& test) {
-  std::erase_if(trials, [&](const Trial* trial) { return !test(*trial); });
-  return trials;
-}
-
-// `showing` runs from the nearest case to the farthest, which is the likeliest to have another
-// cause.
-Finding make_finding(const Trial& failed, const Trial& shrunk, const Trials& showing,
-                     const Trials& spared, const Lab& lab) {
-  Finding finding{shrunk, failed.title, shrunk.outcome};
-  finding.families = {shrunk.family()};
-  finding.shrunk = !shrunk.spec || !lab.out_of_time();
-  if (!shrunk.spec) return finding;
-  std::vector<Traits> spared_traits;
-  for (const Trial* trial : spared) spared_traits.push_back(trial->traits);
-  Trigger& trigger =
-      finding.triggers.emplace_back(*shrunk.spec, shrunk.traits, std::move(spared_traits));
-  std::vector<Traits> shown;
-  for (const Trial* trial : showing) shown.push_back(trial->traits);
-  trigger.admit(shown);
-  return finding;
-}
 
 std::string headline_of(const Failure& failure) {
   switch (failure.kind) {
@@ -82,196 +54,12 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
   return finding;
 }
 
-// Rounding float32 to 16 bits shows in the smallest case. An error that needs a large one, or a
-// quantiser nearby, is a fault of logic, even if so loose a bound would cover it.
-bool excuses_too_much(const Variant& variant, const Trial& shrunk) {
-  if (!variant.precision || variant.precision->fixed_point_resize || !shrunk.spec) return false;
-  if (shrunk.spec->stages.size() > 1 && shrunk.traits.ops.contains("qdq")) return true;
-  if (variant.stored_as) return false;
-  const TypeInfo& type = info(shrunk.spec->type());
-  return type.is_float() && type.bits >= 32 &&
-         std::ranges::any_of(shrunk.built.shapes, [](const Shape& shape) {
-           return !shape.empty() && std::ranges::max(shape) > kLongestSmallAxis;
-         });
-}
-
-// The diagnosis of wrong outputs.
-class Inquiry {
- public:
-  Inquiry(const Trial& failed, const Knowledge& knowledge, Lab& lab)
-      : failed_(failed), knowledge_(knowledge), lab_(lab) {}
-
-  Finding conclude() {
-    const std::optional<Explanation> account = explainer(failed_).account(known(failed_));
-    if (account) return conclude_accounted(gravest(*account));
-    const Explanation first = failed_.output_elements() <= kLargestExplainedAtOnce
-                                  ? suspects(failed_, Outcome::kMismatch)
-                                  : Explanation{};
-    const SameCause is_new = [&](const Trial& trial) { return unaccounted(trial); };
-    const Trials trail = shrink_over_values([&](const Trial& trial) {
-      return unaccounted(trial) && (first.empty() || fits(trial, *first.front()));
-    });
-    const Trial& shrunk = *trail.back();
-    const Trials near = neighbours_of(shrunk, lab_, is_new, true);
-    Trials core{&shrunk};
-    append(core, reseeded(shrunk, lab_, is_new, kReseeds, 4 * kReseeds));
-    Trials showing = those_of(near, is_new);
-    Trials witnesses = showing;
-    witnesses.insert(
-        witnesses.end(), trail.rbegin() + 1,
-        trail.rbegin() + static_cast<int64_t>(std::min(trail.size(), kTrailWitnesses)));
-    showing.insert(showing.end(), trail.rbegin(), trail.rend());
-
-    const Trials right = those_of(near, [&](const Trial& trial) {
-      return trial.outcome == Outcome::kPass ||
-             (trial.outcome == Outcome::kMismatch && !unaccounted(trial));
-    });
-    const Naming naming = name_cause(core, witnesses, right);
-    const bool needs_rare_values =
-        shrunk.spec && core.size() <= kReseeds && !naming.variant && !lab_.out_of_time();
-    const bool is_imprecise = naming.variant && naming.variant->outcome == Outcome::kImprecise;
-    const Trials spared = those_of(right, [&](const Trial& trial) {
-      if (trial.output_elements() == 0 && shrunk.output_elements() > 0) return false;
-      // Other sizes mean other values.
-      if ((needs_rare_values || is_imprecise) && trial.traits.sizes != shrunk.traits.sizes)
-        return false;
-
-      // Where the variant would not show, a right result says nothing about the trigger.
-      return !naming.variant || naming.variant->widens() || could_show(trial, *naming.variant);
-    });
-    if (naming.variant)
-      showing = those_of(showing, [&](const Trial& trial) { return fits(trial, *naming.variant); });
-    if (naming.telling && shrunk.spec && shrunk.spec->common.has("type")) {
-      // Another type may well have another fault.
-      showing = those_of(showing, [&](const Trial& trial) {
-        return trial.spec->type() == shrunk.spec->type() ||
-               telling_symptom({&shrunk, &trial}).has_value();
-      });
-    }
-    Finding finding = make_finding(failed_, shrunk, showing, spared, lab_);
-    finding.variant = naming.variant;
-    finding.outcome = naming.variant ? naming.variant->outcome : Outcome::kMismatch;
-    finding.headline = naming.headline;
-    finding.telling = naming.telling;
-    finding.needs_rare_values = needs_rare_values && !naming.telling;
-    return finding;
-  }
-
- private:
-  struct Naming {
-    std::string headline;
-    const Variant* variant = nullptr;
-    bool telling = false;
-  };
-
-  Trials shrink_over_values(const SameCause& same_cause) {
-    Trials trail = shrink(failed_, lab_, same_cause);
-    if (reseeded(*trail.back(), lab_, same_cause, kReseeds, kReseeds).size() == kReseeds)
-      return trail;
-    lab_.try_more_values();
-    const Trial* stuck = trail.back();
-    trail.pop_back();
-    append(trail, shrink(*stuck, lab_, same_cause));
-    return trail;
-  }
-
-  // A disputed reading that has no finding yet.
-  Finding conclude_accounted(const Variant& variant) {
-    const Trials trail = shrink(failed_, lab_, [&](const Trial& trial) {
-      if (trial.outcome != Outcome::kMismatch) return false;
-      const std::optional<Explanation> account = explainer(trial).account(known(trial));
-      return account && &gravest(*account) == &variant;
-    });
-    Finding finding = make_finding(failed_, *trail.back(), trail, {}, lab_);
-    finding.variant = &variant;
-    finding.outcome = variant.outcome;
-    finding.headline = variant.cause;
-    return finding;
-  }
-
-  // Logic comes before precision, as a coarse bound would excuse a small fault of logic.
-  Naming name_cause(const Trials& core, const Trials& witnesses, const Trials& right) {
-    if (const Variant* variant = best_suspect(Outcome::kMismatch, core, witnesses, right))
-      return {variant->cause, variant};
-    Trials all = core;
-    append(all, witnesses);
-    std::optional<std::string> symptom = telling_symptom(all);
-    const Variant* coarser =
-        symptom ? nullptr : best_suspect(Outcome::kImprecise, core, witnesses, {});
-    // Witnesses may have other faults as well, and later steps blur a pattern.
-    const bool has_special_values =
-        core.front()->spec && core.front()->spec->common.text("values") == "special";
-    if (!symptom && (core.size() > kReseeds || has_special_values)) symptom = telling_symptom(core);
-    if (symptom) return {*symptom, nullptr, true};
-    if (!coarser) return {plain_symptom(core)};
-    return {fmt::format("{} (errors of up to {:.1g})", coarser->cause, largest_error(core)),
-            coarser};
-  }
-
-  // A tiny case fits many variants by chance. The true one also fits most larger ones.
-  const Variant* best_suspect(Outcome outcome, const Trials& core, const Trials& witnesses,
-                              const Trials& right) {
-    const Variant* best = nullptr;
-    std::tuple<int64_t, int64_t, bool> most{-1, 0, false};
-    for (const Variant* suspect : suspects(*core.front(), outcome)) {
-      const bool is_news = !lab_.out_of_time() && !knowledge_.has_met(*suspect);
-      const auto fitting = [&](const Trial* trial) { return fits(*trial, *suspect); };
-      // Anything fits a bound that says nothing.
-      if (is_news && !explainer(*core.front()).is_conclusive_under(*suspect)) continue;
-      if ((is_news && excuses_too_much(*suspect, *core.front())) ||
-          !std::ranges::all_of(core, fitting))
-        continue;
-      const int64_t count = std::ranges::count_if(witnesses, fitting);
-      if (4 * count < 3 * std::ssize(witnesses)) continue;
-      // Of equals, the one that needs the fewest exceptions, and then one that the backend is known
-      // to have.
-      const int64_t exceptions = std::ranges::count_if(
-          right, [&](const Trial* trial) { return could_show(*trial, *suspect); });
-      const std::tuple score{count, -exceptions, knowledge_.has_met(*suspect)};
-      if (score <= most) continue;
-      best = suspect;
-      most = score;
-      // Each later precision is wider, and would fit as many.
-      if (outcome == Outcome::kImprecise && count == std::ssize(witnesses)) break;
-    }
-    return best;
-  }
-
-  bool unaccounted(const Trial& trial) {
-    if (trial.outcome != Outcome::kMismatch) return false;
-    const auto [entry, is_new] = unaccounted_.try_emplace(&trial);
-    if (is_new) entry->second = !explainer(trial).account(known(trial));
-    return entry->second;
-  }
-  bool fits(const Trial& trial, const Variant& variant) {
-    return explainer(trial).fits_beside(variant, known(trial));
-  }
-  bool could_show(const Trial& trial, const Variant& variant) {
-    return explainer(trial).contradicts(variant, known(trial));
-  }
-  Explanation suspects(const Trial& trial, Outcome outcome) {
-    return explainer(trial).suspects(outcome, known(trial));
-  }
-  [[nodiscard]] Explanation known(const Trial& trial) const {
-    return knowledge_.variants_for(trial);
-  }
-  const Explainer& explainer(const Trial& trial) {
-    return explainers_.try_emplace(&trial, trial, lab_.standard()).first->second;
-  }
-
-  const Trial& failed_;
-  const Knowledge& knowledge_;
-  Lab& lab_;
-  std::map<const Trial*, Explainer> explainers_;
-  std::map<const Trial*, bool> unaccounted_;
-};
-
 }  // namespace
 
 Finding diagnose(const Trial& failed, const Knowledge& knowledge, Lab& lab) {
   const std::optional<Failure>& failure = failed.execution.failure;
-  Finding finding = failure ? diagnose_failure(failed, *failure, lab)
-                            : Inquiry(failed, knowledge, lab).conclude();
+  Finding finding =
+      failure ? diagnose_failure(failed, *failure, lab) : diagnose_outputs(failed, knowledge, lab);
   const Explainer explainer(finding.trial, lab.standard());
   for (const Variant* known : knowledge.variants_for(finding.trial)) {
     // A refusal follows from a wrong result only where that breaks a later node.

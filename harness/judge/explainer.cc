@@ -118,6 +118,15 @@ bool Explainer::invalidates(const Variant& variant) const {
   return false;
 }
 
+bool Explainer::rules_out_reference(const Variant& variant, const Explanation& known) const {
+  // It may show only once a known fault has changed the case.
+  if (!fits({&variant}) && !background(known).changing.empty()) return true;
+  for (size_t call = 0; call < values_.size(); ++call) {
+    if (!admits(bounds_under({&variant}, call), trial_.built.expected[call])) return true;
+  }
+  return false;
+}
+
 bool Explainer::is_conclusive_under(const Variant& variant) const {
   return is_conclusive({bounds_under({&variant}, values_.size() - 1)},
                        {variant.precision.value_or(standard_.precision)});

@@ -25,6 +25,8 @@ class Explainer {
     return applies(variant) && changes_result(variant);
   }
   [[nodiscard]] bool invalidates(const Variant& variant) const;
+  // False if the variant would pass the reference too: then it only has a looser bound.
+  [[nodiscard]] bool rules_out_reference(const Variant& variant, const Explanation& known) const;
   // Whether the bounds under the variant can still tell right from wrong.
   [[nodiscard]] bool is_conclusive_under(const Variant& variant) const;
   // Every variant with this outcome that fits in that way, in order of preference.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/judge/evidence.h"
 #include "harness/judge/signature.h"
-#include "harness/judge/symptom.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -17,6 +17,9 @@ std::string triggers_text(const std::vector<Trigger>& triggers) {
   Strings texts;
   for (const Trigger& trigger : triggers) {
     const bool taken_in = std::ranges::any_of(triggers, [&](const Trigger& other) {
+      // The words must hold for the finding's own case.
+      if (&trigger == triggers.data())
+        return other.matches_case_of(trigger) && !trigger.takes_in(other);
       return &other != &trigger && other.takes_in(trigger) &&
              (&other < &trigger || !trigger.takes_in(other));
     });

@@ -19,8 +19,11 @@ std::set<std::string> needed_features(const Spec& shrunk) {
   std::set<std::string> names;
   for (const Feature& feature : features) {
     if (!is_one_of(feature.key, {"scales", "sizes", "axes", "calls", "dynamic"}))
-      names.insert(feature.key == "type" ? feature.key : feature.text());
+      names.insert(feature.text());
   }
+  // Beside other features, the types of one fault vary. Alone, each may have a kernel of its own.
+  if (names.size() > 1 && names.erase("type=" + shrunk.common.text("type")) > 0)
+    names.insert("type");
   return names;
 }
 

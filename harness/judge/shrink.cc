@@ -1,6 +1,7 @@
 #include "harness/judge/shrink.h"
 
 #include "fuzz/shrink/simplify.h"
+#include "fuzz/shrink/vary.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -58,6 +59,27 @@ Trials reseeded(const Trial& shrunk, Lab& lab, const SameCause& same_cause, size
     if (trial && same_cause(*trial)) trials.push_back(trial);
   }
   return trials;
+}
+
+Trials those_of(Trials trials, const SameCause& test) {
+  std::erase_if(trials, [&](const Trial* trial) { return !test(*trial); });
+  return trials;
+}
+
+Finding make_finding(const Trial& failed, const Trial& shrunk, const Trials& showing,
+                     const Trials& spared, const Lab& lab) {
+  Finding finding{shrunk, failed.title, shrunk.outcome};
+  finding.families = {shrunk.family()};
+  finding.shrunk = !shrunk.spec || !lab.out_of_time();
+  if (!shrunk.spec) return finding;
+  std::vector<Traits> spared_traits;
+  for (const Trial* trial : spared) spared_traits.push_back(trial->traits);
+  Trigger& trigger =
+      finding.triggers.emplace_back(*shrunk.spec, shrunk.traits, std::move(spared_traits));
+  std::vector<Traits> shown;
+  for (const Trial* trial : showing) shown.push_back(trial->traits);
+  trigger.admit(shown);
+  return finding;
 }
 
 }  // namespace opdiff

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/judge/finding.h"
 #include "harness/judge/lab.h"
 #include "harness/judge/symptom.h"
 
@@ -15,5 +16,13 @@ Trials neighbours_of(const Trial& shrunk, Lab& lab, const SameCause& same_cause,
 // The same case with other values, until `wanted` of them share the cause or `tries` are used up.
 Trials reseeded(const Trial& shrunk, Lab& lab, const SameCause& same_cause, size_t wanted,
                 size_t tries);
+
+Trials those_of(Trials trials, const SameCause& test);
+
+// The finding for a shrunk case, with its trigger, but without a name yet.
+// `showing` runs from the nearest case to the farthest, which is the likeliest to have another
+// cause.
+Finding make_finding(const Trial& failed, const Trial& shrunk, const Trials& showing,
+                     const Trials& spared, const Lab& lab);
 
 }  // namespace opdiff

@@ -15,8 +15,5 @@ std::string plain_symptom(const Trials& trials);
 
 // Of the wrong values, from the reference's.
 double largest_error(const Trials& trials);
-// The worst deviation in figures: "Y[0,1] is 0.25, but should be 0.5 ± 1e-06 (3 of 8 values
-// are wrong)".
-std::string describe_deviation(const Trial& trial);
 
 }  // namespace opdiff

@@ -83,7 +83,7 @@ bool Trigger::matches(const Traits& traits) const {
 }
 
 bool Trigger::takes_in(const Trigger& other) const {
-  if (matches(other.showing_.front())) return true;
+  if (matches_case_of(other)) return true;
   const auto substance = [](const Trigger& trigger) {
     std::set<std::string> all;
     for (const Condition& condition : trigger.conditions_) {

@@ -21,6 +21,9 @@ class Trigger {
   void spare(const Traits& traits);
 
   [[nodiscard]] bool matches(const Traits& traits) const;
+  [[nodiscard]] bool matches_case_of(const Trigger& other) const {
+    return matches(other.showing_.front());
+  }
   // Whether the other needs all that this one does, apart from what only makes a fault visible.
   [[nodiscard]] bool takes_in(const Trigger& other) const;
   [[nodiscard]] bool shares_a_condition_with(const Trigger& other) const;

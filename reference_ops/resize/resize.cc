@@ -104,8 +104,13 @@ Intervals bound_interpolation(const ResizeGeometry& geometry, Intervals values,
                               const BoundInvocation& bounding) {
   const Invocation& call = bounding.call;
   const TypeInfo& type = call.inputs[0]->type_info();
-  const ErrorModel model = bounding.model();
+  ErrorModel model = bounding.model();
   const bool fixed_point = bounding.precision.fixed_point_resize;
+  if (const Tensor* roi = call.optional_input(1);
+      fixed_point && geometry.parameters.crops() && roi) {
+    // The coordinates may be formed in the roi's own type.
+    model.geometry = std::max(model.geometry, roi->type_info().format.unit_roundoff());
+  }
   values = enclose_interpolation(geometry, std::move(values),
                                  {model, fixed_point ? &type : nullptr, call.options.readings});
   const bool truncates = call.reads(Reading::kTruncateIntegers);

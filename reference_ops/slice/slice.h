@@ -4,6 +4,13 @@
 
 namespace opdiff {
 
+// Of one axis, as a model writes it.
+struct SliceRange {
+  int64_t start;
+  int64_t end;
+  int64_t step;
+};
+
 // Output element j is input element start + j · step.
 struct AxisSelection {
   int64_t start;

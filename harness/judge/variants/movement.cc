@@ -1,16 +1,11 @@
 #include <algorithm>
 
 #include "harness/judge/variants/variant.h"
+#include "reference_ops/slice/slice.h"
 #include "reference_ops/transpose/transpose.h"
 
 namespace opdiff {
 namespace {
-
-struct Range {
-  int64_t start;
-  int64_t end;
-  int64_t step;
-};
 
 enum Slot : size_t { kStarts = 1, kEnds, kAxes, kSteps };
 constexpr std::array<const char*, 5> kListNames{"", "starts", "ends", "axes", "steps"};
@@ -25,7 +20,7 @@ bool set_list(const Site& site, Slot slot, const Ints& list) {
   return site.replace(slot, Tensor::list(list, site.input(kStarts)->type()));
 }
 
-Variant on_ranges(std::string cause, const std::function<void(Range&)>& change) {
+Variant on_ranges(std::string cause, const std::function<void(SliceRange&)>& change) {
   return {{"Slice"}, std::move(cause), [change](const Site& site) {
             Ints starts = list_of(site, kStarts);
             Ints ends = list_of(site, kEnds);
@@ -33,7 +28,7 @@ Variant on_ranges(std::string cause, const std::function<void(Range&)>& change) 
             steps.resize(starts.size(), 1);
             const Ints given_steps = steps;
             for (size_t i = 0; i < starts.size(); ++i) {
-              Range range{starts[i], ends[i], steps[i]};
+              SliceRange range{starts[i], ends[i], steps[i]};
               change(range);
               std::tie(starts[i], ends[i], steps[i]) = std::tie(range.start, range.end, range.step);
             }
@@ -88,30 +83,30 @@ Variants movement_variants() {
   return {
       {{"Slice"}, "axes are taken in ascending order, whatever order is given", sort_axes},
       on_ranges("starts, ends and steps are truncated to int32",
-                [](Range& r) {
+                [](SliceRange& r) {
                   r = {static_cast<int32_t>(r.start), static_cast<int32_t>(r.end),
                        is_small(r.step) ? r.step : static_cast<int32_t>(r.step)};
                 }),
       on_ranges("with a negative step, an end of INT32_MAX or INT64_MAX means through to the first "
                 "element",
-                [](Range& r) {
+                [](SliceRange& r) {
                   if (r.step < 0 && (r.end == INT32_MAX || r.end == INT64_MAX)) r.end = INT32_MIN;
                 }),
       on_ranges("a negative step never reaches the first element: its end is clamped to 0, not -1",
-                [](Range& r) {
+                [](SliceRange& r) {
                   if (r.step < 0 && r.end < 0) r.end = 0;
                 }),
       on_ranges("with a negative step, an end of -1 means through to the first element",
-                [](Range& r) {
+                [](SliceRange& r) {
                   if (r.step < 0 && r.end == -1) r.end = INT32_MIN;
                 }),
       on_ranges("negative starts are clamped to 0, not counted from the end",
-                [](Range& r) { r.start = std::max<int64_t>(r.start, 0); }),
+                [](SliceRange& r) { r.start = std::max<int64_t>(r.start, 0); }),
       on_ranges("negative ends are clamped to 0, not counted from the end",
-                [](Range& r) { r.end = std::max<int64_t>(r.end, 0); }),
-      on_ranges("steps are taken as 1 or -1", [](Range& r) { r.step = r.step < 0 ? -1 : 1; }),
+                [](SliceRange& r) { r.end = std::max<int64_t>(r.end, 0); }),
+      on_ranges("steps are taken as 1 or -1", [](SliceRange& r) { r.step = r.step < 0 ? -1 : 1; }),
       on_ranges("ends are taken as inclusive",
-                [](Range& r) {
+                [](SliceRange& r) {
                   if (is_small(r.end))
                     r.end = r.step < 0 ? (r.end == 0 ? INT32_MIN : r.end - 1)
                                        : (r.end == -1 ? INT32_MAX : r.end + 1);

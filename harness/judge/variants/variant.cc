@@ -53,10 +53,18 @@ void bypass(Node& node) { node = {"Identity", {node.inputs.at(0)}, node.outputs}
 const Variants& all_variants() {
   static const Variants variants = [] {
     Variants all = reading_variants(true);
-    for (const auto part :
-         {resize_variants, attribute_variants, recurrent_variants, activation_variants})
+    append(all, resize_variants());
+    // An axis that is copied explains more than any one of the attributes that it loses.
+    Variants readings = reading_variants(false);
+    const auto others =
+        std::stable_partition(readings.begin(), readings.end(), [](const Variant& variant) {
+          return variant.readings.has(Reading::kUnitScaleIsCopied) ||
+                 variant.readings.has(Reading::kSameLengthIsCopied);
+        });
+    all.insert(all.end(), readings.begin(), others);
+    for (const auto part : {attribute_variants, recurrent_variants, activation_variants})
       append(all, part());
-    append(all, reading_variants(false));
+    all.insert(all.end(), others, readings.end());
     for (const auto part : {graph_variants, movement_variants, precision_variants}) {
       append(all, part());
     }

@@ -1,0 +1,81 @@
+#include "fuzz/shrink/vary.h"
+
+#include "fuzz/shrink/editor.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+void vary_activations(const Editor& editor) {
+  const Strings names = editor.stage().words("activations");
+  if (!names.empty() && editor.stage().text("direction") == "bidirectional") {
+    Strings swapped = names;
+    std::rotate(swapped.begin(), swapped.begin() + std::ssize(names) / 2, swapped.end());
+    editor.set("activations", swapped);
+  }
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (is_one_of(names[i], {"Sigmoid", "Tanh"})) continue;
+    for (const char* other : {"Relu", "LeakyRelu", "HardSigmoid", "Softsign"})
+      editor.set_entry("activations", i, other);
+  }
+}
+
+void vary_lists(const Editor& editor) {
+  const Stage& stage = editor.stage();
+  if (Ints perm = stage.ints("perm"); perm.size() > 1) {
+    std::swap(perm[perm.size() - 2], perm.back());
+    editor.set("perm", perm);
+  }
+  const Ints steps = stage.ints("steps");
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (const int step : {2, 3, 7}) editor.set_entry("steps", i, steps[i] < 0 ? -step : step);
+  }
+  const Ints sizes = stage.ints("sizes");
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] > 1) editor.set_entry("sizes", i, 2 * sizes[i] + 1);
+  }
+  const Floats scales = stage.floats("scales");
+  for (size_t i = 0; i < scales.size(); ++i) {
+    if (scales[i] != 1 || i + 2 >= scales.size()) editor.set_entry("scales", i, 2.5);
+  }
+}
+
+void vary_sizes(const Editor& editor) {
+  for_each_size(editor, [&](int64_t size, const auto& change) {
+    const int64_t aligned = (size / 8 + 1) * 8;
+    const Ints longer = size < 3 ? Ints{size + 1 + size / 2, size == 0 ? 2 : 9}
+                                 : Ints{size + 1, size + 2,    size + 3,     size + 4,
+                                        aligned,  aligned + 8, aligned + 11, 2 * size - 2};
+    for (const int64_t other : longer) editor.edit([&](Stage& edited) { change(edited, other); });
+  });
+}
+
+}  // namespace
+
+std::vector<Spec> variations(const Spec& spec) {
+  std::vector<Spec> edits;
+  for (size_t k = 0; k < spec.stages.size(); ++k) {
+    const Editor editor(spec, k, edits);
+    vary_sizes(editor);
+    vary_activations(editor);
+    if (spec.stages.size() == 1 && editor.stage().has("shape")) editor.edit(add_first_axis);
+    vary_lists(editor);
+    for (const Key& key : editor.stage().keys()) {
+      if (key.kind != ValueKind::kWord || !editor.stage().has(key.name)) continue;
+      for (const std::string_view choice : key.choices) editor.set(key.name, choice);
+    }
+  }
+  for (const Key& key : common_keys()) {
+    if (key.kind != ValueKind::kWord || !spec.common.has(key.name)) continue;
+    for (const std::string_view choice : key.choices)
+      edits.emplace_back(spec).common.set(key.name, choice);
+  }
+  if (spec.common.has("opset")) {
+    for (const int opset : {6, 7, 9, 10, 11, 13, 14, 18, 21, 22, 23, 24, 25, 26, 27, 28}) {
+      edits.emplace_back(spec).common.set("opset", opset);
+    }
+  }
+  return edits;
+}
+
+}  // namespace opdiff

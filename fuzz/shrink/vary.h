@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fuzz/spec/spec.h"
+
+namespace opdiff {
+
+// Other values for what is left in a shrunk spec, to learn which of them a fault needs.
+// Some are not valid: build them to see.
+std::vector<Spec> variations(const Spec& spec);
+
+}  // namespace opdiff
