@@ -15,7 +15,7 @@ using Seconds = std::chrono::duration<double>;
 struct Failure {
   enum class Kind { kRefused, kFallback, kCrash, kTimeout };
   Kind kind;
-  std::string stage;    // "load" or "run"
+  std::string stage;    // "load", "run" or "unload"
   std::string message;  // the backend's own; for a crash, the signal or exit status
   std::string last_output{};
 };

@@ -45,7 +45,8 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
     if (!trial.execution.failure || same(trial)) return !same(trial);
     // Another failure may just have come first. Taking a feature away seldom brings one on.
     const std::string& stage = trial.execution.failure->stage;
-    return stage == failure.stage ? contains(simpler, &trial) : stage == "run";
+    return stage == failure.stage ? contains(simpler, &trial)
+                                  : failure.stage == "load" || stage == "unload";
   });
   Finding finding = make_finding(failed, shrunk, showing, spared, lab);
   finding.headline = headline_of(shrunk.execution.failure.value_or(failure));

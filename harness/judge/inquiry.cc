@@ -167,8 +167,10 @@ class Inquiry {
       if (score <= most) continue;
       best = suspect;
       most = score;
-      // Each later precision is wider, and would fit as many.
-      if (outcome == Outcome::kImprecise && count == std::ssize(witnesses)) break;
+      // Each later precision is wider. It would fit as many, and says less than the outputs' own
+      // digits or an earlier finding.
+      const bool is_settled = count == std::ssize(witnesses) || suspect->stored_as || !is_news;
+      if (outcome == Outcome::kImprecise && is_settled) break;
     }
     return best;
   }

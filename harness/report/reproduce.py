@@ -66,6 +66,7 @@ def show_fault() -> int:
             limits = folder / "arrays" / f"call{call}_limits{k}.npy"
             if fault := fault_in(np.asarray(outputs[k]), expected, limits):
                 faults.append(f"call {call}, output {port['name']!a}: {fault}")
+    del run
     print("\n".join(f"WRONG: {fault}" for fault in faults) or "Every output is right.")
     return 1 if faults else 0
 

@@ -6,7 +6,7 @@ namespace opdiff {
 
 // wire.fbs says what each kind carries.
 struct Message {
-  enum class Kind { kReady, kLoad, kRun, kDone, kRefused, kFallback, kCrashed };
+  enum class Kind { kReady, kLoad, kRun, kDone, kRefused, kFallback, kCrashed, kUnload };
   Kind kind;
   std::string text{};
   std::string model{};

@@ -61,6 +61,10 @@ class PythonWorker final : public Target {
       execution.failure = std::move(reply.failure);
       execution.outputs.push_back(std::move(reply.message.tensors));
     }
+    if (execution.failure) return execution;
+    // Memory that the case damaged mostly shows when it is freed, which must not be in the next
+    // case.
+    execution.failure = ask(encode({Message::Kind::kUnload}), "unload", patience).failure;
     return execution;
   }
 

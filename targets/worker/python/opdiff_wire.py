@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple, Sequence
 
-READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED = range(7)
+READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED, UNLOAD = range(8)
 
 
 class Array(NamedTuple):

@@ -63,6 +63,8 @@ def serve(source: str, options: dict[str, str], requests: BinaryIO, replies: Bin
                 if request.kind == wire.LOAD:
                     names = [tensor.name for tensor in request.tensors]
                     run = adaptor["load"](request.model, names, options)
+                elif request.kind == wire.UNLOAD:
+                    run = None
                 else:
                     inputs = {tensor.name: _to_array(tensor) for tensor in request.tensors}
                     outputs = [_from_array(output) for output in run(inputs)]
