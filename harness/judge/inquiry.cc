@@ -148,14 +148,12 @@ class Inquiry {
     for (const Variant* suspect : suspects(*core.front(), outcome)) {
       const bool is_news = !lab_.out_of_time() && !knowledge_.has_met(*suspect);
       const auto fitting = [&](const Trial* trial) { return fits(*trial, *suspect); };
-      const auto tells = [&](const Trial* trial) {
-        return explainer(*trial).rules_out_reference(*suspect, known(*trial));
-      };
-      if (!suspect->widens() && std::ranges::none_of(core, tells)) continue;
+      const Trial& shrunk = *core.front();
+      if (!suspect->widens() && !explainer(shrunk).rules_out_reference(*suspect, known(shrunk)))
+        continue;
       // Anything fits a bound that says nothing.
-      if (is_news && !explainer(*core.front()).is_conclusive_under(*suspect)) continue;
-      if ((is_news && excuses_too_much(*suspect, *core.front())) ||
-          !std::ranges::all_of(core, fitting))
+      if (is_news && !explainer(shrunk).is_conclusive_under(*suspect)) continue;
+      if ((is_news && excuses_too_much(*suspect, shrunk)) || !std::ranges::all_of(core, fitting))
         continue;
       const int64_t count = std::ranges::count_if(witnesses, fitting);
       if (4 * count < 3 * std::ssize(witnesses)) continue;

@@ -131,9 +131,10 @@ Intervals enclose_interpolation(const ResizeGeometry& geometry, Intervals values
 
   Shape shape;
   for (const ResizeAxis& axis : geometry.axes) shape.push_back(axis.in);
-  // A backend's cubic weights at whole distances need not come out as exactly 0 and 1.
+  // A backend's cubic or coarse weights at whole distances need not come out as exactly 0 and 1.
   const bool noisy_copies =
-      errors.model.geometry > 0 && geometry.parameters.mode == ResizeMode::kCubic;
+      (errors.model.geometry > 0 && geometry.parameters.mode == ResizeMode::kCubic) ||
+      (errors.fixed_point && errors.fixed_point->is_float());
   for (const int64_t position : resampling_order(geometry)) {
     const ResizeAxis& axis = geometry.axes[position];
     if (axis.copies() && (!noisy_copies || axis.in == 1)) continue;
