@@ -87,8 +87,11 @@ bool is_off_by_one(const WrongValue& v) {
 }
 
 std::optional<std::string> linear_pattern(const WrongValues& values, const std::string& name) {
-  // Integers that are a step off fit an offset, whatever the reason.
-  if (std::ranges::all_of(values, is_off_by_one)) return std::nullopt;
+  // Values that are only just outside their bounds fit a factor or an offset, whatever the reason.
+  const auto is_near = [](const WrongValue& v) {
+    return is_off_by_one(v) || widen(v.allowed, 4 * v.allowed.radius()).contains(v.actual);
+  };
+  if (std::ranges::all_of(values, is_near)) return std::nullopt;
   const auto factor =
       common_number(values, [](const WrongValue& v) { return before_rounding(v) / v.allowed; });
   if (factor && std::abs(*factor - 1) < 0.01) {
