@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/spec/line.h"
 #include "harness/judge/shrink.h"
 #include "reference_ops/core/collections.h"
 
@@ -14,18 +15,30 @@ constexpr int64_t kLongestSmallAxis = 4;
 constexpr size_t kReseeds = 3;
 constexpr size_t kTrailWitnesses = 6;
 
+bool is_large(const Shape& shape) {
+  return !shape.empty() && std::ranges::max(shape) > kLongestSmallAxis;
+}
+
+// A stored model cannot be shrunk, so a small case of its operator stands in for it.
+bool small_layer_passes(const Trial& stored, Lab& lab) {
+  const Tensor& first = stored.built.expected.at(0).at(0);
+  if (!is_recurrent(stored.family()) || first.type() != ElementType::kFloat32 ||
+      !is_large(first.shape()))
+    return false;
+  const Trial* small = lab.attempt(parse_line(stored.family() + " t=3 input=4 hidden=4 bias=1"));
+  return small && small->outcome == Outcome::kPass;
+}
+
 // Rounding float32 to 16 bits shows in the smallest case. An error that needs a large one, a second
 // call or a quantiser nearby is a fault of logic, even if so loose a bound would cover it.
-bool excuses_too_much(const Variant& variant, const Trial& shrunk) {
-  if (!variant.precision || variant.precision->fixed_point_resize || !shrunk.spec) return false;
+bool excuses_too_much(const Variant& variant, const Trial& shrunk, Lab& lab) {
+  if (!variant.precision || variant.precision->fixed_point_resize) return false;
+  if (!shrunk.spec) return !variant.stored_as && small_layer_passes(shrunk, lab);
   if (shrunk.spec->common.has("calls")) return true;
   if (shrunk.spec->stages.size() > 1 && shrunk.traits.ops.contains("qdq")) return true;
   if (variant.stored_as) return false;
   const TypeInfo& type = info(shrunk.spec->type());
-  return type.is_float() && type.bits >= 32 &&
-         std::ranges::any_of(shrunk.built.shapes, [](const Shape& shape) {
-           return !shape.empty() && std::ranges::max(shape) > kLongestSmallAxis;
-         });
+  return type.is_float() && type.bits >= 32 && std::ranges::any_of(shrunk.built.shapes, is_large);
 }
 
 class Inquiry {
@@ -153,7 +166,8 @@ class Inquiry {
         continue;
       // Anything fits a bound that says nothing.
       if (is_news && !explainer(shrunk).is_conclusive_under(*suspect)) continue;
-      if ((is_news && excuses_too_much(*suspect, shrunk)) || !std::ranges::all_of(core, fitting))
+      if ((is_news && excuses_too_much(*suspect, shrunk, lab_)) ||
+          !std::ranges::all_of(core, fitting))
         continue;
       const int64_t count = std::ranges::count_if(witnesses, fitting);
       if (4 * count < 3 * std::ssize(witnesses)) continue;
