@@ -18,7 +18,7 @@ names=("${@:2}")
 ((${#names[@]})) || names=(case_line fast_path message model)
 for name in "${names[@]}"; do
   log=$fuzzers/$name.log
-  "$fuzzers/fuzz/${name}_fuzzer" "${length[@]}" -timeout=60 -max_len=2000 \
+  "$fuzzers/fuzz/${name}_fuzzer" "${length[@]}" -timeout=60 -max_len=4000 \
     -artifact_prefix="$fuzzers/$name-" "$fuzzers/corpus/$name" >"$log" 2>&1 || { tail -n 60 "$log"; exit 1; }
   echo "$name: $(tail -n 1 "$log")"
 done

@@ -2,6 +2,8 @@ add_library(opdiff_options INTERFACE)
 target_include_directories(opdiff_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(opdiff_options SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(opdiff_options INTERFACE -Wall -Wextra)
+# Integer profiles follow float32 formulas operation by operation.
+target_compile_options(opdiff_options INTERFACE -ffp-contract=off)
 target_link_libraries(opdiff_options INTERFACE fmt::fmt)
 if(OPDIFF_FUZZERS)
   target_compile_options(opdiff_options INTERFACE
@@ -11,13 +13,13 @@ if(OPDIFF_FUZZERS)
 endif()
 
 # Makes the library opdiff_NAME from the sources below the current folder, and a test program from
-# its *_test.cc files. Each *_fuzzer.cc, and main.cc, is a program of its own.
+# its *_test.cc files. Each *_fuzzer.cc, main.cc and the test delegate are built apart.
 function(opdiff_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "PUBLIC;PRIVATE;TEST")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cc$")
-  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|/main)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|/main|/test_delegate/.*)\\.cc$")
 
   add_library(opdiff_${name} STATIC ${sources})
   target_link_libraries(opdiff_${name} PUBLIC opdiff_options ${module_PUBLIC} PRIVATE ${module_PRIVATE})

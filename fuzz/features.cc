@@ -14,16 +14,18 @@ std::string at_default(std::string_view function) { return fmt::format("{}()", f
 
 bool is_feature(const Key& key) {
   return (key.role == KeyRole::kAttribute || key.role == KeyRole::kOperand) &&
-         !is_one_of(key.name, {"starts", "ends", "gain"});
+         !is_one_of(key.name, {"starts", "ends", "begin", "end", "size", "gain"});
 }
 
 }  // namespace
 
-Features all_features(const Strings& families) {
+Features all_features(const Strings& families, Format format) {
   Features features;
   for (const StageKind& kind : all_stage_kinds()) {
     const std::string family(kind.family);
-    if (family.empty() || (!families.empty() && !contains(families, family))) continue;
+    if (family.empty() || format_of(kind.name) != format ||
+        (!families.empty() && !contains(families, family)))
+      continue;
     for (const Key& key : kind.keys) {
       if (!is_feature(key)) continue;
       if (key.choices.empty()) features.insert({family, std::string(key.name)});
@@ -56,7 +58,7 @@ Features features_of(const Stage& stage) {
 Features forms_of(const Spec& spec) {
   const std::string family = spec.family();
   Features forms;
-  for (const char* key : {"type", "params"}) {
+  for (const char* key : {"type", "params", "quantization"}) {
     if (spec.common.has(key)) forms.insert({family, key, spec.common.text(key)});
   }
   for (const char* key : {"dynamic", "calls"}) {
@@ -66,6 +68,9 @@ Features forms_of(const Spec& spec) {
   for (const Stage& stage : spec.stages) {
     if (stage.has("roi_type")) forms.insert({family, "roi_type", stage.text("roi_type")});
     if (stage.op == "upsample") forms.insert({family, "upsample"});
+    if (stage.has("form")) forms.insert({family, "form", stage.text("form")});
+    if (stage.op.starts_with("tfl.resize"))
+      forms.insert({family, "mode", stage.op.substr(stage.op.find('_') + 1)});
     if (stage.has("layers")) forms.insert({family, "layers"});
   }
   return forms;

@@ -18,7 +18,7 @@ struct Feature {
 using Features = std::set<Feature>;
 
 // The attributes and operands of the named operators, or of all if none is named.
-Features all_features(const Strings& families);
+Features all_features(const Strings& families, Format format = Format::kOnnx);
 // Those that one stage uses. Each is meant to change the result.
 Features features_of(const Stage& stage);
 // How the model is written: its type, its parameters, the graph around the operator.

@@ -6,6 +6,7 @@
 #include "reference_ops/core/collections.h"
 #include "reference_ops/recurrent/recurrence.h"
 #include "reference_ops/slice/slice.h"
+#include "reference_ops/tflite/resize_axis.h"
 
 namespace opdiff {
 namespace {
@@ -26,20 +27,24 @@ struct Observer {
 };
 
 std::string in_prose(const Key& key, const std::string& choice) {
-  static const std::map<std::string, std::string> phrases{{"sparse", "sparse, with all-zero rows"},
-                                                          {"initializer", "an initializer"},
-                                                          {"input", "a run-time input"},
-                                                          {"node", "a Constant node"},
-                                                          {"frozen", "constant like the data"}};
-  return is_one_of(key.name, {"params", "values"}) && phrases.contains(choice) ? phrases.at(choice)
-                                                                               : choice;
+  static const std::map<std::string, std::string> phrases{
+      {"sparse", "sparse, with all-zero rows"},
+      {"initializer", "an initializer"},
+      {"input", "a run-time input"},
+      {"node", "a Constant node"},
+      {"frozen", "constant like the data"},
+      {"while", "a WHILE loop whose SLICE results change shape from step to step"},
+      {"static_while", "a WHILE loop with fixed shapes"}};
+  return is_one_of(key.name, {"params", "values", "form"}) && phrases.contains(choice)
+             ? phrases.at(choice)
+             : choice;
 }
 
 void observe_keys(const Observer& observer, const Settings& settings, std::span<const Key> keys) {
   for (const Key& key : keys) {
     const Trait trait{observer.op, std::string(key.title())};
-    if (is_one_of(key.name, {"shape", "seed", "v", "opset", "starts", "ends", "t", "batch", "input",
-                             "outputs"}))
+    if (is_one_of(key.name, {"shape", "seed", "v", "opset", "starts", "ends", "begin", "end",
+                             "size", "t", "batch", "input", "outputs"}))
       continue;
     if (key.role == KeyRole::kSize) {
       observer.size(trait.text, settings.integer(key.name));
@@ -78,11 +83,13 @@ void observe_activations(const Observer& observer, const Stage& stage) {
 }
 
 void observe_recurrent(const Observer& observer, const Stage& stage, const Shape& in) {
-  const bool batch_first = stage.text("layout") == "1";
-  const int64_t steps = in[batch_first ? 1 : 0];
+  const Shape sizes = stage.sequence_sizes(in);
+  const int64_t steps = sizes[0];
   observer.size("t", steps);
-  observer.size("batch", in[batch_first ? 0 : 1]);
-  observer.size("input", in[2]);
+  observer.size("batch", sizes[1]);
+  observer.size("input", sizes[2]);
+  observer.fact(stage.has("projection") && stage.integer("width") != stage.integer("hidden"),
+                "the projection changes the width");
   const Ints lengths = stage.ints("lens");
   for (const int64_t length : lengths) {
     observer.fact(length < steps, "sequence_lens has a length below t");
@@ -161,6 +168,38 @@ void observe_slice(const Observer& observer, const Stage& stage, const Shape& in
   }
 }
 
+void observe_tflite_slice(const Observer& observer, const Stage& stage, const Shape& in) {
+  const Ints begin = stage.ints("begin");
+  const Ints end = stage.ints("end");
+  observer.fact(begin.size() < in.size(), "begin has fewer entries than the input has axes");
+  for (size_t i = 0; i < std::min(begin.size(), in.size()); ++i) {
+    observe_index(observer, "a begin", begin[i], in[i]);
+    if (!end.empty()) observe_index(observer, "an end", end[i], in[i]);
+  }
+  for (const int64_t size : stage.ints("size")) observer.fact(size < 0, "a size is -1");
+  for (const int64_t stride : stage.ints("strides")) {
+    observer.fact(stride < 0, "a stride is negative");
+    observer.fact(stride != 1, "a stride is not 1");
+  }
+}
+
+void observe_tflite_resize(const Observer& observer, const Stage& stage, const Shape& in,
+                           const Shape& out) {
+  for (const size_t k : {1, 2}) {
+    const tfl::ImageAxis axis{in[k], out[k], stage.has("align_corners"),
+                              stage.has("half_pixel_centers")};
+    observer.fact(axis.fixed_position(axis.out - 1) >= 1024 * axis.in,
+                  "the scale, rounded to 10 fraction bits, carries the last sample past the input");
+    observer.fact(axis.out > axis.in, "an axis grows");
+    observer.fact(axis.out < axis.in, "an axis shrinks");
+    observer.fact(axis.out == 1 && axis.in > 1, "an output length is 1");
+    observer.fact(axis.out > axis.in && axis.out % axis.in != 0,
+                  "an axis grows by a factor that is not whole");
+    observer.fact(axis.out != axis.in, k == 1 ? "the height is resized" : "the width is resized");
+    observer.size("the growth factor", (axis.out + axis.in - 1) / axis.in);
+  }
+}
+
 void observe_transpose(const Observer& observer, const Stage& stage) {
   const Ints perm = stage.ints("perm");
   if (perm.empty()) return;
@@ -227,9 +266,12 @@ Traits traits_of(const Spec& spec, const BuiltCase& built) {
     }
     observe_shapes(observer, shapes[k], built.results[k]);
     if (stage.op == "slice") observe_slice(observer, stage, shapes[k]);
-    if (stage.op == "transpose") observe_transpose(observer, stage);
+    if (stage.has("begin")) observe_tflite_slice(observer, stage, shapes[k]);
+    if (stage.op.starts_with("tfl.resize"))
+      observe_tflite_resize(observer, stage, shapes[k], built.results[k]);
+    if (stage.has("perm")) observe_transpose(observer, stage);
     if (stage.op == "reduce") observe_axes(observer, stage, std::ssize(shapes[k]));
-    if (stage_kind(stage.op).family == "resize")
+    if (is_one_of(stage.op, {"resize", "upsample"}))
       observe_resize(observer, stage, shapes[k], built.results[k]);
   }
   return traits;

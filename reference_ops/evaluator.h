@@ -8,16 +8,30 @@ namespace opdiff {
 // Checks what needs no input values: operators, attributes and wiring.
 void check_graph(const Graph& graph);
 
-// The graph's constants with `inputs`, which are checked against their declarations.
+// The graph's constants and fresh variables with `inputs`, which are checked against their
+// declarations.
 NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs);
 
 // Adds the node's outputs to `values`.
-void evaluate_node(const Node& node, int opset, NamedTensors& values,
+void evaluate_node(const Node& node, const Graph& graph, NamedTensors& values,
                    const EvaluationOptions& options = {});
 
-// The graph's outputs, in order.
+// Every value of a checked graph. `before` has those of the call before, whose state lives on.
+NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
+                          const EvaluationOptions& options = {},
+                          const NamedTensors* before = nullptr);
+
+// The outputs of each call on one loaded model.
+std::vector<Tensors> evaluate_calls(const Graph& graph, std::span<const NamedTensors> calls,
+                                    const EvaluationOptions& options = {});
+
+// The outputs of a first call, in order.
 Tensors evaluate(const Graph& graph, const NamedTensors& inputs,
                  const EvaluationOptions& options = {});
+
+// Whether the node, or any of the graph, computes integers whose bits depend on the profile.
+bool follows_profile(const Node& node, const Graph& graph);
+bool follows_profile(const Graph& graph);
 
 // "node 'gru_1' (GRU)", for errors.
 std::string describe(const Node& node);

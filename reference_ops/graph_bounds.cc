@@ -8,8 +8,6 @@
 namespace opdiff {
 namespace {
 
-using NamedBounds = std::map<std::string_view, Bound>;
-
 // Storage narrower than the tensor's type rounds even what is only copied.
 bool copies_exactly(const Bound& data, const Precision& precision) {
   const TypeInfo& type = data.typical().type_info();
@@ -19,11 +17,12 @@ bool copies_exactly(const Bound& data, const Precision& precision) {
 
 // Runs the operator on the positions of its data, to learn where each range goes.
 Bounds bound_copies(const Operator& op, const BoundInvocation& bounding) {
-  const size_t data_inputs = std::min(op.data_inputs, bounding.inputs.size());
   Bounds results;
   for (Tensor& typical : op.evaluate(bounding.call)) results.emplace_back(std::move(typical));
-  if (std::all_of(bounding.inputs.begin(), bounding.inputs.begin() + data_inputs,
-                  [&](const Bound* data) { return copies_exactly(*data, bounding.precision); })) {
+  const size_t data_inputs = std::min(op.data_inputs, bounding.inputs.size() - op.first_data);
+  const auto copied = std::span(bounding.inputs).subspan(op.first_data, data_inputs);
+  if (std::ranges::all_of(
+          copied, [&](const Bound* data) { return copies_exactly(*data, bounding.precision); })) {
     return results;
   }
 
@@ -31,9 +30,9 @@ Bounds bound_copies(const Operator& op, const BoundInvocation& bounding) {
   Tensors positions(data_inputs);
   Invocation on_positions = bounding.call;
   for (size_t slot = 0; slot < data_inputs; ++slot) {
-    const Bound& data = *bounding.inputs[slot];
+    const Bound& data = *copied[slot];
     positions[slot] = counting_tensor(data.typical().shape(), std::ssize(pool));
-    on_positions.inputs[slot] = &positions[slot];
+    on_positions.inputs[op.first_data + slot] = &positions[slot];
     append(pool,
            data.typical().type_info().is_float() ? data.loaded(bounding.model()) : data.ranges());
   }
@@ -44,6 +43,18 @@ Bounds bound_copies(const Operator& op, const BoundInvocation& bounding) {
     results[slot] = Bound(results[slot].typical(), std::move(ranges));
   }
   return results;
+}
+
+Bounds bound_node(const BoundInvocation& bounding) {
+  const Invocation& call = bounding.call;
+  const Operator& op = operator_for(call.node, call.opset);
+  const auto is_exact = [](const Bound* input) { return !input || input->exact(); };
+  if (bounding.precision.profile && follows_profile(call.node, call.graph) &&
+      std::ranges::all_of(bounding.inputs, is_exact)) {
+    const Tensors results = op.evaluate(call);
+    return {results.begin(), results.end()};
+  }
+  return op.bound ? op.bound(bounding) : bound_copies(op, bounding);
 }
 
 // The backend may have gone on from a more precise value than the one that it returned.
@@ -59,32 +70,31 @@ Bound around(const Tensor& observed, const Precision& precision) {
 }  // namespace
 
 Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precision& precision,
-                   Readings readings, const Tensors& observed) {
-  const NamedTensors given = bind_inputs(graph, inputs);
-  NamedBounds values;
-  for (const auto& [name, tensor] : given) values.emplace(name, tensor);
+                   Readings readings, const Tensors& observed, NamedBounds* given) {
+  NamedBounds values = given ? *given : NamedBounds{};
+  for (const auto& [name, tensor] : bind_inputs(graph, inputs)) values.emplace(name, tensor);
   std::map<std::string_view, const Tensor*> seen;
   for (size_t k = 0; k < observed.size(); ++k) seen[graph.outputs.at(k).name] = &observed[k];
 
   // Of each observed value: what it may be, where `values` holds what it was.
   NamedBounds allowed;
-  const EvaluationOptions options{readings};
+  const EvaluationOptions options{readings, false, precision.profile};
   for (const Node& node : graph.nodes) {
-    Invocation call{node, graph.opset, options, {}};
-    const auto first = node.has_output(0) ? seen.find(node.outputs[0]) : seen.end();
-    BoundInvocation bounding{call, {}, precision, first == seen.end() ? nullptr : first->second};
+    Invocation call{node, graph, graph.opset, options, {}};
+    BoundInvocation bounding{call, {}, precision};
+    for (const std::string& name : node.outputs) {
+      bounding.observed.push_back(seen.contains(name) ? seen.at(name) : nullptr);
+    }
     for (const std::string& name : node.inputs) {
       const Bound* input = name.empty() ? nullptr : &values.at(name);
       bounding.inputs.push_back(input);
       call.inputs.push_back(input ? &input->typical() : nullptr);
     }
-    Bounds results = within(describe(node), [&] {
-      const Operator& op = operator_for(node, graph.opset);
-      return op.bound ? op.bound(bounding) : bound_copies(op, bounding);
-    });
+    Bounds results = within(describe(node), [&] { return bound_node(bounding); });
     for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
       if (!node.has_output(slot)) continue;
-      Bound& result = results.at(slot);
+      OPDIFF_REQUIRE(slot < results.size(), "{} has too many outputs", describe(node));
+      Bound& result = results[slot];
       const auto actual = seen.find(node.outputs[slot]);
       if (actual != seen.end() && !result.exact() &&
           Port::like("", result.typical()).accepts(*actual->second)) {
@@ -95,6 +105,9 @@ Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precisi
     }
   }
 
+  for (const Variable& variable : graph.variables) {
+    if (given) given->insert_or_assign(variable.name, values.at(variable.updated));
+  }
   Bounds outputs;
   for (const Port& port : graph.outputs) {
     outputs.push_back(allowed.contains(port.name) ? allowed.at(port.name) : values.at(port.name));

@@ -15,11 +15,14 @@ struct EvaluationOptions {
   Readings readings{};
   // Skips the fast path. The bits are the same: this is how tests show it.
   bool definition_only = false;
+  // Unset: litert, and tflm for what LiteRT cannot run.
+  std::optional<Profile> profile{};
 };
 
 // One node with its inputs. The counts of inputs and outputs are already checked.
 struct Invocation {
   const Node& node;
+  const Graph& graph;
   int opset;
   const EvaluationOptions& options;
   std::vector<const Tensor*> inputs;  // null where left out
@@ -41,7 +44,13 @@ struct BoundInvocation {
   const Invocation& call;
   std::vector<const Bound*> inputs;
   const Precision& precision;
-  const Tensor* observed;  // the backend's own first output, if known
+  std::vector<const Tensor*> observed{};  // the backend's own outputs; null where not known
+
+  // Null unless it is known, and has this type and shape.
+  [[nodiscard]] const Tensor* observed_as(size_t slot, ElementType type, const Shape& shape) const {
+    const Tensor* tensor = slot < observed.size() ? observed[slot] : nullptr;
+    return tensor && tensor->type() == type && tensor->shape() == shape ? tensor : nullptr;
+  }
 
   [[nodiscard]] ErrorModel model() const {
     return ErrorModel::of(call.inputs.at(0)->type(), precision);
@@ -61,9 +70,10 @@ struct Operator {
   size_t max_outputs;
   std::vector<AttributeRule> attributes;
   Tensors (*evaluate)(const Invocation&);
-  // Null for an operator that only copies elements of its first `data_inputs` inputs.
+  // Null for an operator that only copies elements of `data_inputs` inputs, from `first_data` on.
   Bounds (*bound)(const BoundInvocation&) = nullptr;
   size_t data_inputs = 1;
+  size_t first_data = 0;
 };
 
 using Operators = std::vector<Operator>;

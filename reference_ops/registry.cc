@@ -5,6 +5,7 @@
 #include "reference_ops/recurrent/recurrent.h"
 #include "reference_ops/resize/resize.h"
 #include "reference_ops/slice/slice.h"
+#include "reference_ops/tflite/operators.h"
 #include "reference_ops/transpose/transpose.h"
 
 namespace opdiff {
@@ -15,7 +16,7 @@ Operators all_operators() {
   for (const auto family :
        {recurrent_operators, slice_operators, transpose_operators, resize_operators,
         reshaping_operators, joining_operators, constant_operators, elementwise_operators,
-        conversion_operators, summing_operators}) {
+        conversion_operators, summing_operators, tfl::all_operators}) {
     append(all, family());
   }
   return all;

@@ -44,7 +44,7 @@ struct Single {
     const Graph whole = graph();
     check_graph(whole);
     NamedTensors values = whole.constants;
-    evaluate_node(whole.nodes[0], opset, values, {readings});
+    evaluate_node(whole.nodes[0], whole, values, {readings});
     return values.at(whole.outputs.at(output).name);
   }
 

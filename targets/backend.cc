@@ -16,8 +16,22 @@ Strings strings_in(toml::node_view<const toml::node> list) {
   return strings;
 }
 
+void add_formats(Backend& backend, const Strings& names) {
+  for (const std::string& name : names)
+    backend.formats.push_back(name == "onnx" ? Format::kOnnx : Format::kTflite);
+  if (names.empty()) backend.formats.push_back(Format::kOnnx);
+  if (names.size() > 1)
+    backend.options["format"] = {"of the cases; " + names[0] + " unless given", names, false,
+                                 false};
+}
+
 Backend read_backend(const Path& path, std::string_view text) {
   const toml::table table = toml::parse(text);
+  const Path folder =
+      table.contains("like")
+          ? path.parent_path().replace_filename(table["like"].value_or(std::string()))
+          : path.parent_path();
+  const toml::table adapted = toml::parse(embedded_files().at((folder / "backend.toml").string()));
   const auto word = [&](std::string_view key) { return table[key].value_or(std::string()); };
   const Strings precisions{"f32", "f16", "bf16"};
   Backend backend{word("name"),
@@ -32,8 +46,14 @@ Backend read_backend(const Path& path, std::string_view text) {
                    {"precision", {"the precision of stored values and activations", precisions}},
                    {"accumulator", {"the precision of sums", precisions}},
                    {"activation", {"the precision of activations alone", precisions}}},
-                  std::string(embedded_files().at((path.parent_path() / "adaptor.py").string()))};
-  if (const toml::table* options = table["options"].as_table()) {
+                  std::string(embedded_files().at((folder / "adaptor.py").string()))};
+  add_formats(backend, strings_in(table["formats"]));
+  backend.prints_its_errors = table["prints_its_errors"].value_or(false);
+  if (const toml::table* fixed = table["fixed"].as_table()) {
+    for (const auto& [key, value] : *fixed)
+      backend.fixed_options.emplace(key.str(), value.value_or(std::string()));
+  }
+  if (const toml::table* options = adapted["options"].as_table()) {
     for (const auto& entry : *options) {
       const toml::table& option = *entry.second.as_table();
       backend.options.insert_or_assign(

@@ -26,7 +26,11 @@ struct Backend {
   // The option that makes it compute in the model's own precision, if it has one.
   std::string precision_cure;
   std::map<std::string, BackendOption, std::less<>> options;
-  std::string adaptor;  // Python source
+  std::string adaptor;            // Python source
+  std::vector<Format> formats{};  // the first unless the user names another
+  std::map<std::string, std::string, std::less<>>
+      fixed_options{};             // for an adaptor that backends share
+  bool prints_its_errors = false;  // its exceptions do not say what is wrong
 };
 
 std::span<const Backend> all_backends();

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "targets/case.h"
+#include "targets/placement.h"
 
 namespace opdiff {
 
@@ -23,6 +24,7 @@ struct Failure {
 struct Execution {
   std::vector<Tensors> outputs;  // of each call
   std::optional<Failure> failure{};
+  Placement placement{};
 };
 
 // One running copy of a backend, for use by one thread at a time.

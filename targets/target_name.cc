@@ -25,7 +25,10 @@ void add_option(TargetName& target, const std::string& setting) {
                  "an option must be key=value, but is '{}'", setting);
   const std::string key = setting.substr(0, equals);
   const std::string value = setting.substr(equals + 1);
-  const auto known = target.backend->options.find(key);
+  // An option named a.KEY stands for all that begin with "a.".
+  const size_t dot = key.find('.');
+  const auto known =
+      target.backend->options.find(dot == std::string::npos ? key : key.substr(0, dot) + ".KEY");
   if (known == target.backend->options.end()) {
     Strings keys;
     for (const auto& option : target.backend->options) keys.push_back(option.first);
@@ -57,6 +60,10 @@ TargetName TargetName::parse(std::string_view text) {
       OPDIFF_REQUIRE(!option.required || target.options.contains(key), "it needs {}=..., {}", key,
                      option.help);
     }
+    for (const auto& given : target.options) {
+      const std::string owner = given.first.substr(0, given.first.find('.'));
+      OPDIFF_REQUIRE(target.options.contains(owner), "{} needs {}=...", given.first, owner);
+    }
     OPDIFF_REQUIRE(!target.options.contains("python") ||
                        (target.version.empty() && !target.options.contains("package")),
                    "python= uses what is installed there, so it goes with no version or package");
@@ -73,7 +80,12 @@ TargetName::Options TargetName::adaptor_options() const {
   Options result = options;
   result.erase("python");
   result.erase("package");
+  result.insert(backend->fixed_options.begin(), backend->fixed_options.end());
   return result;
+}
+
+Format TargetName::format() const {
+  return option("format") == "tflite" ? Format::kTflite : backend->formats.front();
 }
 
 Precision TargetName::declared_precision() const {

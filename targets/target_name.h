@@ -21,6 +21,8 @@ struct TargetName {
   // Without those that only choose the environment.
   [[nodiscard]] Options adaptor_options() const;
   [[nodiscard]] Precision declared_precision() const;
+  // The one in which it gets generated cases.
+  [[nodiscard]] Format format() const;
 };
 
 }  // namespace opdiff

@@ -1,6 +1,8 @@
 #include "fuzz/build/build.h"
 
 #include "fuzz/build/stages.h"
+#include "fuzz/build/tflite/stages.h"
+#include "reference_ops/evaluator.h"
 #include "reference_ops/transpose/transpose.h"
 #include "targets/onnx/model.h"
 
@@ -9,7 +11,9 @@ namespace {
 
 constexpr int64_t kMaxCalls = 16;
 
-std::string add_first_input(Builder& builder, const Stage& stage, bool grown) {
+// With a name for each axis that may be symbolic.
+std::pair<Shape, Strings> first_shape(const Spec& spec, bool grown) {
+  const Stage& stage = spec.stages[0];
   if (!is_recurrent(stage.op)) {
     OPDIFF_REQUIRE(stage.has("shape"), "the first stage needs shape=");
     Shape shape = stage.ints("shape");
@@ -19,18 +23,34 @@ std::string add_first_input(Builder& builder, const Stage& stage, bool grown) {
       symbols.push_back(fmt::format("d{}", axis));
       if (grown && (axis == 0 || axis + 1 == shape.size())) ++shape[axis];
     }
-    return builder.data("X", shape, symbols);
+    return {shape, symbols};
   }
   Shape shape{stage.integer("t"), stage.integer("batch"), stage.integer("input")};
   element_count(shape);
+  if (stage.is_one_step()) {
+    OPDIFF_REQUIRE(shape[0] == 1, "operator={} computes one step, but t is {}",
+                   stage.text("operator"), shape[0]);
+    return {{shape[1], shape[2]}, {}};
+  }
   Strings symbols{"t", "batch", ""};
   if (grown) ++shape[0];
-  if (grown && !builder.spec().common.has("carry")) ++shape[1];
-  if (stage.text("layout") == "1") {
+  if (grown && !spec.common.has("carry")) ++shape[1];
+  if (stage.batch_first()) {
     std::swap(shape[0], shape[1]);
     std::swap(symbols[0], symbols[1]);
   }
+  return {shape, symbols};
+}
+
+std::string add_first_input(Builder& builder, bool grown) {
+  for (const char* key : {"quantization", "io"})
+    OPDIFF_REQUIRE(!builder.spec().common.has(key), "an ONNX case has no {}", key);
+  const auto [shape, symbols] = first_shape(builder.spec(), grown);
   return builder.data("X", shape, symbols);
+}
+
+std::string add_first_input(TfliteBuilder& builder, bool grown) {
+  return builder.data("X", first_shape(builder.spec(), grown).first);
 }
 
 std::string add_stage(Builder& builder, const Stage& stage, const std::string& x) {
@@ -42,34 +62,56 @@ std::string add_stage(Builder& builder, const Stage& stage, const std::string& x
   return add_glue(builder, stage, x);
 }
 
+void check_keys(const Spec& spec, const Stage& stage) {
+  OPDIFF_REQUIRE(format_of(stage.op) == spec.format(),
+                 "it is a stage of {}, but the case begins in {}", title_of(format_of(stage.op)),
+                 title_of(spec.format()));
+  for (const char* key : {"shape", "t", "batch", "input"}) {
+    OPDIFF_REQUIRE(&stage == spec.stages.data() || !stage.has(key),
+                   "{} follows from the stage before, so it cannot be given", key);
+  }
+  for (const Key& key : stage.keys()) {
+    OPDIFF_REQUIRE(key.needs.empty() || !stage.has(key.name) || stage.has(key.needs),
+                   "{} needs {}=1", key.name, key.needs);
+  }
+}
+
 struct Call {
   Builder builder;
-  std::vector<Shape> shapes{};
-  std::vector<Shape> results{};
+  std::vector<Shape> shapes;
+  std::vector<Shape> results;
 };
 
 // `grown` lengthens the symbolic axes.
-Call build_call(const Spec& spec, int64_t number, const Builder* before, bool grown) {
-  Call call{Builder(spec, number, before)};
-  Builder& builder = call.builder;
-  std::string flow =
-      within(spec.stages[0].op, [&] { return add_first_input(builder, spec.stages[0], grown); });
+template <class FormatBuilder>
+Call build_with(FormatBuilder builder, bool grown) {
+  const Spec& spec = builder.spec();
+  std::vector<Shape> shapes;
+  std::vector<Shape> results;
+  std::string flow = within(spec.stages[0].op, [&] { return add_first_input(builder, grown); });
   for (const Stage& stage : spec.stages) {
     within(stage.op, [&] {
-      for (const char* key : {"shape", "t", "batch", "input"}) {
-        OPDIFF_REQUIRE(call.shapes.empty() || !stage.has(key),
-                       "{} follows from the stage before, so it cannot be given", key);
-      }
-      call.shapes.push_back(builder.shape(flow));
+      check_keys(spec, stage);
+      shapes.push_back(builder.shape(flow));
       const std::string result = add_stage(builder, stage, flow);
-      call.results.push_back(builder.shape(result));
+      results.push_back(builder.shape(result));
       const bool is_last = &stage == &spec.stages.back();
       if (is_last || stage.has("keep") || stage.has("branch")) builder.output(result);
       if (is_last || !stage.has("branch")) flow = result;
     });
   }
-  call.shapes.push_back(builder.shape(flow));
-  return call;
+  shapes.push_back(builder.shape(flow));
+  return {std::move(builder), std::move(shapes), std::move(results)};
+}
+
+Call build_call(const Spec& spec, int64_t number, const Builder* before, bool grown) {
+  return spec.format() == Format::kOnnx ? build_with(Builder(spec, number, before), grown)
+                                        : build_with(TfliteBuilder(spec, number, before), grown);
+}
+
+// A TFLite file also declares the shapes of its first call.
+bool is_same_model(const Graph& a, const Graph& b) {
+  return a.format == Format::kOnnx ? write_onnx(a) == write_onnx(b) : a.constants == b.constants;
 }
 
 // Every second call has other lengths, where the same model can take them.
@@ -77,7 +119,7 @@ Call build_later_call(const Spec& spec, int64_t number, const Builder& before) {
   if (spec.common.has("dynamic") && number % 2 == 1) {
     try {
       Call grown = build_call(spec, number, &before, true);
-      if (write_onnx(grown.builder.graph()) == write_onnx(before.graph())) return grown;
+      if (is_same_model(grown.builder.graph(), before.graph())) return grown;
     } catch (const Error&) {
       return build_call(spec, number, &before, false);
     }
@@ -101,6 +143,8 @@ BuiltCase build(const Spec& spec) {
     built.test.calls.push_back(call.builder.inputs());
     built.expected.push_back(call.builder.outputs());
   }
+  if (calls > 1 && !built.test.graph.variables.empty())
+    built.expected = evaluate_calls(built.test.graph, built.test.calls);
   return built;
 }
 

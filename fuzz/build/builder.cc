@@ -12,6 +12,8 @@ Attribute attribute_for(const Stage& stage, const Key& key) {
   switch (key.kind) {
     case ValueKind::kInts:
       return stage.ints(key.name);
+    case ValueKind::kInt:
+      return stage.integer(key.name);
     case ValueKind::kFloat:
       return stage.real(key.name, 0);
     case ValueKind::kFloats:
@@ -88,7 +90,7 @@ Strings Builder::add(Node node) {
     if (!name.empty()) name = free_name(name);
   }
   node.name = fmt::format("{}_{}", lower_case(node.op_type), graph_.nodes.size());
-  evaluate_node(node, opset(), values_);
+  evaluate_node(node, graph_, values_);
   return graph_.nodes.emplace_back(std::move(node)).outputs;
 }
 
@@ -126,7 +128,8 @@ Tensors Builder::outputs() const {
 
 std::string Builder::free_name(std::string_view wish) const {
   std::string name(wish);
-  for (int count = 2; values_.contains(name); ++count) name = fmt::format("{}{}", wish, count);
+  for (int count = 2; values_.contains(name) || graph_.declared.contains(name); ++count)
+    name = fmt::format("{}{}", wish, count);
   return name;
 }
 

@@ -4,8 +4,6 @@
 
 namespace opdiff {
 
-using Attributes = decltype(Node::attributes);
-
 // The stage's keys that are ONNX attributes.
 Attributes attributes_of(const Stage& stage);
 
@@ -52,7 +50,7 @@ class Builder {
   [[nodiscard]] const NamedTensors& inputs() const { return inputs_; }
   [[nodiscard]] Tensors outputs() const;
 
- private:
+ protected:
   [[nodiscard]] std::string free_name(std::string_view wish) const;
   std::string input(std::string_view name, Tensor value, const Strings& symbols);
 

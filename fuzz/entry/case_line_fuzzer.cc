@@ -3,6 +3,7 @@
 #include "fuzz/shrink/vary.h"
 #include "fuzz/spec/line.h"
 #include "fuzz/traits.h"
+#include "fuzz/translate/translate.h"
 
 void opdiff::fuzz_one(std::string_view bytes) {
   const Spec spec = parse_line(bytes);
@@ -11,4 +12,5 @@ void opdiff::fuzz_one(std::string_view bytes) {
   traits_of(spec, built);
   simplifications(spec, built.shapes);
   variations(spec);
+  for (const Format format : {Format::kOnnx, Format::kTflite}) in_format(spec, format);
 }

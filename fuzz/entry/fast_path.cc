@@ -36,9 +36,11 @@ bool is_small(const Stage& stage) {
 
 std::optional<SmallCase> small_case(uint64_t index) {
   try {
-    const Spec spec = campaign_case(0, index, {"lstm", "gru", "rnn", "resize"});
-    const bool computes =
-        spec.family() != "resize" || spec.stages[0].text("mode", "nearest") != "nearest";
+    const Spec spec =
+        campaign_case(0, index, {"lstm", "gru", "rnn", "resize"},
+                      index % 5 == 0 ? Scope{Format::kTflite, {ElementType::kFloat32}} : Scope{});
+    const bool computes = spec.family() != "resize" || spec.stages[0].op == "tfl.resize_bilinear" ||
+                          spec.stages[0].text("mode", "nearest") != "nearest";
     if (!computes || !std::ranges::all_of(spec.stages, is_small)) return std::nullopt;
     BuiltCase built = build(spec);
     if (built.expected[0][0].size() > kMostElements) return std::nullopt;

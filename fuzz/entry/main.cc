@@ -2,24 +2,24 @@
 #include "fuzz/build/build.h"
 #include "fuzz/generate/generate.h"
 #include "fuzz/spec/line.h"
+#include "targets/model_file.h"
 #include "targets/npy.h"
-#include "targets/onnx/model.h"
 #include "targets/worker/message.h"
 
 namespace opdiff {
 namespace {
 
-constexpr uint64_t kCases = 600;
-constexpr size_t kLargestSeed = 1500;
+constexpr uint64_t kCases = 1000;
+constexpr size_t kLargestSeed = 3500;
 
 void write_corpora(const Path& folder) {
   for (uint64_t i = 0; i < kCases; ++i) {
-    Spec spec = campaign_case(0, i, {});
+    Spec spec = campaign_case(0, i, {}, {i % 3 == 1 ? Format::kTflite : Format::kOnnx});
     if (i % 2 == 0 && spec.common.text("params") == "input") spec.common.erase("params");
     const std::optional<BuiltCase> built = build_if_valid(spec);
     if (!built) continue;
     const std::string name = std::to_string(i);
-    const std::string model = write_onnx(built->test.graph);
+    const std::string model = model_of(built->test);
     const Tensor& output = built->expected[0][0];
     if (model.size() + output.bytes().size() > kLargestSeed) continue;
     write_file(folder / "case_line" / name, to_line(spec));

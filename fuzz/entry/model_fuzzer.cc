@@ -3,6 +3,7 @@
 #include "reference_ops/graph_bounds.h"
 #include "targets/npy.h"
 #include "targets/onnx/model.h"
+#include "targets/tflite/model.h"
 
 // Models, and the .npy files that go with them.
 void opdiff::fuzz_one(std::string_view bytes) {
@@ -11,7 +12,8 @@ void opdiff::fuzz_one(std::string_view bytes) {
     return expect(read_npy(write_npy(tensor), tensor.type()) == tensor,
                   "a written tensor reads as another");
   }
-  const Graph graph = read_onnx(bytes).graph;
+  const bool is_tflite = has_tflite_identifier(bytes);
+  const Graph graph = (is_tflite ? read_tflite(bytes) : read_onnx(bytes)).graph;
   NamedTensors inputs;
   for (const Port& port : graph.inputs) {
     Shape shape;
@@ -20,7 +22,7 @@ void opdiff::fuzz_one(std::string_view bytes) {
     inputs.emplace(port.name, Tensor(port.type, shape));
   }
   const Tensors outputs = evaluate(graph, inputs);
-  expect(evaluate(read_onnx(write_onnx(graph)).graph, inputs) == outputs,
-         "a written model gives other outputs");
+  const Case again = is_tflite ? read_tflite(write_tflite(graph)) : read_onnx(write_onnx(graph));
+  expect(evaluate(again.graph, inputs) == outputs, "a written model gives other outputs");
   bound_graph(graph, inputs, {}, {}, outputs);
 }

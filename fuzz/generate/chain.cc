@@ -7,7 +7,7 @@ namespace opdiff {
 Chain::Chain(ElementType type, int opset, Shape shape, bool plain)
     : setting_{type, opset, std::move(shape), plain} {
   if (type != ElementType::kFloat32) spec_.common.set("type", name_of(type));
-  spec_.common.set("opset", opset);
+  if (opset > 0) spec_.common.set("opset", opset);
 }
 
 void Chain::add(Stage stage) {

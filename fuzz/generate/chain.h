@@ -7,6 +7,7 @@ namespace opdiff {
 // A spec in the making, which knows what its next stage will read.
 class Chain {
  public:
+  // A TFLite chain has opset 0.
   Chain(ElementType type, int opset, Shape shape, bool plain);
 
   [[nodiscard]] const Setting& setting() const { return setting_; }
@@ -24,5 +25,12 @@ class Chain {
 // Each draws a whole case for one operator: a single stage, or a graph pattern around it.
 Spec draw_single(Draw& draw, std::string_view family);
 Spec draw_pattern(Draw& draw, std::string_view family);
+Spec draw_tflite_single(Draw& draw, std::string_view family);
+Spec draw_tflite_pattern(Draw& draw, std::string_view family);
+// The keys of the case as a whole.
+void draw_tflite_form(Draw& draw, Spec& spec);
+
+// A Transpose that moves no data, which optimisers take out, beside arithmetic.
+Spec draw_idle_transpose(Draw& draw);
 
 }  // namespace opdiff

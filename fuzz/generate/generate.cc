@@ -7,7 +7,9 @@
 #include "fuzz/features.h"
 #include "fuzz/generate/chain.h"
 #include "fuzz/shrink/simplify.h"
+#include "fuzz/translate/translate.h"
 #include "reference_ops/core/collections.h"
+#include "reference_ops/evaluator.h"
 
 namespace opdiff {
 namespace {
@@ -28,6 +30,7 @@ constexpr std::array<Share, 6> kShares{{{"lstm", 12, 15},
 // stride is a prime, and mixes the operators.
 constexpr uint64_t kTourLength = 1000;
 constexpr uint64_t kTourStride = 1009;
+constexpr uint64_t kMostRedraws = 20000;
 
 void draw_form(Draw& draw, Spec& spec) {
   if (draw.percent(25)) {
@@ -45,14 +48,22 @@ void draw_form(Draw& draw, Spec& spec) {
   spec.common.set("seed", draw.below(1000));
 }
 
-Spec draw_spec(const rc::Random& random, const Strings& families) {
+Spec draw_spec(const rc::Random& random, const Strings& families, Format format = Format::kOnnx) {
   Draw draw(random);
   std::vector<Share> tickets;
   for (const Share& share : kShares) {
+    if (format == Format::kTflite && share.family == "rnn") continue;
     if (families.empty() || contains(families, share.family))
       tickets.insert(tickets.end(), share.weight, share);
   }
+  OPDIFF_REQUIRE(!tickets.empty(), "there are no TFLite cases of rnn");
   const Share share = draw.pick(tickets);
+  if (format == Format::kTflite) {
+    Spec spec = draw.percent(share.pattern_percent) ? draw_tflite_pattern(draw, share.family)
+                                                    : draw_tflite_single(draw, share.family);
+    draw_tflite_form(draw, spec);
+    return spec;
+  }
   Spec spec = draw.percent(share.pattern_percent) ? draw_pattern(draw, share.family)
                                                   : draw_single(draw, share.family);
   draw_form(draw, spec);
@@ -64,6 +75,7 @@ bool is_plain_case_with(const Feature& feature, const Spec& spec) {
   const Stage& stage = spec.stages[0];
   const bool has_steps =
       !is_recurrent(stage.op) || (stage.integer("t") > 1 && stage.integer("batch") > 0);
+  if (spec.format() == Format::kTflite) return features_of(stage).contains(feature);
   return features_of(stage).contains(feature) && has_steps && !spec.common.has("type") &&
          spec.opset() >= 11 && spec.opset() <= 22 &&
          (feature.key == "layout" || stage.text("layout") != "1") &&
@@ -76,14 +88,52 @@ bool has_effect(const Feature& feature, const Spec& spec) {
   return !without || without->expected != build(spec).expected;
 }
 
-Spec case_with(const Feature& feature, uint64_t seed, uint64_t index) {
+Spec case_with(const Feature& feature, uint64_t seed, uint64_t index, Format format) {
   Draw draw(rc::Random(rc::Random::Key{seed, index, 1, 0}));
   Spec spec;
   do {
-    spec = draw_single(draw, feature.family);
+    spec = format == Format::kOnnx ? draw_single(draw, feature.family)
+                                   : draw_tflite_single(draw, feature.family);
     spec.common.set("seed", draw.below(1000));
   } while (!is_plain_case_with(feature, spec) || !has_effect(feature, spec));
   return spec;
+}
+
+std::optional<Spec> tour_case(uint64_t seed, uint64_t index, const Strings& families,
+                              Format format) {
+  if (index >= kTourLength) return std::nullopt;
+  const Features all = all_features(families, format);
+  if (index >= 2 * all.size()) return std::nullopt;
+  return case_with(*std::next(all.begin(), static_cast<int64_t>(index * kTourStride % all.size())),
+                   seed, index, format);
+}
+
+bool has_wanted_type(const Spec& spec, const Scope& scope) {
+  return scope.types.empty() || contains(scope.types, spec.type());
+}
+
+bool is_in_scope(const Spec& spec, const Scope& scope) {
+  if (!has_wanted_type(spec, scope)) return false;
+  if (!scope.profile || spec.family() != "lstm" || spec.type() == ElementType::kFloat32)
+    return true;
+  try {
+    const Case test = build(spec).test;
+    evaluate(test.graph, test.calls[0], {{}, false, scope.profile});
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::optional<Spec> first_choice(uint64_t seed, uint64_t index, const Strings& families,
+                                 const Scope& scope) {
+  std::optional<Spec> spec = scope.format == Format::kTflite
+                                 ? tour_case(seed, index, families, scope.format)
+                                 : std::nullopt;
+  if (spec) return spec;
+  spec = tour_case(seed, index, families, Format::kOnnx);
+  if (!spec) spec = draw_spec(rc::Random(rc::Random::Key{seed, index, 0, 0}), families);
+  return has_wanted_type(*spec, scope) ? in_format(*spec, scope.format) : std::nullopt;
 }
 
 rc::Seq<Spec> valid_simplifications(const Spec& spec) {
@@ -100,13 +150,14 @@ rc::Gen<Spec> any_spec(const Strings& families) {
   };
 }
 
-Spec campaign_case(uint64_t seed, uint64_t index, const Strings& families) {
-  if (index < kTourLength) {
-    const Features all = all_features(families);
-    const auto place = static_cast<int64_t>(index * kTourStride % all.size());
-    if (index < 2 * all.size()) return case_with(*std::next(all.begin(), place), seed, index);
+Spec campaign_case(uint64_t seed, uint64_t index, const Strings& families, const Scope& scope) {
+  std::optional<Spec> spec = first_choice(seed, index, families, scope);
+  for (uint64_t redraw = 0; !spec || !is_in_scope(*spec, scope); ++redraw) {
+    OPDIFF_REQUIRE(redraw < kMostRedraws, "no {} case has those operators and types",
+                   title_of(scope.format));
+    spec = draw_spec(rc::Random(rc::Random::Key{seed, index, 2, redraw}), families, scope.format);
   }
-  return any_spec(families)(rc::Random(rc::Random::Key{seed, index, 0, 0})).value();
+  return *spec;
 }
 
 }  // namespace opdiff

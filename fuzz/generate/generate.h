@@ -3,13 +3,22 @@
 #include <rapidcheck/Gen.h>
 
 #include "fuzz/spec/spec.h"
+#include "reference_ops/core/profile.h"
 
 namespace opdiff {
 
 // Valid cases for the named operators, or for all if none is named. They shrink to valid cases.
 rc::Gen<Spec> any_spec(const Strings& families = {});
 
-// Case `index` of a campaign. It depends on nothing but these arguments.
-Spec campaign_case(uint64_t seed, uint64_t index, const Strings& families);
+// What the cases of a campaign must be, beside their operators.
+struct Scope {
+  Format format = Format::kOnnx;
+  std::vector<ElementType> types{};  // empty: any
+  std::optional<Profile> profile{};  // which must be able to compute them
+};
+
+// Case `index` of a campaign. It depends on nothing but these arguments. In TFLite it is ONNX's
+// case of that number, where TFLite can express that. Throws if the scope leaves no case.
+Spec campaign_case(uint64_t seed, uint64_t index, const Strings& families, const Scope& scope = {});
 
 }  // namespace opdiff

@@ -27,6 +27,8 @@ int64_t disguise(Draw& draw, int64_t position, int64_t length, bool narrow) {
   return roll < 40 ? position - length : position;
 }
 
+}  // namespace
+
 SliceRange draw_range(Draw& draw, int64_t length, bool has_steps, bool narrow, bool plain) {
   int64_t first = draw.percent(35) ? 0 : draw.below(std::max<int64_t>(length, 1));
   int64_t past = draw.percent(35) ? length : draw.between(std::min(first + 1, length), length);
@@ -43,8 +45,6 @@ SliceRange draw_range(Draw& draw, int64_t length, bool has_steps, bool narrow, b
   if (draw.percent(4)) std::swap(first, past);
   return {disguise(draw, first, length, narrow), disguise(draw, past, length, narrow), step};
 }
-
-}  // namespace
 
 Stage draw_slice(Draw& draw, const Setting& setting) {
   const int64_t rank = std::ssize(setting.shape);

@@ -139,7 +139,26 @@ Spec mixed_chain(Draw& draw, std::string_view family) {
 
 }  // namespace
 
+Spec draw_idle_transpose(Draw& draw) {
+  Shape shape(draw.between(2, 4));
+  for (int64_t& length : shape) length = draw.between(2, 5);
+  shape[draw.percent(50) ? 0 : draw.below(std::ssize(shape))] = 1;
+  Chain chain = start(draw, shape);
+  const bool comes_first = draw.percent(35);
+  if (!comes_first) chain.add(draw_neighbour(draw, chain.setting()));
+  if (chain.rank() == 0) return draw_idle_transpose(draw);
+  Ints perm = first_axes(chain.rank());
+  for (int64_t axis = 0; axis < chain.rank(); ++axis) {
+    if (chain.setting().shape[axis] != 1) continue;
+    std::erase(perm, axis);
+    perm.insert(perm.begin() + draw.below(chain.rank()), axis);
+  }
+  chain.add(transposed(perm));
+  return comes_first ? chain.end_with(draw_neighbour(draw, chain.setting())) : chain.spec();
+}
+
 Spec draw_pattern(Draw& draw, std::string_view family) {
+  if (family == "transpose" && draw.percent(20)) return draw_idle_transpose(draw);
   if (draw.percent(10)) return siblings(draw, family);
   const int64_t roll = draw.below(100);
   if (is_recurrent(family))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fuzz/generate/draw.h"
+#include "reference_ops/slice/slice.h"
 
 // Each draws the settings of one stage that is valid for an input of the given shape.
 namespace opdiff {
@@ -22,5 +23,14 @@ Stage draw_upsample(Draw& draw, const Setting& setting);
 // Arithmetic that optimisers fuse with, or move other operators across.
 Stage draw_neighbour(Draw& draw, const Setting& setting);
 Stage draw_quantisation(Draw& draw);
+
+// `narrow` keeps it within int32.
+SliceRange draw_range(Draw& draw, int64_t length, bool has_steps, bool narrow, bool plain);
+
+Stage draw_tflite_lstm(Draw& draw, const Setting& setting, int64_t hidden);
+Stage draw_tflite_gru(Draw& draw, const Setting& setting, int64_t hidden);
+Stage draw_tflite_slice(Draw& draw, const Setting& setting);
+Stage draw_tflite_resize(Draw& draw, const Setting& setting);
+Stage draw_tflite_neighbour(Draw& draw, const Setting& setting);
 
 }  // namespace opdiff

@@ -35,6 +35,7 @@ void set_length(Stage& stage, size_t axis, int64_t length) {
     list[axis] = length;
     stage.set(key, list);
   }
+  follow_tflite_length(stage, axis, shape[axis], length);
   shape[axis] = length;
   stage.set("shape", shape);
 }
@@ -47,6 +48,9 @@ void Editor::edit(const std::function<void(Stage&)>& change) const {
   change(stage);
   if (stage == spec_.stages[index_]) return;
   if (is_recurrent(stage.op)) mend_recurrent(stage);
+  for (const Key& key : stage.keys()) {
+    if (!key.needs.empty() && !stage.has(key.needs)) stage.erase(key.name);
+  }
   edits_.push_back(std::move(edited));
 }
 

@@ -53,6 +53,12 @@ Ints shorter_lengths(int64_t length);
 
 // What is particular to each operator's lists. `shape` is that of the stage's input.
 void simplify_lists(const Editor& editor, const Shape& shape);
+void simplify_tflite_lists(const Editor& editor, const Shape& shape);
+// Mends a TFLite stage's lists, where an axis of its input changes from `before` to `length`.
+void follow_tflite_length(Stage& stage, size_t axis, int64_t before, int64_t length);
+// Mends the masks of a STRIDED_SLICE, where an entry comes or goes.
+void move_mask_bits(Stage& stage, int64_t entry, bool inserts);
+
 // The stage without `axes`, but with the same meaning.
 void spell_out_axes(Stage& stage, const Shape& shape);
 // Puts an axis of length 1 in front, which the stage leaves alone.

@@ -5,7 +5,8 @@ namespace opdiff {
 namespace {
 
 // The lists that have an entry for each of `axes`. roi has two.
-constexpr std::array kPerAxisKeys{"starts", "ends", "steps", "scales", "sizes", "roi"};
+constexpr std::array kPerAxisKeys{"starts", "ends",  "steps", "scales",  "sizes",
+                                  "roi",    "begin", "end",   "strides", "size"};
 
 Ints listed_axes(const Stage& stage, int64_t rank) {
   return stage.has("axes") ? resolve_distinct_axes(stage.ints("axes"), rank, "axes")
@@ -31,6 +32,7 @@ void pick_entries(
 void drop_entry(Stage& stage, size_t count, int64_t entry) {
   Ints picks = first_axes(static_cast<int64_t>(count));
   std::erase(picks, entry);
+  move_mask_bits(stage, entry, false);
   pick_entries(stage, count, picks);
   if (!stage.has("axes")) return;
   Ints axes = stage.ints("axes");
@@ -132,8 +134,9 @@ void simplify_lists(const Editor& editor, const Shape& shape) {
   if (stage.has("axes")) simplify_axes(editor, std::ssize(shape));
   if (is_recurrent(stage.op)) simplify_recurrent(editor);
   if (stage.op == "slice") simplify_slice(editor, shape);
-  if (stage.op == "transpose") simplify_perm(editor);
-  if (stage_kind(stage.op).family == "resize") simplify_resize(editor, shape);
+  if (stage.has("perm")) simplify_perm(editor);
+  if (is_one_of(stage.op, {"resize", "upsample"})) simplify_resize(editor, shape);
+  simplify_tflite_lists(editor, shape);
 }
 
 void spell_out_axes(Stage& stage, const Shape& shape) {
@@ -153,7 +156,8 @@ void add_first_axis(Stage& stage) {
   picks.insert(picks.begin(), -1);
   if (!stage.has("axes") && !shape.empty()) {
     pick_entries(stage, shape.size(), picks, [](std::string_view key, size_t, size_t half) {
-      return std::string(key == "starts" || (key == "roi" && half == 0) ? "0" : "1");
+      return std::string(key == "starts" || key == "begin" || (key == "roi" && half == 0) ? "0"
+                                                                                          : "1");
     });
   }
   for (const std::string_view key : {"axes", "axis", "perm"}) {
@@ -162,6 +166,7 @@ void add_first_axis(Stage& stage) {
     if (key == "perm") axes.insert(axes.begin(), 0);
     if (stage.has(key)) stage.set(key, axes);
   }
+  move_mask_bits(stage, 0, true);
   shape.insert(shape.begin(), 1);
   stage.set("shape", shape);
 }
@@ -174,7 +179,7 @@ int64_t drop_axis(Stage& stage, int64_t axis, int64_t rank) {
     }
     return axes;
   };
-  if (stage.op == "transpose") {
+  if (without_prefix(stage.op) == "transpose") {
     Ints perm = stage.ints("perm");
     if (perm.empty()) return rank - 1 - axis;
     const int64_t place = std::ranges::find(perm, axis) - perm.begin();

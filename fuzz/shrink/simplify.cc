@@ -10,11 +10,11 @@ using Specs = std::vector<Spec>;
 
 void begin_at(Stage& stage, const Shape& shape) {
   if (!is_recurrent(stage.op)) return stage.set("shape", shape);
-  if (shape.size() != 3) return;
-  const bool batch_first = stage.text("layout") == "1";
-  stage.set("t", shape[batch_first ? 1 : 0]);
-  stage.set("batch", shape[batch_first ? 0 : 1]);
-  stage.set("input", shape[2]);
+  if (shape.size() != (stage.is_one_step() ? 2 : 3)) return;
+  const Shape sizes = stage.sequence_sizes(shape);
+  stage.set("t", sizes[0]);
+  stage.set("batch", sizes[1]);
+  stage.set("input", sizes[2]);
 }
 
 void drop_stages(const Spec& spec, const std::vector<Shape>& shapes, Specs& edits) {
@@ -57,8 +57,8 @@ void drop_common_keys(const Spec& spec, Specs& edits) {
 }
 
 bool is_essential(std::string_view key) {
-  return is_one_of(key,
-                   {"shape", "starts", "ends", "scales", "sizes", "t", "batch", "input", "hidden"});
+  return is_one_of(key, {"shape", "starts", "ends", "scales", "sizes", "begin", "end", "size", "t",
+                         "batch", "input", "hidden"});
 }
 
 void drop_key(const Editor& editor, std::string_view key, const Shape& shape) {
@@ -73,6 +73,7 @@ void drop_keys(const Editor& editor, const Shape& shape) {
   const Stage& stage = editor.stage();
   for (const Key& key : stage.keys()) drop_key(editor, key.name, shape);
   if (stage.real("clip", 0) > 0.25F) editor.set("clip", 0.25);
+  if (stage.real("cell_clip", 0) > 0.25F) editor.set("cell_clip", 0.25);
   if (stage.text("mode") == "cubic") editor.set("mode", "linear");
   if (stage.text("direction") == "bidirectional") editor.set("direction", "reverse");
 }

@@ -26,13 +26,17 @@ void vary_lists(const Editor& editor) {
     std::swap(perm[perm.size() - 2], perm.back());
     editor.set("perm", perm);
   }
-  const Ints steps = stage.ints("steps");
-  for (size_t i = 0; i < steps.size(); ++i) {
-    for (const int step : {2, 3, 7}) editor.set_entry("steps", i, steps[i] < 0 ? -step : step);
+  for (const char* key : {"steps", "strides"}) {
+    const Ints steps = stage.ints(key);
+    for (size_t i = 0; i < steps.size(); ++i) {
+      for (const int step : {2, 3, 7}) editor.set_entry(key, i, steps[i] < 0 ? -step : step);
+    }
   }
-  const Ints sizes = stage.ints("sizes");
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] > 1) editor.set_entry("sizes", i, 2 * sizes[i] + 1);
+  for (const char* key : {"sizes", "size"}) {
+    const Ints sizes = stage.ints(key);
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      if (sizes[i] > 1) editor.set_entry(key, i, 2 * sizes[i] + 1);
+    }
   }
   const Floats scales = stage.floats("scales");
   for (size_t i = 0; i < scales.size(); ++i) {

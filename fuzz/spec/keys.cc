@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/spec/key_parts.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "reference_ops/recurrent/activation.h"
@@ -12,28 +13,13 @@ namespace {
 
 using enum ValueKind;
 using enum KeyRole;
-using Keys = std::vector<Key>;
-using Words = std::vector<std::string_view>;
+using namespace key_parts;
 
 template <class Infos>
 Words names_of(const Infos& infos) {
   Words names;
   for (const auto& entry : infos) names.push_back(entry.name);
   return names;
-}
-
-Key size(std::string_view name) { return {name, kInt, kSize, {}, "1"}; }
-Key flag(std::string_view name, KeyRole role, std::string_view label = {}) {
-  return {name, kFlag, role, {}, {}, label};
-}
-// The first choice is the default.
-Key word(std::string_view name, KeyRole role, const Words& choices, std::string_view alias = {}) {
-  return {name, kWord, role, choices, choices[0], {}, alias};
-}
-
-Key labelled(std::string_view label, Key key) {
-  key.label = label;
-  return key;
 }
 
 Keys recurrent_keys(Keys own, const Words& outputs) {
@@ -58,11 +44,6 @@ Keys recurrent_keys(Keys own, const Words& outputs) {
                 {"weights", kWord, kForm, {"sliced"}},
                 flag("pad", kForm, "an empty name for each absent input")});
   return keys;
-}
-
-StageKind on_tensor(std::string_view name, std::string_view family, Keys keys) {
-  keys.insert(keys.begin(), {"shape", kInts, kSize});
-  return {name, family, std::move(keys)};
 }
 
 std::vector<StageKind> make_stage_kinds() {
@@ -118,6 +99,7 @@ std::vector<StageKind> make_stage_kinds() {
                  word("to", kOperand, {"int8", "uint8"})}),
       on_tensor("concat", "", {{"axis", kInt, kOperand, {}, "0"}}),
   };
+  append(kinds, tflite_stage_kinds());
   for (StageKind& kind : kinds) {
     kind.keys.push_back(flag("keep", kForm, "a graph output for the intermediate result"));
     kind.keys.push_back(flag("branch", kForm, "a sibling node on the same input"));
@@ -151,6 +133,10 @@ std::span<const Key> common_keys() {
       flag("dynamic", kForm, "a symbolic shape"),
       labelled("the number of repeated calls", size("calls")),
       flag("carry", kForm, "the state of the call before"),
+      labelled("the quantisation",
+               word("quantization", kForm,
+                    {"realistic", "symmetric", "powers", "tight", "wide", "lopsided"})),
+      {"io", kWord, kForm, {"float32"}, {}, "the type of inputs and outputs"},
       {"seed", kInt, kForm, {}, "0"},
       word("v", kForm, {"1"}),
   };

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 #include <vector>
+
+#include "reference_ops/core/graph.h"
 
 // What a case line may say. docs/case-lines.md describes each key.
 namespace opdiff {
@@ -24,6 +27,7 @@ struct Key {
   std::string_view implied{};               // the value that means the same as leaving it out
   std::string_view label{};                 // in prose, where that is not the name
   std::string_view alias{};
+  std::string_view needs{};  // a key without which this one means nothing
 
   [[nodiscard]] std::string_view title() const { return label.empty() ? name : label; }
 };
@@ -46,6 +50,28 @@ const Key* find_key(std::span<const Key> keys, std::string_view name);
 // In order of rank: a chain counts for the first of these that it holds.
 inline const std::vector<std::string_view> kFamilies{"lstm",   "gru",   "rnn",
                                                      "resize", "slice", "transpose"};
-inline bool is_recurrent(std::string_view op) { return op == "lstm" || op == "gru" || op == "rnn"; }
+// Of TFLite's stages, and of its nodes.
+constexpr std::string_view kTflitePrefix = "tfl.";
+
+inline const std::vector<ElementType> kTfliteTypes{
+    ElementType::kFloat32, ElementType::kInt8,  ElementType::kUint8, ElementType::kInt16,
+    ElementType::kInt32,   ElementType::kInt64, ElementType::kBool};
+
+constexpr std::array<std::string_view, 5> kMaskKeys{"begin_mask", "end_mask", "ellipsis_mask",
+                                                    "new_axis_mask", "shrink_axis_mask"};
+
+inline Format format_of(std::string_view op) {
+  return op.starts_with(kTflitePrefix) ? Format::kTflite : Format::kOnnx;
+}
+
+inline std::string_view without_prefix(std::string_view op) {
+  return op.substr(format_of(op) == Format::kTflite ? kTflitePrefix.size() : 0);
+}
+
+// Of a stage or a family.
+inline bool is_recurrent(std::string_view op) {
+  op = without_prefix(op);
+  return op == "lstm" || op == "gru" || op == "rnn";
+}
 
 }  // namespace opdiff

@@ -32,6 +32,14 @@ Floats Settings::floats(std::string_view key) const {
   return values;
 }
 
+Shape Stage::sequence_sizes(const Shape& input) const {
+  const size_t rank = is_one_step() ? 2 : 3;
+  OPDIFF_REQUIRE(input.size() == rank, "its input must have rank {}, but has shape {}", rank,
+                 to_text(input));
+  if (is_one_step()) return {1, input[0], input[1]};
+  return batch_first() ? Shape{input[1], input[0], input[2]} : input;
+}
+
 std::string Spec::family() const {
   for (const std::string_view family : kFamilies) {
     const auto belongs = [&](const Stage& stage) { return stage_kind(stage.op).family == family; };
@@ -44,6 +52,7 @@ ElementType Spec::type() const { return type_named(common.text("type", "float32"
 
 // These defaults are part of what a case line means, so they never change.
 int Spec::opset() const {
+  if (format() == Format::kTflite) return kOpsetOfTflite;
   if (common.has("opset")) {
     const int64_t given = common.integer("opset");
     OPDIFF_REQUIRE(given >= 1 && given <= kNewestOpset, "opset must lie in [1, {}], but is {}",

@@ -43,6 +43,16 @@ struct Stage : Settings {
   std::string op;
 
   [[nodiscard]] std::span<const Key> keys() const { return stage_kind(op).keys; }
+  // Of a recurrent stage.
+  [[nodiscard]] bool batch_first() const {
+    return format_of(op) == Format::kOnnx ? text("layout") == "1" : !has("time_major");
+  }
+  [[nodiscard]] bool is_one_step() const {
+    return text("operator") == "cell" || text("operator") == "basic";
+  }
+  // Steps, batch and features, from the shape of its input.
+  [[nodiscard]] Shape sequence_sizes(const Shape& input) const;
+
   friend bool operator==(const Stage&, const Stage&) = default;
 };
 
@@ -53,6 +63,7 @@ struct Spec {
 
   // The operator that the case counts for.
   [[nodiscard]] std::string family() const;
+  [[nodiscard]] Format format() const { return format_of(stages.at(0).op); }
   [[nodiscard]] ElementType type() const;
   [[nodiscard]] int opset() const;
   friend bool operator==(const Spec&, const Spec&) = default;

@@ -116,10 +116,12 @@ class Campaign {
     ++results_.by_family[trial.family()].by_size[size_of(trial)][outcome];
     const bool bit_exact = outcome == Outcome::kPass && trial.bit_exact();
     results_.bit_exact += bit_exact ? 1 : 0;
+    results_.profiles.add(trial, outcome);
     results_.undiagnosed += trial.failed() && !examined.finding ? 1 : 0;
     if (!plan_.generated)
-      results_.verdicts.insert(
-          {examined.number, {trial.title, outcome, bit_exact, examined.finding}});
+      results_.verdicts.insert({examined.number,
+                                {trial.title, outcome, bit_exact, examined.finding,
+                                 trial.execution.placement.describe()}});
   }
 
   // Without a finding, a failed case would be an accusation with no evidence.

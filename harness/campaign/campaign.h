@@ -6,7 +6,7 @@
 namespace opdiff {
 
 struct Plan {
-  std::function<Trial(int64_t)> case_numbered;  // from 0; called from any thread
+  std::function<Trial(int64_t)> case_numbered{};  // from 0; called from any thread
   // The campaign ends at whichever comes first.
   std::optional<int64_t> cases{};
   std::optional<Seconds> time{};

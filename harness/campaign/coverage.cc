@@ -13,8 +13,11 @@ constexpr int64_t kMostDrawsOfAPair = 24;
 
 Features effective_features(const Trial& trial, const Spec& spec, size_t stage,
                             const Standard& standard) {
-  const Bounds bounds = allowed_outputs(trial.graph(), trial.built.test.calls[0], standard, {},
-                                        trial.built.expected[0]);
+  // The case without a feature is built under the default profile.
+  Standard rounding = standard;
+  rounding.precision.profile.reset();
+  const Bounds bounds =
+      CallBounds(rounding).next(trial.graph(), trial.built.test.calls[0], trial.built.expected[0]);
   std::map<std::string, bool> matters;
   Features features = features_of(spec.stages[stage]);
   std::erase_if(features, [&](const Feature& feature) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/campaign/coverage.h"
+#include "harness/campaign/profile_tally.h"
 #include "harness/judge/knowledge.h"
 
 namespace opdiff {
@@ -33,6 +34,7 @@ struct Verdict {
   Outcome outcome;
   bool bit_exact;
   std::optional<size_t> finding;
+  std::string placement;  // empty without a delegate
 };
 
 // Of one target.
@@ -43,6 +45,7 @@ struct Results {
   std::vector<Sighting> sightings;  // one for each finding
   std::map<int64_t, Verdict> verdicts;
   Coverage coverage;
+  ProfileTally profiles;
   int64_t bit_exact = 0;
   int64_t extra_runs = 0;   // follow-ups and shrinking, which are not counted as cases
   int64_t replaced = 0;     // cases run without the trigger of a known crash or hang

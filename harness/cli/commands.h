@@ -21,11 +21,13 @@ struct JudgingOptions {
   bool fail_fast = false;
   std::optional<double> rtol;
   std::optional<double> atol;
+  std::string profile;  // empty: any
   bool json = false;
 };
 
 struct TestOptions : JudgingOptions {
   Strings ops;
+  Strings types;
   std::optional<int64_t> cases;
   std::optional<std::string> time;
   std::string seed = "0";
@@ -41,7 +43,7 @@ int run_command(const RunOptions& options);
 struct EvalOptions {
   std::string model;
   Strings inputs;
-  std::string profile = "spec";
+  std::string profile = "spec";  // in TFLite: litert, and tflm for what LiteRT cannot run
   std::string format = "npy";
   std::string folder;
   bool json = false;

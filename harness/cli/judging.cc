@@ -86,6 +86,7 @@ Strings complaints_about(const RunReport& run, const std::set<Outcome>& failing)
     }
     if (results.counts().judged() == 0) found.emplace_back("no judged case");
     for (const std::string& family : results.counts().judged() > 0 ? run.families : Strings{}) {
+      if (family == "rnn" && target.target.format() == Format::kTflite) continue;
       const auto tally = results.by_family.find(family);
       if (tally == results.by_family.end() || tally->second.all().judged() == 0)
         found.push_back("no judged case of " + family);
@@ -111,29 +112,35 @@ Seconds parse_duration(std::string_view text) {
   return time;
 }
 
-int judge_targets(const JudgingOptions& options, Plan plan, RunReport run,
+int judge_targets(const JudgingOptions& options, const Planner& planner, RunReport run,
                   std::set<Outcome> failing) {
   if (!options.fail_on.empty()) failing = parse_outcomes(options.fail_on);
-  if (options.fail_fast) plan.stop_at = failing;
-  run.patience = plan.patience =
-      within("--timeout", [&] { return parse_duration(options.timeout); });
+  run.patience = within("--timeout", [&] { return parse_duration(options.timeout); });
   run.standard.tolerance = tolerance_of(options);
-  for (const std::string& text : options.targets) run.targets.push_back({TargetName::parse(text)});
+  run.standard.precision.profile = profile_named(options.profile);
+  std::vector<Plan> plans;
+  for (const std::string& text : options.targets) {
+    const TargetName& target =
+        run.targets.emplace_back(TargetReport{TargetName::parse(text)}).target;
+    Plan& plan = plans.emplace_back(within("target " + text, [&] { return planner(target); }));
+    if (options.fail_fast) plan.stop_at = failing;
+    plan.patience = run.patience;
+    plan.standard = run.standard_for(target);
+  }
   catch_interrupts();
   // A target that cannot start, or a folder that cannot be written, must not cost a campaign first.
   std::vector<Lanes> lanes;
   for (TargetReport& target : run.targets)
-    target.version = lanes.emplace_back(lanes_for(target.target, options, plan)).start();
+    target.version =
+        lanes.emplace_back(lanes_for(target.target, options, plans[lanes.size()])).start();
   OPDIFF_REQUIRE(!run.folder.empty(), "-o needs the name of a folder");
   std::error_code error;
   std::filesystem::create_directories(run.folder / "findings", error);
   OPDIFF_REQUIRE(!error, "-o: cannot write to the folder {}: {}", run.folder.string(),
                  error.message());
 
-  for (size_t i = 0; i < lanes.size(); ++i) {
-    plan.standard = {run.targets[i].target.declared_precision(), run.standard.tolerance};
-    judge(run.targets[i], std::move(lanes[i]), plan, run);
-  }
+  for (size_t i = 0; i < lanes.size(); ++i)
+    judge(run.targets[i], std::move(lanes[i]), plans[i], run);
   run.interrupted = interrupted();
   const std::string json = json_text(run_json(run));
   const Path results = run.folder / "results.json";

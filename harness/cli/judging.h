@@ -9,9 +9,12 @@ namespace opdiff {
 // "90", "500ms", "30s", "10m" or "2h".
 Seconds parse_duration(std::string_view text);
 
-// Runs the plan on each target, writes the findings, prints the report and returns the exit
+// Gives the cases for one target, or throws if there are none.
+using Planner = std::function<Plan(const TargetName&)>;
+
+// Runs a plan on each target, writes the findings, prints the report and returns the exit
 // status. `failing` holds unless the user names other outcomes.
-int judge_targets(const JudgingOptions& options, Plan plan, RunReport run,
+int judge_targets(const JudgingOptions& options, const Planner& planner, RunReport run,
                   std::set<Outcome> failing);
 
 }  // namespace opdiff

@@ -3,6 +3,7 @@
 #include "harness/cli/commands.h"
 #include "harness/report/json.h"
 #include "reference_ops/core/collections.h"
+#include "reference_ops/core/profile.h"
 #include "targets/interrupt.h"
 
 namespace opdiff {
@@ -41,6 +42,10 @@ void add_judging_options(CLI::App& command, JudgingOptions& options, const std::
                      "A relative tolerance, in place of the derived bounds");
   command.add_option("--atol", options.atol,
                      "An absolute tolerance, in place of the derived bounds");
+  command
+      .add_option("--profile", options.profile,
+                  "Hold TFLite's integer operators to this arithmetic, bit for bit")
+      ->check(CLI::IsMember(Strings(kProfileNames.begin(), kProfileNames.end())));
   add_json_flag(command, options.json);
 }
 
@@ -52,6 +57,9 @@ CLI::App* add_test(CLI::App& app, TestOptions& options) {
       ->add_option("--op", options.ops, "Only these of lstm, gru, rnn, slice, transpose and resize")
       ->delimiter(',')
       ->type_name("OPS");
+  command->add_option("--type", options.types, "Only data of these types, such as int8,int16")
+      ->delimiter(',')
+      ->type_name("TYPES");
   command->add_option("--cases", options.cases, "Stop after this many cases, over all shards")
       ->type_name("N");
   command
@@ -83,12 +91,16 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
 CLI::App* add_eval(CLI::App& app, EvalOptions& options) {
   CLI::App* command =
       app.add_subcommand("eval", "Compute a model's outputs with the reference alone");
-  command->add_option("MODEL", options.model, "An ONNX file")->required();
+  command->add_option("MODEL", options.model, "An ONNX or TFLite file")->required();
   command->add_option("--input", options.inputs, "An input, from a .npy or .pb file")
       ->allow_extra_args(false)
       ->type_name("NAME=FILE");
-  command->add_option("--profile", options.profile, "The reading of the specification")
-      ->check(CLI::IsMember({"spec", "onnx-reference"}))
+  Strings profiles{"spec", "onnx-reference"};
+  profiles.insert(profiles.end(), kProfileNames.begin(), kProfileNames.end());
+  command
+      ->add_option("--profile", options.profile,
+                   "The reading of ONNX, or TFLite's integer arithmetic")
+      ->check(CLI::IsMember(profiles))
       ->capture_default_str();
   command->add_option("--format", options.format, "Of the output files")
       ->check(CLI::IsMember({"npy", "pb"}))

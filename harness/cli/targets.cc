@@ -1,4 +1,5 @@
 #include "fuzz/spec/line.h"
+#include "fuzz/translate/translate.h"
 #include "harness/cli/commands.h"
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
@@ -74,7 +75,9 @@ int doctor_command(const std::string& name, bool json) {
   Json probes = Json::array();
   bool computes = false;
   for (const std::string_view line : kProbes) {
-    Trial trial = Trial::of(parse_line(line));
+    const std::optional<Spec> spec = in_format(parse_line(line), target.format());
+    if (!spec) continue;
+    Trial trial = Trial::of(*spec);
     conduct(trial, [&](const Case& test) { return worker->execute(test, kDoctorPatience); },
             {target.declared_precision()});
     const std::optional<Failure>& failure = trial.execution.failure;
@@ -88,7 +91,7 @@ int doctor_command(const std::string& name, bool json) {
                                   failure ? ": " + failure->message : "")) +
             "\n";
     probes.push_back(
-        {{"case", line}, {"state", state}, {"message", failure ? failure->message : ""}});
+        {{"case", trial.title}, {"state", state}, {"message", failure ? failure->message : ""}});
   }
   text +=
       computes ? "It is ready for `opdiff test`.\n" : "It starts, but runs none of these cases.\n";

@@ -43,6 +43,16 @@ Strings parse_families(const Strings& ops) {
   return families;
 }
 
+std::vector<ElementType> parse_types(const Strings& names) {
+  std::vector<ElementType> types;
+  for (const std::string& name : names) {
+    const std::optional<ElementType> type = type_named(lower_case(trimmed(name)));
+    if (!type) fail("--type takes names such as float32 and int8, but got '{}'", name);
+    types.push_back(*type);
+  }
+  return types;
+}
+
 }  // namespace
 
 int test_command(const TestOptions& options) {
@@ -54,9 +64,8 @@ int test_command(const TestOptions& options) {
   run.shard = options.shard;
   run.families = families;
 
-  Plan plan{[&](int64_t i) {
-    return Trial::of(campaign_case(seed, i * shard.count + shard.number - 1, families));
-  }};
+  const std::vector<ElementType> types = parse_types(options.types);
+  Plan plan;
   if (options.cases) {
     OPDIFF_REQUIRE(*options.cases > 0, "--cases must be at least 1, but is {}", *options.cases);
     plan.cases =
@@ -64,8 +73,16 @@ int test_command(const TestOptions& options) {
   }
   if (options.time || !options.cases)
     plan.time = within("--time", [&] { return parse_duration(options.time.value_or("30s")); });
+  const Planner planner = [&](const TargetName& target) {
+    const Scope scope{target.format(), types, profile_named(options.profile)};
+    plan.case_numbered = [=](int64_t i) {
+      return Trial::of(campaign_case(seed, i * shard.count + shard.number - 1, families, scope));
+    };
+    plan.case_numbered(0);  // fails now if the options leave no case
+    return plan;
+  };
   using enum Outcome;
-  return judge_targets(options, plan, run, {kMismatch, kImprecise, kCrash, kTimeout});
+  return judge_targets(options, planner, run, {kMismatch, kImprecise, kCrash, kTimeout});
 }
 
 }  // namespace opdiff

@@ -35,23 +35,24 @@ int64_t count_too_wide(const Bound& bound, const Precision& precision) {
   }
   // An output of zeros has no scale of its own, and is held to a small one.
   const double rms = squares == 0 ? 0.01 : std::sqrt(squares / static_cast<double>(ranges.size()));
-  // An integer that may be either of two neighbours is still pinned down.
+  // An integer within two steps of its value is still pinned down.
   const double widest = std::max(useful_share(bound.typical().type(), precision) * rms,
-                                 bound.typical().type_info().is_float() ? 0 : 0.51);
+                                 bound.typical().type_info().is_float() ? 0 : 2.01);
   return std::ranges::count_if(
       ranges, [&](const Interval& range) { return !range.bounded() || range.radius() > widest; });
 }
 
 }  // namespace
 
-Bounds allowed_outputs(const Graph& graph, const NamedTensors& inputs, const Standard& standard,
-                       Readings readings, const Tensors& observed) {
-  if (!standard.tolerance)
-    return bound_graph(graph, inputs, standard.precision, readings, observed);
+Bounds CallBounds::next(const Graph& graph, const NamedTensors& inputs, const Tensors& observed) {
+  if (!standard_.tolerance)
+    return bound_graph(graph, inputs, standard_.precision, readings_, observed, &variables_);
+  check_graph(graph);
+  values_ = evaluate_all(graph, inputs, {readings_, false, standard_.precision.profile},
+                         values_.empty() ? nullptr : &values_);
   Bounds bounds;
-  for (const Tensor& expected : evaluate(graph, inputs, {readings})) {
-    bounds.push_back(within_tolerance(expected, *standard.tolerance));
-  }
+  for (const Port& port : graph.outputs)
+    bounds.push_back(within_tolerance(values_.at(port.name), *standard_.tolerance));
   return bounds;
 }
 

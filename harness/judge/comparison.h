@@ -16,9 +16,19 @@ struct Standard {
   std::optional<Tolerance> tolerance{};
 };
 
-// As bound_graph, but honours a tolerance.
-Bounds allowed_outputs(const Graph& graph, const NamedTensors& inputs, const Standard& standard,
-                       Readings readings = {}, const Tensors& observed = {});
+// As bound_graph, for the calls on one loaded model in turn. It honours a tolerance.
+class CallBounds {
+ public:
+  explicit CallBounds(const Standard& standard, Readings readings = {})
+      : standard_(standard), readings_(readings) {}
+  Bounds next(const Graph& graph, const NamedTensors& inputs, const Tensors& observed = {});
+
+ private:
+  Standard standard_;
+  Readings readings_;
+  NamedBounds variables_;
+  NamedTensors values_;  // of the call before, under a tolerance
+};
 
 bool same_form(const Bound& bound, const Tensor& actual);  // type and shape
 // Both need the same form.

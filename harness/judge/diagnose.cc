@@ -50,6 +50,9 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
   });
   Finding finding = make_finding(failed, shrunk, showing, spared, lab);
   finding.headline = headline_of(shrunk.execution.failure.value_or(failure));
+  const Placement& placement = shrunk.execution.placement;
+  if (kills && placement.delegates_any() && placement.leaves_any())
+    finding.headline += ", after a partial delegation,";
   finding.signature = signature;
   finding.repeats_alone = repeats;
   return finding;

@@ -38,7 +38,8 @@ Precision coarsest_of(const Precision& a, const Precision& b) {
     return !x || (y && info(*y).format.unit_roundoff() > info(*x).format.unit_roundoff()) ? y : x;
   };
   return {coarser(a.storage, b.storage), coarser(a.accumulator, b.accumulator),
-          coarser(a.activation, b.activation), a.fixed_point_resize || b.fixed_point_resize};
+          coarser(a.activation, b.activation), a.fixed_point_resize || b.fixed_point_resize,
+          a.profile};
 }
 
 // One output is enough: a kernel may round Y, and keep its states wide.
@@ -60,10 +61,10 @@ bool holds_only(const Tensors& outputs, ElementType type) {
 }  // namespace
 
 Explainer::Explainer(const Trial& trial, const Standard& standard)
-    : trial_(trial), standard_(standard) {
+    : trial_(trial), standard_(trial.held_to(standard)) {
   for (const NamedTensors& inputs : trial.built.test.calls) {
-    NamedTensors& values = values_.emplace_back(bind_inputs(trial.graph(), inputs));
-    for (const Node& node : trial.graph().nodes) evaluate_node(node, trial.graph().opset, values);
+    values_.push_back(evaluate_all(trial.graph(), inputs, {{}, false, trial.profile},
+                                   values_.empty() ? nullptr : &values_.back()));
   }
 }
 
@@ -158,6 +159,9 @@ bool Explainer::apply(const Variant& variant, Graph& graph, size_t call, Reading
 }
 
 bool Explainer::applies(const Variant& variant) const {
+  if ((variant.profile || variant.any_rounding) &&
+      (!trial_.profile || variant.profile == trial_.profile))
+    return false;
   const auto concerned = [&](const Node& node) { return contains(variant.op_types, node.op_type); };
   if (!variant.op_types.empty() && std::ranges::none_of(trial_.graph().nodes, concerned))
     return false;
@@ -173,18 +177,25 @@ bool Explainer::applies(const Variant& variant) const {
 }
 
 Bounds Explainer::bounds_under(const Explanation& explanation, size_t call) const {
-  Graph graph = trial_.graph();
   Standard standard = standard_;
   Readings readings;
-  for (const Variant* variant : explanation) readings = readings.with(variant->readings);
-  const Tensors observed = trial_.execution.failure ? Tensors{} : trial_.execution.outputs[call];
+  for (const Variant* variant : explanation) {
+    readings = readings.with(variant->readings);
+    if (variant->precision) standard = {coarsest_of(standard.precision, *variant->precision)};
+    if (variant->profile || variant->any_rounding) standard.precision.profile = variant->profile;
+  }
+  CallBounds allowed(standard, readings);
   try {
-    for (const Variant* variant : explanation) {
-      std::ignore = apply(*variant, graph, call, readings);
-      if (variant->precision) standard = {coarsest_of(standard.precision, *variant->precision)};
+    // Only variables tie a call to those before it.
+    for (size_t at = trial_.graph().variables.empty() ? call : 0;; ++at) {
+      Graph graph = trial_.graph();
+      for (const Variant* variant : explanation) std::ignore = apply(*variant, graph, at, readings);
+      const bool is_seen =
+          !trial_.execution.failure && trial_.execution.outputs[at].size() == graph.outputs.size();
+      Bounds bounds = allowed.next(graph, trial_.built.test.calls[at],
+                                   is_seen ? trial_.execution.outputs[at] : Tensors{});
+      if (at == call) return bounds;
     }
-    return allowed_outputs(graph, trial_.built.test.calls[call], standard, readings,
-                           observed.size() == graph.outputs.size() ? observed : Tensors{});
   } catch (const Error&) {
     return {};
   }

@@ -49,7 +49,7 @@ class Explainer {
                                                      const Background& background) const;
 
   const Trial& trial_;
-  const Standard& standard_;
+  Standard standard_;
   std::vector<NamedTensors> values_;  // of each call, by the reference
 };
 

@@ -37,6 +37,7 @@ std::string Finding::cause() const {
   std::string text = headline;
   if (needs_rare_values) text += " for some values";
   if (outcome != Outcome::kDisputed) text = trimmed(text + " " + triggers_text(triggers));
+  if (text.ends_with(',')) text.pop_back();
   if (trial.execution.failure && outcome == Outcome::kRefused)
     text += ": " + gist_of(trial.execution.failure->message);
   if (!repeats_alone) text += " (not in a fresh process: it needs an earlier case, or chance)";
@@ -44,9 +45,10 @@ std::string Finding::cause() const {
 }
 
 std::string Finding::evidence() const {
-  if (!trial.execution.failure) return describe_deviation(trial);
-  const Failure& failure = *trial.execution.failure;
-  return trimmed(failure.message + "\n" + failure.last_output);
+  const std::optional<Failure>& failure = trial.execution.failure;
+  const std::string own =
+      failure ? trimmed(failure->message + "\n" + failure->last_output) : describe_deviation(trial);
+  return trimmed(own + "\n" + trial.execution.placement.describe());
 }
 
 bool Finding::covers(const Trial& other) const {

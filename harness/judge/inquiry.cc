@@ -25,7 +25,9 @@ bool small_layer_passes(const Trial& stored, Lab& lab) {
   if (!is_recurrent(stored.family()) || first.type() != ElementType::kFloat32 ||
       !is_large(first.shape()))
     return false;
-  const Trial* small = lab.attempt(parse_line(stored.family() + " t=3 input=4 hidden=4 bias=1"));
+  const std::string prefix(stored.graph().format == Format::kTflite ? kTflitePrefix : "");
+  const Trial* small =
+      lab.attempt(parse_line(prefix + stored.family() + " t=3 input=4 hidden=4 bias=1"));
   return small && small->outcome == Outcome::kPass;
 }
 

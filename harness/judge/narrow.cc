@@ -40,7 +40,7 @@ std::optional<Trial> narrowed_model(const Trial& trial) {
   NamedTensors values = bind_inputs(graph, trial.built.test.calls[0]);
   Case narrow{{graph.opset, {}, {}, {}, {}}, {{}}};
   for (Node node : graph.nodes) {
-    evaluate_node(node, graph.opset, values);
+    evaluate_node(node, graph, values);
     if (!cell_of(node.op_type)) continue;
     const int64_t hidden = values.at(node.inputs[kR]).shape()[2];
     if (std::max(hidden, values.at(node.inputs[kX]).shape()[2]) < kWide) continue;

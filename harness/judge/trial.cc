@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "fuzz/spec/line.h"
+#include "harness/judge/profiles.h"
+#include "reference_ops/core/collections.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/tflite/operators.h"
 
 namespace opdiff {
 namespace {
@@ -20,12 +23,25 @@ Outcome outcome_of(const Failure& failure) {
   return kByKind.at(static_cast<size_t>(failure.kind));
 }
 
-void compare_call(Trial& trial, size_t call, const Standard& standard) {
+void choose_profile(Trial& trial, std::optional<Profile> declared) {
+  ProfileResults results =
+      compare_with_profiles(trial.built.test, trial.execution.outputs, declared);
+  for (auto& [profile, result] : results) {
+    trial.steps_off.emplace(profile, result.steps_off);
+    if (trial.profile || (result.steps_off > 0 && profile != declared)) continue;
+    trial.profile = profile;
+    trial.built.expected = std::move(result.expected);
+  }
+  // It still decides which pixels a nearest Resize reads.
+  if (!follows_profile(trial.graph())) trial.profile = declared;
+}
+
+void compare_call(Trial& trial, size_t call, CallBounds& allowed) {
   using enum Deviation::Kind;
   const Tensors& actual = trial.execution.outputs[call];
   const bool complete = actual.size() == trial.graph().outputs.size();
-  const Bounds& bounds = trial.bounds.emplace_back(allowed_outputs(
-      trial.graph(), trial.built.test.calls[call], standard, {}, complete ? actual : Tensors{}));
+  const Bounds& bounds = trial.bounds.emplace_back(
+      allowed.next(trial.graph(), trial.built.test.calls[call], complete ? actual : Tensors{}));
   if (!complete) return trial.deviations.push_back({kCount, call, 0});
   for (size_t k = 0; k < actual.size(); ++k) {
     if (!same_form(bounds[k], actual[k])) {
@@ -45,13 +61,21 @@ void run_and_compare(Trial& trial, const Runner& run, const Standard& standard) 
   trial.execution = run(trial.built.test);
   trial.bounds.clear();
   trial.deviations.clear();
+  trial.steps_off.clear();
+  trial.profile.reset();
   trial.outcome =
       trial.execution.failure ? outcome_of(*trial.execution.failure) : Outcome::kInconclusive;
   if (trial.execution.failure || gave_no_outputs(trial)) return;
+  choose_profile(trial, standard.precision.profile);
+  CallBounds allowed(trial.held_to(standard));
   for (size_t call = 0; call < trial.execution.outputs.size(); ++call)
-    compare_call(trial, call, standard);
+    compare_call(trial, call, allowed);
   if (!trial.deviations.empty()) {
     trial.outcome = Outcome::kMismatch;
+  } else if (trial.execution.placement.leaves_any()) {
+    trial.execution.failure =
+        Failure{Failure::Kind::kFallback, "load", trial.execution.placement.first_left()};
+    trial.outcome = Outcome::kFallback;
   } else if (is_conclusive(trial.bounds, standard)) {
     trial.outcome = Outcome::kPass;
   }
@@ -63,17 +87,27 @@ std::optional<Case> twin_of(const Case& test) {
   Graph& graph = twin.graph;
   NamedTensors values = bind_inputs(graph, twin.calls.at(0));
   for (Node& node : graph.nodes) {
-    evaluate_node(node, graph.opset, values);
-    if (!cell_of(node.op_type) || node.outputs.empty()) continue;
+    evaluate_node(node, graph, values);
+    const bool is_tflite_lstm = contains(tfl::kLstmOps, node.op_type);
+    if ((!cell_of(node.op_type) && !is_tflite_lstm) || node.outputs.empty()) continue;
     if (!node.has_output(0)) node.outputs[0] = fmt::format("Y_exposed{}", graph.outputs.size());
     if (graph.opset < 7) node.attributes.insert_or_assign("output_sequence", int64_t{1});
     if (std::ranges::find(graph.outputs, node.outputs[0], &Port::name) != graph.outputs.end())
       continue;
     graph.outputs.push_back(
-        {node.outputs[0], values.at(node.inputs[kX]).type(), std::vector<Dimension>(4)});
+        is_tflite_lstm
+            ? graph.declaration(node.outputs[0]).as_port(node.outputs[0])
+            : Port{node.outputs[0], values.at(node.inputs[kX]).type(), std::vector<Dimension>(4)});
   }
   if (graph.outputs.size() == test.graph.outputs.size()) return std::nullopt;
   return twin;
+}
+
+std::string family_of(const Node& node) {
+  std::string op = lower_case(without_prefix(node.op_type));
+  if (op == "upsample" || op.starts_with("resize_")) return "resize";
+  if (format_of(node.op_type) == Format::kOnnx) return op;
+  return op.ends_with("lstm") ? "lstm" : op.ends_with("slice") ? "slice" : op;
 }
 
 bool begins_with(const Tensors& twin, const Tensors& own) {
@@ -91,8 +125,7 @@ std::optional<Trial> Trial::of_valid(const Spec& spec) {
 Trial Trial::of(const Spec& spec) { return from_built(spec, build(spec)); }
 
 Trial Trial::of(Case test, std::string title) {
-  std::vector<Tensors> expected;
-  for (const NamedTensors& inputs : test.calls) expected.push_back(evaluate(test.graph, inputs));
+  std::vector<Tensors> expected = evaluate_calls(test.graph, test.calls);
   for (size_t k = 0; k < test.graph.outputs.size(); ++k)
     test.graph.outputs[k].type = expected.at(0)[k].type();
   return {std::nullopt, std::move(title), {std::move(test), std::move(expected), {}}};
@@ -102,8 +135,7 @@ std::string Trial::family() const {
   if (spec) return spec->family();
   for (const std::string_view family : kFamilies) {
     for (const Node& node : graph().nodes) {
-      if ((node.op_type == "Upsample" ? "resize" : lower_case(node.op_type)) == family)
-        return std::string(family);
+      if (family_of(node) == family) return std::string(family);
     }
   }
   return "graph";

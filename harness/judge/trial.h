@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "fuzz/build/build.h"
 #include "fuzz/traits.h"
@@ -28,6 +29,10 @@ struct Trial {
   Execution execution{};
   std::vector<Bounds> bounds{};  // for each call
   std::vector<Deviation> deviations{};
+  // From each profile that was tried, where the case's bits depend on one.
+  std::map<Profile, int64_t> steps_off{};
+  // The declared one, or else one that the backend equals. Unset: any sound rounding will do.
+  std::optional<Profile> profile{};
   // Any deviation is a mismatch here. Diagnosis may find it imprecise or disputed.
   Outcome outcome = Outcome::kInconclusive;
 
@@ -37,6 +42,11 @@ struct Trial {
 
   [[nodiscard]] const Graph& graph() const { return built.test.graph; }
   [[nodiscard]] std::string family() const;
+  // With this trial's profile.
+  [[nodiscard]] Standard held_to(Standard standard) const {
+    standard.precision.profile = profile;
+    return standard;
+  }
   [[nodiscard]] bool failed() const {
     return outcome != Outcome::kPass && outcome != Outcome::kInconclusive;
   }

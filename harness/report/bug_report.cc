@@ -5,6 +5,7 @@
 #include "harness/report/finding_text.h"
 #include "reference_ops/core/collections.h"
 #include "targets/environment.h"
+#include "targets/model_file.h"
 
 namespace opdiff {
 namespace {
@@ -40,41 +41,66 @@ std::string tensor_text(const Tensor& tensor) {
   return fmt::format("{} = {{{}}}", tensor.describe(), join(values, ", "));
 }
 
+std::string quantization_text(const Graph& graph, const std::string& name) {
+  const auto declared = graph.declared.find(name);
+  if (declared == graph.declared.end() || declared->second.quantization.scales.empty()) return "";
+  const Quantization& q = declared->second.quantization;
+  return q.scales.size() > 1
+             ? fmt::format(", {} scales", q.scales.size())
+             : fmt::format(", scale {}, zero point {}", q.scales[0], q.zero_points[0]);
+}
+
 std::string model_text(const Case& test) {
-  Strings lines{fmt::format("opset {}", test.graph.opset)};
-  for (const auto& [name, tensor] : test.calls.at(0))
-    lines.push_back(fmt::format("input {}: {}", name, tensor_text(tensor)));
-  if (test.graph.nodes.size() > kMostNodesShown)
-    return join(lines, "\n") + "\n(the nodes are in model.onnx)";
-  for (const auto& [name, tensor] : test.graph.constants)
-    lines.push_back(fmt::format("constant {}: {}", name, tensor_text(tensor)));
-  for (const Node& node : test.graph.nodes) {
+  const Graph& graph = test.graph;
+  Strings lines{graph.format == Format::kOnnx ? fmt::format("opset {}", graph.opset) : "TFLite"};
+  const auto add = [&](std::string_view role, const std::string& name, const std::string& text) {
+    lines.push_back(fmt::format("{} {}: {}{}", role, name, text, quantization_text(graph, name)));
+  };
+  for (const auto& [name, tensor] : test.calls.at(0)) add("input", name, tensor_text(tensor));
+  if (graph.nodes.size() > kMostNodesShown)
+    return fmt::format("{}\n(the nodes are in {})", join(lines, "\n"),
+                       model_file_name(graph.format));
+  for (const auto& [name, tensor] : graph.constants) add("constant", name, tensor_text(tensor));
+  for (const Variable& variable : graph.variables)
+    add("variable", variable.name, graph.declaration(variable.name).as_port("").describe());
+  for (const Node& node : graph.nodes) {
     Strings arguments = node.inputs;
     for (const auto& [name, value] : node.attributes)
       arguments.push_back(name + "=" + attribute_text(value));
     lines.push_back(
         fmt::format("{} = {}({})", join(node.outputs, ", "), node.op_type, join(arguments, ", ")));
   }
-  for (const Port& port : test.graph.outputs)
-    lines.push_back(fmt::format("output {}: {}", port.name, port.describe()));
+  for (const Port& port : test.graph.outputs) add("output", port.name, port.describe());
   return join(lines, "\n");
 }
 
-std::string_view expectation(Outcome outcome, const Standard& standard) {
-  if (standard.tolerance && is_judged(outcome))
-    return "The expected values follow the ONNX specification. The allowed range is a tolerance "
-           "that the tester chose.";
-  switch (outcome) {
+std::string expectation(const Finding& finding, const Standard& standard) {
+  const Trial& trial = finding.trial;
+  const std::string_view source = trial.graph().format == Format::kOnnx
+                                      ? "the ONNX specification"
+                                      : "the definition of TFLite's operators";
+  if (standard.tolerance && is_judged(finding.outcome))
+    return fmt::format(
+        "The expected values follow {}. The allowed range is a tolerance that the tester chose.",
+        source);
+  if (trial.profile && !trial.steps_off.empty() && is_judged(finding.outcome))
+    return fmt::format("The expected integers are those of the arithmetic '{}', bit for bit.",
+                       name_of(*trial.profile));
+  switch (finding.outcome) {
     case Outcome::kMismatch:
-      return "The expected values follow the ONNX specification, correctly rounded. The allowed "
-             "range covers the rounding of any order of summation.";
+      return fmt::format(
+          "The expected values follow {}, correctly rounded. The allowed range covers the rounding "
+          "of any order of summation.",
+          source);
     case Outcome::kImprecise:
       return "The logic is right, but the error is larger than the model's precision can explain.";
     case Outcome::kDisputed:
-      return "The ONNX specification can be read either way here, so this need not be a fault. "
-             "Backends that read it differently give different results.";
+      return fmt::format(
+          "Here {} can be read either way, so this need not be a fault. Backends that read it "
+          "differently give different results.",
+          source);
     default:
-      return "The model is valid by the ONNX specification.";
+      return fmt::format("The model is valid by {}.", source);
   }
 }
 
@@ -99,7 +125,7 @@ std::string bug_report(const Finding& finding, const TargetReport& target, const
       finding.trial.family(), escaped(cause_text(finding, name)), name.backend->name,
       escaped(target.version), static_cast<const char*>(system.sysname),
       static_cast<const char*>(system.machine), name_of(finding.outcome),
-      code_block(finding.evidence()), expectation(finding.outcome, run.standard),
+      code_block(finding.evidence()), expectation(finding, run.standard),
       code_block(model_text(finding.trial.built.test)), code_block(install + "python reproduce.py"),
       OPDIFF_VERSION, code_block(replay_command(finding, name, run)));
 }

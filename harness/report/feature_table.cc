@@ -96,9 +96,9 @@ std::vector<FeatureRow> feature_table(const Results& results) {
   return rows;
 }
 
-Strings untested_features(const Coverage& coverage, const Strings& families) {
+Strings untested_features(const Coverage& coverage, const Features& all) {
   Strings untested;
-  for (const Feature& feature : all_features(families)) {
+  for (const Feature& feature : all) {
     if (!coverage.tested().contains(feature))
       untested.push_back(feature.family + " " + feature.text());
   }

@@ -15,6 +15,6 @@ struct FeatureRow {
 std::vector<FeatureRow> feature_table(const Results& results);
 
 // Those that changed the result of no judged case.
-Strings untested_features(const Coverage& coverage, const Strings& families);
+Strings untested_features(const Coverage& coverage, const Features& all);
 
 }  // namespace opdiff

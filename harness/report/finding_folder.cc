@@ -3,6 +3,7 @@
 #include "harness/report/bug_report.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
+#include "targets/model_file.h"
 #include "targets/npy.h"
 #include "targets/onnx/test_layout.h"
 #include "targets/worker/embedded.h"
@@ -31,8 +32,9 @@ std::string script_for(const Backend& backend) {
 std::vector<Bounds> bounds_to_store(const Trial& trial, const Standard& standard) {
   std::vector<Bounds> free;
   bool shows_fault = trial.deviations.empty();
+  CallBounds allowed(trial.held_to(standard));
   for (const NamedTensors& inputs : trial.built.test.calls) {
-    free.push_back(allowed_outputs(trial.graph(), inputs, standard));
+    free.push_back(allowed.next(trial.graph(), inputs));
     shows_fault = shows_fault || !admits(free.back(), trial.execution.outputs[free.size() - 1]);
   }
   return shows_fault ? free : trial.bounds;
@@ -91,7 +93,7 @@ void write_finding(const Finding& finding, const TargetReport& target, const Run
   const Path folder = folder_of(finding, target.target, run);
   const Trial& trial = finding.trial;
   write_test_layout(folder, {trial.built.test, trial.built.expected});
-  write_arrays(folder, trial, {target.target.declared_precision(), run.standard.tolerance});
+  write_arrays(folder, trial, run.standard_for(target.target));
   write_file(folder / "reproduce.py", script_for(*target.target.backend));
   update_finding(finding, target, run);
 }
@@ -102,6 +104,7 @@ void update_finding(const Finding& finding, const TargetReport& target, const Ru
   json.update(finding_json(finding, target, run));
   json.erase("path");
   json.update({{"options", target.target.adaptor_options()},
+               {"model", model_file_name(finding.trial.graph().format)},
                {"timeout", run.patience.count()},
                {"calls", finding.trial.built.test.calls.size()},
                {"inputs", ports_json(fed_inputs(finding.trial.built.test))},

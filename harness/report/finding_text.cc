@@ -37,7 +37,7 @@ std::string shell_word(std::string_view text) {
 std::string cause_text(const Finding& finding, const TargetName& target) {
   const std::string& cure = target.backend->precision_cure;
   const bool curable = finding.outcome == Outcome::kImprecise && !cure.empty() &&
-                       target.option("precision").empty() &&
+                       target.option("precision").empty() && finding.variant->precision &&
                        finding.variant->precision->storage == ElementType::kBfloat16;
   return finding.cause() +
          (curable ? fmt::format("; the setting {}:{} cures it", target.backend->name, cure) : "");
@@ -55,8 +55,10 @@ Path folder_of(const Finding& finding, const TargetName& target, const RunReport
 
 std::string replay_command(const Finding& finding, const TargetName& target, const RunReport& run) {
   const std::optional<Tolerance>& tolerance = run.standard.tolerance;
+  const std::optional<Profile> profile = run.standard.precision.profile;
   return fmt::format(
-      "opdiff run {} -t {}{}{}", shell_word(finding.trial.title), shell_word(target.text),
+      "opdiff run {} -t {}{}{}{}", shell_word(finding.trial.title), shell_word(target.text),
+      profile ? fmt::format(" --profile {}", name_of(*profile)) : "",
       tolerance ? fmt::format(" --rtol {} --atol {}", tolerance->relative, tolerance->absolute)
                 : "",
       finding.outcome == Outcome::kTimeout ? fmt::format(" --timeout {:.3f}s", run.patience.count())

@@ -14,9 +14,21 @@ Json counts_json(const Counts& counts) {
   return json;
 }
 
-Json coverage_json(const Coverage& coverage, const Strings& families) {
-  const Features all = all_features(families);
-  const Strings untested = untested_features(coverage, families);
+Json profiles_json(const ProfileTally& tally) {
+  Json json{{"equals", Json::array()},
+            {"compared", Json::object()},
+            {"unexplained", tally.unexplained},
+            {"unexplained_steps_off", tally.unexplained_steps_off}};
+  for (const Profile profile : tally.equalled()) json["equals"].push_back(name_of(profile));
+  for (const auto& [profile, entry] : tally.by_profile) {
+    json["compared"][std::string(name_of(profile))] = {
+        {"cases", entry.cases}, {"equal", entry.equal}, {"steps_off", entry.steps_off}};
+  }
+  return json;
+}
+
+Json coverage_json(const Coverage& coverage, const Features& all) {
+  const Strings untested = untested_features(coverage, all);
   return {{"features", all.size()},
           {"features_tested", all.size() - untested.size()},
           {"untested", untested},
@@ -40,10 +52,13 @@ Json target_json(const TargetReport& target, const RunReport& run) {
     json["ops"][family] = {{"counts", counts_json(tally.all())},
                            {"largest_tenth", counts_json(tally.largest_tenth())}};
   }
+  if (!results.profiles.by_profile.empty() || results.profiles.unexplained > 0)
+    json["profiles"] = profiles_json(results.profiles);
   if (!run.seed) return json;
   for (const FeatureRow& row : feature_table(results))
     json["ops"][row.family]["features"][row.verdict] = row.features;
-  json["coverage"] = coverage_json(results.coverage, run.families);
+  json["coverage"] =
+      coverage_json(results.coverage, all_features(run.families, target.target.format()));
   return json;
 }
 
@@ -52,6 +67,7 @@ Json verdict_json(const Verdict& verdict, const TargetReport& target) {
             {"case", verdict.title},
             {"outcome", name_of(verdict.outcome)},
             {"bit_exact", verdict.bit_exact}};
+  if (!verdict.placement.empty()) json["placement"] = verdict.placement;
   if (verdict.finding)
     json["cause"] =
         cause_text(target.results.knowledge.findings()[*verdict.finding], target.target);
@@ -101,6 +117,7 @@ Json run_json(const RunReport& run) {
             {"cases", counts.total()},       {"seconds", elapsed.count()},
             {"counts", counts_json(counts)}, {"interrupted", run.interrupted}};
   if (run.seed) json.update({{"seed", *run.seed}, {"shard", run.shard}});
+  if (run.standard.precision.profile) json["profile"] = name_of(*run.standard.precision.profile);
   if (!run.seed) json["results"] = verdicts;
   json.update({{"findings", findings}, {"targets", targets}});
   return json;

@@ -50,8 +50,12 @@ def show_fault() -> int:
     print("version", start(finding["options"]), "- reported:", ascii(finding["cause"]), flush=True)
     faulthandler.dump_traceback_later(finding["timeout"] * (finding["calls"] + 1), exit=True)
     names = [port["name"] for port in finding["outputs"]]
-    run = load((folder / "model.onnx").read_bytes(), names, finding["options"])
-    faults = []
+    run = load((folder / finding["model"]).read_bytes(), names, finding["options"])
+    faults = [
+        f"node {node} of subgraph {subgraph} runs on the CPU"
+        for subgraph, node, _, delegated in getattr(run, "placement", [])
+        if not delegated and finding["outcome"] == "fallback"
+    ]
     for call in range(finding["calls"]):
         inputs = {
             port["name"]: array(f"call{call}_input{k}", port["type"])

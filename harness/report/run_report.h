@@ -16,13 +16,19 @@ struct TargetReport {
 struct RunReport {
   std::string command;
   Path folder;
-  Standard standard{};  // the user's tolerance; each target adds its precision
+  Standard standard{};  // the user's tolerance and profile
   Seconds patience{};
   std::optional<uint64_t> seed{};  // of generated cases
   std::string shard{};
   Strings families{};  // named by the user
   std::vector<TargetReport> targets{};
   bool interrupted = false;
+
+  [[nodiscard]] Standard standard_for(const TargetName& target) const {
+    Standard own{target.declared_precision(), standard.tolerance};
+    own.precision.profile = standard.precision.profile;
+    return own;
+  }
 };
 
 }  // namespace opdiff

@@ -6,6 +6,7 @@
 
 #include "harness/report/feature_table.h"
 #include "harness/report/finding_text.h"
+#include "harness/report/profile_text.h"
 
 namespace opdiff {
 namespace {
@@ -25,10 +26,6 @@ constexpr std::array<std::string_view, kOutcomeNames.size()> kMeanings{
     "ran somewhere other than the device asked for",
     "a clean error for a valid model",
     "too sensitive to rounding to judge, or no outputs came back"};
-
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string wrapped(const std::string& head, const Strings& items) {
   std::string text = head;
@@ -73,7 +70,7 @@ std::string findings_text(const TargetReport& target, const RunReport& run) {
                             text.substr(0, text.find_last_not_of('\n') + 1) + "\n";
 }
 
-std::string features_text(const Results& results, const Strings& families) {
+std::string features_text(const Results& results, const Features& all) {
   std::string text = "\nBy feature: what passed, and what the smallest failing cases need\n";
   std::string before;
   for (const FeatureRow& row : feature_table(results)) {
@@ -82,11 +79,11 @@ std::string features_text(const Results& results, const Strings& families) {
                 row.features);
     before = row.family;
   }
-  const size_t features = all_features(families).size();
+  const size_t features = all.size();
   return text + fmt::format(
                     "  {} of {} features changed the result of a judged case, and {} of the {} "
                     "pairs drawn.\n",
-                    features - untested_features(results.coverage, families).size(), features,
+                    features - untested_features(results.coverage, all).size(), features,
                     results.coverage.pairs_tested(), results.coverage.pairs_drawn());
 }
 
@@ -95,6 +92,7 @@ std::string verdicts_text(const Results& results) {
   for (const auto& [number, verdict] : results.verdicts) {
     text += fmt::format("  {:<12} {}{}\n", name_of(verdict.outcome), printable(verdict.title),
                         verdict.bit_exact ? "  (bit-exact)" : "");
+    if (!verdict.placement.empty()) text += fmt::format("{:15}{}\n", "", verdict.placement);
   }
   return text;
 }
@@ -125,10 +123,17 @@ std::string summary_text(const RunReport& run) {
     text += printable(trimmed(fmt::format("== {} {}", target.target.text, target.version)));
     text += run.seed ? fmt::format(", seed {}\n", *run.seed) : "\n" + verdicts_text(target.results);
     text += findings_text(target, run);
-    if (run.seed) text += features_text(target.results, run.families);
+    if (run.seed)
+      text += features_text(target.results, all_features(run.families, target.target.format()));
+    if (const Strings lines = profile_lines(target.results.profiles); !lines.empty())
+      text += fmt::format("\nInteger arithmetic\n  {}\n", join(lines, "\n  "));
     text += counts_text(target.results) + "\n";
   }
   return text;
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string printable(std::string text) {

@@ -6,6 +6,8 @@ namespace opdiff {
 
 // The summary of a run, for people.
 std::string summary_text(const RunReport& run);
+std::string counted(int64_t count, std::string_view noun);  // "1 case", "2 cases"
+
 // With control characters made harmless: models and backends supply some of the text.
 std::string printable(std::string text);
 

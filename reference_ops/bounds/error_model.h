@@ -4,6 +4,7 @@
 
 #include "reference_ops/bounds/interval.h"
 #include "reference_ops/core/element_type.h"
+#include "reference_ops/core/profile.h"
 
 namespace opdiff {
 
@@ -12,7 +13,8 @@ struct Precision {
   std::optional<ElementType> storage{};      // operands, states and results
   std::optional<ElementType> accumulator{};  // sums; unset: float32 for 16-bit tensors
   std::optional<ElementType> activation{};
-  bool fixed_point_resize = false;  // short weights; integers are also rounded between axes
+  bool fixed_point_resize = false;   // short weights; integers are also rounded between axes
+  std::optional<Profile> profile{};  // of TFLite's integer operators; unset: any sound rounding
 
   friend bool operator==(const Precision&, const Precision&) = default;
 };

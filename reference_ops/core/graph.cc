@@ -9,8 +9,9 @@ namespace opdiff {
 
 std::string_view kind_of(const Attribute& attribute) {
   constexpr std::array<std::string_view, std::variant_size_v<Attribute>> kKinds{
-      "an int",           "a float",           "a string", "a list of ints",
-      "a list of floats", "a list of strings", "a tensor", "of an unsupported kind"};
+      "an int",         "a float",          "a string",
+      "a list of ints", "a list of floats", "a list of strings",
+      "a tensor",       "a subgraph",       "of an unsupported kind"};
   return kKinds.at(attribute.index());
 }
 
@@ -40,6 +41,20 @@ bool Port::accepts(const Tensor& tensor) const {
   };
   return tensor.type() == type &&
          (!dimensions || std::ranges::equal(*dimensions, tensor.shape(), fits));
+}
+
+Port Declaration::as_port(std::string name) const {
+  std::vector<Dimension> dimensions;
+  for (const int64_t length : signature.empty() ? shape : signature) {
+    dimensions.push_back(length < 0 ? Dimension{} : Dimension{length});
+  }
+  return {std::move(name), type, std::move(dimensions)};
+}
+
+const Declaration& Graph::declaration(std::string_view name) const {
+  const auto found = declared.find(name);
+  OPDIFF_REQUIRE(found != declared.end(), "'{}' is not a tensor of a TFLite model", name);
+  return found->second;
 }
 
 std::string Port::describe() const {

@@ -14,23 +14,29 @@ namespace opdiff {
 using Floats = std::vector<float>;
 using Strings = std::vector<std::string>;
 
-// Stands for a kind of attribute that no operator here takes, such as a subgraph.
+struct Graph;
+using Subgraph = std::shared_ptr<const Graph>;
+
+// Stands for a kind of attribute that no operator here takes.
 struct OtherAttribute {
   friend bool operator==(OtherAttribute, OtherAttribute) = default;
 };
 
-using Attribute =
-    std::variant<int64_t, float, std::string, Ints, Floats, Strings, Tensor, OtherAttribute>;
+using Attribute = std::variant<int64_t, float, std::string, Ints, Floats, Strings, Tensor, Subgraph,
+                               OtherAttribute>;
+using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 std::string_view kind_of(const Attribute& attribute);  // "a list of ints"
 std::string attribute_text(const Attribute& attribute);
 
 struct Node {
-  std::string op_type;  // outside ONNX's default domain: "domain.OpType"
+  std::string op_type;  // outside ONNX's default domain: "domain.OpType"; in TFLite: "tfl.NAME"
   Strings inputs;       // "" leaves an optional one out
   Strings outputs;
-  std::map<std::string, Attribute, std::less<>> attributes{};
+  Attributes attributes{};
   std::string name{};
+
+  friend bool operator==(const Node&, const Node&) = default;
 
   [[nodiscard]] bool has_input(size_t slot) const {
     return slot < inputs.size() && !inputs[slot].empty();
@@ -72,11 +78,51 @@ struct Port {
   ElementType type = ElementType::kFloat32;
   std::optional<std::vector<Dimension>> dimensions{};  // absent: any rank
   bool has_type = true;                                // an output may be left to inference
+  std::string alias{};                                 // its name in a TFLite signature
 
   static Port like(std::string name, const Tensor& tensor);
   [[nodiscard]] bool accepts(const Tensor& tensor) const;
+  [[nodiscard]] std::string title() const {
+    return alias.empty() || alias == name ? name : alias + " (" + name + ")";
+  }
   [[nodiscard]] std::string describe() const;  // "float32[batch,3]"
 };
+
+// real = scale · (q − zero_point), with one of each, or one for each index of `axis`.
+struct Quantization {
+  Floats scales{};  // empty: not quantised
+  Ints zero_points{};
+  int64_t axis = 0;
+
+  friend bool operator==(const Quantization&, const Quantization&) = default;
+};
+
+// What a TFLite file says of a tensor.
+struct Declaration {
+  ElementType type = ElementType::kFloat32;
+  Shape shape{};
+  Quantization quantization{};
+  Ints signature{};  // the shape, with -1 where a length may change; empty if none does
+
+  [[nodiscard]] Port as_port(std::string name) const;
+};
+
+// A state that lives from call to call. It starts as a real zero.
+struct Variable {
+  std::string name;
+  std::string updated;  // the value that the next call finds in it
+};
+
+enum class Format { kOnnx, kTflite };
+constexpr std::string_view name_of(Format format) {
+  return format == Format::kOnnx ? "onnx" : "tflite";
+}
+constexpr std::string_view title_of(Format format) {
+  return format == Format::kOnnx ? "ONNX" : "TFLite";
+}
+
+// TFLite has no opsets. Its operators share their mathematics with those of this one.
+constexpr int kOpsetOfTflite = 19;
 
 struct Graph {
   int opset = 0;
@@ -84,6 +130,12 @@ struct Graph {
   std::vector<Port> outputs;
   NamedTensors constants;
   std::vector<Node> nodes;  // each after those that it reads from
+  Format format = Format::kOnnx;
+  // TFLite only.
+  std::map<std::string, Declaration, std::less<>> declared{};
+  std::vector<Variable> variables{};
+
+  [[nodiscard]] const Declaration& declaration(std::string_view name) const;
 };
 
 }  // namespace opdiff

@@ -6,6 +6,8 @@ std::span<const ReadingInfo> all_readings() {
   using enum Reading;
   static const std::vector<std::string_view> recurrent{"LSTM", "GRU", "RNN"};
   static const std::vector<std::string_view> resize{"Resize", "Upsample"};
+  static const std::vector<std::string_view> tflite_lstm{
+      "tfl.UNIDIRECTIONAL_SEQUENCE_LSTM", "tfl.BIDIRECTIONAL_SEQUENCE_LSTM", "tfl.LSTM"};
   static const std::vector<ReadingInfo> readings{
       {kClipCellState, true, {"LSTM"}, "clip also limits the cell state on its way to the output"},
       {kKeepStateAtZeroLength, true, recurrent,
@@ -26,11 +28,15 @@ std::span<const ReadingInfo> all_readings() {
       {kFractionalAlignCorners, true, resize,
        "coordinates use the unrounded output length (input length x scale)"},
       {kRoiScalesLength, true, resize, "the roi scales the output length"},
-      {kInexactBoundary, true, resize,
+      {kInexactBoundary,
+       true,
+       {"Resize", "Upsample", "tfl.RESIZE_NEAREST_NEIGHBOR"},
        "a coordinate that float32 cannot compute exactly falls on the other side of a boundary"},
       {kTruncateIntegers, true, resize, "integer results are truncated, not rounded"},
       {kFloorWhenShrinking, true, resize,
        "before opset 11, nearest takes the floor when shrinking"},
+      {kHybridInFloat, true, tflite_lstm,
+       "a hybrid LSTM computes in float, and does not quantise its inputs"},
       {kOutputPeepholeSeesOldCell,
        false,
        {"LSTM"},
@@ -58,6 +64,9 @@ std::span<const ReadingInfo> all_readings() {
        "taps outside the border wrap round, instead of repeating the edge value"},
       {kCoordinatesClamped, false, resize,
        "coordinates are clamped at the border, instead of the taps"},
+      {kOutputActivationIsTanh, false, tflite_lstm,
+       "the cell state always goes through tanh on its way to the output, whatever "
+       "fused_activation_function says"},
   };
   return readings;
 }

@@ -23,6 +23,7 @@ enum class Reading {
   kInexactBoundary,
   kTruncateIntegers,
   kFloorWhenShrinking,
+  kHybridInFloat,
   // These are wrong. They exist to name a backend's fault, where no edit of the graph can.
   kOutputPeepholeSeesOldCell,
   kReverseRunsForward,
@@ -38,6 +39,7 @@ enum class Reading {
   kOutsideTapsMirror,
   kOutsideTapsWrap,
   kCoordinatesClamped,
+  kOutputActivationIsTanh,
 };
 
 struct ReadingInfo {

@@ -155,6 +155,13 @@ Real softplus(Real x) {
   });
 }
 
+Real inverse_sqrt(const Real& x) {
+  Real result(0, x.bits());
+  mpfr_rec_sqrt(result.low_.get(), x.high_.get(), MPFR_RNDD);
+  mpfr_rec_sqrt(result.high_.get(), x.low_.get(), MPFR_RNDU);
+  return result;
+}
+
 Real softsign(Real x) {
   return x.map([](mpfr_ptr v, mpfr_rnd_t direction) {
     BigFloat divisor(0, bits_of(v));

@@ -61,6 +61,7 @@ class Real {
   friend Real expm1(Real x);
   friend Real softplus(Real x);
   friend Real softsign(Real x);
+  friend Real inverse_sqrt(const Real& x);  // of a positive x
 
  private:
   // Applies a non-decreasing function in place, rounding the ends outwards.

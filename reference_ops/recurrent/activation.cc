@@ -73,6 +73,8 @@ Real Activation::operator()(const Real& x) const {
       return clamp(alpha * x + beta, 0, 1);
     case kElu:
       return positive_part(x) + alpha * expm1(negative_part(x));
+    case kClamp:
+      return clamp(x, alpha, beta);
     case kSoftsign:
       return softsign(x);
     case kSoftplus:
@@ -111,6 +113,8 @@ Interval Activation::enclose(Interval x, const ErrorModel& model) const {
       return clamp(affine(), 0, 1);
     case kElu:
       return x.low > 0 ? x : positive_part(x) + times(alpha, expm1(negative_part(x), model));
+    case kClamp:
+      return clamp(x, alpha, beta);
     case kSoftsign:
       return softsign(x, model);
     case kSoftplus:

@@ -22,6 +22,7 @@ enum class ActivationKind {
   kElu,
   kSoftsign,
   kSoftplus,
+  kClamp,  // between alpha and beta; TFLite only
 };
 
 struct ActivationInfo {

@@ -1,5 +1,7 @@
 #include "reference_ops/recurrent/cell_enclosure.h"
 
+#include "reference_ops/recurrent/layer_norm.h"
+
 namespace opdiff {
 namespace {
 
@@ -16,15 +18,17 @@ std::span<const Interval> part_for(int64_t direction, const Recurrence& op, cons
 CellEnclosure::CellEnclosure(const Recurrence& op, const RecurrentOperands& operands,
                              int64_t direction, const ErrorModel& model)
     : op_(op),
+      operands_(operands),
       model_(model),
       activations_(op.activations[direction]),
-      terms_(op.input + op.hidden + kExtraTerms),
+      terms_(op.input + op.width + kExtraTerms),
       term_error_(model.sum_error(static_cast<double>(terms_))),
       plain_rows_(op.gate_rows() - (op.cell == Cell::kGru ? op.hidden : 0)),
-      times_r_(part_for(direction, op, operands[kR]).first(plain_rows_ * op.hidden), plain_rows_,
-               op.hidden, terms_, model),
-      times_gru_r_(part_for(direction, op, operands[kR]).subspan(plain_rows_ * op.hidden),
-                   op.gate_rows() - plain_rows_, op.hidden, terms_, model),
+      times_r_(part_for(direction, op, operands[kR]).first(plain_rows_ * op.width), plain_rows_,
+               op.width, terms_, model),
+      times_gru_r_(part_for(direction, op, operands[kR]).subspan(plain_rows_ * op.width),
+                   op.gate_rows() - plain_rows_, op.width, terms_, model),
+      times_projection_(operands[kProjection], op.width, op.hidden, op.hidden + kExtraTerms, model),
       recurrent_bias_(op.gate_rows()),
       peepholes_(part_for(direction, op, operands[kP])) {
   const int64_t rows = op.gate_rows();
@@ -42,16 +46,20 @@ CellEnclosure::CellEnclosure(const Recurrence& op, const RecurrentOperands& oper
 StateRanges CellEnclosure::step(const Ints& x_rows, const StateRanges& before) const {
   const int64_t rows = std::ssize(x_rows);
   const int64_t width = op_.gate_rows();
-  const Intervals from_h = times_r_(before.h, rows);
+  const Intervals from_h =
+      times_r_(through_int8(before.h, op_.width, op_.state_quantization, model_), rows);
   Intervals sums(rows * width);
   for (int64_t n = 0; n < rows; ++n) {
     for (int64_t i = 0; i < width; ++i) {
-      Interval sum = input_sums_[x_rows[n] * width + i];
-      if (i < plain_rows_) sum = sum + from_h[n * plain_rows_ + i] + recurrent_bias_[i];
-      sums[n * width + i] = sum;
+      // An integer kernel rescales each product apart, with a multiplier that is rounded too.
+      const Grid& grid = op_.grids.gates.at(i / op_.hidden);
+      Interval sum = grid.hold(input_sums_[x_rows[n] * width + i], 2);
+      if (i < plain_rows_)
+        sum = sum + grid.hold(from_h[n * plain_rows_ + i], 2) + recurrent_bias_[i];
+      sums[n * width + i] = grid.hold(sum, 0);
     }
   }
-  if (op_.cell == Cell::kLstm) return lstm_step(sums, before.c);
+  if (op_.cell == Cell::kLstm) return lstm_step(std::move(sums), before.c, rows);
   return {op_.cell == Cell::kGru ? gru_step(sums, before.h, rows) : rnn_step(sums), {}, {}};
 }
 
@@ -86,32 +94,81 @@ Intervals CellEnclosure::gru_step(const Intervals& sums, const Intervals& h, int
   return result;
 }
 
-StateRanges CellEnclosure::lstm_step(const Intervals& sums, const Intervals& c) const {
+StateRanges CellEnclosure::lstm_step(Intervals sums, const Intervals& c, int64_t rows) const {
   const int64_t hidden = op_.hidden;
+  const auto sum = [&](int64_t gate, int64_t at) -> Interval& {
+    return sums[(at / hidden * 4 + gate) * hidden + at % hidden];
+  };
+  const auto finish_gate = [&](int64_t gate, const Intervals& cell) {
+    for (int64_t at = 0; gate != kCellGate && !peepholes_.empty() && at < std::ssize(c); ++at) {
+      sum(gate, at) =
+          op_.grids.gates.at(gate).hold(sum(gate, at) + peephole(gate, at % hidden, cell[at]));
+    }
+    if (!operands_[kNormScale].empty()) normalise(sums, gate);
+  };
+  for (const int64_t gate : {kInputGate, kForgetGate, kCellGate}) finish_gate(gate, c);
+
   StateRanges after{Intervals(c.size()), Intervals(c.size()), Intervals(c.size())};
   for (int64_t at = 0; at < std::ssize(c); ++at) {
-    const int64_t j = at % hidden;
-    const auto sum = [&](int64_t gate) { return sums[(at - j) * 4 + gate * hidden + j]; };
-    const Interval i = activate(0, sum(kInputGate) + peephole(kInputGate, j, c[at]));
-    const Interval f = op_.input_forget
-                           ? model_.store(Interval::point(1) - i)
-                           : activate(0, sum(kForgetGate) + peephole(kForgetGate, j, c[at]));
-    const Interval g = activate(1, sum(kCellGate));
-    after.c[at] = model_.store(model_.store(f * c[at]) + model_.store(i * g));
+    const Interval i = activate(0, sum(kInputGate, at));
+    const Interval f =
+        op_.input_forget ? model_.store(Interval::point(1) - i) : activate(0, sum(kForgetGate, at));
+    const Interval g = activate(1, sum(kCellGate, at));
+    const Interval cell = model_.store(model_.store(f * c[at]) + model_.store(i * g));
+    after.c[at] = op_.grids.cell.hold(clamp(cell, -op_.cell_clip, op_.cell_clip), 2);
     if (op_.readings.has(Reading::kClipStoredCell)) after.c[at] = clipped(after.c[at]);
-    after.output_sum[at] = sum(kOutputGate);
-    if (op_.readings.has(Reading::kOutputPeepholeSeesOldCell)) {
-      after.output_sum[at] = after.output_sum[at] + peephole(kOutputGate, j, c[at]);
-    }
-    after.h[at] = lstm_output(j, after.output_sum[at], after.c[at]);
+    after.output_sum[at] = sum(kOutputGate, at);
   }
+
+  const bool sees_old_cell = op_.readings.has(Reading::kOutputPeepholeSeesOldCell);
+  finish_gate(kOutputGate, sees_old_cell ? c : after.c);
+  for (int64_t at = 0; at < std::ssize(c); ++at) {
+    if (sees_old_cell) after.output_sum[at] = sum(kOutputGate, at);
+    after.h[at] = gated_cell(sum(kOutputGate, at), after.c[at]);
+  }
+  if (!operands_[kProjection].empty()) after.h = project(std::move(after.h), rows);
+  for (Interval& h : after.h) h = op_.grids.output.store(h);
   return after;
+}
+
+void CellEnclosure::normalise(Intervals& sums, int64_t gate) const {
+  const int64_t hidden = op_.hidden;
+  const double step = op_.grids.gates.at(gate).step;
+  // The result has 12 fraction bits, whatever the sum had.
+  const Grid result = step == 0 ? Grid{} : Grid{0x1p-12, -8, 8};
+  for (int64_t first = gate * hidden; first < std::ssize(sums); first += 4 * hidden) {
+    Intervals row(sums.begin() + first, sums.begin() + first + hidden);
+    standardise(row, model_, step);
+    for (int64_t j = 0; j < hidden; ++j) {
+      const int64_t at = gate * hidden + j;
+      sums[first + j] =
+          result.hold(term(row[j] * operands_[kNormScale][at]) + term(operands_[kNormBias][at]), 2);
+    }
+  }
+}
+
+Intervals CellEnclosure::project(Intervals products, int64_t rows) const {
+  for (Interval& product : products) product = op_.grids.product.hold(product);
+  Intervals h = times_projection_(
+      through_int8(std::move(products), op_.hidden, op_.product_quantization, model_), rows);
+  const Intervals& bias = operands_[kProjectionBias];
+  const double bias_error = model_.sum_error(static_cast<double>(op_.hidden + kExtraTerms));
+  for (size_t at = 0; at < h.size(); ++at) {
+    const Interval addend = bias.empty() ? Interval{} : bias[at % bias.size()];
+    h[at] = clamp(model_.store(h[at] + widen(addend, bias_error * addend.magnitude())),
+                  -op_.projection_clip, op_.projection_clip);
+  }
+  return h;
 }
 
 Interval CellEnclosure::lstm_output(int64_t j, Interval output_sum, Interval c) const {
   if (!op_.readings.has(Reading::kOutputPeepholeSeesOldCell)) {
-    output_sum = output_sum + peephole(kOutputGate, j, c);
+    output_sum = op_.grids.gates[kOutputGate].hold(output_sum + peephole(kOutputGate, j, c));
   }
+  return op_.grids.output.store(gated_cell(output_sum, c));
+}
+
+Interval CellEnclosure::gated_cell(Interval output_sum, Interval c) const {
   if (op_.readings.has(Reading::kClipCellState)) c = clipped(c);
   return model_.store(activate(0, output_sum) * activations_[2].enclose(c, model_));
 }

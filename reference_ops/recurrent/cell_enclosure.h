@@ -8,10 +8,7 @@
 
 namespace opdiff {
 
-// A node's float inputs as ranges, by slot; empty where left out.
-using RecurrentOperands = std::array<Intervals, 8>;
-
-// The states of several batch rows, each [rows, hidden].
+// The states of several batch rows, one after the other.
 struct StateRanges {
   Intervals h;
   Intervals c;           // LSTM only
@@ -28,13 +25,20 @@ class CellEnclosure {
   // Row k of `before` reads row x_rows[k] of X.
   [[nodiscard]] StateRanges step(const Ints& x_rows, const StateRanges& before) const;
 
-  // An LSTM's new h for unit j, from its new c.
+  // Whether an LSTM's unit j gives h[j] by itself, with no projection or layer norm.
+  [[nodiscard]] bool has_separate_units() const {
+    return operands_[kProjection].empty() && operands_[kNormScale].empty();
+  }
+  // That h[j], from the new c.
   [[nodiscard]] Interval lstm_output(int64_t j, Interval output_sum, Interval c) const;
 
  private:
   [[nodiscard]] Intervals rnn_step(const Intervals& sums) const;
   [[nodiscard]] Intervals gru_step(const Intervals& sums, const Intervals& h, int64_t rows) const;
-  [[nodiscard]] StateRanges lstm_step(const Intervals& sums, const Intervals& c) const;
+  [[nodiscard]] StateRanges lstm_step(Intervals sums, const Intervals& c, int64_t rows) const;
+  void normalise(Intervals& sums, int64_t gate) const;
+  [[nodiscard]] Interval gated_cell(Interval output_sum, Interval c) const;
+  [[nodiscard]] Intervals project(Intervals products, int64_t rows) const;
 
   [[nodiscard]] Interval term(Interval value) const;
   [[nodiscard]] Interval peephole(int64_t gate, int64_t j, Interval c) const;
@@ -42,6 +46,7 @@ class CellEnclosure {
   [[nodiscard]] Interval activate(size_t function, Interval sum) const;
 
   const Recurrence& op_;
+  const RecurrentOperands& operands_;
   const ErrorModel& model_;
   const std::array<Activation, 3>& activations_;
   int64_t terms_;
@@ -49,6 +54,7 @@ class CellEnclosure {
   int64_t plain_rows_;  // of R: those that multiply h as it is. GRU's last block does not.
   ProductEnclosure times_r_;
   ProductEnclosure times_gru_r_;
+  ProductEnclosure times_projection_;
   Intervals input_sums_;      // W·x + Wb for every row of X
   Intervals recurrent_bias_;  // Rb
   std::span<const Interval> peepholes_;

@@ -13,14 +13,14 @@ class StepDefinition {
  public:
   struct State {
     double h;
-    double c;  // 0 unless an LSTM
+    double c;  // each is 0 where the state has no such element
   };
 
   // `x_row` counts rows of X. `h` and `c` are the previous state.
-  StepDefinition(const Recurrence& op, const Invocation& call, int64_t direction, int64_t x_row,
-                 std::vector<double> h, std::vector<double> c);
+  StepDefinition(const Recurrence& op, const RecurrentOperands& operands, int64_t direction,
+                 int64_t x_row, std::vector<double> h, std::vector<double> c);
 
-  // The new state of hidden unit j.
+  // Element j of the new state.
   State unit(int64_t j);
 
  private:
@@ -30,20 +30,27 @@ class StepDefinition {
   };
 
   [[nodiscard]] RealState rnn(int64_t j) const;
-  [[nodiscard]] RealState lstm(int64_t j) const;
+  RealState lstm(int64_t j);
   RealState gru(int64_t j);
 
   [[nodiscard]] Real input_sum(int64_t gate, int64_t j) const;      // W·x + Wb
   [[nodiscard]] Real recurrent_sum(int64_t gate, int64_t j) const;  // R·h + Rb
   [[nodiscard]] Real sum(int64_t gate, int64_t j) const;
-  [[nodiscard]] Real with_peephole(int64_t gate, int64_t j, const Real& c) const;
+  Real with_peephole(int64_t gate, int64_t j);
+  Real lstm_gate(int64_t gate, int64_t j);  // before its activation
+  Real new_cell(int64_t j);
+  Real gated_cell(int64_t j);
+  Real projected(int64_t j);
+  [[nodiscard]] double operand(size_t slot, int64_t position) const {
+    return operands_.at(slot)[position].low;
+  }
   [[nodiscard]] Real bias(int64_t position) const;
   [[nodiscard]] Real clipped(const Real& value) const;
   [[nodiscard]] double recurrent_weight(int64_t gate, int64_t j, int64_t k) const;
   const std::vector<Real>& reset_state();  // r ⊙ h
 
   const Recurrence& op_;
-  const Invocation& call_;
+  const RecurrentOperands& operands_;
   int64_t direction_;
   int64_t x_row_;
   std::vector<double> h_;
@@ -52,7 +59,10 @@ class StepDefinition {
   const Activation& g_;
   const Activation& output_activation_;
   int bits_ = 0;
-  std::map<int, std::vector<Real>> reset_states_;  // by bits: every unit needs all of it
+  // By bits: every unit needs all of each.
+  std::map<int, std::vector<Real>> reset_states_;
+  std::map<int, std::array<std::vector<Real>, 4>> standardised_;
+  std::map<int, std::vector<Real>> products_;
 };
 
 }  // namespace opdiff

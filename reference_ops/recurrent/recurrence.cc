@@ -170,7 +170,7 @@ Recurrence::Recurrence(const Invocation& call)
   batch = x[batch_first ? 0 : 1];
   input = x[2];
   rank_3_shape(call, kW);
-  hidden = rank_3_shape(call, kR)[2];
+  width = hidden = rank_3_shape(call, kR)[2];
   const auto hidden_size = node.get<int64_t>("hidden_size", hidden);
   OPDIFF_REQUIRE(hidden_size == hidden, "hidden_size must equal the last axis of R, {}, but is {}",
                  hidden, hidden_size);
@@ -181,8 +181,8 @@ Recurrence::Recurrence(const Invocation& call)
 }
 
 Shape Recurrence::y_shape() const {
-  return batch_first ? Shape{batch, steps, directions, hidden}
-                     : Shape{steps, directions, batch, hidden};
+  return batch_first ? Shape{batch, steps, directions, width}
+                     : Shape{steps, directions, batch, width};
 }
 
 Shape Recurrence::state_shape() const {

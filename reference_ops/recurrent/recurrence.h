@@ -2,8 +2,10 @@
 
 #include <array>
 
+#include "reference_ops/bounds/grid.h"
 #include "reference_ops/operator.h"
 #include "reference_ops/recurrent/activation.h"
+#include "reference_ops/recurrent/hybrid.h"
 
 namespace opdiff {
 
@@ -11,6 +13,14 @@ enum class Cell { kRnn, kGru, kLstm };
 
 // Input slots, and the blocks of W, R and B.
 enum RecurrentInput : size_t { kX, kW, kR, kB, kSequenceLens, kInitialH, kInitialC, kP };
+// Only TFLite has these: [width, hidden], [width], and [gates, hidden] twice.
+constexpr size_t kProjection = kP + 1;
+constexpr size_t kProjectionBias = kP + 2;
+constexpr size_t kNormScale = kP + 3;
+constexpr size_t kNormBias = kP + 4;
+// A node's real operands as ranges, by slot; empty where left out.
+using RecurrentOperands = std::array<Intervals, kNormBias + 1>;
+
 enum LstmGate : int64_t { kInputGate, kOutputGate, kForgetGate, kCellGate };
 enum GruGate : int64_t { kUpdateGate, kResetGate, kHiddenGate };
 
@@ -19,25 +29,43 @@ int64_t gate_count(Cell cell);
 Strings default_activations(Cell cell);  // of one direction
 std::string_view recurrent_input_name(size_t slot);
 
+// Where an integer LSTM rounds and saturates.
+struct LstmGrids {
+  std::array<Grid, 4> gates{};
+  Grid cell{};
+  Grid product{};  // o · tanh(c), on its way to the projection
+  Grid output{};
+};
+
 // A checked RNN, GRU or LSTM node: its sizes and attributes.
 struct Recurrence {
+  Recurrence() = default;
   explicit Recurrence(const Invocation& call);
 
-  Cell cell;
-  ElementType type;
+  Cell cell = Cell::kLstm;
+  ElementType type = ElementType::kFloat32;
   int64_t steps = 0;
   int64_t batch = 0;
   int64_t input = 0;
   int64_t hidden = 0;
+  int64_t width = 0;  // of h: `hidden`, unless a projection changes it
   int64_t directions = 1;
   bool reverse = false;  // of a single direction
   bool batch_first = false;
   bool input_forget = false;
   bool linear_before_reset = false;
-  double clip = 0;  // infinite if absent
+  double clip = HUGE_VAL;
   Ints lengths;
   std::vector<std::array<Activation, 3>> activations;  // per direction
   Readings readings;
+
+  // TFLite only.
+  double cell_clip = HUGE_VAL;
+  double projection_clip = HUGE_VAL;
+  RowQuantization state_quantization = RowQuantization::kNone;
+  RowQuantization product_quantization = RowQuantization::kNone;
+  LstmGrids grids{};
+  bool keeps_state = false;  // Y_h is then h as a later step reads it
 
   [[nodiscard]] int64_t gate_rows() const { return gate_count(cell) * hidden; }
   [[nodiscard]] bool runs_backwards(int64_t direction) const {

@@ -7,29 +7,24 @@
 namespace opdiff {
 namespace {
 
-std::vector<double> values_of(std::span<const Interval> points) {
-  std::vector<double> values;
-  for (const Interval& point : points) values.push_back(point.low);
-  return values;
-}
-
 // Turns a step's enclosures into correctly rounded points; the definition decides what they cannot.
-void round_step(const Recurrence& op, const Invocation& call, const RowStep& step) {
+void round_step(const Recurrence& op, const RecurrentOperands& operands, bool definition_only,
+                const RowStep& step) {
   const TypeInfo& type = info(op.type);
   std::optional<StepDefinition> definition;
-  for (int64_t j = 0; j < op.hidden; ++j) {
-    const auto h = decide(step.h[j], type);
-    const auto c = step.c.empty() ? 0 : decide(step.c[j], type);
+  for (size_t j = 0; j < std::max(step.h.size(), step.c.size()); ++j) {
+    const auto h = j < step.h.size() ? decide(step.h[j], type) : 0;
+    const auto c = j < step.c.size() ? decide(step.c[j], type) : 0;
     StepDefinition::State state{h.value_or(0), c.value_or(0)};
-    if (!h || !c || call.options.definition_only) {
+    if (!h || !c || definition_only) {
       if (!definition) {
-        definition.emplace(op, call, step.direction, step.x_row, values_of(step.old_h),
+        definition.emplace(op, operands, step.direction, step.x_row, values_of(step.old_h),
                            values_of(step.old_c));
       }
-      state = definition->unit(j);
+      state = definition->unit(static_cast<int64_t>(j));
     }
-    step.h[j] = step.carried_h[j] = Interval::point(state.h);
-    if (!step.c.empty()) step.c[j] = Interval::point(state.c);
+    if (j < step.h.size()) step.h[j] = step.carried_h[j] = Interval::point(state.h);
+    if (j < step.c.size()) step.c[j] = Interval::point(state.c);
   }
 }
 
@@ -40,8 +35,7 @@ Tensors evaluate_recurrent(const Invocation& call) {
     if (call.inputs[slot]) operands.at(slot) = Bound(*call.inputs[slot]).ranges();
   }
   Tensors outputs;
-  for (const Intervals& points :
-       unroll(op, operands, {}, [&](const RowStep& step) { round_step(op, call, step); })) {
+  for (const Intervals& points : evaluate_recurrence(op, operands, call.options.definition_only)) {
     const Shape shape = outputs.empty() ? op.y_shape() : op.state_shape();
     outputs.push_back(Tensor::from_reals(op.type, shape, values_of(points)));
   }
@@ -65,16 +59,16 @@ Interval narrow_cell(const RowStep& step, int64_t j, double observed_h) {
 }
 
 // Lets the next step start from the backend's own h.
-void follow_backend(const RowStep& step, const Tensor& y, const ErrorModel& model) {
+void follow_backend(const RowStep& step, const std::vector<double>& y, const ErrorModel& model) {
   const double wide_cell = 256 * model.activation;
   const int64_t hidden = std::ssize(step.h);
   for (int64_t j = 0; j < hidden; ++j) {
-    const double observed = y.real_at(step.y_row * hidden + j);
+    const double observed = y[step.y_row * hidden + j];
     // A wrong h has already failed; going on from it would blame later steps for nothing.
     if (!step.h[j].contains(observed)) continue;
     // The backend may keep a more precise h than the one in Y.
     step.carried_h[j] = widen(model.store(Interval::point(observed)), model.flushed);
-    if (!step.c.empty() && step.c[j].bounded() &&
+    if (!step.c.empty() && step.cell.has_separate_units() && step.c[j].bounded() &&
         step.c[j].radius() > wide_cell * std::max(1.0, step.c[j].magnitude())) {
       step.c[j] = narrow_cell(step, j, observed);
     }
@@ -88,13 +82,10 @@ Bounds bound_recurrent(const BoundInvocation& bounding) {
   for (size_t slot = 0; slot < bounding.inputs.size(); ++slot) {
     if (bounding.inputs[slot]) operands.at(slot) = bounding.inputs[slot]->loaded(model);
   }
-  const Tensor* y = bounding.observed;
-  if (y && (y->type() != op.type || y->shape() != op.y_shape())) y = nullptr;
-
+  const Tensor* y = bounding.observed_as(0, op.type, op.y_shape());
   Bounds outputs;
-  for (Intervals& ranges : unroll(op, operands, model, [&](const RowStep& step) {
-         if (y) follow_backend(step, *y, model);
-       })) {
+  for (Intervals& ranges :
+       bound_recurrence(op, operands, model, y ? y->reals() : std::vector<double>{})) {
     const Shape shape = outputs.empty() ? op.y_shape() : op.state_shape();
     outputs.emplace_back(op.type, shape, std::move(ranges));
   }
@@ -114,6 +105,26 @@ std::vector<AttributeRule> attributes_with(std::vector<AttributeRule> rules) {
 }
 
 }  // namespace
+
+std::vector<double> values_of(std::span<const Interval> points) {
+  std::vector<double> values;
+  for (const Interval& point : points) values.push_back(point.low);
+  return values;
+}
+
+std::vector<Intervals> evaluate_recurrence(const Recurrence& op, const RecurrentOperands& operands,
+                                           bool definition_only) {
+  return unroll(op, operands, {},
+                [&](const RowStep& step) { round_step(op, operands, definition_only, step); });
+}
+
+std::vector<Intervals> bound_recurrence(const Recurrence& op, const RecurrentOperands& operands,
+                                        const ErrorModel& model,
+                                        const std::vector<double>& observed) {
+  return unroll(op, operands, model, [&](const RowStep& step) {
+    if (!observed.empty()) follow_backend(step, observed, model);
+  });
+}
 
 Operators recurrent_operators() {
   return {

@@ -10,8 +10,8 @@ class Unroller {
         y_(element_count(op.y_shape())),
         y_h_(operands[kInitialH]),
         c_(operands[kInitialC]) {
-    y_h_.resize(element_count(op.state_shape()));
-    if (op.cell == Cell::kLstm) c_.resize(y_h_.size());
+    y_h_.resize(op.directions * op.batch * op.width);
+    if (op.cell == Cell::kLstm) c_.resize(element_count(op.state_shape()));
     h_ = y_h_;
   }
 
@@ -26,7 +26,7 @@ class Unroller {
       active.push_back(n);
       x_rows.push_back(op_.x_row(time(d, n, k), n));
       append_row(before.h, row(h_, op_.state_row(d, n)));
-      append_row(before.c, row(c_, op_.state_row(d, n)));
+      append_row(before.c, cells(c_, op_.state_row(d, n)));
     }
     if (active.empty()) return false;
 
@@ -37,11 +37,12 @@ class Unroller {
       const int64_t y_row = op_.y_row(
           op_.readings.has(Reading::kReverseOutputInVisitOrder) ? k : time(d, n, k), d, n);
       std::ranges::copy(row(after.h, i), row(h_, state).begin());
-      settle({cell, d, x_rows[i], y_row, row(before.h, i), row(before.c, i),
-              row(after.output_sum, i), row(after.h, i), row(after.c, i), row(h_, state)});
+      settle({cell, d, x_rows[i], y_row, row(before.h, i), cells(before.c, i),
+              cells(after.output_sum, i), row(after.h, i), cells(after.c, i), row(h_, state)});
       std::ranges::copy(row(after.h, i), row(y_, y_row).begin());
-      std::ranges::copy(row(after.h, i), row(y_h_, state).begin());
-      std::ranges::copy(row(after.c, i), row(c_, state).begin());
+      std::ranges::copy(op_.keeps_state ? row(h_, state) : row(after.h, i),
+                        row(y_h_, state).begin());
+      std::ranges::copy(cells(after.c, i), cells(c_, state).begin());
     }
     return true;
   }
@@ -50,7 +51,7 @@ class Unroller {
     const int64_t state = op_.state_row(d, n);
     if (op_.lengths[n] == 0 && !op_.readings.has(Reading::kKeepStateAtZeroLength)) {
       std::ranges::fill(row(y_h_, state), Interval{});
-      std::ranges::fill(row(c_, state), Interval{});
+      std::ranges::fill(cells(c_, state), Interval{});
     }
     for (int64_t t = op_.lengths[n]; t < op_.steps; ++t) {
       const auto padding = row(y_, op_.y_row(t, d, n));
@@ -78,6 +79,10 @@ class Unroller {
     return op_.runs_backwards(d) ? visited(d, n) - 1 - k : k;
   }
   [[nodiscard]] std::span<Interval> row(Intervals& rows, int64_t index) const {
+    return std::span(rows).subspan(index * op_.width, op_.width);
+  }
+
+  [[nodiscard]] std::span<Interval> cells(Intervals& rows, int64_t index) const {
     if (rows.empty()) return {};
     return std::span(rows).subspan(index * op_.hidden, op_.hidden);
   }

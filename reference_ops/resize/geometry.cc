@@ -116,7 +116,8 @@ bool ResizeAxis::is_exact_in_float32(int64_t j) const {
 
 double ResizeAxis::coordinate_error(int64_t j, double roundoff) const {
   const double terms = std::abs(slope.get_d()) * static_cast<double>(j) + std::abs(offset.get_d());
-  return kCoordinateRoundings * roundoff * (terms + cancelled + 1);
+  return kCoordinateRoundings * roundoff * (terms + cancelled + 1) +
+         slope_error * static_cast<double>(j + 3);
 }
 
 int64_t ResizeAxis::nearest_index(const Rational& x) const {

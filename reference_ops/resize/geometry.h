@@ -17,7 +17,13 @@ struct ResizeAxis {
   double cancelled = 0;       // the size of terms that cancel in the offset
   bool float32_exact = true;  // no usual way of computing the coordinates in float32 rounds
 
-  [[nodiscard]] Rational coordinate(int64_t j) const { return slope * j + offset; }
+  // TFLite only: the coordinates as its kernel rounds them, and the error of a fixed-point slope.
+  Floats rounded{};
+  double slope_error = 0;
+
+  [[nodiscard]] Rational coordinate(int64_t j) const {
+    return rounded.empty() ? Rational(slope * j + offset) : Rational(rounded[j]);
+  }
   // Of computing coordinate(j) with this unit roundoff.
   [[nodiscard]] double coordinate_error(int64_t j, double roundoff) const;
   // True where the output is extrapolation_value.
@@ -30,6 +36,7 @@ struct ResizeAxis {
 };
 
 struct ResizeGeometry {
+  ResizeGeometry() = default;
   explicit ResizeGeometry(const Invocation& call);
 
   ResizeParameters parameters;

@@ -28,6 +28,7 @@ inline const std::vector<std::string_view> kAspectPolicies{"stretch", "not_large
 
 // A checked Resize or Upsample node of any opset, in the terms of the newest.
 struct ResizeParameters {
+  ResizeParameters() = default;
   explicit ResizeParameters(const Invocation& call);
 
   ResizeMode mode = ResizeMode::kNearest;

@@ -74,18 +74,6 @@ Tensor interpolate(const ResizeGeometry& geometry, const Invocation& call,
   return y;
 }
 
-Tensors evaluate_resize(const Invocation& call) {
-  const ResizeGeometry geometry(call);
-  const std::vector<bool> outside = extrapolated(geometry);
-  Tensor y = geometry.parameters.mode == ResizeMode::kNearest
-                 ? pick_nearest(geometry, *call.inputs[0])
-                 : interpolate(geometry, call, outside);
-  for (int64_t i = 0; geometry.parameters.crops() && i < y.size(); ++i) {
-    if (outside[i]) y.set_real(i, geometry.parameters.extrapolation);
-  }
-  return {y};
-}
-
 Intervals bound_nearest(const ResizeGeometry& geometry, Intervals values, Shape shape, int slack) {
   for (const int64_t position : resampling_order(geometry)) {
     const ResizeAxis& axis = geometry.axes[position];
@@ -138,15 +126,27 @@ void bound_extrapolation(const ResizeGeometry& geometry, const Intervals& fill, 
   }
 }
 
-Bounds bound_resize(const BoundInvocation& bounding) {
-  const ResizeGeometry geometry(bounding.call);
+}  // namespace
+
+Tensor evaluate_resize(const ResizeGeometry& geometry, const Invocation& call) {
+  const std::vector<bool> outside = extrapolated(geometry);
+  Tensor y = geometry.parameters.mode == ResizeMode::kNearest
+                 ? pick_nearest(geometry, *call.inputs[0])
+                 : interpolate(geometry, call, outside);
+  for (int64_t i = 0; geometry.parameters.crops() && i < y.size(); ++i) {
+    if (outside[i]) y.set_real(i, geometry.parameters.extrapolation);
+  }
+  return y;
+}
+
+Bound bound_resize(const ResizeGeometry& geometry, const BoundInvocation& bounding) {
   const Bound& x = *bounding.inputs[0];
   const TypeInfo& type = x.typical().type_info();
   const ErrorModel model = type.is_float() ? bounding.model() : ErrorModel{};
   const bool nearest = geometry.parameters.mode == ResizeMode::kNearest;
   const int slack = bounding.call.reads(Reading::kInexactBoundary) ? 1 : 0;
   if (nearest && x.exact() && model.operand == 0 && slack == 0) {
-    return {Bound(evaluate_resize(bounding.call)[0])};
+    return Bound(evaluate_resize(geometry, bounding.call));
   }
 
   Intervals values = nearest ? bound_nearest(geometry, x.loaded(model), x.typical().shape(), slack)
@@ -158,12 +158,16 @@ Bounds bound_resize(const BoundInvocation& bounding) {
     fills = bound_interpolation(geometry, Intervals(x.typical().size(), fill), bounding);
   }
   bound_extrapolation(geometry, fills, slack, values);
-  return {Bound(type.type, geometry.output_shape, std::move(values))};
+  return {type.type, geometry.output_shape, std::move(values)};
 }
 
-}  // namespace
-
 Operators resize_operators() {
+  const auto evaluate = [](const Invocation& call) {
+    return Tensors{evaluate_resize(ResizeGeometry(call), call)};
+  };
+  const auto bound = [](const BoundInvocation& bounding) {
+    return Bounds{bound_resize(ResizeGeometry(bounding.call), bounding)};
+  };
   return {
       {"Resize",
        10,
@@ -178,15 +182,15 @@ Operators resize_operators() {
         {"antialias", 18},
         {"axes", 18},
         {"keep_aspect_ratio_policy", 18}},
-       evaluate_resize,
-       bound_resize},
+       evaluate,
+       bound},
       {"Upsample",
        1,
        2,
        1,
        {{"mode"}, {"height_scale", 1, 6}, {"width_scale", 1, 6}, {"scales", 7, 8}},
-       evaluate_resize,
-       bound_resize},
+       evaluate,
+       bound},
   };
 }
 

@@ -142,10 +142,4 @@ Case read_onnx(std::string_view bytes, const std::optional<Path>& folder) {
   return {std::move(graph), {}, fits_one_message ? model.SerializeAsString() : ""};
 }
 
-Case read_onnx_file(const Path& path) {
-  const std::string bytes = read_file(path);
-  return within(path.string(),
-                [&] { return read_onnx(bytes, std::filesystem::absolute(path).parent_path()); });
-}
-
 }  // namespace opdiff

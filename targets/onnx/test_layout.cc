@@ -4,8 +4,8 @@
 
 #include "reference_ops/core/text.h"
 #include "reference_ops/evaluator.h"
+#include "targets/model_file.h"
 #include "targets/npy.h"
-#include "targets/onnx/model.h"
 #include "targets/onnx/tensor_proto.h"
 
 namespace opdiff {
@@ -24,8 +24,10 @@ NamedTensors read_inputs(const Path& set, const Graph& graph) {
   for (size_t k = 0; k < required.size() || std::filesystem::exists(tensor_path(set, "input", k));
        ++k) {
     const Path path = tensor_path(set, "input", k);
-    const auto named =
-        std::ranges::find(graph.inputs, name_in_tensor_proto(read_file(path)), &Port::name);
+    const std::string name = name_in_tensor_proto(read_file(path));
+    const auto named = std::ranges::find_if(graph.inputs, [&](const Port& port) {
+      return port.name == name || (port.alias == name && !name.empty());
+    });
     OPDIFF_REQUIRE(named != graph.inputs.end() || k < required.size(),
                    "{} is one too many: the model needs {} inputs", path.string(), required.size());
     const Port& port = named != graph.inputs.end() ? *named : required[k];
@@ -74,7 +76,7 @@ Tensor read_tensor_file(const Path& path, const Port& port) {
 }
 
 StoredCase read_test_layout(const Path& folder) {
-  StoredCase stored{read_onnx_file(folder / "model.onnx"), {}};
+  StoredCase stored{read_model_file(model_in(folder).value_or(folder / "model.onnx")), {}};
   const Graph& graph = stored.test.graph;
   const std::vector<Port> inputs = required_inputs(graph);
   for (const Path& set : data_sets_in(folder)) {
@@ -100,7 +102,7 @@ StoredCase read_test_layout(const Path& folder) {
 
 void write_test_layout(const Path& folder, const StoredCase& stored) {
   const Graph& graph = stored.test.graph;
-  write_file(folder / "model.onnx", model_of(stored.test));
+  write_file(folder / model_file_name(graph.format), model_of(stored.test));
   const std::vector<Port> inputs = fed_inputs(stored.test);
   for (size_t call = 0; call < stored.test.calls.size(); ++call) {
     const Path set = folder / fmt::format("{}{}", kDataSet, call);

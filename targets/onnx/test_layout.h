@@ -4,6 +4,7 @@
 #include "targets/files.h"
 
 // ONNX's test layout: model.onnx, beside test_data_set_N/input_K.pb and output_K.pb.
+// A TFLite case has model.tflite in its place.
 namespace opdiff {
 
 struct StoredCase {

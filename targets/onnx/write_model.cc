@@ -49,6 +49,9 @@ struct AttributeWriter {
     to_proto(value, "", *proto.mutable_t());
     return Proto::TENSOR;
   }
+  Proto::AttributeType operator()(const Subgraph& /*unused*/) const {
+    return (*this)(OtherAttribute{});
+  }
   Proto::AttributeType operator()(OtherAttribute /*unused*/) const {
     fail("attribute {} is of a kind that cannot be written", proto.name());
   }

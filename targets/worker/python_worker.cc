@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "reference_ops/core/text.h"
-#include "targets/onnx/model.h"
+#include "targets/model_file.h"
 #include "targets/worker/embedded.h"
 #include "targets/worker/message.h"
 #include "targets/worker/process.h"
@@ -48,7 +48,15 @@ class PythonWorker final : public Target {
     for (const Port& port : test.graph.outputs) load.names.push_back(port.name);
     load.tensors.resize(load.names.size());
     Execution execution;
-    execution.failure = ask(encode(load), "load", patience).failure;
+    const Reply loaded = ask(encode(load), "load", patience);
+    execution.failure = loaded.failure;
+    if (!loaded.message.tensors.empty())
+      execution.placement = Placement::of(loaded.message.tensors[0]);
+    // Whatever the CPU then does says nothing of the delegate.
+    if (execution.placement.leaves_any() && !execution.placement.delegates_any()) {
+      execution.failure =
+          Failure{Failure::Kind::kFallback, "load", execution.placement.first_left()};
+    }
     for (const NamedTensors& inputs : test.calls) {
       if (execution.failure) break;
       Message run{Message::Kind::kRun};
@@ -125,7 +133,11 @@ class PythonWorker final : public Target {
         {Message::Kind::kCrashed, Failure::Kind::kCrash}};
     const auto failure = failures.find(message.kind);
     if (failure == failures.end()) return {std::move(message)};
-    return {{}, Failure{failure->second, stage, std::move(message.text), process_->take_output()}};
+    Failure failed{failure->second, stage, std::move(message.text), process_->take_output()};
+    if (failed.kind == Failure::Kind::kRefused && target_.backend->prints_its_errors) {
+      failed.message = trimmed(std::exchange(failed.last_output, "") + failed.message);
+    }
+    return {{}, std::move(failed)};
   }
 
   Reply lost(Failure::Kind kind, const std::string& stage, const std::string& message) {

@@ -3,7 +3,6 @@
 #include "reference_ops/resize/parameters.h"
 
 namespace opdiff {
-namespace {
 
 void add_ignored(Variants& variants, const OpTypes& op_types, const Strings& attributes) {
   for (const std::string& attribute : attributes) {
@@ -13,15 +12,17 @@ void add_ignored(Variants& variants, const OpTypes& op_types, const Strings& att
   }
 }
 
-void add_ignored_input(Variants& variants, const OpTypes& op_types, size_t slot,
-                       const std::string& cause) {
-  variants.push_back({op_types, cause, [slot](const Site& site) { return site.drop(slot); }});
-}
-
 void add_forced(Variants& variants, const OpTypes& op_types, const std::string& attribute,
                 const Attribute& value) {
   variants.push_back({op_types, fmt::format("{} is taken as {}", attribute, attribute_text(value)),
                       [attribute, value](const Site& site) { return site.set(attribute, value); }});
+}
+
+namespace {
+
+void add_ignored_input(Variants& variants, const OpTypes& op_types, size_t slot,
+                       const std::string& cause) {
+  variants.push_back({op_types, cause, [slot](const Site& site) { return site.drop(slot); }});
 }
 
 // The first choice is the default, which "ignored" already covers.
@@ -38,6 +39,14 @@ Variants attribute_variants() {
   add_ignored(variants, kRecurrentOps,
               {"direction", "layout", "clip", "input_forget", "linear_before_reset",
                "activation_alpha", "activation_beta", "activations"});
+  // Only an identity shows the first, and it then says more than the second.
+  variants.push_back({{"Transpose"},
+                      "a Transpose whose perm is the identity is taken as a real one",
+                      [](const Site& site) {
+                        const Ints perm = site.node.get<Ints>("perm", {});
+                        return perm.size() > 1 && std::ranges::is_sorted(perm) &&
+                               site.erase("perm");
+                      }});
   add_ignored(variants, {"Transpose"}, {"perm"});
   add_ignored(variants, {"Resize", "Upsample"},
               {"antialias", "exclude_outside", "cubic_coeff_a", "extrapolation_value",

@@ -64,11 +64,6 @@ bool only_reshape(const Site& site) {
   return site.replace(1, Tensor::list(shape));
 }
 
-bool transpose_despite_identity(const Site& site) {
-  const Ints perm = perm_of(site, site.node);
-  return perm.size() > 1 && std::ranges::is_sorted(perm) && site.erase("perm");
-}
-
 bool swap_with_next(const Site& site) {
   Node* next = site.consumer();
   if (!next || next->op_type != "Transpose" || perm_of(site, *next) == perm_of(site, site.node))
@@ -111,9 +106,7 @@ Variants movement_variants() {
                     r.end = r.step < 0 ? (r.end == 0 ? INT32_MIN : r.end - 1)
                                        : (r.end == -1 ? INT32_MAX : r.end + 1);
                 }),
-      {{"Transpose"},
-       "a Transpose whose perm is the identity is taken as a real one",
-       transpose_despite_identity},
+
       {{"Transpose"}, "the inverse of perm is applied", invert_perm},
       {{"Transpose"}, "Transpose only reshapes, and moves no data", only_reshape},
       {{"Transpose"},

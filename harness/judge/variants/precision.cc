@@ -1,6 +1,7 @@
 #include "harness/judge/variants/variant.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/tflite/operators.h"
 
 namespace opdiff {
 namespace {
@@ -9,6 +10,8 @@ using enum ElementType;
 
 bool is_finer_than(const Site& site, ElementType type) {
   const Tensor* data = site.input(0);
+  // A loop's first input is its counter.
+  if (site.node.op_type == "tfl.WHILE") return info(type).bits < 32;
   return data && data->type_info().is_wide_float() &&
          data->type_info().format.unit_roundoff() < info(type).format.unit_roundoff();
 }
@@ -17,8 +20,28 @@ bool is_finer_than(const Site& site, ElementType type) {
 bool does_arithmetic(const Node& node) {
   if (is_one_of(node.op_type, {"Resize", "Upsample"}))
     return node.get<std::string>("mode", "nearest") != "nearest";
-  return is_one_of(node.op_type, {"LSTM", "GRU", "RNN", "MatMul", "Gemm", "Add", "Sub", "Mul",
-                                  "Div", "ReduceSum", "ReduceMean", "Sigmoid", "Tanh"});
+  return is_one_of(node.op_type, {"LSTM",
+                                  "GRU",
+                                  "RNN",
+                                  "MatMul",
+                                  "Gemm",
+                                  "Add",
+                                  "Sub",
+                                  "Mul",
+                                  "Div",
+                                  "ReduceSum",
+                                  "ReduceMean",
+                                  "Sigmoid",
+                                  "Tanh",
+                                  "tfl.RESIZE_BILINEAR",
+                                  "tfl.FULLY_CONNECTED",
+                                  "tfl.ADD",
+                                  "tfl.SUB",
+                                  "tfl.MUL",
+                                  "tfl.LOGISTIC",
+                                  "tfl.TANH",
+                                  "tfl.WHILE"}) ||
+         contains(tfl::kLstmOps, node.op_type);
 }
 
 Variant rounded(const std::string& what, const std::vector<size_t>& slots, ElementType type) {

@@ -32,6 +32,8 @@ bool may_matter(Reading reading, const Site& site) {
       return crops() || nearest();
     case kTruncateIntegers:
       return !nearest() && site.input(0)->type_info().is_integer();
+    case kHybridInFloat:
+      return site.input(0)->type_info().is_float() && site.input(2)->type_info().is_integer();
     case kOldHalfPixel:
       return site.graph.opset < 11;
     case kOldNearestRounds:

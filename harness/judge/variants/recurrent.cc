@@ -177,7 +177,7 @@ bool keep_state(const Site& site, const std::vector<size_t>& slots, bool overrid
       whole.inputs[slot] = "state before " + kept_name(slot);
       values.emplace(whole.inputs[slot], state);
     }
-    evaluate_node(whole, site.graph.opset, values);
+    evaluate_node(whole, site.graph, values);
     for (const size_t slot : slots) {
       if (values.contains(kept_name(slot)) && (overrides || !site.node.has_input(slot)))
         kept[slot] = values.at(kept_name(slot));

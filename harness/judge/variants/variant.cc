@@ -30,7 +30,9 @@ Node* Site::consumer() const {
 bool Site::replace(size_t slot, Tensor value) const {
   if (const Tensor* present = input(slot); present && *present == value) return false;
   node.inputs.resize(std::max(node.inputs.size(), slot + 1));
+  const auto declared = graph.declared.find(node.inputs[slot]);
   node.inputs[slot] = fmt::format("variant constant {}", graph.constants.size());
+  if (declared != graph.declared.end()) graph.declared.emplace(node.inputs[slot], declared->second);
   graph.constants.emplace(node.inputs[slot], std::move(value));
   return true;
 }
@@ -62,10 +64,12 @@ const Variants& all_variants() {
                  variant.readings.has(Reading::kSameLengthIsCopied);
         });
     all.insert(all.end(), readings.begin(), others);
-    for (const auto part : {attribute_variants, recurrent_variants, activation_variants})
+    for (const auto part :
+         {attribute_variants, recurrent_variants, activation_variants, tflite_variants})
       append(all, part());
     all.insert(all.end(), others, readings.end());
-    for (const auto part : {graph_variants, movement_variants, precision_variants}) {
+    for (const auto part :
+         {graph_variants, movement_variants, profile_variants, precision_variants}) {
       append(all, part());
     }
     return all;

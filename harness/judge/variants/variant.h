@@ -47,8 +47,14 @@ struct Variant {
   // For a claim about storage: an output must hold only values of this type.
   std::optional<ElementType> stored_as{};
 
+  // Each takes the place of the profile that the backend is held to.
+  std::optional<Profile> profile{};
+  bool any_rounding = false;
+
   // Such a variant admits all that the reference does, and more.
-  [[nodiscard]] bool widens() const { return precision || readings.has(Reading::kInexactBoundary); }
+  [[nodiscard]] bool widens() const {
+    return precision || any_rounding || readings.has(Reading::kInexactBoundary);
+  }
 };
 
 using Variants = std::vector<Variant>;
@@ -65,6 +71,12 @@ Variants movement_variants();
 Variants resize_variants();
 Variants graph_variants();
 Variants precision_variants();
+Variants tflite_variants();
+Variants profile_variants();
+
+void add_ignored(Variants& variants, const OpTypes& op_types, const Strings& attributes);
+void add_forced(Variants& variants, const OpTypes& op_types, const std::string& attribute,
+                const Attribute& value);
 
 inline const OpTypes kRecurrentOps{"LSTM", "GRU", "RNN"};
 

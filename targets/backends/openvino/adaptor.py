@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import sys
+import tempfile
 from typing import Any, Callable
 
 import numpy as np
@@ -39,6 +40,16 @@ def to_array(tensor: Any) -> np.ndarray:
     return unpack(tensor.data.tobytes(), number, list(tensor.shape))
 
 
+def read(model: bytes) -> Any:
+    if model[4:8] != b"TFL3":
+        return CORE.read_model(model)
+    # Its TFLite reader takes only files.
+    with tempfile.NamedTemporaryFile(suffix=".tflite") as file:
+        file.write(model)
+        file.flush()
+        return CORE.read_model(file.name)
+
+
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
     device = options.get("device", "CPU")
     config: dict[str, Any] = {"INFERENCE_NUM_THREADS": 1} if device == "CPU" else {}
@@ -46,7 +57,7 @@ def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[
         config["ENABLE_CPU_PINNING"] = False  # or every worker would take the same core
     if "precision" in options:
         config["INFERENCE_PRECISION_HINT"] = options["precision"]
-    network = CORE.read_model(model)
+    network = read(model)
     # Compiling may rename ports, but keeps their order.
     places = {name: k for k, port in enumerate(network.inputs) for name in port.get_names()}
     compiled = CORE.compile_model(network, device, config)

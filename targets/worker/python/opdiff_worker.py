@@ -63,6 +63,8 @@ def serve(source: str, options: dict[str, str], requests: BinaryIO, replies: Bin
                 if request.kind == wire.LOAD:
                     names = [tensor.name for tensor in request.tensors]
                     run = adaptor["load"](request.model, names, options)
+                    if hasattr(run, "placement"):
+                        outputs = [_from_array(run.placement)]
                 elif request.kind == wire.UNLOAD:
                     run = None
                 else:

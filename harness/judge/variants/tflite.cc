@@ -1,0 +1,140 @@
+#include "harness/judge/variants/variant.h"
+#include "reference_ops/evaluator.h"
+#include "reference_ops/tflite/lstm_layer.h"
+#include "reference_ops/tflite/operators.h"
+
+namespace opdiff {
+namespace {
+
+using namespace tfl;
+
+const OpTypes kResizeOps{"tfl.RESIZE_BILINEAR", "tfl.RESIZE_NEAREST_NEIGHBOR"};
+
+// `change` gets the slots of each direction.
+Variant on_lstm(std::string cause,
+                const std::function<bool(const Site&, const LstmSlots&)>& change) {
+  return {kLstmOps, std::move(cause), [change](const Site& site) {
+            bool changed = false;
+            for (const LstmSlots& slots : LstmSlots::of(site.node)) changed |= change(site, slots);
+            return changed;
+          }};
+}
+
+bool drop_all(const Site& site, const LstmSlots::PerGate& slots) {
+  bool changed = false;
+  for (const size_t slot : slots) changed |= site.drop(slot);
+  return changed;
+}
+
+// With a real zero.
+bool clear(const Site& site, size_t slot) {
+  const Tensor* value = site.input(slot);
+  if (!value) return false;
+  const Ints& zero = site.graph.declaration(site.node.inputs[slot]).quantization.zero_points;
+  return site.replace(slot, Tensor::from_ints(value->type(), value->shape(),
+                                              Ints(value->size(), zero.empty() ? 0 : zero[0])));
+}
+
+bool swap_gates(const Site& site, const LstmSlots& slots, Gate a, Gate b) {
+  if (!site.node.has_input(slots.weights.at(a))) return false;
+  for (const LstmSlots::PerGate& each : {slots.weights, slots.recurrent, slots.biases})
+    std::swap(site.node.inputs[each.at(a)], site.node.inputs[each.at(b)]);
+  return true;
+}
+
+bool drop_zero_point(const Site& site) {
+  const auto declared = site.graph.declared.find(site.node.inputs.at(0));
+  if (declared == site.graph.declared.end() || declared->second.quantization.scales.size() != 1)
+    return false;
+  return std::exchange(declared->second.quantization.zero_points[0], 0) != 0;
+}
+
+void add_lstm_faults(Variants& variants) {
+  variants.push_back(on_lstm(
+      "the peepholes are ignored",
+      [](const Site& site, const LstmSlots& slots) { return drop_all(site, slots.peepholes); }));
+  variants.push_back(on_lstm("layer norm is ignored", [](const Site& site, const LstmSlots& slots) {
+    return drop_all(site, slots.norms);
+  }));
+  variants.push_back(on_lstm(
+      "the projection's bias is ignored",
+      [](const Site& site, const LstmSlots& slots) { return site.drop(slots.projection_bias); }));
+  variants.push_back(
+      on_lstm("the projection is ignored", [](const Site& site, const LstmSlots& slots) {
+        std::ignore = site.drop(slots.projection_bias);
+        return site.drop(slots.projection);
+      }));
+  variants.push_back(on_lstm("the biases are ignored", [](const Site& site,
+                                                          const LstmSlots& slots) {
+    return std::ranges::count_if(slots.biases, [&](size_t slot) { return clear(site, slot); }) > 0;
+  }));
+  for (const auto& [what, first, count] :
+       {std::tuple{"the state", 0, 2}, {"the hidden state", 0, 1}, {"the cell state", 1, 1}}) {
+    variants.push_back(
+        on_lstm(fmt::format("{} starts from zero in each call, and does not persist", what),
+                [first = first, count = count](const Site& site, const LstmSlots& slots) {
+                  bool changed = false;
+                  for (int k = first; k < first + count; ++k) changed |= clear(site, slots.h + k);
+                  return changed;
+                }));
+  }
+  for (size_t a = 0; a < kGates.size(); ++a) {
+    for (size_t b = a + 1; b < kGates.size(); ++b) {
+      variants.push_back(
+          on_lstm(fmt::format("the gates {} and {} are swapped", "ifgo"[a], "ifgo"[b]),
+                  [=](const Site& site, const LstmSlots& slots) {
+                    return swap_gates(site, slots, kGates.at(a), kGates.at(b));
+                  }));
+    }
+  }
+}
+
+}  // namespace
+
+Variants tflite_variants() {
+  Variants variants;
+  add_ignored(variants, kLstmOps, {"cell_clip", "proj_clip", "asymmetric_quantize_inputs"});
+  add_ignored(variants, kResizeOps, {"half_pixel_centers", "align_corners"});
+  add_ignored(
+      variants, {"tfl.STRIDED_SLICE"},
+      {"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask", "offset"});
+  add_ignored(variants, {"tfl.FULLY_CONNECTED", "tfl.ADD", "tfl.SUB", "tfl.MUL"},
+              {"fused_activation_function"});
+  for (const char* flag : {"half_pixel_centers", "align_corners"})
+    add_forced(variants, kResizeOps, flag, int64_t{1});
+  add_forced(variants, kLstmOps, "fused_activation_function", std::string("TANH"));
+  add_forced(variants, kLstmOps, "asymmetric_quantize_inputs", int64_t{1});
+  for (const int64_t value : {0, 1})
+    add_forced(variants, {kLstmOps[0], kLstmOps[1]}, "time_major", value);
+  add_lstm_faults(variants);
+  variants.push_back({kLstmOps, "the input's zero point is ignored", drop_zero_point});
+  variants.push_back({{"tfl.FULLY_CONNECTED"}, "the bias is ignored", [](const Site& site) {
+                        return site.drop(2);
+                      }});
+  variants.push_back(
+      {{"tfl.RESIZE_BILINEAR"}, "RESIZE_BILINEAR takes the nearest pixel", [](const Site& site) {
+         site.node.op_type = kResizeOps[1];
+         return true;
+       }});
+  return variants;
+}
+
+Variants profile_variants() {
+  const auto concerns = [](const Site& site) { return follows_profile(site.node, site.graph); };
+  Variants variants;
+  for (const Profile profile : kProfiles) {
+    Variant& variant = variants.emplace_back(
+        Variant{{},
+                fmt::format("rounds its integers as the profile {} does", name_of(profile)),
+                concerns,
+                Outcome::kImprecise});
+    variant.profile = profile;
+  }
+  variants
+      .emplace_back(Variant{
+          {}, "rounds its integers soundly, but as no profile does", concerns, Outcome::kImprecise})
+      .any_rounding = true;
+  return variants;
+}
+
+}  // namespace opdiff

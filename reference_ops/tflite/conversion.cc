@@ -1,0 +1,96 @@
+#include "reference_ops/tflite/as_onnx.h"
+#include "reference_ops/tflite/fixed_point.h"
+#include "reference_ops/tflite/operators.h"
+#include "reference_ops/tflite/quantized.h"
+
+namespace opdiff::tfl {
+namespace {
+
+using enum ElementType;
+
+bool is_xnnpack_s(const Invocation& call) {
+  return profile_of(call) == Profile::kXnnpack && output_type(call) != kInt16;
+}
+
+Ints requantize(const Invocation& call, const Affine& out) {
+  const Affine in = Affine::of_input(call, 0);
+  const float ratio = in.scale / out.scale;
+  const bool in_8_bits =
+      is_xnnpack_s(call) && in.type == out.type && ratio >= 0x1p-8F && ratio <= 0x1p7F;
+  const Multiplier multiplier = Multiplier::of(static_cast<double>(in.scale) / out.scale);
+  Ints results = call.inputs[0]->ints();
+  for (int64_t& q : results) {
+    const int64_t steps = q - in.zero_point;
+    q = out.saturate(out.zero_point + (in_8_bits ? shift_up(steps * std::llrint(256 * ratio), 8)
+                                                 : multiplier.times(steps)));
+  }
+  return results;
+}
+
+Tensors quantize(const Invocation& call) {
+  const Tensor& x = call.input(0, "input");
+  require_type(x, "the input", {kFloat32, kInt8, kUint8, kInt16});
+  OPDIFF_REQUIRE(has_quantized_output(call), "the output must have 8 or 16 bits, but is {}",
+                 name_of(output_type(call)));
+  const Affine out = Affine::of_output(call);
+  if (x.type() != kFloat32) return {Tensor::from_ints(out.type, x.shape(), requantize(call, out))};
+  Ints results;
+  for (const double value : x.reals()) {
+    const auto real = static_cast<float>(value);
+    results.push_back(out.from_steps(is_xnnpack_s(call) ? std::nearbyint(real * (1 / out.scale))
+                                                        : std::round(real / out.scale)));
+  }
+  return {Tensor::from_ints(out.type, x.shape(), results)};
+}
+
+Bounds bound_quantize(const BoundInvocation& bounding) {
+  return {bound_result(bounding.call, real_input(bounding, 0))};
+}
+
+Tensors dequantize(const Invocation& call) {
+  const Tensor& x = call.input(0, "input");
+  require_type(x, "the input", {kFloat16, kInt8, kUint8, kInt16});
+  const Affine in = x.type() == kFloat16 ? Affine{kFloat16} : Affine::of_input(call, 0);
+  std::vector<double> reals = x.reals();
+  for (double& value : reals) value = in.real(value);
+  return {Tensor::from_reals(kFloat32, x.shape(), reals)};
+}
+
+Bounds bound_dequantize(const BoundInvocation& bounding) {
+  const Tensor typical = dequantize(bounding.call)[0];
+  const Tensor& x = *bounding.call.inputs[0];
+  const ErrorModel model = ErrorModel::of(kFloat32, bounding.precision);
+  // Covers the form q · scale − zero_point · scale too.
+  const double offset =
+      x.type() == kFloat16 ? 0 : std::abs(Affine::of_input(bounding.call, 0).real(0));
+  Intervals ranges = real_input(bounding, 0).ranges();
+  for (Interval& range : ranges) range = model.store(widen(range, 2 * model.storage * offset), 2);
+  return {Bound(typical, std::move(ranges))};
+}
+
+Attributes cast_attributes(const Invocation& call) {
+  return {{"to", static_cast<int64_t>(output_type(call))}};
+}
+
+}  // namespace
+
+Operators conversion_operators() {
+  return {
+      {"tfl.QUANTIZE", 1, 1, 1, {}, quantize, bound_quantize},
+      {"tfl.DEQUANTIZE", 1, 1, 1, {}, dequantize, bound_dequantize},
+      {"tfl.CAST",
+       1,
+       1,
+       1,
+       {},
+       [](const Invocation& call) {
+         return run_as_onnx(call, "Cast", {call.input(0, "input")}, cast_attributes(call));
+       },
+       [](const BoundInvocation& bounding) {
+         return Bounds{bound_as_onnx(bounding, "Cast", {*bounding.inputs.at(0)},
+                                     cast_attributes(bounding.call))};
+       }},
+  };
+}
+
+}  // namespace opdiff::tfl

@@ -1,0 +1,151 @@
+#include <functional>
+
+#include "reference_ops/core/gather.h"
+#include "reference_ops/tflite/as_onnx.h"
+#include "reference_ops/tflite/fixed_point.h"
+#include "reference_ops/tflite/integer_activations.h"
+#include "reference_ops/tflite/operators.h"
+#include "reference_ops/tflite/quantized.h"
+
+namespace opdiff::tfl {
+namespace {
+
+using enum Profile;
+
+// From each operand's steps above its zero point, to the result's.
+using Kernel = std::function<int64_t(int64_t, int64_t)>;
+
+std::string_view onnx_name(const Node& node) {
+  static const std::map<std::string_view, std::string_view> names{{"tfl.ADD", "Add"},
+                                                                  {"tfl.SUB", "Sub"},
+                                                                  {"tfl.MUL", "Mul"},
+                                                                  {"tfl.LOGISTIC", "Sigmoid"},
+                                                                  {"tfl.TANH", "Tanh"}};
+  return names.at(node.op_type);
+}
+
+Kernel xnnpack_sum(float a_ratio, float b_ratio, int sign) {
+  const int shift = 20 - std::ilogb(std::max(a_ratio, b_ratio));
+  const int64_t a_factor = std::llrint(std::ldexp(a_ratio, shift));
+  const int64_t b_factor = sign * std::llrint(std::ldexp(b_ratio, shift));
+  return [=](int64_t a, int64_t b) { return shift_up(a * a_factor + b * b_factor, shift); };
+}
+
+// Both operands go to a common, finer scale first.
+Kernel sum_kernel(Profile profile, float a_scale, float b_scale, float out_scale, int sign) {
+  const auto suits_xnnpack = [&](float scale) {
+    return scale / out_scale >= 0x1p-10F && scale / out_scale < 0x1p8F;
+  };
+  if (profile == kXnnpack && suits_xnnpack(a_scale) && suits_xnnpack(b_scale)) {
+    return xnnpack_sum(a_scale / out_scale, b_scale / out_scale, sign);
+  }
+  constexpr int64_t kFiner = 1 << 20;
+  const bool in_float = is_micro(profile) && sign < 0;
+  const auto ratio = [&](double x, double y) {
+    return Multiplier::of(in_float ? static_cast<float>(x / y) : x / y);
+  };
+  const double common = 2.0 * std::max(a_scale, b_scale);
+  const Multiplier from_a = ratio(a_scale, common);
+  const Multiplier from_b = ratio(b_scale, common);
+  const Multiplier to_out = ratio(common, static_cast<double>(kFiner) * out_scale);
+  return [=](int64_t a, int64_t b) {
+    return to_out.times(from_a.times(a * kFiner) + sign * from_b.times(b * kFiner));
+  };
+}
+
+Kernel product_kernel(Profile profile, float a_scale, float b_scale, float out_scale) {
+  const float ratio = a_scale * b_scale / out_scale;
+  if (profile == kXnnpack && ratio >= 0x1p-16F && ratio < 0x1p8F) {
+    return [=](int64_t a, int64_t b) { return std::llrint(static_cast<float>(a * b) * ratio); };
+  }
+  const Multiplier to_out = Multiplier::of(
+      is_micro(profile) ? static_cast<double>(a_scale) * b_scale / out_scale : ratio);
+  return [=](int64_t a, int64_t b) { return to_out.times(a * b); };
+}
+
+const Tensor& int8_input(const Invocation& call, size_t slot) {
+  require_type(call.input(slot, "x"), "a quantised operand", {ElementType::kInt8});
+  OPDIFF_REQUIRE(output_type(call) == ElementType::kInt8, "the output must be int8, but is {}",
+                 name_of(output_type(call)));
+  return *call.inputs[slot];
+}
+
+Tensors binary(const Invocation& call) {
+  if (!has_quantized_output(call)) {
+    return {float_result(call, run_as_onnx(call, onnx_name(call.node),
+                                           {call.input(0, "x"), call.input(1, "y")})[0])};
+  }
+  const Shape shape = broadcast_shapes(int8_input(call, 0).shape(), int8_input(call, 1).shape());
+  const Affine a = Affine::of_input(call, 0);
+  const Affine b = Affine::of_input(call, 1);
+  const float out_scale = Affine::of_output(call).scale;
+  const Kernel kernel = call.node.op_type == "tfl.MUL"
+                            ? product_kernel(profile_of(call), a.scale, b.scale, out_scale)
+                            : sum_kernel(profile_of(call), a.scale, b.scale, out_scale,
+                                         call.node.op_type == "tfl.SUB" ? -1 : 1);
+  Ints steps = broadcast_to(*call.inputs[0], shape).ints();
+  std::ranges::transform(
+      steps, broadcast_to(*call.inputs[1], shape).ints(), steps.begin(),
+      [&](int64_t x, int64_t y) { return kernel(x - a.zero_point, y - b.zero_point); });
+  return {quantized_result(call, shape, std::move(steps))};
+}
+
+// The microcontroller kernels take the output's scale to be 1/256 or 1/128, whatever the file says.
+Tensor micro_activation(const Tensor& x, const Affine& in, bool is_sigmoid) {
+  constexpr int kWhole = 4;
+  const Multiplier to_fixed = Multiplier::of(in.scale * 0x1p27);
+  const double radius = std::floor(std::ldexp(15, 27 - to_fixed.exponent));
+  Ints results = x.ints();
+  for (int64_t& q : results) {
+    const int64_t steps = q - in.zero_point;
+    if (static_cast<double>(std::abs(steps)) >= radius) {
+      q = static_cast<double>(steps) <= -radius ? INT8_MIN : INT8_MAX;
+    } else if (is_sigmoid) {
+      q = saturate(shift_away(polynomial_sigmoid(to_fixed.times(steps), kWhole, 32), 23) - 128, 8);
+    } else {
+      q = saturate(shift_away(polynomial_tanh(to_fixed.times(steps), kWhole, 32), 24), 8);
+    }
+  }
+  return Tensor::from_ints(x.type(), x.shape(), results);
+}
+
+Tensors activate(const Invocation& call) {
+  if (!has_quantized_output(call))
+    return run_as_onnx(call, onnx_name(call.node), {call.input(0, "x")});
+  const Tensor& x = int8_input(call, 0);
+  const Affine in = Affine::of_input(call, 0);
+  const Affine out = Affine::of_output(call);
+  if (is_micro(profile_of(call)))
+    return {micro_activation(x, in, call.node.op_type == "tfl.LOGISTIC")};
+  // The runtimes tabulate libm's float32 function. The correctly rounded one stands in for that.
+  Tensor reals(ElementType::kFloat32, x.shape());
+  for (int64_t i = 0; i < x.size(); ++i) reals.set_real(i, in.real(x.real_at(i)));
+  Ints results;
+  for (const double y : run_as_onnx(call, onnx_name(call.node), {reals})[0].reals()) {
+    results.push_back(out.from_steps(std::round(static_cast<float>(y) * (1 / out.scale))));
+  }
+  return {Tensor::from_ints(x.type(), x.shape(), results)};
+}
+
+Bounds bound_elementwise(const BoundInvocation& bounding) {
+  Bounds reals;
+  for (size_t slot = 0; slot < bounding.inputs.size(); ++slot)
+    reals.push_back(real_input(bounding, slot));
+  return {
+      bound_result(bounding.call, bound_as_onnx(bounding, onnx_name(bounding.call.node), reals))};
+}
+
+}  // namespace
+
+Operators elementwise_operators() {
+  const std::vector<AttributeRule> of_sums{{"fused_activation_function"}, {"pot_scale_int16"}};
+  return {
+      {"tfl.ADD", 1, 2, 1, of_sums, binary, bound_elementwise},
+      {"tfl.SUB", 1, 2, 1, of_sums, binary, bound_elementwise},
+      {"tfl.MUL", 1, 2, 1, {{"fused_activation_function"}}, binary, bound_elementwise},
+      {"tfl.LOGISTIC", 1, 1, 1, {}, activate, bound_elementwise},
+      {"tfl.TANH", 1, 1, 1, {}, activate, bound_elementwise},
+  };
+}
+
+}  // namespace opdiff::tfl

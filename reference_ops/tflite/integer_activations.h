@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+// The two families of integer sigmoid and tanh. Each result is a fraction with the input's bits.
+namespace opdiff::tfl {
+
+// What a 16-bit one may be off by. The worst here is 12 steps.
+constexpr double kIntegerActivationError = 16 * 0x1p-15;
+
+// A polynomial and Newton's method, as in gemmlowp. x has `bits` bits: the sign, `whole` integer
+// bits, and the fraction.
+int64_t polynomial_sigmoid(int64_t x, int whole, int bits);
+int64_t polynomial_tanh(int64_t x, int whole, int bits);
+
+// One interpolated table, for int16. The real value is x · 2^power; for the sigmoid, x · 2^-12.
+int64_t table_sigmoid(int64_t x);
+int64_t table_tanh(int64_t x, int power);
+
+}  // namespace opdiff::tfl

@@ -1,0 +1,257 @@
+#include "reference_ops/tflite/integer_lstm.h"
+
+#include <numeric>
+
+#include "reference_ops/tflite/fixed_point.h"
+#include "reference_ops/tflite/integer_activations.h"
+#include "reference_ops/tflite/quantized.h"
+
+namespace opdiff::tfl {
+namespace {
+
+constexpr int kGatePower = -12;
+
+// Σ weights[row, :] · (values − zero_point)
+int64_t dot(const Ints& weights, int64_t row, std::span<const int64_t> values, int64_t zero_point) {
+  int64_t sum = 0;
+  for (size_t k = 0; k < values.size(); ++k)
+    sum += weights[row * values.size() + k] * (values[k] - zero_point);
+  return sum;
+}
+
+Profile profile_for(const LstmLayer& layer) {
+  const bool is_wide = layer.arithmetic == LstmLayer::Arithmetic::kInt16;
+  const Profile profile =
+      layer.call.options.profile.value_or(is_wide ? Profile::kTflm : Profile::kLitert);
+  OPDIFF_REQUIRE(!is_wide || is_micro(profile), "profile {} has no 16x8 LSTM", name_of(profile));
+  const bool is_plain = !layer.is_coupled() && !layer.has_peepholes() && !layer.has_norm() &&
+                        !layer.has(layer.slots.projection) && layer.call.node.op_type != "tfl.LSTM";
+  OPDIFF_REQUIRE(is_plain || !is_micro(profile),
+                 "profile {} has only UNIDIRECTIONAL_SEQUENCE_LSTM, with no CIFG, peephole, "
+                 "projection or layer norm",
+                 name_of(profile));
+  // LiteRT would read past the cell state.
+  OPDIFF_REQUIRE(!layer.has_peepholes() || layer.width <= layer.cells,
+                 "with peepholes, the projection must have at most {} outputs, but has {}",
+                 layer.cells, layer.width);
+  return profile;
+}
+
+int cell_power(const LstmLayer& layer) {
+  const float scale = Affine::of_input(layer.call, layer.slots.c).scale;
+  const int power = std::ilogb(scale);
+  OPDIFF_REQUIRE(std::ldexp(1.0F, power) == scale && power >= -15 && power <= -9,
+                 "the cell state's scale must be a power of two from 2^-15 to 2^-9, but is {}",
+                 scale);
+  return power;
+}
+
+struct GateParameters {
+  Ints weights{};
+  Ints recurrent{};
+  Ints peephole{};
+  Ints bias{};
+  Ints norm{};
+  Multiplier from_x{};
+  Multiplier from_h{};
+  Multiplier from_c{};
+  Multiplier from_norm{};
+  int64_t least_variance = 1;
+};
+
+class IntegerLstm {
+ public:
+  explicit IntegerLstm(const LstmLayer& layer)
+      : layer_(layer),
+        slots_(layer.slots),
+        profile_(profile_for(layer)),
+        power_(cell_power(layer)),
+        x_affine_(Affine::of_input(layer.call, slots_.x)),
+        h_affine_(Affine::of_input(layer.call, slots_.h)),
+        product_affine_(is_micro(profile_) ? h_affine_
+                                           : Affine::of(layer.call.graph, layer.intermediate(4))),
+        x_(ints(slots_.x)),
+        h_(ints(slots_.h)),
+        c_(ints(slots_.c)),
+        projection_(ints(slots_.projection)),
+        projection_bias_(ints(slots_.projection_bias)) {
+    for (const Gate gate : kGates) {
+      if (layer.has(slots_.weights.at(gate))) gates_.at(gate) = parameters_of(gate);
+    }
+    const double to_product = 0x1p-30 / product_affine_.scale;
+    to_product_ = Multiplier::of(is_micro(profile_) ? to_product : static_cast<float>(to_product));
+    if (!projection_.empty())
+      to_h_ = Multiplier::of(scale(slots_.projection) * product_affine_.scale / h_affine_.scale);
+    projection_bias_.resize(layer.width);
+  }
+
+  Tensors run() {
+    Tensor y(h_affine_.type, layer_.output_shape());
+    for (int64_t t = 0; t < layer_.steps; ++t) {
+      for (int64_t n = 0; n < layer_.batch; ++n) {
+        const int64_t row = layer_.time_major ? t * layer_.batch + n : n * layer_.steps + t;
+        step(n, std::span(x_).subspan(row * layer_.input, layer_.input));
+        for (int64_t j = 0; j < layer_.width; ++j)
+          y.set_bits(row * layer_.width + j, h_[n * layer_.width + j]);
+      }
+    }
+    return {y, Tensor::from_ints(y.type(), layer_.operand(slots_.h).shape(), h_),
+            Tensor::from_ints(ElementType::kInt16, layer_.operand(slots_.c).shape(), c_)};
+  }
+
+ private:
+  [[nodiscard]] Ints ints(size_t slot) const {
+    return layer_.has(slot) ? layer_.operand(slot).ints() : Ints{};
+  }
+  [[nodiscard]] float scale(size_t slot) const { return Affine::of_input(layer_.call, slot).scale; }
+
+  [[nodiscard]] GateParameters parameters_of(Gate gate) const {
+    GateParameters p{ints(slots_.weights.at(gate)), ints(slots_.recurrent.at(gate)),
+                     ints(slots_.peepholes.at(gate)), ints(slots_.biases.at(gate)),
+                     ints(slots_.norms.at(gate))};
+    for (int64_t& bias : p.bias) bias = saturate(bias, 48);
+    const float sum_scale = p.norm.empty()
+                                ? std::ldexp(1.0F, kGatePower)
+                                : Affine::of(layer_.call.graph, layer_.intermediate(gate)).scale;
+    p.from_x = Multiplier::of(scale(slots_.weights.at(gate)) * x_affine_.scale / sum_scale);
+    p.from_h = Multiplier::of(scale(slots_.recurrent.at(gate)) * h_affine_.scale / sum_scale);
+    if (!p.peephole.empty()) {
+      p.from_c = Multiplier::of(static_cast<float>(std::ldexp(1.0, power_) *
+                                                   scale(slots_.peepholes.at(gate)) / sum_scale));
+    }
+    if (p.norm.empty()) return p;
+    const float norm_scale = scale(slots_.norms.at(gate));
+    p.from_norm = Multiplier::of(norm_scale * 0x1p12);
+    p.least_variance = std::max<int64_t>(1, static_cast<int64_t>(10000 * norm_scale));
+    return p;
+  }
+
+  void step(int64_t n, std::span<const int64_t> x) {
+    const Ints forget = gate(kF, n, x);
+    const Ints update = gate(kG, n, x);
+    const Ints input = layer_.is_coupled() ? Ints{} : gate(kI, n, x);
+    const auto c = std::span(c_).subspan(n * layer_.cells, layer_.cells);
+    for (size_t j = 0; j < c.size(); ++j) {
+      c[j] = new_cell(forget[j] * c[j],
+                      (input.empty() ? INT16_MAX - forget[j] : input[j]) * update[j]);
+    }
+    Ints products = gate(kO, n, x);
+    for (size_t j = 0; j < c.size(); ++j)
+      products[j] = to_product_.times(products[j] * tanh(c[j], power_));
+    if (!projection_.empty()) products = project(products);
+    const int64_t zero_point = (projection_.empty() ? product_affine_ : h_affine_).zero_point;
+    const int64_t limit =
+        projection_.empty() ? 0 : clip_steps(layer_.projection_clip, h_affine_.scale, INT8_MAX);
+    for (int64_t j = 0; j < layer_.width; ++j) {
+      h_[n * layer_.width + j] = clipped(h_affine_.saturate(products[j] + zero_point), limit);
+    }
+  }
+
+  [[nodiscard]] Ints gate(Gate which, int64_t n, std::span<const int64_t> x) const {
+    const GateParameters& p = gates_.at(which);
+    const auto h = std::span(h_).subspan(n * layer_.width, layer_.width);
+    const auto rescale = [&](const Multiplier& multiplier, int64_t sum) {
+      return h_affine_.type == ElementType::kInt16 ? multiplier.times_wide(sum)
+                                                   : multiplier.times(sum);
+    };
+    Ints sums(layer_.cells);
+    for (int64_t j = 0; j < layer_.cells; ++j) {
+      const int64_t from_x = rescale(
+          p.from_x, dot(p.weights, j, x, x_affine_.zero_point) + (p.norm.empty() ? p.bias[j] : 0));
+      const int64_t from_h = rescale(p.from_h, dot(p.recurrent, j, h, h_affine_.zero_point));
+      sums[j] = saturate(
+          saturate(from_x, 16) + (profile_ == Profile::kTflm ? saturate(from_h, 16) : from_h), 16);
+    }
+    if (!p.peephole.empty()) add_peephole(p, n, sums);
+    if (!p.norm.empty()) normalise(p, sums);
+    for (int64_t& sum : sums) sum = is_tanh(which) ? tanh(sum, kGatePower) : sigmoid(sum);
+    return sums;
+  }
+
+  // LiteRT takes the width of h for the number of cells, in a loop over all rows of a time step.
+  void add_peephole(const GateParameters& p, int64_t n, Ints& sums) const {
+    const int64_t first = layer_.time_major ? n * layer_.cells : 0;
+    const int64_t past = (layer_.time_major ? layer_.batch : 1) * layer_.width;
+    for (int64_t j = 0; j < std::min(layer_.cells, past - first); ++j) {
+      sums[j] = saturate(sums[j] + p.from_c.times(p.peephole[(first + j) % layer_.width] *
+                                                  c_[n * layer_.cells + j]),
+                         16);
+    }
+  }
+
+  static void normalise(const GateParameters& p, Ints& sums) {
+    const int64_t count = std::ssize(sums);
+    const int64_t mean = 1024 * std::accumulate(sums.begin(), sums.end(), int64_t{0}) / count;
+    const int64_t squares = std::inner_product(sums.begin(), sums.end(), sums.begin(), int64_t{0});
+    const int64_t variance = (squares * ((1 << 20) / count) - mean * mean) / (1 << 20);
+    const Multiplier divide = Multiplier::inverse_sqrt(variance < 1 ? p.least_variance : variance);
+    for (int64_t j = 0; j < count; ++j) {
+      sums[j] = saturate(p.from_norm.times(shift_away(
+                             divide.times(1024 * sums[j] - mean) * p.norm[j] + p.bias[j], 10)),
+                         16);
+    }
+  }
+
+  // `kept` has 15 − power fraction bits, and `added` has 30.
+  [[nodiscard]] int64_t new_cell(int64_t kept, int64_t added) const {
+    const auto drop_bits = [&](int64_t value, int bits) {
+      return is_micro(profile_) ? Multiplier{1 << 30, 1 - bits}.times(value)
+                                : shift_away(value, bits);
+    };
+    const int64_t c = saturate(drop_bits(kept, 15) + drop_bits(added, 30 + power_), 16);
+    return clipped(c, clip_steps(layer_.cell_clip, std::ldexp(1.0F, power_), INT16_MAX));
+  }
+
+  [[nodiscard]] Ints project(Ints products) const {
+    // LiteRT subtracts the zero point here and adds it again below, which moves the saturation.
+    for (int64_t& product : products) product = saturate(product - product_affine_.zero_point, 8);
+    Ints h(layer_.width);
+    for (int64_t j = 0; j < layer_.width; ++j) {
+      h[j] = to_h_.times(dot(projection_, j, products, -product_affine_.zero_point) +
+                         projection_bias_[j]);
+    }
+    return h;
+  }
+
+  // Only the microcontroller kernels heed the fused activation, and take any other for a sigmoid.
+  [[nodiscard]] bool is_tanh(Gate which) const {
+    return which == kG && (!is_micro(profile_) || layer_.call.node.get<std::string>(
+                                                      "fused_activation_function", "") == "TANH");
+  }
+
+  [[nodiscard]] int64_t sigmoid(int64_t x) const {
+    return is_micro(profile_) ? table_sigmoid(x) : polynomial_sigmoid(x, 3, 16);
+  }
+  [[nodiscard]] int64_t tanh(int64_t x, int power) const {
+    return is_micro(profile_) ? table_tanh(x, power) : polynomial_tanh(x, 15 + power, 16);
+  }
+
+  static int64_t clip_steps(float clip, float scale, float most) {
+    return static_cast<int64_t>(std::min(clip / scale, most));
+  }
+  static int64_t clipped(int64_t value, int64_t limit) {
+    return limit > 0 ? std::clamp(value, -limit, limit) : value;
+  }
+
+  const LstmLayer& layer_;
+  const LstmSlots& slots_;
+  Profile profile_;
+  int power_;
+  Affine x_affine_;
+  Affine h_affine_;
+  Affine product_affine_;
+  Ints x_;
+  Ints h_;
+  Ints c_;
+  Ints projection_;
+  Ints projection_bias_;
+  std::array<GateParameters, 4> gates_;
+  Multiplier to_product_;
+  Multiplier to_h_;
+};
+
+}  // namespace
+
+Tensors evaluate_integer_lstm(const LstmLayer& layer) { return IntegerLstm(layer).run(); }
+
+}  // namespace opdiff::tfl

@@ -1,0 +1,126 @@
+from __future__ import annotations
+
+import ctypes
+import importlib
+from ctypes import POINTER, byref, c_int, c_void_p
+from typing import Any, Callable
+
+import numpy as np
+
+RESOLVERS = {"reference": "BUILTIN_REF", "optimized": "BUILTIN_WITHOUT_DEFAULT_DELEGATES"}
+DELEGATE_KERNEL = 51
+Prepare = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p)
+GetPlan = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(c_void_p))
+GetNode = ctypes.CFUNCTYPE(c_int, c_void_p, c_int, POINTER(c_void_p), POINTER(c_void_p))
+
+
+def member(struct: Any, slot: int) -> Any:
+    """The pointer in one pointer-sized slot of a C struct."""
+    return ctypes.cast(struct, POINTER(c_void_p))[slot]
+
+
+def int_array(address: Any) -> list[int]:
+    numbers = ctypes.cast(address, POINTER(c_int))
+    return [numbers[1 + k] for k in range(numbers[0])]
+
+
+class Probe(ctypes.Structure):
+    """A delegate that takes nothing. No API says what the others took, but it is shown the plan."""
+
+    _fields_ = [
+        ("data", c_void_p),
+        ("prepare", Prepare),
+        ("buffer_functions", c_void_p * 3),
+        ("flags", ctypes.c_int64),
+        ("opaque", c_void_p),
+    ]
+
+
+def read_plan(context: Any) -> list[list[int]]:
+    """For each node of one subgraph: its index, its builtin code, and 1 if it is delegated."""
+
+    def look_up(index: int) -> tuple[c_void_p, int]:
+        node, registration = c_void_p(), c_void_p()
+        GetNode(member(context, 7))(context, index, byref(node), byref(registration))
+        code = (registration.value or 0) + 5 * ctypes.sizeof(c_void_p)
+        return node, c_int.from_address(code).value
+
+    plan = c_void_p()
+    GetPlan(member(context, 1))(context, byref(plan))
+    rows = []
+    for index in int_array(plan):
+        node, code = look_up(index)
+        if code == DELEGATE_KERNEL:
+            rows += [[k, look_up(k)[1], 1] for k in int_array(member(member(node, 5), 1))]
+        else:
+            rows.append([index, code, 0])
+    return sorted(rows)
+
+
+def delegates_of(options: dict[str, str]) -> list[Any]:
+    if "delegate" not in options:
+        return []
+    own = {key[9:]: value for key, value in options.items() if key.startswith("delegate.")}
+    return [importlib.import_module(options["module"]).load_delegate(options["delegate"], own)]
+
+
+def start(options: dict[str, str]) -> str:
+    if "delegate" in options and options.get("kernels") == "xnnpack":
+        raise ValueError("kernels=xnnpack is a delegate itself, so it goes with no delegate=")
+    importlib.import_module(options["module"])
+    delegates_of(options)
+    return str(importlib.import_module(options["module"].split(".")[0]).__version__)
+
+
+class Session:
+    def __init__(self, model: bytes, options: dict[str, str]) -> None:
+        runtime = importlib.import_module(options["module"])
+        # XNNPACK would take what an external delegate leaves, and hide the fallback.
+        kernels = options.get("kernels", "optimized" if "delegate" in options else "")
+        self.interpreter = runtime.Interpreter(
+            model_content=model,
+            num_threads=1,
+            experimental_delegates=delegates_of(options),
+            experimental_op_resolver_type=runtime.OpResolverType[RESOLVERS.get(kernels, "AUTO")],
+        )
+        self.interpreter.allocate_tensors()
+        if "delegate" in options or kernels == "xnnpack":
+            self.placement = self.find_placement()
+
+    def find_placement(self) -> np.ndarray:
+        plans = []
+
+        def prepare(context: Any, _: Any) -> int:
+            plans.append(read_plan(context))
+            return 0
+
+        # It must live as long as the interpreter. The flag allows dynamic tensors.
+        self.probe = Probe(prepare=Prepare(prepare), flags=1)
+        self.interpreter._interpreter.ModifyGraphWithDelegate(ctypes.addressof(self.probe))
+        if not plans:
+            raise RuntimeError("the runtime does not show which nodes the delegate took")
+        return np.array([[k, *row] for k, plan in enumerate(plans) for row in plan], np.int32)
+
+    def __call__(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        interpreter = self.interpreter
+        fed = list(zip(interpreter.get_input_details(), inputs.values()))
+        resized = [(port, array) for port, array in fed if tuple(port["shape"]) != array.shape]
+        for port, array in resized:
+            interpreter.resize_tensor_input(port["index"], array.shape)
+        if resized:
+            interpreter.allocate_tensors()
+        for port, array in fed:
+            if array.size:
+                interpreter.set_tensor(port["index"], array)
+        interpreter.invoke()
+        # The bindings refuse a tensor without memory.
+        return [
+            np.empty(port["shape"], port["dtype"])
+            if 0 in port["shape"]
+            else interpreter.get_tensor(port["index"])
+            for port in interpreter.get_output_details()
+        ]
+
+
+def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
+    return Session(model, options)

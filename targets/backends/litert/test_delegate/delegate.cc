@@ -1,0 +1,175 @@
+// A real external delegate for the tests, with the failures that users of NPU boards report.
+// It runs the CPU's own kernels inside its partitions, so it is right unless told otherwise:
+//   refuse=half_pixel_centers   leaves a Resize with that flag to the CPU
+//   fail=float_lstm             takes a float32 LSTM, and fails to prepare it
+//   wrong=nearest               computes nearest Resize as if half_pixel_centers were not set
+//   wrong=lstm                  adds 5 to the int8 results of an LSTM
+//   off=1                       adds 1 to the last of those
+//   crash=partial               dies in a model that it took only in part
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "targets/backends/litert/test_delegate/abi.h"
+
+namespace {
+
+using namespace tflite_abi;
+
+struct Plugin {
+  Delegate delegate{};
+  std::map<std::string, std::string> options;
+  bool is_partial = false;
+
+  bool told(const std::string& key, const std::string& value) { return options[key] == value; }
+};
+
+struct Step {
+  Node node;
+  Registration registration;
+};
+
+struct Partition {
+  Plugin* plugin;
+  std::vector<Step> steps;
+  std::vector<int> results;
+};
+
+std::span<int> entries(IntArray* array) {
+  return {&array->size + 1, static_cast<size_t>(array->size)};
+}
+
+// The runtime frees these with free().
+IntArray* make_array(const std::vector<int>& values) {
+  auto* array = static_cast<IntArray*>(std::malloc((values.size() + 1) * sizeof(int)));
+  array->size = static_cast<int>(values.size());
+  std::ranges::copy(values, entries(array).begin());
+  return array;
+}
+
+Step look_up(Context* context, int index) {
+  Node* node = nullptr;
+  Registration* registration = nullptr;
+  context->get_node(context, index, &node, &registration);
+  return {*node, *registration};
+}
+
+// Null for an operator that has no such flag.
+bool* half_pixel_flag(const Step& step) {
+  const int code = step.registration.builtin_code;
+  return code == kResizeBilinear || code == kResizeNearest
+             ? static_cast<bool*>(step.node.builtin_data) + 1
+             : nullptr;
+}
+
+bool is_lstm_of(const Step& step, const Context* context, int type) {
+  return step.registration.builtin_code == kSequenceLstm &&
+         context->tensors[entries(step.node.inputs)[0]].type == type;
+}
+
+void* start_partition(Context* context, const char* buffer, size_t /*length*/) {
+  const auto& given = *reinterpret_cast<const DelegateParameters*>(buffer);
+  const std::span<int> results = entries(given.outputs);
+  auto* partition = new Partition{
+      static_cast<Plugin*>(given.delegate->data), {}, {results.begin(), results.end()}};
+  for (const int index : entries(given.nodes)) {
+    Step& step = partition->steps.emplace_back(look_up(context, index));
+    step.node.temporaries = make_array({});
+    if (step.registration.builtin_code == kResizeNearest &&
+        partition->plugin->told("wrong", "nearest"))
+      *half_pixel_flag(step) = false;
+  }
+  return partition;
+}
+
+void end_partition(Context* /*context*/, void* data) {
+  const auto* partition = static_cast<Partition*>(data);
+  for (const Step& step : partition->steps) std::free(step.node.temporaries);
+  delete partition;
+}
+
+int prepare_partition(Context* context, Node* node) {
+  Partition& partition = *static_cast<Partition*>(node->user_data);
+  std::vector<int> inner;  // they get memory as this node's temporaries
+  for (Step& step : partition.steps) {
+    if (partition.plugin->told("fail", "float_lstm") && is_lstm_of(step, context, kFloat32)) {
+      context->report_error(context, "The driver cannot build a float32 LSTM.");
+      return kError;
+    }
+    if (step.registration.prepare(context, &step.node) != kOk) return kError;
+    for (IntArray* tensors : {step.node.outputs, step.node.temporaries}) {
+      std::ranges::copy_if(entries(tensors), std::back_inserter(inner), [&](int tensor) {
+        return std::ranges::count(partition.results, tensor) == 0;
+      });
+    }
+  }
+  std::free(node->temporaries);
+  node->temporaries = make_array(inner);
+  return kOk;
+}
+
+void spoil(Plugin& plugin, const Tensor& result) {
+  const std::span values(static_cast<int8_t*>(result.data), result.bytes);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const int error = plugin.told("wrong", "lstm")                        ? 5
+                      : plugin.told("off", "1") && i + 1 == values.size() ? 1
+                                                                          : 0;
+    values[i] = static_cast<int8_t>(std::min(values[i] + error, INT8_MAX));
+  }
+}
+
+int run_partition(Context* context, Node* node) {
+  Partition& partition = *static_cast<Partition*>(node->user_data);
+  if (partition.plugin->is_partial && partition.plugin->told("crash", "partial"))
+    std::raise(SIGSEGV);
+  for (Step& step : partition.steps) {
+    if (step.registration.invoke(context, &step.node) != kOk) return kError;
+    if (is_lstm_of(step, context, kInt8))
+      spoil(*partition.plugin, context->tensors[entries(step.node.outputs)[0]]);
+  }
+  return kOk;
+}
+
+int claim_nodes(Context* context, Delegate* delegate) {
+  Plugin& plugin = *static_cast<Plugin*>(delegate->data);
+  IntArray* plan = nullptr;
+  context->get_plan(context, &plan);
+  std::vector<int> taken;
+  for (const int index : entries(plan)) {
+    const Step step = look_up(context, index);
+    // Like most drivers, it stays out of loops and their computed shapes.
+    if (step.registration.builtin_code == kWhile) plugin.options["loops"] = "seen";
+    const bool* half_pixel = half_pixel_flag(step);
+    if (!half_pixel || !*half_pixel || !plugin.told("refuse", "half_pixel_centers"))
+      taken.push_back(index);
+  }
+  if (plugin.told("loops", "seen")) return kOk;
+  plugin.is_partial = std::ssize(taken) < plan->size;
+  IntArray* nodes = make_array(taken);
+  const Registration kernel{start_partition,   end_partition,
+                            prepare_partition, run_partition,
+                            nullptr,           0,
+                            "opdiff-test",     1};
+  const int status = context->replace_nodes(context, kernel, nodes, delegate);
+  std::free(nodes);
+  return status;
+}
+
+}  // namespace
+
+extern "C" Delegate* tflite_plugin_create_delegate(const char* const* keys,
+                                                   const char* const* values, size_t count,
+                                                   void (* /*report_error*/)(const char*)) {
+  auto* plugin = new Plugin;
+  for (size_t i = 0; i < count; ++i) plugin->options[keys[i]] = values[i];
+  plugin->delegate = {plugin, claim_nodes, {}, kAllowsDynamicTensors};
+  return &plugin->delegate;
+}
+
+extern "C" void tflite_plugin_destroy_delegate(Delegate* delegate) {
+  delete static_cast<Plugin*>(delegate->data);
+}

@@ -1,0 +1,34 @@
+#include "targets/model_file.h"
+
+#include "reference_ops/core/text.h"
+#include "targets/onnx/model.h"
+#include "targets/tflite/model.h"
+
+namespace opdiff {
+
+Case read_model_file(const Path& path) {
+  const std::string bytes = read_file(path);
+  return within(path.string(), [&] {
+    return has_tflite_identifier(bytes) || lower_case(path.extension().string()) == ".tflite"
+               ? read_tflite(bytes)
+               : read_onnx(bytes, std::filesystem::absolute(path).parent_path());
+  });
+}
+
+std::string model_of(const Case& test) {
+  if (!test.model_bytes.empty()) return test.model_bytes;
+  return test.graph.format == Format::kOnnx ? write_onnx(test.graph) : write_tflite(test.graph);
+}
+
+std::string model_file_name(Format format) { return fmt::format("model.{}", name_of(format)); }
+
+std::optional<Path> model_in(const Path& folder) {
+  for (const Format format : {Format::kOnnx, Format::kTflite}) {
+    std::error_code too_long_for_a_path;
+    if (std::filesystem::exists(folder / model_file_name(format), too_long_for_a_path))
+      return folder / model_file_name(format);
+  }
+  return std::nullopt;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,52 @@
+#include "targets/placement.h"
+
+#include <algorithm>
+
+#include "reference_ops/core/text.h"
+#include "targets/tflite/builtins.h"
+
+namespace opdiff {
+namespace {
+
+std::string listed(const Placement& placement, bool delegated) {
+  std::map<std::string, Strings> by_op;
+  for (const Placement::Entry& entry : placement.nodes) {
+    if (entry.delegated != delegated) continue;
+    by_op[entry.op].push_back(entry.subgraph == 0
+                                  ? std::to_string(entry.node)
+                                  : fmt::format("{}:{}", entry.subgraph, entry.node));
+  }
+  Strings parts;
+  for (const auto& [op, numbers] : by_op) {
+    parts.push_back(
+        fmt::format("{} (node{} {})", op, numbers.size() > 1 ? "s" : "", join(numbers, ", ")));
+  }
+  return parts.empty() ? "no node" : join(parts, ", ");
+}
+
+}  // namespace
+
+Placement Placement::of(const Tensor& rows) {
+  const Ints values = rows.ints();
+  Placement placement;
+  for (size_t at = 0; at + 4 <= values.size(); at += 4) {
+    placement.nodes.push_back(
+        {values[at], values[at + 1], tfl::builtin_name(values[at + 2]), values[at + 3] != 0});
+  }
+  return placement;
+}
+
+bool Placement::delegates_any() const { return std::ranges::any_of(nodes, &Entry::delegated); }
+bool Placement::leaves_any() const { return !std::ranges::all_of(nodes, &Entry::delegated); }
+
+std::string Placement::first_left() const {
+  return std::ranges::find(nodes, false, &Entry::delegated)->op + " runs on the CPU";
+}
+
+std::string Placement::describe() const {
+  return nodes.empty() ? ""
+                       : fmt::format("The delegate ran {}. The CPU ran {}.", listed(*this, true),
+                                     listed(*this, false));
+}
+
+}  // namespace opdiff

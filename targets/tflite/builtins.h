@@ -1,0 +1,38 @@
+#pragma once
+
+#include "reference_ops/core/graph.h"
+
+// TFLite's numbers for operators, their options and element types.
+namespace opdiff::tfl {
+
+constexpr std::string_view kPrefix = "tfl.";
+
+std::string builtin_name(int64_t code);
+int builtin_code(std::string_view name);
+
+// One field of an options table. A node has it as an attribute unless it is at its default.
+struct OptionField {
+  enum class Kind { kByte, kInt, kFloat, kInts, kSubgraph };
+
+  std::string_view name;
+  int id;
+  Kind kind;
+  int otherwise = 0;
+  std::vector<std::string_view> words{};  // of an enum, by value
+};
+
+struct OptionsTable {
+  uint8_t tag = 0;  // 0: the operator has none
+  std::vector<OptionField> fields{};
+};
+
+const OptionsTable& options_of(std::string_view builtin);
+
+// Throws for a type that is not supported.
+ElementType type_of_code(int code);
+int8_t code_of_type(ElementType type);
+
+// The version that the converter would write, which delegates go by.
+int operator_version(const Node& node, const Graph& graph);
+
+}  // namespace opdiff::tfl
