@@ -56,11 +56,20 @@ void vary_sizes(const Editor& editor) {
 
 }  // namespace
 
+Spec with_wide_layers(Spec spec) {
+  for (Stage& stage : spec.stages) {
+    if (is_recurrent(stage.op)) stage.set("hidden", 32);
+    if (stage.has("input")) stage.set("input", 32);
+  }
+  return spec;
+}
+
 std::vector<Spec> variations(const Spec& spec) {
   std::vector<Spec> edits;
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     const Editor editor(spec, k, edits);
     vary_sizes(editor);
+    if (find_key(editor.stage().keys(), "time_major")) editor.set("time_major", 1);
     vary_activations(editor);
     if (spec.stages.size() == 1 && editor.stage().has("shape")) editor.edit(add_first_axis);
     vary_lists(editor);

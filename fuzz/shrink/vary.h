@@ -8,4 +8,7 @@ namespace opdiff {
 // Some are not valid: build them to see.
 std::vector<Spec> variations(const Spec& spec);
 
+// With recurrent layers as wide as a small real model's.
+Spec with_wide_layers(Spec spec);
+
 }  // namespace opdiff

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/shrink/vary.h"
 #include "fuzz/spec/line.h"
 #include "harness/judge/shrink.h"
 #include "reference_ops/core/collections.h"
@@ -150,9 +151,18 @@ class Inquiry {
         core.front()->spec && core.front()->spec->common.text("values") == "special";
     if (!symptom && (core.size() > kReseeds || has_special_values)) symptom = telling_symptom(core);
     if (symptom) return {*symptom, nullptr, true};
-    if (!coarser) return {plain_symptom(core)};
+    if (!coarser)
+      return {plain_symptom(core) +
+              (turns_to_nan(*core.front()) ? ", and NaN in a wider layer," : "")};
     return {fmt::format("{} (errors of up to {:.1g})", coarser->cause, largest_error(core)),
             coarser};
+  }
+
+  // That is how a user meets the fault, and shrinking may have lost it.
+  bool turns_to_nan(const Trial& shrunk) {
+    if (!shrunk.spec || !is_recurrent(shrunk.family()) || makes_nan(shrunk)) return false;
+    const Trial* wide = lab_.attempt(with_wide_layers(*shrunk.spec));
+    return wide && makes_nan(*wide);
   }
 
   // A tiny case fits many variants by chance. The true one also fits most larger ones.

@@ -221,6 +221,12 @@ std::string plain_symptom(const Trials& trials) {
                                           : name + " has wrong values";
 }
 
+bool makes_nan(const Trial& trial) {
+  return std::ranges::any_of(wrong_values({&trial}), [](const WrongValue& v) {
+    return std::isnan(v.actual) && !std::isnan(v.expected);
+  });
+}
+
 double largest_error(const Trials& trials) {
   double largest = 0;
   for (const WrongValue& value : wrong_values(trials))

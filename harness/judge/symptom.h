@@ -13,6 +13,9 @@ std::optional<std::string> telling_symptom(const Trials& trials);
 // Always true, but says less: "Y has wrong values".
 std::string plain_symptom(const Trials& trials);
 
+// Whether it gives NaN for a number.
+bool makes_nan(const Trial& trial);
+
 // Of the wrong values, from the reference's.
 double largest_error(const Trials& trials);
 

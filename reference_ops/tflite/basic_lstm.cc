@@ -94,8 +94,10 @@ Tensors integer_step(const Invocation& call, const Recurrence& op) {
         total += (value - kActivations.zero_point) *
                  (call.inputs[kMatrix]->int_at(row * depth + k) - weight_zero);
       }
-      // It has only the optimised kernel.
-      return saturate(to_sum.times_ties_up(total), 16);
+      // It has only an optimised kernel, whose matrix library changed after 2.14.
+      return saturate(profile_of(call) == Profile::kTflite214 ? to_sum.times(total)
+                                                              : to_sum.times_ties_up(total),
+                      16);
     };
     const auto gated = [&](LstmGate gate, int64_t value) {
       return high_product(polynomial_sigmoid(sum(gate), 3, 16), value, 16);

@@ -12,6 +12,15 @@ bool is_xnnpack_s(const Invocation& call) {
   return profile_of(call) == Profile::kXnnpack && output_type(call) != kInt16;
 }
 
+bool is_optimized(const Invocation& call) {
+  return profile_of(call) == Profile::kLitertOptimized || profile_of(call) == Profile::kXnnpack;
+}
+
+// The optimised kernels round whole vectors in one way, and the elements left over in another.
+int64_t vectorised(const Invocation& call, int64_t width) {
+  return is_optimized(call) ? call.inputs[0]->size() / width * width : 0;
+}
+
 Ints requantize(const Invocation& call, const Affine& out) {
   const Affine in = Affine::of_input(call, 0);
   const float ratio = in.scale / out.scale;
@@ -19,10 +28,13 @@ Ints requantize(const Invocation& call, const Affine& out) {
       is_xnnpack_s(call) && in.type == out.type && ratio >= 0x1p-8F && ratio <= 0x1p7F;
   const Multiplier multiplier = Multiplier::of(static_cast<double>(in.scale) / out.scale);
   Ints results = call.inputs[0]->ints();
-  for (int64_t& q : results) {
-    const int64_t steps = q - in.zero_point;
-    q = out.saturate(out.zero_point + (in_8_bits ? shift_up(steps * std::llrint(256 * ratio), 8)
-                                                 : multiplier.times(steps)));
+  const int64_t in_vectors = in.type == kInt16 || out.type == kInt16 ? 0 : vectorised(call, 16);
+  for (int64_t i = 0; i < std::ssize(results); ++i) {
+    const int64_t steps = results[i] - in.zero_point;
+    results[i] =
+        out.saturate(out.zero_point + (in_8_bits ? shift_up(steps * std::llrint(256 * ratio), 8)
+                                       : i < in_vectors ? multiplier.times_ties_up(steps)
+                                                        : multiplier.times(steps)));
   }
   return results;
 }
@@ -37,8 +49,10 @@ Tensors quantize(const Invocation& call) {
   Ints results;
   for (const double value : x.reals()) {
     const auto real = static_cast<float>(value);
-    results.push_back(out.from_steps(is_xnnpack_s(call) ? std::nearbyint(real * (1 / out.scale))
-                                                        : std::round(real / out.scale)));
+    const bool in_vector = is_xnnpack_s(call) || std::ssize(results) < vectorised(call, 8);
+    const double left_over = is_optimized(call) ? value / out.scale : real / out.scale;
+    results.push_back(
+        out.from_steps(in_vector ? std::nearbyint(real * (1 / out.scale)) : std::round(left_over)));
   }
   return {Tensor::from_ints(out.type, x.shape(), results)};
 }

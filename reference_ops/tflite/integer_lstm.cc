@@ -30,6 +30,10 @@ Profile profile_for(const LstmLayer& layer) {
                  "profile {} has only UNIDIRECTIONAL_SEQUENCE_LSTM, with no CIFG, peephole, "
                  "projection or layer norm",
                  name_of(profile));
+  // LiteRT ignores the activation. The microcontroller kernels each make something else of it.
+  OPDIFF_REQUIRE(!is_micro(profile) ||
+                     layer.call.node.get<std::string>("fused_activation_function", "") == "TANH",
+                 "profile {} needs fused_activation_function TANH", name_of(profile));
   // LiteRT would read past the cell state.
   OPDIFF_REQUIRE(!layer.has_peepholes() || layer.width <= layer.cells,
                  "with peepholes, the projection must have at most {} outputs, but has {}",
@@ -164,7 +168,7 @@ class IntegerLstm {
     }
     if (!p.peephole.empty()) add_peephole(p, n, sums);
     if (!p.norm.empty()) normalise(p, sums);
-    for (int64_t& sum : sums) sum = is_tanh(which) ? tanh(sum, kGatePower) : sigmoid(sum);
+    for (int64_t& sum : sums) sum = which == kG ? tanh(sum, kGatePower) : sigmoid(sum);
     return sums;
   }
 
@@ -211,12 +215,6 @@ class IntegerLstm {
                          projection_bias_[j]);
     }
     return h;
-  }
-
-  // Only the microcontroller kernels heed the fused activation, and take any other for a sigmoid.
-  [[nodiscard]] bool is_tanh(Gate which) const {
-    return which == kG && (!is_micro(profile_) || layer_.call.node.get<std::string>(
-                                                      "fused_activation_function", "") == "TANH");
   }
 
   [[nodiscard]] int64_t sigmoid(int64_t x) const {

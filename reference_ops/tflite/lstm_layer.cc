@@ -66,7 +66,8 @@ void check_operands(const LstmLayer& layer) {
     const bool used = gate != kI || !layer.is_coupled();
     check_operand(layer, slots.weights.at(gate), "input weights", used, types.weights,
                   {cells, layer.input});
-    check_operand(layer, slots.recurrent.at(gate), "recurrent weights", used, types.weights,
+    check_operand(layer, slots.recurrent.at(gate), "recurrent weights", used,
+                  layer.diagonal ? kFloat32 : types.weights,
                   layer.diagonal ? Shape{cells} : Shape{cells, layer.width});
     check_operand(layer, slots.peepholes.at(gate), "a peephole", used && layer.has_peepholes(),
                   types.peepholes, {cells});

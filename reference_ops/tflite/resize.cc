@@ -70,7 +70,11 @@ bool interpolates_integers(const Invocation& call) {
 Tensors evaluate(const Invocation& call) {
   if (!interpolates_integers(call)) return {evaluate_resize(geometry_of(call), call)};
   const auto [rows, columns] = image_axes(call);
-  return {integer_bilinear(*call.inputs[0], rows, columns, profile_of(call))};
+  // XNNPACK leaves a size that comes at run time to the optimised kernel.
+  const bool is_left =
+      profile_of(call) == Profile::kXnnpack && !call.graph.constants.contains(call.node.inputs[1]);
+  return {integer_bilinear(*call.inputs[0], rows, columns,
+                           is_left ? Profile::kLitertOptimized : profile_of(call))};
 }
 
 Bounds bound(const BoundInvocation& bounding) {

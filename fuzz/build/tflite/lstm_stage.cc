@@ -109,7 +109,7 @@ class Lstm {
     place(slots.recurrent.at(gate), name("R"),
           drawn("R0", 4, gate, stage_.has("diagonal") ? Shape{hidden_} : Shape{hidden_, width_},
                 range),
-          builder_.for_weights(weight_type_, range));
+          builder_.for_weights(stage_.has("diagonal") ? kFloat32 : weight_type_, range));
     if (stage_.text("auxiliary") == "weights") {
       place(slots.auxiliary_weights.at(gate), name("A"),
             drawn("A0", 4, gate, {hidden_, input}, range),

@@ -107,6 +107,15 @@ Variants tflite_variants() {
   for (const int64_t value : {0, 1})
     add_forced(variants, {kLstmOps[0], kLstmOps[1]}, "time_major", value);
   add_lstm_faults(variants);
+  variants.push_back(
+      {kLstmOps,
+       "fused_activation_function is left out of the cell gate, and is tanh at the output",
+       [](const Site& site) {
+         if (site.node.get<std::string>("fused_activation_function", "") == "TANH") return false;
+         site.node.attributes.erase("fused_activation_function");
+         return true;
+       },
+       Outcome::kMismatch, Readings().with(Reading::kOutputActivationIsTanh)});
   variants.push_back({kLstmOps, "the input's zero point is ignored", drop_zero_point});
   variants.push_back({{"tfl.FULLY_CONNECTED"}, "the bias is ignored", [](const Site& site) {
                         return site.drop(2);
