@@ -27,24 +27,20 @@ struct Observer {
 };
 
 std::string in_prose(const Key& key, const std::string& choice) {
-  static const std::map<std::string, std::string> phrases{
-      {"sparse", "sparse, with all-zero rows"},
-      {"initializer", "an initializer"},
-      {"input", "a run-time input"},
-      {"node", "a Constant node"},
-      {"frozen", "constant like the data"},
-      {"while", "a WHILE loop whose SLICE results change shape from step to step"},
-      {"static_while", "a WHILE loop with fixed shapes"}};
-  return is_one_of(key.name, {"params", "values", "form"}) && phrases.contains(choice)
-             ? phrases.at(choice)
-             : choice;
+  static const std::map<std::string, std::string> phrases{{"sparse", "sparse, with all-zero rows"},
+                                                          {"initializer", "an initializer"},
+                                                          {"input", "a run-time input"},
+                                                          {"node", "a Constant node"},
+                                                          {"frozen", "constant like the data"}};
+  return is_one_of(key.name, {"params", "values"}) && phrases.contains(choice) ? phrases.at(choice)
+                                                                               : choice;
 }
 
 void observe_keys(const Observer& observer, const Settings& settings, std::span<const Key> keys) {
   for (const Key& key : keys) {
     const Trait trait{observer.op, std::string(key.title())};
     if (is_one_of(key.name, {"shape", "seed", "v", "opset", "starts", "ends", "begin", "end",
-                             "size", "t", "batch", "input", "outputs"}))
+                             "size", "t", "batch", "input", "outputs", "form"}))
       continue;
     if (key.role == KeyRole::kSize) {
       observer.size(trait.text, settings.integer(key.name));
@@ -90,6 +86,11 @@ void observe_recurrent(const Observer& observer, const Stage& stage, const Shape
   observer.size("input", sizes[2]);
   observer.fact(stage.has("projection") && stage.integer("width") != stage.integer("hidden"),
                 "the projection changes the width");
+  observer.fact(stage.op == "tfl.gru", stage.text("form").ends_with("while")
+                                           ? "the GRU is a WHILE loop"
+                                           : "the GRU is unrolled");
+  observer.fact(stage.text("form") == "while",
+                "the GRU is a WHILE loop whose SLICE results change shape from step to step");
   const Ints lengths = stage.ints("lens");
   for (const int64_t length : lengths) {
     observer.fact(length < steps, "sequence_lens has a length below t");

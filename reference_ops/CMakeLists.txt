@@ -1,3 +1,3 @@
 opdiff_module(reference_ops
   PRIVATE Boost::headers Eigen3::Eigen PkgConfig::MPFR
-  TEST PkgConfig::MPFR rapidcheck)
+  TEST Boost::headers PkgConfig::MPFR rapidcheck)

@@ -8,15 +8,71 @@
 #include "fuzz/spec/line.h"
 #include "reference_ops/graph_bounds.h"
 #include "reference_ops/test_support.h"
+#include "targets/tflite/model.h"
 
 namespace opdiff::testing {
 namespace {
+
+bool lies_inside(const Bounds& bounds, const Tensors& outputs) {
+  return std::ranges::equal(bounds, outputs, [](const Bound& bound, const Tensor& output) {
+    for (int64_t at = 0; !bound.exact() && at < output.size(); ++at) {
+      if (!bound.range(at).contains(output.real_at(at))) return false;
+    }
+    return !bound.exact() || bound.typical() == output;
+  });
+}
 
 TEST(Generate, EveryCaseIsValidAndReplaysFromItsLine) {
   for (uint64_t i = 0; i < 3000; ++i) {
     const Spec spec = campaign_case(7, i, {});
     ASSERT_EQ(parse_line(to_line(spec)), spec) << to_line(spec);
     ASSERT_EQ(error_of([&] { return build(spec); }), "(no error)") << to_line(spec);
+  }
+}
+
+TEST(Generate, EveryTfliteCaseReplaysFromItsLineAndItsFile) {
+  for (uint64_t i = 0; i < 3000; ++i) {
+    const Spec spec = campaign_case(7, i, {}, {Format::kTflite});
+    ASSERT_EQ(parse_line(to_line(spec)), spec) << to_line(spec);
+    const BuiltCase built = build(spec);
+    const Graph read = read_tflite(write_tflite(built.test.graph)).graph;
+    ASSERT_EQ(evaluate_calls(read, built.test.calls), built.expected) << to_line(spec);
+  }
+}
+
+TEST(Generate, AScopeHoldsForEveryCase) {
+  const Scope scope{Format::kTflite, {ElementType::kInt8}, Profile::kTflm};
+  for (uint64_t i = 0; i < 200; ++i) {
+    const Spec spec = campaign_case(1, i, {"lstm"}, scope);
+    ASSERT_EQ(spec.type(), ElementType::kInt8);
+    ASSERT_FALSE(spec.stages[0].has("cifg")) << to_line(spec);
+  }
+  EXPECT_THAT(error_of([] { return campaign_case(0, 0, {"rnn"}, {Format::kTflite}); }),
+              HasSubstr("no TFLite cases of rnn"));
+}
+
+// LiteRT's integer projection departs from the formula in ways that docs/profiles.md lists.
+TEST(Generate, RoundingCanExplainEveryProfile) {
+  for (uint64_t i = 0; i < 2000; ++i) {
+    const Spec spec = campaign_case(5, i, {}, {Format::kTflite});
+    if (spec.stages[0].has("projection") && spec.type() == ElementType::kInt8) continue;
+    const Case test = build(spec).test;
+    for (const Profile profile : kProfiles) {
+      std::vector<Tensors> outputs;
+      if (error_of([&] {
+            return outputs = evaluate_calls(test.graph, test.calls, {{}, false, profile});
+          }) != "(no error)")
+        continue;
+      NamedBounds variables;
+      for (size_t call = 0; call < outputs.size(); ++call) {
+        const Bounds bounds =
+            bound_graph(test.graph, test.calls[call], {},
+                        Readings().with(Reading::kInexactBoundary), outputs[call], &variables);
+        EXPECT_TRUE(lies_inside(bounds, outputs[call]))
+            << name_of(profile) << ": " << to_line(spec);
+      }
+      if (!follows_profile(test.graph)) break;
+    }
   }
 }
 
@@ -55,14 +111,7 @@ TEST(Generate, TheReferenceLiesInsideItsOwnBounds) {
     const BuiltCase built = build(spec);
     const Tensors& expected = built.expected[0];
     const Bounds bounds = bound_graph(built.test.graph, built.test.calls[0], {}, {}, expected);
-    for (size_t k = 0; k < bounds.size(); ++k) {
-      if (bounds[k].exact()) {
-        ASSERT_EQ(bounds[k].typical(), expected[k]) << to_line(spec);
-      }
-      for (int64_t at = 0; !bounds[k].exact() && at < expected[k].size(); ++at) {
-        ASSERT_TRUE(bounds[k].range(at).contains(expected[k].real_at(at))) << to_line(spec);
-      }
-    }
+    ASSERT_TRUE(lies_inside(bounds, expected)) << to_line(spec);
   }
 }
 

@@ -74,7 +74,8 @@ std::vector<Spec> variations(const Spec& spec) {
     if (spec.stages.size() == 1 && editor.stage().has("shape")) editor.edit(add_first_axis);
     vary_lists(editor);
     for (const Key& key : editor.stage().keys()) {
-      if (key.kind != ValueKind::kWord || !editor.stage().has(key.name)) continue;
+      if (key.kind != ValueKind::kWord || (!editor.stage().has(key.name) && key.name != "operator"))
+        continue;
       for (const std::string_view choice : key.choices) editor.set(key.name, choice);
     }
   }
@@ -83,6 +84,8 @@ std::vector<Spec> variations(const Spec& spec) {
     for (const std::string_view choice : key.choices)
       edits.emplace_back(spec).common.set(key.name, choice);
   }
+  // Delegates take an operator in one type and not in the other.
+  if (spec.format() == Format::kTflite) edits.emplace_back(spec).common.set("type", "int8");
   if (spec.common.has("opset")) {
     for (const int opset : {6, 7, 9, 10, 11, 13, 14, 18, 21, 22, 23, 24, 25, 26, 27, 28}) {
       edits.emplace_back(spec).common.set("opset", opset);

@@ -51,15 +51,14 @@ Keys lstm_keys() {
 }
 
 Keys gru_keys() {
-  return sequence_keys(
-      {size("layers"),
-       flag("h0", kOperand, "initial_h"),
-       flag("reset_after", kOperand),
-       flag("per_channel", kOperand, "a scale for each channel"),
-       labelled("the GRU", word("form", kForm, {"unrolled", "while", "static_while"})),
-       word("split", kForm, {"split", "split_v", "strided_slice"}),
-       needing("h0", {"state", kWord, kForm, {"stacked"}}),
-       {"outputs", kWords, kForm, {"y", "h"}}});
+  return sequence_keys({size("layers"),
+                        flag("h0", kOperand, "initial_h"),
+                        flag("reset_after", kOperand),
+                        flag("per_channel", kOperand, "a scale for each channel"),
+                        word("form", kForm, {"unrolled", "while", "static_while"}),
+                        word("split", kForm, {"split", "split_v", "strided_slice"}),
+                        needing("h0", {"state", kWord, kForm, {"stacked"}}),
+                        {"outputs", kWords, kForm, {"y", "h"}}});
 }
 
 Keys strided_slice_keys() {

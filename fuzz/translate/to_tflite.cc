@@ -55,8 +55,21 @@ Stages for_slice(Stage stage, const Shape& in) {
   return {other};
 }
 
+// Whether a sample lies halfway between two pixels.
+bool has_tie(const Shape& in, const Shape& out, bool corners) {
+  for (size_t axis = 0; axis < in.size(); ++axis) {
+    const int64_t span = out[axis] - 1;
+    for (int64_t j = 0; j < out[axis]; ++j) {
+      if (corners ? span > 0 && 2 * j * (in[axis] - 1) % (2 * span) == span
+                  : (2 * j + 1) * in[axis] % (2 * out[axis]) == 0)
+        return true;
+    }
+  }
+  return false;
+}
+
 // Sets the flags that place the samples as the stage does, if there are any.
-bool place_samples(const Stage& stage, Stage& other) {
+bool place_samples(const Stage& stage, const Shape& in, const Shape& out, Stage& other) {
   const std::string coordinates = stage.text("coordinate_transformation_mode", "half_pixel");
   const std::string rounding = stage.text("nearest_mode", "round_prefer_floor");
   if (coordinates == "align_corners") other.set("align_corners", 1);
@@ -65,13 +78,14 @@ bool place_samples(const Stage& stage, Stage& other) {
   if (other.op == "tfl.resize_bilinear")
     return is_one_of(coordinates, {"asymmetric", "align_corners", "half_pixel"});
   if (is_one_of(coordinates, {"asymmetric", "tf_half_pixel_for_nn"})) return rounding == "floor";
-  // Where the two ways of rounding a tie differ, so do the results, and that is checked.
-  return is_one_of(coordinates, {"align_corners", "half_pixel"}) && rounding.starts_with("round");
+  return is_one_of(coordinates, {"align_corners", "half_pixel"}) &&
+         (rounding == "round_prefer_ceil" ||
+          (rounding == "round_prefer_floor" && !has_tie(in, out, coordinates == "align_corners")));
 }
 
 Stages for_resize(Stage stage, const Shape& in, const Shape& out) {
   Stage other(stage.text("mode") == "linear" ? "tfl.resize_bilinear" : "tfl.resize_nearest");
-  if (in.size() != 4 || stage.text("mode") == "cubic" || !place_samples(stage, other) ||
+  if (in.size() != 4 || stage.text("mode") == "cubic" || !place_samples(stage, in, out, other) ||
       !copy_keys(stage, stage.keys(), other, {},
                  {"shape", "scales", "sizes", "axes", "mode", "coordinate_transformation_mode",
                   "nearest_mode", "empty_roi", "keep", "branch"}))

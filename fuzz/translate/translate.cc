@@ -44,7 +44,11 @@ std::optional<Spec> in_format(const Spec& spec, Format format) {
   if (spec.family() == "lstm" && spec.common.integer("calls") > 1) return std::nullopt;
   const BuiltCase own = build(spec);
   for (size_t k = 0; k < spec.stages.size(); ++k) {
-    const Stage& stage = spec.stages[k];
+    Stage stage = spec.stages[k];
+    if (stage.op == "resize" && spec.opset() < 11) {
+      stage.set("coordinate_transformation_mode", "asymmetric");
+      stage.set("nearest_mode", "floor");
+    }
     const bool is_last = k + 1 == spec.stages.size();
     if (stage.op == "merge" && k > 0 && is_recurrent(spec.stages[k - 1].op) && !stage.has("branch"))
       continue;

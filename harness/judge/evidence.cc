@@ -60,10 +60,13 @@ std::string describe_deviation(const Trial& trial) {
   }
   const int64_t i = worst_position(trial, deviation);
   const double radius = bound.exact() ? 0 : bound.range(i).radius();
-  return fmt::format("{}{} is {}, but should be {}{} ({} of {} values wrong)", name,
-                     to_text(unflatten(i, actual.shape())), element_text(actual, i),
-                     element_text(bound.typical(), i),
-                     radius > 0 ? fmt::format(" +/- {:.1e}", radius) : "",
+  std::string allowed = element_text(bound.typical(), i);
+  if (radius > 0 && actual.type_info().is_float()) allowed += fmt::format(" +/- {:.1e}", radius);
+  if (radius > 0 && !actual.type_info().is_float())
+    allowed = fmt::format("{:.0f} to {:.0f}", std::ceil(bound.range(i).low),
+                          std::floor(bound.range(i).high));
+  return fmt::format("{}{} is {}, but should be {} ({} of {} values wrong)", name,
+                     to_text(unflatten(i, actual.shape())), element_text(actual, i), allowed,
                      deviation.positions.size(), actual.size());
 }
 

@@ -55,10 +55,19 @@ class Inquiry {
     const Explanation first = failed_.output_elements() <= kLargestExplainedAtOnce
                                   ? suspects(failed_, Outcome::kMismatch)
                                   : Explanation{};
+    Finding finding = conclude_unaccounted(first.empty() ? nullptr : first.front());
+    if (first.empty() || finding.variant || finding.trial.traits.ops.size() < 2) return finding;
+    // The lead fitted by chance, and may have kept stages that the fault does not need.
+    Finding freely = conclude_unaccounted(nullptr);
+    return freely.trial.traits.ops.size() < finding.trial.traits.ops.size() ? freely : finding;
+  }
+
+ private:
+  // Shrinks only to cases that `lead` fits, if there is one.
+  Finding conclude_unaccounted(const Variant* lead) {
     const SameCause is_new = [&](const Trial& trial) { return unaccounted(trial); };
-    const Trials trail = shrink_over_values([&](const Trial& trial) {
-      return unaccounted(trial) && (first.empty() || fits(trial, *first.front()));
-    });
+    const Trials trail = shrink_over_values(
+        [&](const Trial& trial) { return unaccounted(trial) && (!lead || fits(trial, *lead)); });
     const Trial& shrunk = *trail.back();
     const Trials near = neighbours_of(shrunk, lab_, is_new, true);
     Trials core{&shrunk};
@@ -105,7 +114,6 @@ class Inquiry {
     return finding;
   }
 
- private:
   struct Naming {
     std::string headline;
     const Variant* variant = nullptr;

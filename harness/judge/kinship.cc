@@ -31,7 +31,10 @@ bool have_related_triggers(const Finding& known, const Finding& fresh) {
   const Trigger& more = fresh.triggers.front();
   const std::set<std::string> features = needed_features(more.shrunk());
   return std::ranges::any_of(known.triggers, [&](const Trigger& trigger) {
-    if (known.outcome == Outcome::kRefused && trigger.shares_a_condition_with(more)) return true;
+    const bool is_about_support =
+        known.outcome == Outcome::kRefused ||
+        (known.outcome == Outcome::kCrash && known.trial.execution.placement.leaves_any());
+    if (is_about_support && trigger.shares_a_condition_with(more)) return true;
     return trigger.takes_in(more) || more.takes_in(trigger) || Trigger(trigger).absorb(more) ||
            (!features.empty() && features == needed_features(trigger.shrunk()));
   });

@@ -101,7 +101,9 @@ std::optional<std::string> linear_pattern(const WrongValues& values, const std::
   if (factor) return fmt::format("{} is scaled by a factor of {:.4g}", name, *factor);
   const auto offset =
       common_number(values, [](const WrongValue& v) { return before_rounding(v) - v.allowed; });
-  if (offset) return fmt::format("{} has a constant offset of {:.2g}", name, *offset);
+  if (offset)
+    return fmt::format("{} has a constant offset of {:.2g}", name,
+                       values[0].type->is_float() ? *offset : std::trunc(*offset));
   return std::nullopt;
 }
 

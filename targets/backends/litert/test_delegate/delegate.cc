@@ -24,6 +24,7 @@ struct Plugin {
   Delegate delegate{};
   std::map<std::string, std::string> options;
   bool is_partial = false;
+  int subgraphs_seen = 0;
 
   bool told(const std::string& key, const std::string& value) { return options[key] == value; }
 };
@@ -136,18 +137,19 @@ int run_partition(Context* context, Node* node) {
 
 int claim_nodes(Context* context, Delegate* delegate) {
   Plugin& plugin = *static_cast<Plugin*>(delegate->data);
+  // Like most drivers, it stays out of loops and their computed shapes.
+  if (plugin.subgraphs_seen++ > 0) return kOk;
   IntArray* plan = nullptr;
   context->get_plan(context, &plan);
   std::vector<int> taken;
   for (const int index : entries(plan)) {
     const Step step = look_up(context, index);
-    // Like most drivers, it stays out of loops and their computed shapes.
-    if (step.registration.builtin_code == kWhile) plugin.options["loops"] = "seen";
+    if (step.registration.builtin_code == kWhile) continue;
     const bool* half_pixel = half_pixel_flag(step);
     if (!half_pixel || !*half_pixel || !plugin.told("refuse", "half_pixel_centers"))
       taken.push_back(index);
   }
-  if (plugin.told("loops", "seen")) return kOk;
+
   plugin.is_partial = std::ssize(taken) < plan->size;
   IntArray* nodes = make_array(taken);
   const Registration kernel{start_partition,   end_partition,
