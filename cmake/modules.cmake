@@ -3,7 +3,7 @@ target_include_directories(opdiff_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(opdiff_options SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(opdiff_options INTERFACE -Wall -Wextra)
 # Integer profiles follow float32 formulas operation by operation.
-target_compile_options(opdiff_options INTERFACE -ffp-contract=off)
+target_compile_options(opdiff_options INTERFACE -ffp-contract=off -fno-fast-math)
 target_link_libraries(opdiff_options INTERFACE fmt::fmt)
 if(OPDIFF_FUZZERS)
   target_compile_options(opdiff_options INTERFACE
@@ -11,6 +11,17 @@ if(OPDIFF_FUZZERS)
   target_compile_definitions(opdiff_options INTERFACE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
   target_link_options(opdiff_options INTERFACE -fsanitize=address,undefined)
 endif()
+
+# With CMAKE_UNITY_BUILD, each folder is compiled as one file, so its local names must differ.
+function(opdiff_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
 # Makes the library opdiff_NAME from the sources below the current folder, and a test program from
 # its *_test.cc files. Each *_fuzzer.cc, main.cc and the test delegate are built apart.
@@ -22,9 +33,11 @@ function(opdiff_module name)
   list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|/main|/test_delegate/.*)\\.cc$")
 
   add_library(opdiff_${name} STATIC ${sources})
+  opdiff_group_by_folder(opdiff_${name} ${sources})
   target_link_libraries(opdiff_${name} PUBLIC opdiff_options ${module_PUBLIC} PRIVATE ${module_PRIVATE})
   if(OPDIFF_TESTS AND tests)
     add_executable(${name}_test ${tests})
+    set_target_properties(${name}_test PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
     target_link_libraries(${name}_test PRIVATE opdiff_${name} ${module_TEST} GTest::gmock_main)
     # Tests spend their time in the libraries; optimising them only slows the build.
     target_compile_options(${name}_test PRIVATE -O0)

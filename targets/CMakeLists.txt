@@ -20,5 +20,6 @@ target_sources(opdiff_targets PRIVATE ${schema_headers})
 if(OPDIFF_TESTS)
   add_library(test_delegate MODULE backends/litert/test_delegate/delegate.cc)
   target_link_libraries(test_delegate PRIVATE opdiff_options)
-  set_target_properties(test_delegate PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set_target_properties(test_delegate PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    CXX_VISIBILITY_PRESET default)
 endif()

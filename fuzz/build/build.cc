@@ -4,7 +4,6 @@
 #include "fuzz/build/tflite/stages.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/transpose/transpose.h"
-#include "targets/onnx/model.h"
 
 namespace opdiff {
 namespace {
@@ -109,9 +108,9 @@ Call build_call(const Spec& spec, int64_t number, const Builder* before, bool gr
                                         : build_with(TfliteBuilder(spec, number, before), grown);
 }
 
-// A TFLite file also declares the shapes of its first call.
 bool is_same_model(const Graph& a, const Graph& b) {
-  return a.format == Format::kOnnx ? write_onnx(a) == write_onnx(b) : a.constants == b.constants;
+  return a.constants == b.constants && a.inputs == b.inputs &&
+         (a.format == Format::kTflite || (a.nodes == b.nodes && a.outputs == b.outputs));
 }
 
 // Every second call has other lengths, where the same model can take them.

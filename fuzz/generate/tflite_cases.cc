@@ -7,7 +7,7 @@ using enum ElementType;
 
 constexpr int kNoOpset = 0;
 
-Stage draw_of_family(Draw& draw, std::string_view family, const Setting& setting) {
+Stage draw_tflite_of(Draw& draw, std::string_view family, const Setting& setting) {
   if (family == "resize") return draw_tflite_resize(draw, setting);
   if (family == "slice") return draw_tflite_slice(draw, setting);
   Stage stage = draw_transpose(draw, setting);
@@ -20,7 +20,7 @@ Stage draw_layer(Draw& draw, std::string_view family, const Setting& setting, in
                          : draw_tflite_lstm(draw, setting, hidden);
 }
 
-Spec recurrent_case(Draw& draw, std::string_view family) {
+Spec layer_case(Draw& draw, std::string_view family) {
   const bool is_gru = family == "gru";
   const ElementType type = draw.percent(42)             ? kFloat32
                            : is_gru || draw.percent(78) ? kInt8
@@ -52,21 +52,21 @@ Spec tensor_case(Draw& draw, std::string_view family) {
   if (resizes && draw.percent(70)) shape[0] = 1;
   if (!resizes && draw.percent(2)) shape[draw.below(rank)] = 0;
   Chain chain(type, kNoOpset, shape, false);
-  Spec spec = chain.end_with(draw_of_family(draw, family, chain.setting()));
+  Spec spec = chain.end_with(draw_tflite_of(draw, family, chain.setting()));
   const bool copies = spec.stages[0].op != "tfl.resize_bilinear";
   if (draw.percent(45))
     spec.common.set("values", draw.pick({"large", "large", "count", copies ? "special" : "grid"}));
   return spec;
 }
 
-Chain start(Draw& draw, Shape shape) {
+Chain start_tflite(Draw& draw, Shape shape) {
   return {draw.percent(60) ? kInt8 : kFloat32, kNoOpset, std::move(shape), true};
 }
 
 // Keras's classifier: layers, the last step, and a head.
 Spec classifier(Draw& draw, std::string_view family) {
-  Chain chain = start(draw, {draw.between(1, 5), draw.between(1, 3), draw.between(1, 9)});
-  if (draw.percent(20)) chain.add(draw_of_family(draw, "transpose", chain.setting()));
+  Chain chain = start_tflite(draw, {draw.between(1, 5), draw.between(1, 3), draw.between(1, 9)});
+  if (draw.percent(20)) chain.add(draw_tflite_of(draw, "transpose", chain.setting()));
   for (int64_t left = draw.between(1, 2); left > 0; --left)
     chain.add(draw_layer(draw, family, chain.setting(), draw.between(1, 12)));
   if (draw.percent(70)) {
@@ -81,8 +81,8 @@ Spec classifier(Draw& draw, std::string_view family) {
 }
 
 // YOLO's neck: twice the size, joined with the finer level, and then a head.
-Spec feature_pyramid(Draw& draw) {
-  Chain chain = start(draw, {1, draw.between(1, 6), draw.between(1, 6), draw.between(1, 9)});
+Spec yolo_neck(Draw& draw) {
+  Chain chain = start_tflite(draw, {1, draw.between(1, 6), draw.between(1, 6), draw.between(1, 9)});
   for (int64_t left = draw.between(1, 2); left > 0; --left) {
     if (draw.percent(50)) chain.add(Stage("tfl.logistic"));
     Stage resize(draw.percent(70) ? "tfl.resize_nearest" : "tfl.resize_bilinear");
@@ -93,21 +93,21 @@ Spec feature_pyramid(Draw& draw) {
     concat.set("axis", 3);
     chain.add(concat);
   }
-  if (draw.percent(50)) chain.add(draw_of_family(draw, "transpose", chain.setting()));
+  if (draw.percent(50)) chain.add(draw_tflite_of(draw, "transpose", chain.setting()));
   return draw.percent(50) ? chain.end_with(draw_tflite_slice(draw, chain.setting())) : chain.spec();
 }
 
-Spec mixed_chain(Draw& draw, std::string_view family) {
-  Chain chain = start(draw, draw.shape(family == "resize" ? 4 : draw.between(2, 4), 400));
+Spec among_arithmetic(Draw& draw, std::string_view family) {
+  Chain chain = start_tflite(draw, draw.shape(family == "resize" ? 4 : draw.between(2, 4), 400));
   const int64_t length = draw.between(2, 4);
   const int64_t own_place = family == "resize" ? 0 : draw.below(2);
   for (int64_t place = 0; place < length; ++place) {
     if (chain.rank() == 0 || element_count(chain.setting().shape) == 0) break;
     Stage stage =
-        place == own_place ? draw_of_family(draw, family, chain.setting())
+        place == own_place ? draw_tflite_of(draw, family, chain.setting())
         : draw.percent(65)
             ? draw_tflite_neighbour(draw, chain.setting())
-            : draw_of_family(draw, family == "slice" ? "slice" : "transpose", chain.setting());
+            : draw_tflite_of(draw, family == "slice" ? "slice" : "transpose", chain.setting());
     if (place + 1 < length && draw.percent(25)) stage.set(draw.pick({"keep", "branch"}), 1);
     chain.add(stage);
   }
@@ -117,13 +117,13 @@ Spec mixed_chain(Draw& draw, std::string_view family) {
 }  // namespace
 
 Spec draw_tflite_single(Draw& draw, std::string_view family) {
-  return is_recurrent(family) ? recurrent_case(draw, family) : tensor_case(draw, family);
+  return is_recurrent(family) ? layer_case(draw, family) : tensor_case(draw, family);
 }
 
 Spec draw_tflite_pattern(Draw& draw, std::string_view family) {
   Spec spec = is_recurrent(family)                     ? classifier(draw, family)
-              : family == "resize" && draw.percent(55) ? feature_pyramid(draw)
-                                                       : mixed_chain(draw, family);
+              : family == "resize" && draw.percent(55) ? yolo_neck(draw)
+                                                       : among_arithmetic(draw, family);
   if (spec.type() == kInt8 && draw.percent(25)) spec.common.set("io", "float32");
   return spec;
 }

@@ -6,7 +6,7 @@ namespace {
 
 using Stages = std::vector<Stage>;
 
-Stages for_recurrent(const Stage& stage) {
+Stages onnx_recurrent(const Stage& stage) {
   Stage other(without_prefix(stage.op));
   if (stage.batch_first()) other.set("layout", 1);
   if (stage.has("reset_after")) other.set("linear_before_reset", 1);
@@ -22,7 +22,7 @@ Stages for_recurrent(const Stage& stage) {
                                                                                    : Stages{};
 }
 
-Stages for_slice(const Stage& stage, const Shape& in) {
+Stages onnx_slice(const Stage& stage, const Shape& in) {
   Stage other("slice");
   if (!copy_keys(stage, stage.keys(), other, {},
                  {"shape", "begin", "size", "index", "end", "strides", "begin_mask", "end_mask",
@@ -44,7 +44,7 @@ Stages for_slice(const Stage& stage, const Shape& in) {
   return {other};
 }
 
-Stages for_resize(const Stage& stage, const Shape& in) {
+Stages onnx_resize(const Stage& stage, const Shape& in) {
   const bool corners = stage.has("align_corners");
   const bool half_pixel = stage.has("half_pixel_centers");
   if (corners && half_pixel) return {};
@@ -63,9 +63,9 @@ Stages for_resize(const Stage& stage, const Shape& in) {
 
 Stages onnx_stages_for(const Stage& stage, const Shape& in) {
   const std::string_view op = without_prefix(stage.op);
-  if (is_recurrent(op)) return for_recurrent(stage);
-  if (op.ends_with("slice")) return for_slice(stage, in);
-  if (op.starts_with("resize")) return for_resize(stage, in);
+  if (is_recurrent(op)) return onnx_recurrent(stage);
+  if (op.ends_with("slice")) return onnx_slice(stage, in);
+  if (op.starts_with("resize")) return onnx_resize(stage, in);
   const bool activates = is_one_of(op, {"logistic", "tanh"});
   if (!activates && !is_one_of(op, {"transpose", "concat", "add"})) return {};
   Stage other(activates ? "activate" : op);

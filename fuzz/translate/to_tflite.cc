@@ -8,7 +8,7 @@ namespace {
 
 using Stages = std::vector<Stage>;
 
-Stages for_recurrent(const Stage& stage) {
+Stages tflite_recurrent(const Stage& stage) {
   Stage other(std::string(kTflitePrefix) + stage.op);
   if (!stage.batch_first()) other.set("time_major", 1);
   if (stage.op == "gru") {
@@ -34,7 +34,7 @@ Stages for_recurrent(const Stage& stage) {
              : Stages{};
 }
 
-Stages for_slice(Stage stage, const Shape& in) {
+Stages tflite_slice(Stage stage, const Shape& in) {
   spell_out_axes(stage, in);
   Ints begin = stage.ints("starts");
   Ints end = stage.ints("ends");
@@ -83,7 +83,7 @@ bool place_samples(const Stage& stage, const Shape& in, const Shape& out, Stage&
           (rounding == "round_prefer_floor" && !has_tie(in, out, coordinates == "align_corners")));
 }
 
-Stages for_resize(Stage stage, const Shape& in, const Shape& out) {
+Stages tflite_resize(Stage stage, const Shape& in, const Shape& out) {
   Stage other(stage.text("mode") == "linear" ? "tfl.resize_bilinear" : "tfl.resize_nearest");
   if (in.size() != 4 || stage.text("mode") == "cubic" || !place_samples(stage, in, out, other) ||
       !copy_keys(stage, stage.keys(), other, {},
@@ -108,9 +108,9 @@ Stages for_resize(Stage stage, const Shape& in, const Shape& out) {
 }  // namespace
 
 Stages tflite_stages_for(const Stage& stage, const Shape& in, const Shape& out) {
-  if (is_one_of(stage.op, {"lstm", "gru"})) return for_recurrent(stage);
-  if (stage.op == "slice") return for_slice(stage, in);
-  if (stage.op == "resize") return for_resize(stage, in, out);
+  if (is_one_of(stage.op, {"lstm", "gru"})) return tflite_recurrent(stage);
+  if (stage.op == "slice") return tflite_slice(stage, in);
+  if (stage.op == "resize") return tflite_resize(stage, in, out);
   const std::string function = stage.text("function");
   const std::string op = function == "sigmoid" ? "logistic"
                          : function == "tanh"  ? function

@@ -152,8 +152,11 @@ class Inquiry {
     Trials all = core;
     append(all, witnesses);
     std::optional<std::string> symptom = telling_symptom(all);
-    const Variant* coarser =
-        symptom ? nullptr : best_suspect(Outcome::kImprecise, core, witnesses, {});
+    const Variant* coarser = symptom && !core.front()->profile
+                                 ? nullptr
+                                 : best_suspect(Outcome::kImprecise, core, witnesses, {});
+    // A step's difference fits many a symptom.
+    if (coarser && (coarser->profile || coarser->any_rounding)) return {coarser->cause, coarser};
     // Witnesses may have other faults as well, and later steps blur a pattern.
     const bool has_special_values =
         core.front()->spec && core.front()->spec->common.text("values") == "special";

@@ -70,6 +70,7 @@ struct Node {
 struct Dimension {
   std::optional<int64_t> length;
   std::string symbol{};  // may be empty where the length is unknown
+  friend bool operator==(const Dimension&, const Dimension&) = default;
 };
 
 // A graph's input or output, as declared.
@@ -80,6 +81,7 @@ struct Port {
   bool has_type = true;                                // an output may be left to inference
   std::string alias{};                                 // its name in a TFLite signature
 
+  friend bool operator==(const Port&, const Port&) = default;
   static Port like(std::string name, const Tensor& tensor);
   [[nodiscard]] bool accepts(const Tensor& tensor) const;
   [[nodiscard]] std::string title() const {

@@ -1,6 +1,7 @@
 #include <functional>
 
 #include "reference_ops/core/gather.h"
+#include "reference_ops/exact/real.h"
 #include "reference_ops/tflite/as_onnx.h"
 #include "reference_ops/tflite/fixed_point.h"
 #include "reference_ops/tflite/integer_activations.h"
@@ -59,7 +60,7 @@ Kernel product_kernel(Profile profile, float a_scale, float b_scale, float out_s
     return [=](int64_t a, int64_t b) { return std::llrint(static_cast<float>(a * b) * ratio); };
   }
   const Multiplier to_out = Multiplier::of(
-      is_micro(profile) ? static_cast<double>(a_scale) * b_scale / out_scale : ratio);
+      profile == kTflite214 ? ratio : static_cast<double>(a_scale) * b_scale / out_scale);
   return [=](int64_t a, int64_t b) { return to_out.times(a * b); };
 }
 
@@ -109,6 +110,15 @@ Tensor micro_activation(const Tensor& x, const Affine& in, bool is_sigmoid) {
   return Tensor::from_ints(x.type(), x.shape(), results);
 }
 
+// Correctly rounded. libm's double nearly always decides it.
+float float_exp(float x) {
+  const double near = std::exp(static_cast<double>(x));
+  const auto low = static_cast<float>(near * (1 - 64 * DBL_EPSILON));
+  if (low == static_cast<float>(near * (1 + 64 * DBL_EPSILON))) return low;
+  return static_cast<float>(correctly_rounded(
+      info(ElementType::kFloat32).format, [&](int bits) { return expm1(Real(x, bits)) + 1.0; }));
+}
+
 Tensors activate(const Invocation& call) {
   if (!has_quantized_output(call))
     return run_as_onnx(call, onnx_name(call.node), {call.input(0, "x")});
@@ -117,11 +127,16 @@ Tensors activate(const Invocation& call) {
   const Affine out = Affine::of_output(call);
   if (is_micro(profile_of(call)))
     return {micro_activation(x, in, call.node.op_type == "tfl.LOGISTIC")};
-  // The runtimes tabulate libm's float32 function. The correctly rounded one stands in for that.
+  // The runtimes tabulate these with libm in float32. Correctly rounded functions stand in for it.
   Tensor reals(ElementType::kFloat32, x.shape());
   for (int64_t i = 0; i < x.size(); ++i) reals.set_real(i, in.real(x.real_at(i)));
+  std::vector<double> values =
+      (call.node.op_type == "tfl.TANH" ? run_as_onnx(call, "Tanh", {reals})[0] : reals).reals();
+  if (call.node.op_type == "tfl.LOGISTIC") {
+    for (double& value : values) value = 1 / (1 + float_exp(static_cast<float>(-value)));
+  }
   Ints results;
-  for (const double y : run_as_onnx(call, onnx_name(call.node), {reals})[0].reals()) {
+  for (const double y : values) {
     results.push_back(out.from_steps(std::round(static_cast<float>(y) * (1 / out.scale))));
   }
   return {Tensor::from_ints(x.type(), x.shape(), results)};

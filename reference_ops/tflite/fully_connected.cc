@@ -50,8 +50,10 @@ const Attributes kGemm{{"transB", int64_t{1}}};
 std::function<int64_t(int64_t)> rescaler(Profile profile, float in, float weight, float out,
                                          bool per_channel) {
   const double exact = static_cast<double>(in) * weight / out;
+  const bool in_float =
+      !per_channel && (profile == Profile::kTflite214 || profile == Profile::kCmsisNn);
   const Multiplier multiplier =
-      Multiplier::of(per_channel ? exact : static_cast<double>(in * weight) / out);
+      Multiplier::of(in_float ? static_cast<double>(in * weight) / out : exact);
   switch (profile) {
     case Profile::kLitert:
       return [=](int64_t sum) { return std::llround(static_cast<double>(sum) * exact); };

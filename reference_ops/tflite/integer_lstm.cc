@@ -117,8 +117,13 @@ class IntegerLstm {
     const float sum_scale = p.norm.empty()
                                 ? std::ldexp(1.0F, kGatePower)
                                 : Affine::of(layer_.call.graph, layer_.intermediate(gate)).scale;
-    p.from_x = Multiplier::of(scale(slots_.weights.at(gate)) * x_affine_.scale / sum_scale);
-    p.from_h = Multiplier::of(scale(slots_.recurrent.at(gate)) * h_affine_.scale / sum_scale);
+    const auto to_sum = [&](size_t weights, float operand) {
+      return Multiplier::of(profile_ == Profile::kTflm
+                                ? static_cast<double>(scale(weights)) * operand / sum_scale
+                                : scale(weights) * operand / sum_scale);
+    };
+    p.from_x = to_sum(slots_.weights.at(gate), x_affine_.scale);
+    p.from_h = to_sum(slots_.recurrent.at(gate), h_affine_.scale);
     if (!p.peephole.empty()) {
       p.from_c = Multiplier::of(static_cast<float>(std::ldexp(1.0, power_) *
                                                    scale(slots_.peepholes.at(gate)) / sum_scale));

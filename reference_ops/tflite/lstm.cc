@@ -22,7 +22,7 @@ Tensor merged(const Invocation& call, const Tensors& outputs) {
   return run_as_onnx(call, "Concat", outputs, {{"axis", int64_t{-1}}})[0];
 }
 
-Tensors evaluate(const Invocation& call) {
+Tensors evaluate_any_lstm(const Invocation& call) {
   if (is_basic_lstm(call.node)) return evaluate_basic_lstm(call);
   Tensors outputs;
   Tensors states;
@@ -71,7 +71,7 @@ Bound merged(const Invocation& call, const Bounds& outputs) {
   return {typical, std::move(ranges)};
 }
 
-Bounds bound(const BoundInvocation& bounding) {
+Bounds bound_any_lstm(const BoundInvocation& bounding) {
   if (is_basic_lstm(bounding.call.node)) return bound_basic_lstm(bounding);
   const std::vector<LstmLayer> layers = layers_of(bounding.call);
   Bounds outputs;
@@ -101,11 +101,13 @@ std::vector<AttributeRule> attributes_with(std::vector<AttributeRule> rules) {
 Operators lstm_operators() {
   return {
       {"tfl.UNIDIRECTIONAL_SEQUENCE_LSTM", 1, 24, 3,
-       attributes_with({{"time_major"}, {"diagonal_recurrent_tensors"}}), evaluate, bound},
+       attributes_with({{"time_major"}, {"diagonal_recurrent_tensors"}}), evaluate_any_lstm,
+       bound_any_lstm},
       {"tfl.BIDIRECTIONAL_SEQUENCE_LSTM", 1, 48, 6,
-       attributes_with({{"time_major"}, {"merge_outputs"}}), evaluate, bound},
+       attributes_with({{"time_major"}, {"merge_outputs"}}), evaluate_any_lstm, bound_any_lstm},
       // `scratch` names the BASIC kernel's last two outputs, which hold no result.
-      {"tfl.LSTM", 1, 24, 3, attributes_with({{"kernel_type"}, {"scratch"}}), evaluate, bound},
+      {"tfl.LSTM", 1, 24, 3, attributes_with({{"kernel_type"}, {"scratch"}}), evaluate_any_lstm,
+       bound_any_lstm},
   };
 }
 

@@ -67,7 +67,7 @@ bool interpolates_integers(const Invocation& call) {
   return !is_nearest(call) && call.input(0, "input").type() != kFloat32;
 }
 
-Tensors evaluate(const Invocation& call) {
+Tensors resize(const Invocation& call) {
   if (!interpolates_integers(call)) return {evaluate_resize(geometry_of(call), call)};
   const auto [rows, columns] = image_axes(call);
   // XNNPACK leaves a size that comes at run time to the optimised kernel.
@@ -77,7 +77,7 @@ Tensors evaluate(const Invocation& call) {
                            is_left ? Profile::kLitertOptimized : profile_of(call))};
 }
 
-Bounds bound(const BoundInvocation& bounding) {
+Bounds bound_image(const BoundInvocation& bounding) {
   ResizeGeometry geometry = geometry_of(bounding.call);
   if (!interpolates_integers(bounding.call)) return {bound_resize(geometry, bounding)};
   // The raw integers are interpolated, with a slope of 10 fraction bits.
@@ -96,8 +96,8 @@ Bounds bound(const BoundInvocation& bounding) {
 
 Operators resize_operators() {
   const std::vector<AttributeRule> flags{{"align_corners"}, {"half_pixel_centers"}};
-  return {{"tfl.RESIZE_BILINEAR", 1, 2, 1, flags, evaluate, bound},
-          {"tfl.RESIZE_NEAREST_NEIGHBOR", 1, 2, 1, flags, evaluate, bound}};
+  return {{"tfl.RESIZE_BILINEAR", 1, 2, 1, flags, resize, bound_image},
+          {"tfl.RESIZE_NEAREST_NEIGHBOR", 1, 2, 1, flags, resize, bound_image}};
 }
 
 }  // namespace opdiff::tfl

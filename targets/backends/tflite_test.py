@@ -1,6 +1,7 @@
 """The real TFLite runtimes, from their pinned wheels."""
 
 import json
+import os
 import subprocess
 
 import numpy as np
@@ -172,3 +173,19 @@ def test_a_damaged_file_gets_a_clear_error(opdiff):
         (opdiff.folder / "bad.tflite").write_bytes(damaged)
         error = opdiff.error("eval", "bad.tflite", "-o", "out")
         assert "bad.tflite" in error and cause in error
+
+
+# A multiplier that is off in its 25th bit changes about one result in a million.
+@pytest.mark.parametrize("profile", RUNTIMES)
+def test_large_cases_show_the_last_bits_of_each_multiplier(opdiff, profile):
+    stages = [
+        "tfl.lstm batch=500 input=32 hidden=64 bias=1 quantization=tight",
+        "tfl.fully_connected shape=1000,200 n=200",
+        "tfl.fully_connected shape=1000,200 n=200 per_channel=1",
+        "tfl.transpose shape=100000 then tfl.quantize",
+        *(f"tfl.{op} shape=100000" for op in ["add", "sub", "mul"]),
+    ]
+    seeds = range(int(os.environ.get("OPDIFF_SEEDS", 3)))
+    lines = [f"{each} type=int8 values=large seed={seed}" for each in stages for seed in seeds]
+    report = opdiff.json("run", *lines, "-t", RUNTIMES[profile], "--profile", profile)
+    assert report["counts"] == {"pass": len(lines)}, report["findings"]

@@ -6,7 +6,7 @@
 namespace opdiff {
 namespace {
 
-enum Slot : size_t { kData, kRoi };
+enum ResizeSlot : size_t { kData, kRoi };
 
 const Tensor* list_at(const Site& site, size_t slot) {
   const Tensor* list = site.graph.opset >= 11 ? site.input(slot) : nullptr;
@@ -40,7 +40,7 @@ bool interleave_roi(const Site& site) {
   return site.replace(kRoi, gather_along(*roi, 0, picks));
 }
 
-bool sort_axes(const Site& site) {
+bool sort_resized_axes(const Site& site) {
   Ints axes = axes_of(site);
   if (std::ranges::is_sorted(axes)) return false;
   std::ranges::sort(axes);
@@ -67,7 +67,7 @@ Variants resize_variants() {
        skip_at_same_shape},
       {{"Resize"}, "roi is ignored", ignore_roi},
       {{"Resize"}, "roi is read as pairs of start and end", interleave_roi},
-      {{"Resize"}, "axes are taken in ascending order, whatever order is given", sort_axes},
+      {{"Resize"}, "axes are taken in ascending order, whatever order is given", sort_resized_axes},
       {{"Resize"},
        "the DequantizeLinear and QuantizeLinear around Resize are dropped, so its result is "
        "truncated",
