@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(opdiff VERSION 0.1.0 LANGUAGES CXX)
+project(opdiff VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Holds inference backends to bit-exact LSTM, GRU, Slice, Transpose and Resize")
 
 option(OPDIFF_TESTS "Build the unit tests" OFF)
 option(OPDIFF_FUZZERS "Build the libFuzzer programs, with everything under ASan and UBSan" OFF)
@@ -18,10 +19,15 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/compilation.cmake)
 include(cmake/modules.cmake)
 
 add_subdirectory(reference_ops)
 add_subdirectory(targets)
 add_subdirectory(fuzz)
+add_subdirectory(golden)
 add_subdirectory(harness)
+add_subdirectory(library)
+add_subdirectory(packaging)

@@ -6,29 +6,35 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 venv=$build/venv
 
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
 install_packages() {
-  local missing=() package as_root=()
+  local missing=() package
   for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   if ! command -v apt-get >/dev/null; then
     echo "This script sets up Debian 12. Elsewhere, install the equivalents of these and use CMake: $*" >&2
     exit 2
   fi
-  ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get update -qq >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_build_packages() {
+  install_packages g++ cmake ninja-build ccache pkg-config python3-venv ca-certificates \
+    libeigen3-dev libmpfr-dev libgmp-dev libboost-dev libfmt-dev libcli11-dev nlohmann-json3-dev \
+    libtomlplusplus-dev libonnx-dev libprotobuf-dev protobuf-compiler libflatbuffers-dev \
+    flatbuffers-compiler flatbuffers-compiler-dev librapidcheck-dev libxxhash-dev libgtest-dev \
+    libgmock-dev libdnnl-dev
 }
 
 # configure FOLDER [CMAKE OPTION...]
 configure() {
-  install_packages g++ cmake ninja-build ccache pkg-config python3-venv ca-certificates \
-    libeigen3-dev libmpfr-dev libgmp-dev libboost-dev libfmt-dev libcli11-dev nlohmann-json3-dev \
-    libtomlplusplus-dev libonnx-dev libprotobuf-dev protobuf-compiler libflatbuffers-dev \
-    flatbuffers-compiler flatbuffers-compiler-dev librapidcheck-dev libgtest-dev libgmock-dev
+  install_build_packages
   cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
     -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DOPDIFF_TESTS=ON "${@:2}" >/dev/null
 }

@@ -2,8 +2,7 @@ add_library(opdiff_options INTERFACE)
 target_include_directories(opdiff_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(opdiff_options SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(opdiff_options INTERFACE -Wall -Wextra)
-# Integer profiles follow float32 formulas operation by operation.
-target_compile_options(opdiff_options INTERFACE -ffp-contract=off -fno-fast-math)
+target_compile_options(opdiff_options INTERFACE ${OPDIFF_FLOAT_OPTIONS})
 target_link_libraries(opdiff_options INTERFACE fmt::fmt)
 if(OPDIFF_FUZZERS)
   target_compile_options(opdiff_options INTERFACE
@@ -12,16 +11,7 @@ if(OPDIFF_FUZZERS)
   target_link_options(opdiff_options INTERFACE -fsanitize=address,undefined)
 endif()
 
-# With CMAKE_UNITY_BUILD, each folder is compiled as one file, so its local names must differ.
-function(opdiff_group_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS ARGN)
-    cmake_path(GET source PARENT_PATH folder)
-    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-endfunction()
+
 
 # Makes the library opdiff_NAME from the sources below the current folder, and a test program from
 # its *_test.cc files. Each *_fuzzer.cc, main.cc and the test delegate are built apart.

@@ -78,10 +78,12 @@ void check_graph(const Graph& graph) {
   }
 }
 
-NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs) {
+NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs,
+                         const NamedTensors* before) {
   NamedTensors values = graph.constants;
   for (const Variable& variable : graph.variables) {
-    values.emplace(variable.name, fresh_state(graph.declaration(variable.name)));
+    values.emplace(variable.name, before ? before->at(variable.updated)
+                                         : fresh_state(graph.declaration(variable.name)));
   }
   for (const auto& [name, tensor] : inputs) {
     const auto port = std::ranges::find(graph.inputs, name, &Port::name);
@@ -122,10 +124,7 @@ void evaluate_node(const Node& node, const Graph& graph, NamedTensors& values,
 
 NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
                           const EvaluationOptions& options, const NamedTensors* before) {
-  NamedTensors values = bind_inputs(graph, inputs);
-  for (const Variable& variable : graph.variables) {
-    if (before) values.at(variable.name) = before->at(variable.updated);
-  }
+  NamedTensors values = bind_inputs(graph, inputs, before);
   for (const Node& node : graph.nodes) evaluate_node(node, graph, values, options);
   return values;
 }
@@ -140,6 +139,16 @@ std::vector<Tensors> evaluate_calls(const Graph& graph, std::span<const NamedTen
     outputs.push_back(outputs_of(graph, values));
   }
   return outputs;
+}
+
+std::optional<std::vector<Tensors>> evaluate_if_able(const Graph& graph,
+                                                     std::span<const NamedTensors> calls,
+                                                     Profile profile) {
+  try {
+    return evaluate_calls(graph, calls, {{}, false, profile});
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 Tensors evaluate(const Graph& graph, const NamedTensors& inputs, const EvaluationOptions& options) {

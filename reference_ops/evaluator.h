@@ -8,15 +8,16 @@ namespace opdiff {
 // Checks what needs no input values: operators, attributes and wiring.
 void check_graph(const Graph& graph);
 
-// The graph's constants and fresh variables with `inputs`, which are checked against their
-// declarations.
-NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs);
+// The graph's constants and variables with `inputs`, which are checked against their declarations.
+// `before` has the values of the call before, whose state lives on.
+NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs,
+                         const NamedTensors* before = nullptr);
 
 // Adds the node's outputs to `values`.
 void evaluate_node(const Node& node, const Graph& graph, NamedTensors& values,
                    const EvaluationOptions& options = {});
 
-// Every value of a checked graph. `before` has those of the call before, whose state lives on.
+// Every value of a checked graph.
 NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
                           const EvaluationOptions& options = {},
                           const NamedTensors* before = nullptr);
@@ -24,6 +25,11 @@ NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
 // The outputs of each call on one loaded model.
 std::vector<Tensors> evaluate_calls(const Graph& graph, std::span<const NamedTensors> calls,
                                     const EvaluationOptions& options = {});
+
+// Of a valid model. Empty if that profile's runtime has no kernel for it.
+std::optional<std::vector<Tensors>> evaluate_if_able(const Graph& graph,
+                                                     std::span<const NamedTensors> calls,
+                                                     Profile profile);
 
 // The outputs of a first call, in order.
 Tensors evaluate(const Graph& graph, const NamedTensors& inputs,

@@ -48,6 +48,7 @@ Backend read_backend(const Path& path, std::string_view text) {
                    {"activation", {"the precision of activations alone", precisions}}},
                   std::string(embedded_files().at((folder / "adaptor.py").string()))};
   add_formats(backend, strings_in(table["formats"]));
+  backend.import_name = word("import");
   backend.prints_its_errors = table["prints_its_errors"].value_or(false);
   if (const toml::table* fixed = table["fixed"].as_table()) {
     for (const auto& [key, value] : *fixed)

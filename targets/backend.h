@@ -30,6 +30,7 @@ struct Backend {
   std::vector<Format> formats{};  // the first unless the user names another
   std::map<std::string, std::string, std::less<>>
       fixed_options{};             // for an adaptor that backends share
+  std::string import_name{};       // of the wheel's module
   bool prints_its_errors = false;  // its exceptions do not say what is wrong
 };
 

@@ -13,6 +13,7 @@ struct Case {
   std::vector<NamedTensors> calls;
   // A user's file goes to the target as it is. Empty: the file is written from `graph`.
   std::string model_bytes{};
+  std::string line{};  // empty for a user's model
 };
 
 }  // namespace opdiff

@@ -40,6 +40,12 @@ void run(const Strings& command) {
                  trimmed(process.take_output()));
 }
 
+// The wheel's command sets this to the interpreter that opdiff is installed in.
+std::string own_python() {
+  const char* python = std::getenv("OPDIFF_PYTHON");
+  return python ? python : "";
+}
+
 void install(const TargetName& target) {
   const Path folder = environment_of(target);
   std::filesystem::create_directories(folder.parent_path());
@@ -55,7 +61,8 @@ void install(const TargetName& target) {
   fmt::print(stderr, "Installing {} into a virtual environment, once: {}\n", requirements[0],
              folder.string());
   try {
-    run({"python3", "-I", "-m", "venv", "--clear", folder.string()});
+    run({own_python().empty() ? "python3" : own_python(), "-I", "-m", "venv", "--clear",
+         folder.string()});
     // -I: a package on PYTHONPATH must not pass for an installed one.
     Strings pip{(folder / "bin" / "python").string(),
                 "-I",
@@ -99,7 +106,23 @@ bool is_installed(const TargetName& target) {
          read_file(receipt_of(target)) == join(requirements_of(target), "\n");
 }
 
+TargetName located(TargetName target) {
+  if (own_python().empty() || !target.version.empty() || target.options.contains("package") ||
+      target.options.contains("python"))
+    return target;
+  Process search({own_python(), "-c",
+                  "import importlib.util, sys; del sys.path[0]; sys.exit(not "
+                  "importlib.util.find_spec(sys.argv[1]))",
+                  target.backend->import_name});
+  if (search.wait(Clock::now() + kInstallPatience).empty())
+    target.options.emplace("python", own_python());
+  return target;
+}
+
 std::string prepare_python(const TargetName& target) {
+  if (!own_python().empty() && target.option("python") == own_python())
+    fmt::print(stderr, "Using the {} that is installed in {}\n", target.backend->package,
+               own_python());
   if (target.options.contains("python")) return target.option("python");
   if (!is_installed(target)) install(target);
   return (environment_of(target) / "bin" / "python").string();

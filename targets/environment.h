@@ -11,6 +11,9 @@ Strings requirements_of(const TargetName& target);
 Path environment_of(const TargetName& target);
 bool is_installed(const TargetName& target);
 
+// With python= set, if the backend is installed in $OPDIFF_PYTHON and the user chose no release.
+TargetName located(TargetName target);
+
 // The interpreter to run the target in. Makes the environment if need be, and says so on stderr.
 std::string prepare_python(const TargetName& target);
 

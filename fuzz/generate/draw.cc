@@ -4,6 +4,16 @@
 
 namespace opdiff {
 
+int64_t Draw::below(int64_t count) {
+  if (bytes_.empty()) return static_cast<int64_t>(random_.next() % count);
+  int64_t number = 0;
+  for (int64_t reach = 1; reach < count && !bytes_.empty(); reach *= 256) {
+    number += reach * bytes_.front();
+    bytes_ = bytes_.subspan(1);
+  }
+  return number % count;
+}
+
 int64_t Draw::length() {
   const int64_t roll = below(100);
   if (roll < 68) return pick<int64_t>({1, 2, 2, 3, 3, 4, 4, 5});

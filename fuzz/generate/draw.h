@@ -2,6 +2,8 @@
 
 #include <rapidcheck/Random.h>
 
+#include <span>
+
 #include "fuzz/spec/spec.h"
 
 namespace opdiff {
@@ -10,9 +12,11 @@ namespace opdiff {
 // Make one choice per expression or braced list: elsewhere C++ leaves their order open.
 class Draw {
  public:
-  explicit Draw(const rc::Random& random) : random_(random) {}
+  // A fuzzer's `bytes` make the first choices, so that changing one changes the case a little.
+  explicit Draw(const rc::Random& random, std::span<const uint8_t> bytes = {})
+      : random_(random), bytes_(bytes) {}
 
-  int64_t below(int64_t count) { return static_cast<int64_t>(random_.next() % count); }
+  int64_t below(int64_t count);
   int64_t between(int64_t low, int64_t high) { return low + below(high - low + 1); }
   bool percent(int64_t chance) { return below(100) < chance; }
   // Whether to use an optional feature. Cases differ in how many they use: plain ones keep a
@@ -40,6 +44,7 @@ class Draw {
 
  private:
   rc::Random random_;
+  std::span<const uint8_t> bytes_;
   int64_t richness_ = pick<int64_t>({15, 30, 45, 65});
 };
 

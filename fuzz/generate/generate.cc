@@ -48,8 +48,9 @@ void draw_form(Draw& draw, Spec& spec) {
   spec.common.set("seed", draw.below(1000));
 }
 
-Spec draw_spec(const rc::Random& random, const Strings& families, Format format = Format::kOnnx) {
-  Draw draw(random);
+Spec draw_spec(const rc::Random& random, const Strings& families, Format format = Format::kOnnx,
+               std::span<const uint8_t> bytes = {}) {
+  Draw draw(random, bytes);
   std::vector<Share> tickets;
   for (const Share& share : kShares) {
     if (format == Format::kTflite && share.family == "rnn") continue;
@@ -113,16 +114,11 @@ bool has_wanted_type(const Spec& spec, const Scope& scope) {
 }
 
 bool is_in_scope(const Spec& spec, const Scope& scope) {
-  if (!has_wanted_type(spec, scope)) return false;
+  if (!has_wanted_type(spec, scope) || (scope.accepts && !scope.accepts(spec))) return false;
   if (!scope.profile || spec.family() != "lstm" || spec.type() == ElementType::kFloat32)
     return true;
-  try {
-    const Case test = build(spec).test;
-    evaluate(test.graph, test.calls[0], {{}, false, scope.profile});
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
+  const Case test = build(spec).test;
+  return evaluate_if_able(test.graph, test.calls, *scope.profile).has_value();
 }
 
 std::optional<Spec> first_choice(uint64_t seed, uint64_t index, const Strings& families,
@@ -158,6 +154,12 @@ Spec campaign_case(uint64_t seed, uint64_t index, const Strings& families, const
     spec = draw_spec(rc::Random(rc::Random::Key{seed, index, 2, redraw}), families, scope.format);
   }
   return *spec;
+}
+
+std::optional<Spec> case_from_bytes(std::span<const uint8_t> bytes, const Strings& families,
+                                    const Scope& scope) {
+  const Spec spec = draw_spec(rc::Random(), families, scope.format, bytes);
+  return is_in_scope(spec, scope) ? std::optional(spec) : std::nullopt;
 }
 
 }  // namespace opdiff

@@ -2,6 +2,8 @@
 
 #include <rapidcheck/Gen.h>
 
+#include <functional>
+
 #include "fuzz/spec/spec.h"
 #include "reference_ops/core/profile.h"
 
@@ -15,10 +17,15 @@ struct Scope {
   Format format = Format::kOnnx;
   std::vector<ElementType> types{};  // empty: any
   std::optional<Profile> profile{};  // which must be able to compute them
+  std::function<bool(const Spec&)> accepts{};
 };
 
 // Case `index` of a campaign. It depends on nothing but these arguments. In TFLite it is ONNX's
 // case of that number, where TFLite can express that. Throws if the scope leaves no case.
 Spec campaign_case(uint64_t seed, uint64_t index, const Strings& families, const Scope& scope = {});
+
+// The case that a fuzzer's bytes choose, if it is in the scope.
+std::optional<Spec> case_from_bytes(std::span<const uint8_t> bytes, const Strings& families,
+                                    const Scope& scope);
 
 }  // namespace opdiff

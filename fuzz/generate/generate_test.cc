@@ -58,11 +58,8 @@ TEST(Generate, RoundingCanExplainEveryProfile) {
     if (spec.stages[0].has("projection") && spec.type() == ElementType::kInt8) continue;
     const Case test = build(spec).test;
     for (const Profile profile : kProfiles) {
-      std::vector<Tensors> outputs;
-      if (error_of([&] {
-            return outputs = evaluate_calls(test.graph, test.calls, {{}, false, profile});
-          }) != "(no error)")
-        continue;
+      const std::vector<Tensors> outputs =
+          evaluate_if_able(test.graph, test.calls, profile).value_or(std::vector<Tensors>{});
       NamedBounds variables;
       for (size_t call = 0; call < outputs.size(); ++call) {
         const Bounds bounds =

@@ -143,6 +143,13 @@ std::span<const Key> common_keys() {
   return keys;
 }
 
+std::string family_of_operator(std::string_view op_type) {
+  std::string op = lower_case(without_prefix(op_type));
+  if (op == "upsample" || op.starts_with("resize_")) return "resize";
+  if (format_of(op_type) == Format::kOnnx) return op;
+  return op.ends_with("lstm") ? "lstm" : op.ends_with("slice") ? "slice" : op;
+}
+
 const Key* find_key(std::span<const Key> keys, std::string_view name) {
   const auto found = std::ranges::find_if(keys, [&](const Key& key) {
     return !name.empty() && (key.name == name || key.alias == name);

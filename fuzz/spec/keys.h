@@ -68,6 +68,9 @@ inline std::string_view without_prefix(std::string_view op) {
   return op.substr(format_of(op) == Format::kTflite ? kTflitePrefix.size() : 0);
 }
 
+// Of a node's type, such as "tfl.STRIDED_SLICE". For glue, it is none of kFamilies.
+std::string family_of_operator(std::string_view op_type);
+
 // Of a stage or a family.
 inline bool is_recurrent(std::string_view op) {
   op = without_prefix(op);

@@ -132,7 +132,8 @@ class Campaign {
   }
 
   [[nodiscard]] bool may_diagnose(const GroupKey& group, const Queue& queue) const {
-    if (!plan_.generated || lacks_a_finding(group)) return true;
+    if (lacks_a_finding(group)) return true;
+    if (!plan_.generated) return !stopped_;
     if (stopped_ || interrupted() || Clock::now() > end_of_diagnosis_) return false;
     const bool wrong_values = std::get<0>(group) == Outcome::kMismatch;
     return queue.runs_spent < (wrong_values ? 600 + started_ / 4 : 150 + started_ / 50);

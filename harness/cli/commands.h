@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "reference_ops/core/graph.h"
@@ -39,6 +40,19 @@ struct RunOptions : JudgingOptions {
   Strings cases;
 };
 int run_command(const RunOptions& options);
+
+struct GoldenOptions : JudgingOptions {
+  std::optional<std::filesystem::path> catalogue;
+  Strings only;
+  Strings words;  // of the case to add
+  std::string name;
+  Strings inputs;
+  Strings forms;
+};
+int golden_verify_command(const GoldenOptions& options);
+int golden_regen_command(const GoldenOptions& options);
+int golden_add_command(const GoldenOptions& options);
+int golden_export_command(const GoldenOptions& options);
 
 struct EvalOptions {
   std::string model;

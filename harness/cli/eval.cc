@@ -1,44 +1,16 @@
 #include <algorithm>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/inputs.h"
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
 #include "reference_ops/evaluator.h"
 #include "targets/model_file.h"
 #include "targets/npy.h"
 #include "targets/onnx/tensor_proto.h"
-#include "targets/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {
-
-// Names and paths may both hold '=', so the model's own names decide where to split.
-std::pair<const Port*, std::string> port_and_file(const std::string& argument, const Graph& graph) {
-  const Port* best = nullptr;
-  size_t length = 0;
-  for (const Port& port : graph.inputs) {
-    for (const std::string& name : {port.name, port.alias}) {
-      if (name.size() <= length || !argument.starts_with(name + "=")) continue;
-      best = &port;
-      length = name.size();
-    }
-  }
-  Strings names;
-  for (const Port& port : required_inputs(graph)) names.push_back(port.title());
-  OPDIFF_REQUIRE(best, "--input {} must be NAME=FILE, with one of the model's inputs: {}", argument,
-                 join(names, ", "));
-  return {best, argument.substr(length + 1)};
-}
-
-NamedTensors read_inputs(const Strings& arguments, const Graph& graph) {
-  NamedTensors inputs;
-  for (const std::string& argument : arguments) {
-    const auto [port, file] = port_and_file(argument, graph);
-    OPDIFF_REQUIRE(!inputs.contains(port->name), "input {} is given twice", port->title());
-    inputs.emplace(port->name, read_tensor_file(file, *port));
-  }
-  return inputs;
-}
 
 EvaluationOptions options_for(const std::string& profile, Format format) {
   const EvaluationOptions options{

@@ -121,7 +121,7 @@ int judge_targets(const JudgingOptions& options, const Planner& planner, RunRepo
   std::vector<Plan> plans;
   for (const std::string& text : options.targets) {
     const TargetName& target =
-        run.targets.emplace_back(TargetReport{TargetName::parse(text)}).target;
+        run.targets.emplace_back(TargetReport{located(TargetName::parse(text))}).target;
     Plan& plan = plans.emplace_back(within("target " + text, [&] { return planner(target); }));
     if (options.fail_fast) plan.stop_at = failing;
     plan.patience = run.patience;

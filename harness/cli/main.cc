@@ -1,9 +1,12 @@
 #include <CLI/CLI.hpp>
 
+#include "fuzz/spec/keys.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/completion.h"
 #include "harness/report/json.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/profile.h"
+#include "targets/backend.h"
 #include "targets/interrupt.h"
 
 namespace opdiff {
@@ -13,6 +16,13 @@ constexpr int kMostJobs = 256;
 
 void add_json_flag(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print one JSON object");
+}
+
+void add_profile_option(CLI::App& command, std::string& profile) {
+  command
+      .add_option("--profile", profile,
+                  "Hold TFLite's integer operators to this arithmetic, bit for bit")
+      ->check(CLI::IsMember(Strings(kProfileNames.begin(), kProfileNames.end())));
 }
 
 void add_judging_options(CLI::App& command, JudgingOptions& options, const std::string& failing) {
@@ -42,10 +52,7 @@ void add_judging_options(CLI::App& command, JudgingOptions& options, const std::
                      "A relative tolerance, in place of the derived bounds");
   command.add_option("--atol", options.atol,
                      "An absolute tolerance, in place of the derived bounds");
-  command
-      .add_option("--profile", options.profile,
-                  "Hold TFLite's integer operators to this arithmetic, bit for bit")
-      ->check(CLI::IsMember(Strings(kProfileNames.begin(), kProfileNames.end())));
+  add_profile_option(command, options.profile);
   add_json_flag(command, options.json);
 }
 
@@ -112,6 +119,80 @@ CLI::App* add_eval(CLI::App& app, EvalOptions& options) {
   return command;
 }
 
+using Actions = std::vector<std::pair<const CLI::App*, std::function<int()>>>;
+
+Actions add_golden(CLI::App& app, GoldenOptions& options) {
+  CLI::App* golden =
+      app.add_subcommand("golden", "Verify, extend or export a catalogue of golden cases")
+          ->require_subcommand(1);
+  CLI::App* verify = golden->add_subcommand(
+      "verify", "Recompute every digest; with -t, judge backends on the cases");
+  add_judging_options(*verify, options, "mismatch,imprecise,crash,timeout");
+  verify->get_option("--target")->required(false);
+  CLI::App* regen =
+      golden->add_subcommand("regen", "Rewrite the digests, and list the entries that change");
+  CLI::App* add = golden->add_subcommand("add", "Add a case");
+  add->add_option("CASE", options.words,
+                  "A case line, a finding's or a test's folder, or a model file")
+      ->required();
+  add->add_option("--input", options.inputs, "An input of a model file, from a .npy or .pb file")
+      ->allow_extra_args(false)
+      ->type_name("NAME=FILE");
+  add->add_option("--name", options.name, "Of the entry: lower-case letters, digits and hyphens");
+  CLI::App* exporting = golden->add_subcommand("export", "Write the cases for use without opdiff");
+  exporting->add_option("-o,--output", options.folder, "Where they go")
+      ->required()
+      ->type_name("DIR");
+  exporting
+      ->add_option("--format", options.forms,
+                   "ONNX's test layout, .npy files, raw files or a C header; all unless given")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"layout", "npy", "raw", "c"}));
+  add_profile_option(*exporting, options.profile);
+  for (CLI::App* command : {verify, regen, add, exporting}) {
+    command->add_option("--dir", options.catalogue, "Your own catalogue, in place of opdiff's")
+        ->type_name("CATALOGUE");
+    if (command != verify) add_json_flag(*command, options.json);
+  }
+  for (CLI::App* command : {verify, exporting}) {
+    command
+        ->add_option("--only", options.only, "Only entries with such names, as in 'tflite-lstm-*'")
+        ->delimiter(',')
+        ->type_name("PATTERNS");
+  }
+  return {{verify, [&] { return golden_verify_command(options); }},
+          {regen, [&] { return golden_regen_command(options); }},
+          {add, [&] { return golden_add_command(options); }},
+          {exporting, [&] { return golden_export_command(options); }}};
+}
+
+void collect_words(const CLI::App& command, const std::string& path,
+                   std::vector<CommandWords>& all) {
+  CommandWords words{path};
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) words.options.push_back("--" + name);
+    for (const std::string& name : option->get_snames()) words.options.push_back("-" + name);
+  }
+  for (const CLI::App* inner : command.get_subcommands({})) {
+    words.subcommands.push_back(inner->get_name());
+    collect_words(*inner, (path.empty() ? "" : path + " ") + inner->get_name(), all);
+  }
+  all.push_back(std::move(words));
+}
+
+int completion_command(const CLI::App& app, const std::string& shell) {
+  std::vector<CommandWords> commands;
+  collect_words(app, "", commands);
+  Strings targets;
+  for (const Backend& backend : all_backends()) targets.push_back(backend.name);
+  std::cout << completion_script(shell, commands,
+                                 {{"-t | --target | install | doctor", targets},
+                                  {"--op", {kFamilies.begin(), kFamilies.end()}},
+                                  {"--profile", {kProfileNames.begin(), kProfileNames.end()}},
+                                  {"completion", {"bash", "zsh"}}});
+  return 0;
+}
+
 void print_json_error(int argc, char** argv, const std::string& message) {
   if (contains(Strings(argv, argv + argc), "--json")) std::cout << json_text({{"error", message}});
 }
@@ -128,6 +209,9 @@ int dispatch(int argc, char** argv) {
   const CLI::App* run = add_run(app, run_options);
   const CLI::App* eval = add_eval(app, eval_options);
 
+  GoldenOptions golden_options;
+  const Actions golden = add_golden(app, golden_options);
+
   std::string name;
   bool json = false;
   CLI::App* targets =
@@ -137,6 +221,10 @@ int dispatch(int argc, char** argv) {
   for (CLI::App* command : {install, doctor})
     command->add_option("TARGET", name, "NAME[@VERSION][:key=value,...]")->required();
   for (CLI::App* command : {targets, install, doctor}) add_json_flag(*command, json);
+
+  CLI::App* completion = app.add_subcommand(
+      "completion", "Print a script that completes opdiff's commands in a shell");
+  completion->add_option("SHELL", name)->required()->check(CLI::IsMember({"bash", "zsh"}));
 
   try {
     app.parse(argc, argv);
@@ -148,6 +236,10 @@ int dispatch(int argc, char** argv) {
   if (*test) return test_command(test_options);
   if (*run) return run_command(run_options);
   if (*eval) return eval_command(eval_options);
+  for (const auto& [command, action] : golden) {
+    if (*command) return action();
+  }
+  if (*completion) return completion_command(app, name);
   if (*install) return install_command(name, json);
   if (*doctor) return doctor_command(name, json);
   if (*targets) return list_targets_command(json);

@@ -30,10 +30,12 @@ int list_targets_command(bool json) {
   Json listed = Json::array();
   std::string text;
   for (const Backend& backend : all_backends()) {
-    const bool installed = is_installed({backend.name, &backend});
+    const bool beside = located({backend.name, &backend}).options.contains("python");
+    const bool installed = beside || is_installed({backend.name, &backend});
     Json options = Json::object();
     text += fmt::format("{:<15} {} ({} {}, {})\n", backend.name, backend.summary, backend.package,
-                        backend.version, installed ? "installed" : "installs on first use");
+                        beside ? "of your own" : backend.version,
+                        installed ? "installed" : "installs on first use");
     for (const auto& [key, option] : backend.options) {
       options[key] = {
           {"help", option.help}, {"values", option.values}, {"required", option.required}};
@@ -66,7 +68,7 @@ int install_command(const std::string& name, bool json) {
 }
 
 int doctor_command(const std::string& name, bool json) {
-  const TargetName target = TargetName::parse(name);
+  const TargetName target = located(TargetName::parse(name));
   catch_interrupts();
   const std::string python = prepare_python(target);
   const std::unique_ptr<Target> worker = make_python_worker(target, python);

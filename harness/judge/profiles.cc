@@ -25,12 +25,9 @@ std::vector<double> step_sizes(const Graph& graph) {
 
 std::optional<ProfileResult> compare(const Case& test, const std::vector<Tensors>& actual,
                                      const std::vector<double>& steps, Profile profile) {
-  ProfileResult result{{}, 0};
-  try {
-    result.expected = evaluate_calls(test.graph, test.calls, {{}, false, profile});
-  } catch (const Error&) {
-    return std::nullopt;  // that runtime has no such kernel
-  }
+  std::optional<std::vector<Tensors>> outputs = evaluate_if_able(test.graph, test.calls, profile);
+  if (!outputs) return std::nullopt;
+  ProfileResult result{std::move(*outputs), 0};
   for (size_t call = 0; call < actual.size(); ++call) {
     if (actual[call].size() != steps.size()) return std::nullopt;
     for (size_t k = 0; k < steps.size(); ++k) {

@@ -14,6 +14,7 @@ namespace {
 
 Trial from_built(const Spec& spec, BuiltCase built) {
   Traits traits = traits_of(spec, built);
+  built.test.line = to_line(spec);
   return {spec, to_line(spec), std::move(built), std::move(traits)};
 }
 
@@ -83,7 +84,7 @@ void run_and_compare(Trial& trial, const Runner& run, const Standard& standard) 
 
 // The same case with each recurrent node's Y as one more output, if any was not one.
 std::optional<Case> twin_of(const Case& test) {
-  Case twin{test.graph, test.calls};
+  Case twin{test.graph, test.calls, "", test.line};
   Graph& graph = twin.graph;
   NamedTensors values = bind_inputs(graph, twin.calls.at(0));
   for (Node& node : graph.nodes) {
@@ -101,13 +102,6 @@ std::optional<Case> twin_of(const Case& test) {
   }
   if (graph.outputs.size() == test.graph.outputs.size()) return std::nullopt;
   return twin;
-}
-
-std::string family_of(const Node& node) {
-  std::string op = lower_case(without_prefix(node.op_type));
-  if (op == "upsample" || op.starts_with("resize_")) return "resize";
-  if (format_of(node.op_type) == Format::kOnnx) return op;
-  return op.ends_with("lstm") ? "lstm" : op.ends_with("slice") ? "slice" : op;
 }
 
 bool begins_with(const Tensors& twin, const Tensors& own) {
@@ -135,7 +129,7 @@ std::string Trial::family() const {
   if (spec) return spec->family();
   for (const std::string_view family : kFamilies) {
     for (const Node& node : graph().nodes) {
-      if (family_of(node) == family) return std::string(family);
+      if (family_of_operator(node.op_type) == family) return std::string(family);
     }
   }
   return "graph";

@@ -40,18 +40,6 @@ std::vector<Bounds> bounds_to_store(const Trial& trial, const Standard& standard
   return shows_fault ? free : trial.bounds;
 }
 
-// The lowest values, then the highest.
-Tensor limits_of(const Bound& bound) {
-  std::vector<double> limits;
-  for (const bool high : {false, true}) {
-    for (const Interval& range : bound.ranges()) {
-      const Interval known = range.bounded() ? range : Interval::unbounded();
-      limits.push_back(high ? known.high : known.low);
-    }
-  }
-  return Tensor::from_reals(ElementType::kFloat64, {2, bound.typical().size()}, limits);
-}
-
 void write_array(const Path& folder, const std::string& name, const Tensor& tensor) {
   write_file(folder / "arrays" / (name + ".npy"), write_npy(tensor));
   if (numpy_has(tensor.type())) return;
@@ -74,7 +62,7 @@ void write_arrays(const Path& folder, const Trial& trial, const Standard& standa
       if (bound.exact()) {
         std::filesystem::remove(folder / "arrays" / (limits + ".npy"));
       } else {
-        write_array(folder, limits, limits_of(bound));
+        write_array(folder, limits, bound.limits());
       }
     }
   }

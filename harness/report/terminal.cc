@@ -48,8 +48,8 @@ std::string findings_text(const TargetReport& target, const RunReport& run) {
   size_t refusals = 0;
   for (const size_t i : order_of_gravity(findings)) {
     const Finding& finding = findings[i];
-    const bool brief =
-        run.seed && (finding.outcome == Outcome::kRefused || finding.outcome == Outcome::kDisputed);
+    const bool brief = run.command != "run" && (finding.outcome == Outcome::kRefused ||
+                                                finding.outcome == Outcome::kDisputed);
     if (brief && finding.outcome == Outcome::kRefused && ++refusals > kMostRefusalsListed) continue;
     text +=
         printable(fmt::format("  {:<9} {}: {}", name_of(finding.outcome),
@@ -121,7 +121,8 @@ std::string summary_text(const RunReport& run) {
   std::string text;
   for (const TargetReport& target : run.targets) {
     text += printable(trimmed(fmt::format("== {} {}", target.target.text, target.version)));
-    text += run.seed ? fmt::format(", seed {}\n", *run.seed) : "\n" + verdicts_text(target.results);
+    text += run.seed ? fmt::format(", seed {}\n", *run.seed) : "\n";
+    if (run.command == "run") text += verdicts_text(target.results);
     text += findings_text(target, run);
     if (run.seed)
       text += features_text(target.results, all_features(run.families, target.target.format()));

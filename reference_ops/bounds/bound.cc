@@ -21,6 +21,17 @@ Intervals Bound::ranges() const {
   return result;
 }
 
+Tensor Bound::limits() const {
+  std::vector<double> ends;
+  for (const bool high : {false, true}) {
+    for (const Interval& range : ranges()) {
+      const Interval known = range.bounded() ? range : Interval::unbounded();
+      ends.push_back(high ? known.high : known.low);
+    }
+  }
+  return Tensor::from_reals(ElementType::kFloat64, {2, typical_.size()}, ends);
+}
+
 Intervals Bound::loaded(const ErrorModel& model) const {
   Intervals result = ranges();
   for (Interval& element : result) element = model.load(element);

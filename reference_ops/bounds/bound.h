@@ -21,6 +21,8 @@ class Bound {
   [[nodiscard]] const Tensor& typical() const { return typical_; }
   [[nodiscard]] Interval range(int64_t position) const;
   [[nodiscard]] Intervals ranges() const;
+  // float64 [2, elements]: the lowest values, then the highest.
+  [[nodiscard]] Tensor limits() const;
   // The ranges as an operator's operands.
   [[nodiscard]] Intervals loaded(const ErrorModel& model) const;
 

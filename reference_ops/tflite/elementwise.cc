@@ -41,7 +41,7 @@ Kernel sum_kernel(Profile profile, float a_scale, float b_scale, float out_scale
     return xnnpack_sum(a_scale / out_scale, b_scale / out_scale, sign);
   }
   constexpr int64_t kFiner = 1 << 20;
-  const bool in_float = is_micro(profile) && sign < 0;
+  const bool in_float = profile == kCmsisNn && sign < 0;
   const auto ratio = [&](double x, double y) {
     return Multiplier::of(in_float ? static_cast<float>(x / y) : x / y);
   };

@@ -181,10 +181,14 @@ class IntegerLstm {
   void add_peephole(const GateParameters& p, int64_t n, Ints& sums) const {
     const int64_t first = layer_.time_major ? n * layer_.cells : 0;
     const int64_t past = (layer_.time_major ? layer_.batch : 1) * layer_.width;
+    // Its vector code breaks ties in another way than its code for the rest. 2.14 has only that.
+    const int64_t in_vectors = profile_ == Profile::kTflite214 ? 0 : layer_.width / 16 * 16;
     for (int64_t j = 0; j < std::min(layer_.cells, past - first); ++j) {
-      sums[j] = saturate(sums[j] + p.from_c.times(p.peephole[(first + j) % layer_.width] *
-                                                  c_[n * layer_.cells + j]),
-                         16);
+      const int64_t k = (first + j) % layer_.width;
+      const int64_t product = p.peephole[k] * c_[n * layer_.cells + j];
+      sums[j] = saturate(
+          sums[j] + (k < in_vectors ? p.from_c.times_ties_up(product) : p.from_c.times(product)),
+          16);
     }
   }
 

@@ -185,6 +185,8 @@ def test_large_cases_show_the_last_bits_of_each_multiplier(opdiff, profile):
         "tfl.transpose shape=100000 then tfl.quantize",
         *(f"tfl.{op} shape=100000" for op in ["add", "sub", "mul"]),
     ]
+    if profile != "tflm":
+        stages.append("tfl.lstm batch=500 hidden=257 peepholes=1 layer_norm=1 quantization=powers")
     seeds = range(int(os.environ.get("OPDIFF_SEEDS", 3)))
     lines = [f"{each} type=int8 values=large seed={seed}" for each in stages for seed in seeds]
     report = opdiff.json("run", *lines, "-t", RUNTIMES[profile], "--profile", profile)

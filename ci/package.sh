@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Builds the wheel and the Debian package into dist/.
+source "$(dirname "$0")/setup.sh"
+
+install_packages dpkg-dev file patchelf
+configure "$build"
+compile "$build" all
+cpack --config "$build/CPackConfig.cmake" -B "$build/deb" >&2
+rm -rf "$root/dist" "$build/wheel"
+mkdir "$root/dist"
+cp "$build"/deb/*.deb "$root/dist"
+
+tools=$build/wheel-tools
+python3 -m venv "$tools"
+"$tools/bin/pip" install --quiet --disable-pip-version-check auditwheel
+CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) CMAKE_CXX_COMPILER_LAUNCHER=ccache \
+  "$tools/bin/pip" wheel --quiet --disable-pip-version-check --no-deps -w "$build/wheel" "$root"
+# Copies in the libraries that a machine with only Python lacks.
+"$tools/bin/auditwheel" repair -w "$root/dist" "$build"/wheel/*.whl
+ls "$root"/dist/*

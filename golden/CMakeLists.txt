@@ -1,0 +1,12 @@
+opdiff_embed(golden_files.inc
+  ${CMAKE_CURRENT_SOURCE_DIR}/catalogue/cases.txt
+  ${CMAKE_CURRENT_SOURCE_DIR}/catalogue/digests.txt
+  ${CMAKE_CURRENT_SOURCE_DIR}/export/preamble.h.in)
+opdiff_module(golden PUBLIC opdiff_fuzz PRIVATE nlohmann_json::nlohmann_json)
+
+if(OPDIFF_TESTS)
+  foreach(tool IN ITEMS choose portable)
+    add_executable(golden_${tool} ${tool}/main.cc)
+    target_link_libraries(golden_${tool} PRIVATE opdiff_golden)
+  endforeach()
+endif()

@@ -1,0 +1,145 @@
+// Prints the small cases of the catalogue: one plain case for each feature, and then those of a
+// long campaign that greedily cover the most traits and pairs of traits.
+#include <queue>
+
+#include "fuzz/features.h"
+#include "fuzz/generate/generate.h"
+#include "fuzz/spec/line.h"
+#include "fuzz/traits.h"
+#include "reference_ops/graph_bounds.h"
+
+namespace opdiff {
+namespace {
+
+constexpr uint64_t kCandidates = 40000;
+constexpr double kWeightOfOneTrait = 40;  // against a pair
+constexpr double kElementsThatHalveTheWorth = 20000;
+
+struct Candidate {
+  Spec spec;
+  std::vector<size_t> singles{};
+  std::vector<size_t> pairs{};
+  double cost = 1;
+};
+
+// Kernels change their path at powers of two, and treat a remainder apart.
+std::string size_class(int64_t size) {
+  return size <= 2 ? std::to_string(size)
+                   : fmt::format("2^{}{}", std::bit_width(static_cast<uint64_t>(size - 1)),
+                                 size % 8 == 0 ? "" : " ragged");
+}
+
+// By stage; those of the whole case are under "".
+std::map<std::string, Strings> traits_by_stage(const Spec& spec, const BuiltCase& built) {
+  const Traits traits = traits_of(spec, built);
+  std::map<std::string, Strings> all;
+  for (const auto* plain : {&traits.settings, &traits.facts}) {
+    for (const Trait& trait : *plain) {
+      if (!trait.text.ends_with(" is absent")) all[trait.op].push_back(trait.text);
+    }
+  }
+  for (const auto& [trait, choice] : traits.choices) all[trait.op].push_back(trait.text + choice);
+  for (const auto& [trait, size] : traits.sizes)
+    all[trait.op].push_back(trait.text + size_class(size));
+  for (size_t k = 0; k < spec.stages.size(); ++k) {
+    Strings& own = all[spec.stages[k].op];
+    for (const Feature& feature : features_of(spec.stages[k])) own.push_back(feature.text());
+    if (k > 0) own.push_back("after " + spec.stages[k - 1].op);
+    if (k + 1 < spec.stages.size()) own.push_back("before " + spec.stages[k + 1].op);
+  }
+  return all;
+}
+
+// An element without a bound can show no fault.
+bool is_bounded(const BuiltCase& built) {
+  return std::ranges::all_of(
+      bound_graph(built.test.graph, built.test.calls[0], {}), [](const Bound& bound) {
+        return bound.exact() || std::ranges::all_of(bound.ranges(), &Interval::bounded);
+      });
+}
+
+Candidate candidate_for(const Spec& spec) {
+  const BuiltCase built = build(spec);
+  Candidate candidate{spec};
+  if (!is_bounded(built)) return candidate;
+  int64_t elements = 0;
+  for (const auto& constant : built.test.graph.constants) elements += constant.second.size();
+  for (const Tensor& output : built.expected[0]) elements += output.size();
+  candidate.cost +=
+      static_cast<double>(elements * std::ssize(built.expected)) / kElementsThatHalveTheWorth;
+  std::map<std::string, Strings> by_stage = traits_by_stage(spec, built);
+  const Strings common = by_stage.extract("").mapped();
+  const std::hash<std::string> hash;
+  for (auto& [op, traits] : by_stage) {
+    traits.insert(traits.end(), common.begin(), common.end());
+    std::ranges::sort(traits);
+    for (size_t a = 0; a < traits.size(); ++a) {
+      candidate.singles.push_back(hash(op + traits[a]));
+      for (size_t b = 0; b < a && !stage_kind(op).family.empty(); ++b)
+        candidate.pairs.push_back(hash(op + traits[a] + traits[b]));
+    }
+  }
+  return candidate;
+}
+
+class Cover {
+ public:
+  // A trait may have no effect in one case, so it is worth a little more in the next.
+  [[nodiscard]] double worth(const Candidate& candidate) {
+    double sum = 0;
+    for (const size_t key : candidate.singles) sum += std::ldexp(kWeightOfOneTrait, -times_[key]);
+    for (const size_t key : candidate.pairs) sum += std::ldexp(1.0, -3 * times_[key]);
+    return sum / candidate.cost;
+  }
+
+  void take(const Candidate& candidate) {
+    for (const auto* keys : {&candidate.singles, &candidate.pairs}) {
+      for (const size_t key : *keys) ++times_[key];
+    }
+    const std::string stem =
+        fmt::format("{}-{}", name_of(candidate.spec.format()), candidate.spec.family());
+    fmt::print("{}-{:03}: {}\n", stem, ++numbers_[stem], to_line(candidate.spec));
+  }
+
+ private:
+  std::unordered_map<size_t, int> times_;
+  std::map<std::string, int> numbers_;
+};
+
+void choose(Format format, size_t count) {
+  const size_t features = all_features({}, format).size();
+  std::vector<Candidate> candidates;
+  std::priority_queue<std::pair<double, size_t>> by_worth;
+  Cover cover;
+  for (uint64_t i = 0; i < kCandidates; ++i) {
+    const Candidate& candidate =
+        candidates.emplace_back(candidate_for(campaign_case(0, i, {}, {format})));
+    if (i < features) cover.take(candidate);
+    if (i >= features) by_worth.emplace(cover.worth(candidate), i);
+  }
+  // Worth only falls, so a candidate that stays on top is the best.
+  for (size_t taken = features; taken < count;) {
+    const auto [before, i] = by_worth.top();
+    by_worth.pop();
+    const double now = cover.worth(candidates[i]);
+    if (now < by_worth.top().first) {
+      by_worth.emplace(now, i);
+      continue;
+    }
+    cover.take(candidates[i]);
+    ++taken;
+  }
+}
+
+}  // namespace
+}  // namespace opdiff
+
+int main() {
+  try {
+    opdiff::choose(opdiff::Format::kOnnx, 700);
+    opdiff::choose(opdiff::Format::kTflite, 300);
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 2;
+  }
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "fuzz/build/build.h"
+#include "golden/entries.h"
+
+// Frozen: a change here needs a new version of digests.txt.
+namespace opdiff {
+
+// Of the case's values and of its expected outputs.
+Digests digests_of(const BuiltCase& built);
+// With those of its outputs under each profile that can compute it, if they depend on one.
+Digests all_digests_of(const BuiltCase& built);
+
+}  // namespace opdiff

@@ -1,0 +1,84 @@
+#include "golden/catalogue.h"
+#include "golden/export/export.h"
+#include "harness/cli/commands.h"
+#include "harness/judge/comparison.h"
+#include "harness/report/json.h"
+#include "harness/report/terminal.h"
+#include "reference_ops/core/collections.h"
+#include "reference_ops/evaluator.h"
+
+namespace opdiff {
+namespace {
+
+// Empty if the profile cannot compute it.
+std::optional<ExportedCase> prepare(const Catalogue& catalogue, const GoldenEntry& entry,
+                                    const Standard& standard) {
+  BuiltCase built = catalogue.compute(entry);
+  catalogue.require_intact(entry, built);
+  const std::optional<Profile> profile = standard.precision.profile;
+  const std::optional<std::vector<Tensors>> expected =
+      profile ? evaluate_if_able(built.test.graph, built.test.calls, *profile) : built.expected;
+  if (!expected) return std::nullopt;
+  ExportedCase exported{entry.name, entry.source, std::move(built.test), *expected, {}};
+  CallBounds allowed(standard);
+  for (const NamedTensors& inputs : exported.test.calls)
+    exported.bounds.push_back(allowed.next(exported.test.graph, inputs));
+  return exported;
+}
+
+}  // namespace
+
+int golden_export_command(const GoldenOptions& options) {
+  OPDIFF_REQUIRE(!options.folder.empty(), "-o needs the name of a folder");
+  const Catalogue catalogue(options.catalogue);
+  const Path folder = options.folder;
+  const auto wants = [&](std::string_view form) {
+    return options.forms.empty() || contains(options.forms, form);
+  };
+  Standard standard;
+  standard.precision.profile = profile_named(options.profile);
+  CHeader header;
+  std::map<std::string, int64_t> counts;
+  Strings not_in_profile;
+  Strings not_in_header;
+  for (const GoldenEntry& entry : catalogue.entries(options.only)) {
+    const std::optional<ExportedCase> exported = prepare(catalogue, entry, standard);
+    if (!exported) {
+      not_in_profile.push_back(entry.name);
+      continue;
+    }
+    const auto counted_in = [&](std::string_view part) {
+      ++counts[(folder / part).string()];
+      return folder / part;
+    };
+    if (wants("layout"))
+      export_test_layout(counted_in(name_of(exported->test.graph.format)), *exported);
+    if (wants("npy")) export_arrays(counted_in("npy"), *exported, true);
+    if (wants("raw")) export_arrays(counted_in("raw"), *exported, false);
+    if (!wants("c")) continue;
+    if (is_conclusive(exported->bounds, standard) && header.add(*exported)) {
+      counted_in("opdiff_golden.h");
+    } else {
+      not_in_header.push_back(entry.name);
+    }
+  }
+  if (wants("c")) write_file(folder / "opdiff_golden.h", header.text());
+  std::string text;
+  for (const auto& [path, count] : counts)
+    text += printable(fmt::format("{}: {}", path, counted(count, "case"))) + "\n";
+  if (!not_in_header.empty())
+    text += fmt::format(
+        "The header leaves out {} whose fixed limits are too wide, or not of float32, int8, uint8 "
+        "or int16.\n",
+        counted(std::ssize(not_in_header), "case"));
+  if (!not_in_profile.empty())
+    text += fmt::format("The profile {} cannot compute {}.\n", options.profile,
+                        counted(std::ssize(not_in_profile), "case"));
+  fmt::print("{}", options.json ? json_text({{"written", counts},
+                                             {"not_in_header", not_in_header},
+                                             {"not_in_profile", not_in_profile}})
+                                : text);
+  return counts.empty() ? kExitFaults : 0;
+}
+
+}  // namespace opdiff

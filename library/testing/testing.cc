@@ -1,0 +1,127 @@
+#include <iostream>
+
+#include "fuzz/generate/generate.h"
+#include "fuzz/spec/line.h"
+#include "harness/campaign/campaign.h"
+#include "harness/report/finding_text.h"
+#include "library/bridge/bridge.h"
+#include "library/testing/kernel_target.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+// libFuzzer then keeps the input out of its corpus.
+constexpr int kRejectedInput = -1;
+
+Strings families_for(const std::string& type) {
+  const std::string family = family_of_operator(type);
+  return contains(kFamilies, family) ? Strings{family} : Strings{};
+}
+
+Scope scope_for(const std::string& type, const KernelTarget& target, const KernelOptions& options) {
+  Scope scope{format_of(type), {}, chosen_profile(options.profile)};
+  for (const DataType each : options.types)
+    scope.types.push_back(type_numbered(static_cast<int>(each)));
+  scope.accepts = [&](const Spec& spec) {
+    return (spec.format() == Format::kTflite || spec.opset() >= options.oldest_opset) &&
+           target.takes(build(spec).test.graph);
+  };
+  return scope;
+}
+
+Standard standard_for(const KernelOptions& options) {
+  Standard standard;
+  standard.precision.profile = chosen_profile(options.profile);
+  if (!options.precision) return standard;
+  const ElementType type = type_numbered(static_cast<int>(*options.precision));
+  OPDIFF_REQUIRE(info(type).is_wide_float(), "the precision must be a float type, but is {}",
+                 name_of(type));
+  standard.precision.storage = standard.precision.activation = type;
+  return standard;
+}
+
+KernelReport report_on(const Results& results) {
+  KernelReport report;
+  const Counts counts = results.counts();
+  report.passed =
+      counts.judged() > 0 && counts.of(Outcome::kMismatch) + counts.of(Outcome::kImprecise) == 0;
+  Strings parts;
+  for (const auto& [outcome, count] : counts) {
+    report.counts.emplace(name_of(outcome), count);
+    parts.push_back(fmt::format("{} {}", count, name_of(outcome)));
+  }
+  report.text = fmt::format("Cases: {}{}\n", join(parts, ", "),
+                            counts.judged() == 0 ? "; none was judged" : "");
+  for (const size_t i : order_of_gravity(results.knowledge.findings())) {
+    const Finding& finding = results.knowledge.findings()[i];
+    report.findings.push_back({std::string(name_of(finding.outcome)), finding.cause(),
+                               finding.trial.title, finding.evidence()});
+    report.text += fmt::format("{}: {}\n", name_of(finding.outcome), finding.cause());
+    // A follow-up of a refused case may be the only one to show a fault.
+    if (finding.outcome > Outcome::kImprecise) continue;
+    report.passed = false;
+    report.text += fmt::format("  case: {}\n  {}\n", finding.trial.title, finding.evidence());
+  }
+  return report;
+}
+
+KernelReport run_plan(Plan plan, const KernelTarget& target, const KernelOptions& options) {
+  plan.standard = standard_for(options);
+  std::vector<std::unique_ptr<Target>> targets;
+  targets.push_back(std::make_unique<KernelTarget>(target));
+  Lanes lanes(std::move(targets));
+  return report_on(run_campaign(plan, lanes, {}));
+}
+
+Plan plan_for(std::vector<Trial> trials) {
+  const int64_t count = std::ssize(trials);
+  Plan plan{[all = std::move(trials)](int64_t i) { return all[i]; }, count};
+  plan.generated = false;
+  return plan;
+}
+
+}  // namespace
+
+KernelReport test_kernel(const std::string& type, const Kernel& kernel,
+                         const KernelOptions& options) {
+  return at_the_boundary([&] {
+    const KernelTarget target(type, kernel, options);
+    std::vector<Trial> given;
+    for (const std::string& line : options.lines) {
+      given.push_back(
+          within(fmt::format("case '{}'", line), [&] { return Trial::of(parse_line(line)); }));
+      OPDIFF_REQUIRE(target.takes(given.back().graph()),
+                     "case '{}' has no {} in the options' types and opsets", line, type);
+    }
+    if (!given.empty()) return run_plan(plan_for(std::move(given)), target, options);
+    OPDIFF_REQUIRE(options.cases > 0, "cases must be at least 1, but is {}", options.cases);
+    const Scope scope = scope_for(type, target, options);
+    return run_plan({[&](int64_t i) {
+                       return Trial::of(campaign_case(options.seed, i, families_for(type), scope));
+                     },
+                     options.cases},
+                    target, options);
+  });
+}
+
+int fuzz_kernel(const std::string& type, const Kernel& kernel, const uint8_t* data, size_t size,
+                const KernelOptions& options) {
+  return at_the_boundary([&] {
+    KernelTarget target(type, kernel, options);
+    const std::optional<Spec> spec =
+        case_from_bytes({data, size}, families_for(type), scope_for(type, target, options));
+    if (!spec) return kRejectedInput;
+    Trial trial = Trial::of(*spec);
+    conduct(
+        trial, [&](const Case& test) { return target.execute(test, {}); }, standard_for(options));
+    if (trial.outcome != Outcome::kMismatch) return 0;
+    const KernelReport report = run_plan(plan_for({trial}), target, options);
+    // Only a disputed reading excuses it. A fault that does not repeat is still one.
+    if (report.counts.contains("disputed")) return 0;
+    std::cerr << "opdiff: the kernel is wrong on the case '" << trial.title << "'\n" << report;
+    std::abort();
+  });
+}
+
+}  // namespace opdiff

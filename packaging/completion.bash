@@ -1,0 +1,1 @@
+eval "$(opdiff completion bash)"
