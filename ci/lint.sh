@@ -13,5 +13,9 @@ sources '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
 "$venv/bin/ruff" check
 "$venv/bin/ruff" format --check
 sources '*.py' ':!*_test.py' ':!conftest.py' | xargs -0 "$venv/bin/mypy"
-sources '*.cc' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>&1 |
-  sed '/^[0-9]* warnings\? generated\.$/d'
+# The build's own units hold a folder each, which spares parsing the same headers many times.
+{
+  "$venv/bin/python" -c 'import json, sys; print(*(unit["file"] for unit in json.load(sys.stdin)), sep="\0", end="\0")' <"$build/compile_commands.json"
+  sources '*_fuzzer.cc'
+} | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --config-file .clang-tidy --quiet \
+  --extra-arg=-I"$root/library/include" --extra-arg=-I"$root" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds the wheel and the Debian package into dist/.
+# With --test, it then installs the last commit in every way, and uses each.
 source "$(dirname "$0")/setup.sh"
 
 install_packages dpkg-dev file patchelf
@@ -18,3 +19,10 @@ CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) CMAKE_CXX_COMPILER_LAUNCHER=ccache \
 # Copies in the libraries that a machine with only Python lacks.
 "$tools/bin/auditwheel" repair -w "$root/dist" "$build"/wheel/*.whl
 ls "$root"/dist/*
+
+if [[ ${1:-} == --test ]]; then
+  install_packages git
+  install_python_tools
+  cd "$root"
+  "$venv/bin/python" -m pytest packaging
+fi

@@ -2,6 +2,7 @@
 # Installs what is missing, builds everything, and runs the tests. Arguments go to pytest.
 source "$(dirname "$0")/setup.sh"
 
+install_packages clang libclang-rt-14-dev # for the example's fuzzer
 configure "$build"
 compile "$build" all
 install_python_tools

@@ -15,7 +15,8 @@ function(opdiff_installed_library name)
   target_sources(${target} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/opdiff/${name}.h)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_link_libraries(${target} PRIVATE opdiff_bridge)
-  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  # Or a user's instrumented copies of templates would run in here, and mislead a fuzzer.
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
   install(TARGETS ${target} EXPORT opdiff
     LIBRARY COMPONENT library FILE_SET HEADERS COMPONENT library)
 endfunction()

@@ -29,8 +29,9 @@ class Score:
 def score(name: str, options: argparse.Namespace) -> Score:
     environment = {**os.environ, "PYTHONPATH": str(HERE), "MUTANT_FAULT": name}
     with tempfile.TemporaryDirectory() as folder:
-        command = [options.opdiff, "test", "-t", "onnx-backend:module=mutant_backend", "--json"]
-        command += ["--time", f"{options.time}s", "--seed", str(options.seed), "-o", folder]
+        campaign = ["test", "--time", f"{options.time}s", "--seed", str(options.seed)]
+        command = [options.opdiff, *(["golden", "verify"] if options.golden else campaign)]
+        command += ["-t", "onnx-backend:module=mutant_backend", "--json", "-o", folder]
         command += ["--fail-on", FAILING, *([] if options.whole else ["--fail-fast"])]
         start = time.monotonic()
         run = subprocess.run(command, env=environment, capture_output=True, check=False)
@@ -63,6 +64,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--time", type=float, default=10, help="seconds for each fault")
     parser.add_argument("--whole", action="store_true", help="go on after the first finding")
+    parser.add_argument("--golden", action="store_true", help="use the catalogue alone")
     options = parser.parse_args()
     subprocess.run([options.opdiff, "targets", "install", "onnx-reference"], check=True)
 

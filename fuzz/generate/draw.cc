@@ -15,6 +15,11 @@ int64_t Draw::below(int64_t count) {
 }
 
 int64_t Draw::length() {
+  // A fuzzer can then reach any length by changing one byte.
+  if (!bytes_.empty()) {
+    const int64_t byte = below(256);
+    return byte >= 1 && byte <= 130 ? byte : 1 + byte % 5;
+  }
   const int64_t roll = below(100);
   if (roll < 68) return pick<int64_t>({1, 2, 2, 3, 3, 4, 4, 5});
   if (roll < 80) return between(6, 40);

@@ -18,7 +18,10 @@ class Draw {
 
   int64_t below(int64_t count);
   int64_t between(int64_t low, int64_t high) { return low + below(high - low + 1); }
-  bool percent(int64_t chance) { return below(100) < chance; }
+  // A fuzzer pads the numbers that it plants with zeros, which must not choose every rarity.
+  bool percent(int64_t chance) {
+    return bytes_.empty() ? below(100) < chance : below(100) >= 100 - chance;
+  }
   // Whether to use an optional feature. Cases differ in how many they use: plain ones keep a
   // common fault from hiding a rare one, and rich ones cover pairs of features.
   bool feature() { return percent(richness_); }

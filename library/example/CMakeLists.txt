@@ -20,6 +20,6 @@ set_tests_properties(onednn PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND PROJECT_IS_TOP_LEVEL)
   add_executable(transpose_fuzzer transpose_fuzzer.cc)
-  target_compile_options(transpose_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_compile_options(transpose_fuzzer PRIVATE -O2 -fsanitize=fuzzer)
   target_link_libraries(transpose_fuzzer PRIVATE opdiff::testing -fsanitize=fuzzer)
 endif()

@@ -14,7 +14,7 @@ using Floats = std::vector<float>;
 enum Input : size_t { kX, kW, kR, kB, kSequenceLens, kInitialH, kInitialC, kP };
 
 void require(bool holds, const std::string& what) {
-  if (!holds) throw std::runtime_error("oneDNN has no " + what);
+  if (!holds) throw std::runtime_error("no mapping onto oneDNN for " + what);
 }
 
 const dnnl::engine& cpu() {
@@ -54,7 +54,7 @@ struct Layer {
               name);
     }
     require(op.input(kSequenceLens) == nullptr, "sequence_lens");
-    require(steps > 0 && batch > 0, "empty sequence");
+    require(steps > 0 && batch > 0, "an empty sequence");
     x = arguments.add(DNNL_ARG_SRC_LAYER, op.input(kX)->shape, Tag::tnc, floats(kX));
     w = arguments.add(DNNL_ARG_WEIGHTS_LAYER,
                       {1, directions, op.input(kX)->shape[2], std::ssize(order), hidden},
@@ -186,18 +186,17 @@ void onednn_resize(Operation& op) {
   const Array& x = *op.input(0);
   Array& y = op.outputs[0];
   const auto mode = op.attribute<std::string>("mode", "nearest");
-  require(mode != "cubic" && op.attribute<int64_t>("antialias") == 0,
-          "cubic or antialiasing filter");
+  require(mode != "cubic" && op.attribute<int64_t>("antialias") == 0, "cubic or antialias");
   require(op.attribute<std::string>("coordinate_transformation_mode", "half_pixel") == "half_pixel",
           "coordinates but half_pixel");
   require(mode == "linear" || op.attribute<std::string>("nearest_mode") == "round_prefer_ceil",
           "nearest_mode but round_prefer_ceil");
   require(!op.attributes.contains("axes") && !op.attributes.contains("keep_aspect_ratio_policy"),
-          "axes or aspect policy");
+          "axes or an aspect policy");
   require(x.shape.size() >= 3 && x.shape.size() <= 5 && x.shape[0] == y.shape[0] &&
               x.shape[1] == y.shape[1],
-          "resampling but of 1 to 3 axes after the first two");
-  require(has_whole_scales(op), "scale but the ratio of the lengths");
+          "other axes than 1 to 3 after the first two");
+  require(has_whole_scales(op), "a scale that gives no whole length");
   if (y.bytes.empty()) return;
   const Tag tag = std::array{Tag::abc, Tag::abcd, Tag::abcde}[x.shape.size() - 3];
   Arguments arguments;

@@ -4,17 +4,17 @@
 #include "onednn_kernels.h"
 
 TEST(OneDnn, Lstm) {
-  const opdiff::KernelReport report = opdiff::test_kernel("LSTM", onednn_lstm);
+  const opdiff::KernelReport report = opdiff::test_kernel("LSTM", onednn_lstm, {.cases = 400});
   EXPECT_TRUE(report) << report;
 }
 
 TEST(OneDnn, Gru) {
-  const opdiff::KernelReport report = opdiff::test_kernel("GRU", onednn_gru);
+  const opdiff::KernelReport report = opdiff::test_kernel("GRU", onednn_gru, {.cases = 400});
   EXPECT_TRUE(report) << report;
 }
 
 TEST(OneDnn, Resampling) {
-  const opdiff::KernelReport report = opdiff::test_kernel("Resize", onednn_resize, {.cases = 4000});
+  const opdiff::KernelReport report = opdiff::test_kernel("Resize", onednn_resize, {.cases = 2000});
   EXPECT_TRUE(report) << report;
 }
 

@@ -1,4 +1,4 @@
-// libFuzzer on a kernel with a planted fault, in a path that takes four conditions to reach.
+// libFuzzer on a kernel with a planted fault, in a path that only one width takes.
 #include <opdiff/testing.h>
 
 namespace {
@@ -6,8 +6,7 @@ namespace {
 void transpose(opdiff::Operation& op) {
   op.outputs = opdiff::reference(op);
   const std::vector<int64_t>& shape = op.input(0)->shape;
-  if (shape.size() == 3 && shape[0] == 2 && shape[1] == 23 && shape[2] == 37)
-    op.outputs[0].values<float>().back() = 0;
+  if (shape.size() == 2 && shape[1] == 97) op.outputs[0].values<float>().back() = 0;
 }
 
 }  // namespace

@@ -11,9 +11,6 @@
 namespace opdiff {
 namespace {
 
-// libFuzzer then keeps the input out of its corpus.
-constexpr int kRejectedInput = -1;
-
 Strings families_for(const std::string& type) {
   const std::string family = family_of_operator(type);
   return contains(kFamilies, family) ? Strings{family} : Strings{};
@@ -111,7 +108,7 @@ int fuzz_kernel(const std::string& type, const Kernel& kernel, const uint8_t* da
     KernelTarget target(type, kernel, options);
     const std::optional<Spec> spec =
         case_from_bytes({data, size}, families_for(type), scope_for(type, target, options));
-    if (!spec) return kRejectedInput;
+    if (!spec) return 0;
     Trial trial = Trial::of(*spec);
     conduct(
         trial, [&](const Case& test) { return target.execute(test, {}); }, standard_for(options));

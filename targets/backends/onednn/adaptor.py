@@ -21,7 +21,7 @@ class Argument(ctypes.Structure):
 
 def require(holds: object, what: str) -> None:
     if not holds:
-        raise NotImplementedError(f"oneDNN has no {what}")
+        raise NotImplementedError(f"there is no mapping onto oneDNN for {what}")
 
 
 class Library:
@@ -81,10 +81,12 @@ def recurrent(
     library: Library, lstm: bool, inputs: list[Any], settings: dict[str, Any]
 ) -> list[np.ndarray]:
     x, w, r, b, lengths, h, c, p = inputs
+    defaults = [b"Sigmoid", b"Tanh", b"Tanh"][: 3 if lstm else 2] * len(r)
     for name, value in settings.items():
-        require(name in ("hidden_size", "direction", "linear_before_reset") or value == 0, name)
+        is_mapped = name in ("hidden_size", "direction", "linear_before_reset")
+        require(is_mapped or value in (0, defaults), name)
     require(lengths is None, "sequence_lens")
-    require(x.size, "empty sequence")
+    require(x.size, "an empty sequence")
     directions, _, hidden = r.shape
     order = [0, 2, 3, 1] if lstm else [0, 1, 2]
 
@@ -122,22 +124,22 @@ def recurrent(
 def resample(library: Library, inputs: list[Any], settings: dict[str, Any]) -> list[np.ndarray]:
     x, _, scales, sizes = inputs[:4]
     mode = settings.get("mode", b"nearest")
-    require(mode != b"cubic" and not settings.get("antialias"), "cubic or antialiasing filter")
+    require(mode != b"cubic" and not settings.get("antialias"), "cubic or antialias")
     coordinates = settings.get("coordinate_transformation_mode", b"half_pixel")
     require(coordinates == b"half_pixel", "coordinates but half_pixel")
     rounding = settings.get("nearest_mode")
     require(
         mode == b"linear" or rounding == b"round_prefer_ceil", "nearest_mode but round_prefer_ceil"
     )
-    require(settings.get("keep_aspect_ratio_policy", b"stretch") == b"stretch", "aspect policy")
+    require(settings.get("keep_aspect_ratio_policy", b"stretch") == b"stretch", "an aspect policy")
     lengths = np.array(x.shape, np.float64)
     axes = settings.get("axes", slice(None))
     lengths[axes] = lengths[axes] * scales if sizes is None else sizes
-    require((lengths % 1 == 0).all(), "scale but the ratio of the lengths")
+    require((lengths % 1 == 0).all(), "a scale that gives no whole length")
     y = np.empty(lengths.astype(int), np.float32)
     require(
         3 <= x.ndim <= 5 and x.shape[:2] == y.shape[:2],
-        "resampling but of 1 to 3 axes after the first two",
+        "other axes than 1 to 3 after the first two",
     )
     if y.size:
         head = [LINEAR if mode == b"linear" else NEAREST, None]
@@ -151,9 +153,9 @@ def start(options: dict[str, str]) -> str:
 
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
     library, proto = Library(options), onnx.load_from_string(model)
-    require(len(proto.graph.node) == 1, "graph of several nodes")
+    require(len(proto.graph.node) == 1, "several nodes")
     node = proto.graph.node[0]
-    require(node.op_type in ("LSTM", "GRU", "Resize"), f"operator {node.op_type} in this adaptor")
+    require(node.op_type in ("LSTM", "GRU", "Resize"), node.op_type)
     require(node.op_type != "Resize" or proto.opset_import[0].version > 10, "Resize of opset 10")
     settings = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
     settings.pop("output_sequence", None)
@@ -163,7 +165,7 @@ def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[
         inputs: list[Any] = [
             {**constants, **given}.get(name) for name in [*node.input, *[""] * 8][:8]
         ]
-        require(inputs[0].dtype == np.float32, "data but float32 in this adaptor")
+        require(inputs[0].dtype == np.float32, "data but float32")
         if node.op_type == "Resize":
             return resample(library, inputs, settings)
         results = recurrent(library, node.op_type == "LSTM", inputs, settings)
