@@ -21,11 +21,8 @@ OWN = ["--dir", "own"]
 def own(opdiff):
     """A user's catalogue with a line and a stored model."""
     opdiff.json("golden", "add", "tfl.lstm t=2 hidden=3 type=int8", "--name", "line", *OWN)
-    model = onnx.parser.parse_model(
-        "<ir_version: 8, opset_import: ['': 17]> g (float[2,3] x) => (float[3,2] y) {y = Transpose(x)}".replace(
-            "'", '"'
-        )
-    )
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17]>
+        g (float[2,3] x) => (float[3,2] y) {y = Transpose(x)}""")
     onnx.save(model, opdiff.folder / "My Model.onnx")
     np.save(opdiff.folder / "x.npy", np.arange(6, dtype=np.float32).reshape(2, 3))
     opdiff.json("golden", "add", "My Model.onnx", "--input", "x=x.npy", "--name", "model", *OWN)
@@ -178,7 +175,9 @@ ACCESSORS = """
 const void* model(void) { return CASE->model; }
 int model_bytes(void) { return CASE->model_bytes; }
 const void* input(int call) { return opdiff_input(CASE, call, 0)->data; }
-int first_wrong(int call, const void* y) { return opdiff_first_wrong(opdiff_output(CASE, call, 0), y); }
+int first_wrong(int call, const void* y) {
+  return opdiff_first_wrong(opdiff_output(CASE, call, 0), y);
+}
 """
 
 

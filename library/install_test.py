@@ -74,7 +74,8 @@ def test_the_example_builds_with_find_package_and_libfuzzer_finds_its_fault(opdi
 )
 def test_bash_completes(prefix, typed, offered):
     script = f"""source {prefix}/share/bash-completion/completions/opdiff
-        COMP_WORDS=(opdiff {typed}); COMP_CWORD={len(typed.split())}; _opdiff; echo "${{COMPREPLY[@]}}"
+        COMP_WORDS=(opdiff {typed}); COMP_CWORD={len(typed.split())}
+        _opdiff; echo "${{COMPREPLY[@]}}"
     """
     path = f"{prefix / 'bin'}:{os.environ['PATH']}"
     assert run("bash", "-c", script, env={"PATH": path}).split() == offered

@@ -64,18 +64,19 @@ Taps<float> float_taps(const ImageAxis& axis, int64_t j) {
           position - static_cast<float>(low)};
 }
 
+// The sum with a half is itself rounded to float32, as in the kernels.
+int64_t half_up(float value) { return std::llround(std::trunc(value + 0.5F)); }
+
 int64_t float_blend(const Corners& p, float u, float v) {
   const auto real = [](int64_t value) { return static_cast<float>(value); };
-  return static_cast<int64_t>(real(p.top_left) * (1 - v) * (1 - u) +
-                              real(p.bottom_left) * v * (1 - u) + real(p.top_right) * (1 - v) * u +
-                              real(p.bottom_right) * v * u + 0.5F);
+  return half_up(real(p.top_left) * (1 - v) * (1 - u) + real(p.bottom_left) * v * (1 - u) +
+                 real(p.top_right) * (1 - v) * u + real(p.bottom_right) * v * u);
 }
 
 int64_t weights_first_blend(const Corners& p, float u, float v) {
   const auto real = [](int64_t value) { return static_cast<float>(value); };
-  return static_cast<int64_t>(
-      real(p.top_left) * ((1 - v) * (1 - u)) + real(p.top_right) * ((1 - v) * u) +
-      real(p.bottom_left) * (v * (1 - u)) + real(p.bottom_right) * (v * u) + 0.5F);
+  return half_up(real(p.top_left) * ((1 - v) * (1 - u)) + real(p.top_right) * ((1 - v) * u) +
+                 real(p.bottom_left) * (v * (1 - u)) + real(p.bottom_right) * (v * u));
 }
 
 Taps<int64_t> xnnpack_taps(const ImageAxis& axis, int64_t j) {

@@ -79,7 +79,7 @@ class Lstm {
 
  private:
   // ONNX has the gates as i, o, f and c, and derives f from i where TFLite derives i from f.
-  [[nodiscard]] Tensor drawn(std::string_view key, int64_t blocks, Gate gate, Shape shape,
+  [[nodiscard]] Tensor drawn(std::string_view key, int64_t blocks, Gate gate, const Shape& shape,
                              double range, int64_t first = 0) const {
     constexpr std::array<int64_t, 4> kBlocks{0, 2, 3, 1};
     const bool negated = gate == kF && stage_.has("cifg");

@@ -115,8 +115,8 @@ def recurrent(
         DST_H: (new_h := np.empty_like(zeros))[None],
         DST_C: (new_c := np.empty_like(zeros))[None],
     }
-    for name in [] if lstm else [SRC_C, PEEPHOLES, DST_C]:
-        del arrays[name]
+    for argument in [] if lstm else [SRC_C, PEEPHOLES, DST_C]:
+        del arrays[argument]
     library.run(kind, [DIRECTIONS[settings.get("direction", b"forward")]], arrays, 0)
     return [y.reshape(*x.shape[:2], directions, hidden).transpose(0, 2, 1, 3), new_h, new_c]
 
