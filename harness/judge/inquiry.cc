@@ -187,8 +187,9 @@ class Inquiry {
       const Trial& shrunk = *core.front();
       if (!suspect->widens() && !explainer(shrunk).rules_out_reference(*suspect, known(shrunk)))
         continue;
-      // Anything fits a bound that says nothing.
-      if (is_news && !explainer(shrunk).is_conclusive_under(*suspect)) continue;
+      // Anything fits a bound that says nothing. Yet what passes without a profile is no mismatch.
+      if (is_news && !suspect->any_rounding && !explainer(shrunk).is_conclusive_under(*suspect))
+        continue;
       if ((is_news && excuses_too_much(*suspect, shrunk, lab_)) ||
           !std::ranges::all_of(core, fitting))
         continue;

@@ -33,7 +33,8 @@ Kernel xnnpack_sum(float a_ratio, float b_ratio, int sign) {
 }
 
 // Both operands go to a common, finer scale first.
-Kernel sum_kernel(Profile profile, float a_scale, float b_scale, float out_scale, int sign) {
+Kernel sum_kernel(Profile profile, float a_scale, float b_scale, float out_scale, int sign,
+                  bool in_vector) {
   const auto suits_xnnpack = [&](float scale) {
     return scale / out_scale >= 0x1p-10F && scale / out_scale < 0x1p8F;
   };
@@ -46,11 +47,17 @@ Kernel sum_kernel(Profile profile, float a_scale, float b_scale, float out_scale
     return Multiplier::of(in_float ? static_cast<float>(x / y) : x / y);
   };
   const double common = 2.0 * std::max(a_scale, b_scale);
-  const Multiplier from_a = ratio(a_scale, common);
-  const Multiplier from_b = ratio(b_scale, common);
+  const auto to_common = [&](float scale) {
+    const Multiplier multiplier = ratio(scale, common);
+    // The vector code shifts before it multiplies, and so rounds once.
+    const int early = in_vector ? std::min(-multiplier.exponent, 20) : 0;
+    return [early, rest = Multiplier{multiplier.mantissa, multiplier.exponent + early}](int64_t x) {
+      return rest.times(x * (kFiner >> early));
+    };
+  };
   const Multiplier to_out = ratio(common, static_cast<double>(kFiner) * out_scale);
-  return [=](int64_t a, int64_t b) {
-    return to_out.times(from_a.times(a * kFiner) + sign * from_b.times(b * kFiner));
+  return [=, from_a = to_common(a_scale), from_b = to_common(b_scale)](int64_t a, int64_t b) {
+    return to_out.times(from_a(a) + sign * from_b(b));
   };
 }
 
@@ -71,6 +78,12 @@ const Tensor& int8_input(const Invocation& call, size_t slot) {
   return *call.inputs[slot];
 }
 
+// The elements that lie side by side in both operands.
+int64_t common_run(const Shape& a, const Shape& b) {
+  const auto past = std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first;
+  return element_count(Shape(a.rbegin(), past));
+}
+
 Tensors binary(const Invocation& call) {
   if (!has_quantized_output(call)) {
     return {float_result(call, run_as_onnx(call, onnx_name(call.node),
@@ -80,14 +93,22 @@ Tensors binary(const Invocation& call) {
   const Affine a = Affine::of_input(call, 0);
   const Affine b = Affine::of_input(call, 1);
   const float out_scale = Affine::of_output(call).scale;
-  const Kernel kernel = call.node.op_type == "tfl.MUL"
-                            ? product_kernel(profile_of(call), a.scale, b.scale, out_scale)
-                            : sum_kernel(profile_of(call), a.scale, b.scale, out_scale,
-                                         call.node.op_type == "tfl.SUB" ? -1 : 1);
+  const Profile profile = profile_of(call);
+  const auto kernel = [&](bool in_vector) {
+    if (call.node.op_type == "tfl.MUL") return product_kernel(profile, a.scale, b.scale, out_scale);
+    return sum_kernel(profile, a.scale, b.scale, out_scale, call.node.op_type == "tfl.SUB" ? -1 : 1,
+                      in_vector);
+  };
+  const std::array kernels{kernel(false),
+                           kernel(call.node.op_type == "tfl.ADD" &&
+                                  (profile == kLitertOptimized || profile == kXnnpack))};
+  const int64_t run = common_run(call.inputs[0]->shape(), call.inputs[1]->shape());
   Ints steps = broadcast_to(*call.inputs[0], shape).ints();
-  std::ranges::transform(
-      steps, broadcast_to(*call.inputs[1], shape).ints(), steps.begin(),
-      [&](int64_t x, int64_t y) { return kernel(x - a.zero_point, y - b.zero_point); });
+  const Ints others = broadcast_to(*call.inputs[1], shape).ints();
+  for (int64_t i = 0; i < std::ssize(steps); ++i) {
+    steps[i] = kernels.at(i % run < run / 16 * 16 ? 1 : 0)(steps[i] - a.zero_point,
+                                                           others[i] - b.zero_point);
+  }
   return {quantized_result(call, shape, std::move(steps))};
 }
 
