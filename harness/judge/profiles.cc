@@ -8,6 +8,8 @@ namespace opdiff {
 namespace {
 
 constexpr double kMostSteps = 65535;
+// What the float arithmetic of DEQUANTIZE may add.
+constexpr double kDequantizeSteps = 0.05;
 
 // Of each output: 1 for integers, their scale where they are dequantised, and otherwise 0.
 std::vector<double> step_sizes(const Graph& graph) {
@@ -36,7 +38,8 @@ std::optional<ProfileResult> compare(const Case& test, const std::vector<Tensors
       for (int64_t i = 0; steps[k] > 0 && i < expected.size(); ++i) {
         const double off = std::fmin(
             std::abs(expected.real_at(i) - actual[call][k].real_at(i)) / steps[k], kMostSteps);
-        result.steps_off = std::max<int64_t>(result.steps_off, std::llround(off));
+        result.steps_off =
+            std::max<int64_t>(result.steps_off, std::llround(std::ceil(off - kDequantizeSteps)));
       }
     }
   }

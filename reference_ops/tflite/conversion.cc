@@ -74,11 +74,12 @@ Bounds bound_dequantize(const BoundInvocation& bounding) {
   const Tensor typical = dequantize(bounding.call)[0];
   const Tensor& x = *bounding.call.inputs[0];
   const ErrorModel model = ErrorModel::of(kFloat32, bounding.precision);
-  // Covers the form q · scale − zero_point · scale too.
-  const double offset =
-      x.type() == kFloat16 ? 0 : std::abs(Affine::of_input(bounding.call, 0).real(0));
+  // Covers the forms q · scale − zero_point · scale, and low + steps · (high − low) / levels.
+  const Grid grid =
+      x.type() == kFloat16 ? Grid{0, 0, 0} : Affine::of_input(bounding.call, 0).grid();
   Intervals ranges = real_input(bounding, 0).ranges();
-  for (Interval& range : ranges) range = model.store(widen(range, 2 * model.storage * offset), 2);
+  for (Interval& range : ranges)
+    range = model.store(widen(range, 4 * model.storage * (grid.highest - grid.lowest)), 2);
   return {Bound(typical, std::move(ranges))};
 }
 
