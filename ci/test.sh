@@ -8,4 +8,4 @@ compile "$build" all
 install_python_tools
 ctest --test-dir "$build" -j "$(nproc)" --output-on-failure
 cd "$root"
-"$venv/bin/python" -m pytest -n "$(nproc)" "$@"
+"$venv/bin/python" -m pytest -n "$(nproc)" --dist worksteal "$@"
