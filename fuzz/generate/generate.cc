@@ -30,6 +30,8 @@ constexpr std::array<Share, 6> kShares{{{"lstm", 12, 15},
 // stride is a prime, and mixes the operators.
 constexpr uint64_t kTourLength = 1000;
 constexpr uint64_t kTourStride = 1009;
+// Then come pairs of nodes that optimisers merge, which random chains are slow to reach.
+constexpr uint64_t kIdleTransposes = 240;
 constexpr uint64_t kMostRedraws = 20000;
 
 void draw_form(Draw& draw, Spec& spec) {
@@ -104,7 +106,15 @@ std::optional<Spec> tour_case(uint64_t seed, uint64_t index, const Strings& fami
                               Format format) {
   if (index >= kTourLength) return std::nullopt;
   const Features all = all_features(families, format);
-  if (index >= 2 * all.size()) return std::nullopt;
+  if (index >= 2 * all.size()) {
+    const bool is_wanted =
+        format == Format::kOnnx && (families.empty() || contains(families, "transpose"));
+    // Every second one, so that a short run still has its variety.
+    if (!is_wanted || index % 2 == 1 || index >= 2 * (all.size() + kIdleTransposes))
+      return std::nullopt;
+    Draw draw(rc::Random(rc::Random::Key{seed, index, 3, 0}));
+    return draw_idle_transpose(draw);
+  }
   return case_with(*std::next(all.begin(), static_cast<int64_t>(index * kTourStride % all.size())),
                    seed, index, format);
 }

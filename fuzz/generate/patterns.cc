@@ -140,11 +140,15 @@ Spec mixed_chain(Draw& draw, std::string_view family) {
 }  // namespace
 
 Spec draw_idle_transpose(Draw& draw) {
-  Shape shape(draw.between(2, 4));
+  Shape shape(draw.pick({2, 2, 3, 3, 4}));
   for (int64_t& length : shape) length = draw.between(2, 5);
-  shape[draw.percent(50) ? 0 : draw.below(std::ssize(shape))] = 1;
+  if (draw.percent(40)) {
+    std::ranges::fill(shape, shape[0]);
+  } else {
+    shape[draw.percent(50) ? 0 : draw.below(std::ssize(shape))] = 1;
+  }
   Chain chain = start(draw, shape);
-  const bool comes_first = draw.percent(35);
+  const bool comes_first = draw.percent(50);
   if (!comes_first) chain.add(draw_neighbour(draw, chain.setting()));
   if (chain.rank() == 0) return draw_idle_transpose(draw);
   Ints perm = first_axes(chain.rank());
