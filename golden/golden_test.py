@@ -191,14 +191,15 @@ def test_the_header_stands_alone_and_tells_right_from_wrong(opdiff):
     report = opdiff.json("golden", "export", "-o", "out", "--format", "c", "--only", "*-0[0-2]?")
     compile_c(opdiff, CHECK_EVERY_CASE, "-o", "check")
     cases, caught = subprocess.check_output(opdiff.folder / "check").split()
-    assert int(cases) == int(caught) == report["written"]["out/opdiff_golden.h"] > 250
+    assert int(cases) == int(caught) == report["written"]["out/opdiff_golden.h"] > 200
 
 
-@pytest.mark.parametrize(("profile", "right"), [("xnnpack", True), ("tflm", False)])
+@pytest.mark.parametrize(("profile", "right"), [("xnnpack", True), ("tflm", False), (None, True)])
 def test_the_header_judges_a_real_runtime(opdiff, profile, right):
     line = "tfl.lstm t=12 input=32 hidden=40 type=int8 calls=3"
     opdiff.json("golden", "add", line, "--name", "my-lstm", *OWN)
-    opdiff.json("golden", "export", "-o", "out", "--format", "c", "--profile", profile, *OWN)
+    held_to = ["--profile", profile] if profile else []
+    opdiff.json("golden", "export", "-o", "out", "--format", "c", *held_to, *OWN)
     compile_c(opdiff, ACCESSORS, "-shared", "-fPIC", "-o", "header.so")
     python = opdiff.json("targets", "install", "litert")["python"]
     wrong = subprocess.check_output([python, "-c", JUDGE_LITERT], cwd=opdiff.folder).split()

@@ -48,6 +48,7 @@ struct GoldenOptions : JudgingOptions {
   std::string name;
   Strings inputs;
   Strings forms;
+  size_t header_case_bytes = 32768;
 };
 int golden_verify_command(const GoldenOptions& options);
 int golden_regen_command(const GoldenOptions& options);

@@ -149,6 +149,12 @@ Actions add_golden(CLI::App& app, GoldenOptions& options) {
       ->delimiter(',')
       ->check(CLI::IsMember({"layout", "npy", "raw", "c"}));
   add_profile_option(*exporting, options.profile);
+  exporting
+      ->add_option("--header-case-bytes", options.header_case_bytes,
+                   "The most that one case may take in the C header")
+      ->check(CLI::PositiveNumber)
+      ->type_name("N")
+      ->capture_default_str();
   for (CLI::App* command : {verify, regen, add, exporting}) {
     command->add_option("--dir", options.catalogue, "Your own catalogue, in place of opdiff's")
         ->type_name("CATALOGUE");
