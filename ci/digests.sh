@@ -11,7 +11,7 @@ declare -A commands=(
   [clang-O0]="clang++ -O0"
   [clang-native]="clang++ -O3 -march=native"
   [clang-native-no-fma]="clang++ -O3 -march=native $no_fma"
-  [aarch64]="aarch64-linux-gnu-g++ -O3"
+  [aarch64]="aarch64-linux-gnu-g++ -O3 -Wno-psabi"
 )
 (($#)) || set -- "${!commands[@]}"
 install_build_packages

@@ -3,7 +3,7 @@
 # With --test, it then installs the last commit in every way, and uses each.
 source "$(dirname "$0")/setup.sh"
 
-install_packages dpkg-dev file patchelf
+install_packages dpkg-dev file
 configure "$build"
 compile "$build" all
 cpack --config "$build/CPackConfig.cmake" -B "$build/deb" >&2
@@ -13,11 +13,11 @@ cp "$build"/deb/*.deb "$root/dist"
 
 tools=$build/wheel-tools
 python3 -m venv "$tools"
-"$tools/bin/pip" install --quiet --disable-pip-version-check auditwheel
+"$tools/bin/pip" install --quiet --disable-pip-version-check auditwheel patchelf
 CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) CMAKE_CXX_COMPILER_LAUNCHER=ccache \
   "$tools/bin/pip" wheel --quiet --disable-pip-version-check --no-deps -w "$build/wheel" "$root"
 # Copies in the libraries that a machine with only Python lacks.
-"$tools/bin/auditwheel" repair -w "$root/dist" "$build"/wheel/*.whl
+PATH=$tools/bin:$PATH auditwheel repair -w "$root/dist" "$build"/wheel/*.whl
 ls "$root"/dist/*
 
 if [[ ${1:-} == --test ]]; then
