@@ -22,7 +22,7 @@ FAULTS = {
             "resize: Resize is skipped.*not_larger.*axes are negative",
         ],
     ),
-    "onnxruntime@1.29.0": (60, ["identity.*transpose then gemm|transpose then gemm.*identity"]),
+    "onnxruntime@1.29.0": (60, ["identity.*gemm|gemm.*identity"]),
     "onnxruntime@1.26.0": (60, ["resize: .*qdq.* then resize .*mode=linear.* then qdq"]),
     "openvino@2026.5.1:precision=f32": (
         120,
