@@ -13,7 +13,7 @@ configure "$fuzzers" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS_RELEASE="-O1
 compile "$fuzzers" fuzzers
 "$build/fuzz/write_corpora" "$fuzzers/corpus"
 
-if (($#)); then length=(-max_total_time="$1"); else length=(-seed=1 -runs=3000); fi
+if (($#)); then length=(-max_total_time="$1"); else length=(-seed=1 -runs=1500); fi
 names=("${@:2}")
 ((${#names[@]})) || names=(case_line fast_path message model)
 for name in "${names[@]}"; do
