@@ -11,3 +11,28 @@ function(opdiff_group_by_folder target)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
+
+# Adds the *_simd.cc files to `target`, once for each width in reference_ops/simd/dispatch.h.
+# Further arguments are compiler options.
+function(opdiff_add_simd target)
+  cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/reference_ops/*_simd.cc)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    set(tuning -mtune=icelake-server -mprefer-vector-width=512)
+  endif()
+  set(x86_4 -mavx2 -mfma)
+  set(x86_8 -mavx512bw -mavx512dq -mavx512vl -mfma ${tuning})
+  include(CheckCXXSymbolExists)
+  check_cxx_symbol_exists(__x86_64__ "" OPDIFF_X86_64)
+  foreach(lanes IN ITEMS 2 4 8)
+    set(objects ${target}_lanes${lanes})
+    add_library(${objects} OBJECT ${sources})
+    set_target_properties(${objects} PROPERTIES UNITY_BUILD ON CXX_STANDARD 20)
+    target_include_directories(${objects} PRIVATE ${root})
+    target_compile_definitions(${objects} PRIVATE OPDIFF_LANES=${lanes})
+    # Their error bounds hold with or without fused multiply-add.
+    target_compile_options(${objects} PRIVATE -Wall -Wextra -Wno-psabi -fno-fast-math -ffp-contract=fast
+      -ftree-vectorize ${ARGN} "$<$<BOOL:${OPDIFF_X86_64}>:${x86_${lanes}}>")
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+  endforeach()
+endfunction()

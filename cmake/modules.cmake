@@ -5,8 +5,8 @@ target_compile_options(opdiff_options INTERFACE -Wall -Wextra)
 target_compile_options(opdiff_options INTERFACE ${OPDIFF_FLOAT_OPTIONS})
 target_link_libraries(opdiff_options INTERFACE fmt::fmt)
 if(OPDIFF_FUZZERS)
-  target_compile_options(opdiff_options INTERFACE
-    -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  set(OPDIFF_SANITIZERS -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  target_compile_options(opdiff_options INTERFACE ${OPDIFF_SANITIZERS})
   target_compile_definitions(opdiff_options INTERFACE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
   target_link_options(opdiff_options INTERFACE -fsanitize=address,undefined)
 endif()
@@ -14,13 +14,13 @@ endif()
 
 
 # Makes the library opdiff_NAME from the sources below the current folder, and a test program from
-# its *_test.cc files. Each *_fuzzer.cc, main.cc and the test delegate are built apart.
+# its *_test.cc files. Each *_fuzzer.cc, *_simd.cc, main.cc and the test delegate are built apart.
 function(opdiff_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "PUBLIC;PRIVATE;TEST")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cc$")
-  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|/main|/test_delegate/.*)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|_simd|/main|/test_delegate/.*)\\.cc$")
 
   add_library(opdiff_${name} STATIC ${sources})
   opdiff_group_by_folder(opdiff_${name} ${sources})

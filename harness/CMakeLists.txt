@@ -1,6 +1,6 @@
 opdiff_embed(report_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/report/reproduce.py)
 opdiff_module(harness
-  PUBLIC opdiff_golden
+  PUBLIC opdiff_bench opdiff_golden
   PRIVATE Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
 target_compile_definitions(opdiff_harness PUBLIC OPDIFF_VERSION="${PROJECT_VERSION}")
 

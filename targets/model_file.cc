@@ -6,12 +6,12 @@
 
 namespace opdiff {
 
-Case read_model_file(const Path& path) {
+Case read_model_file(const Path& path, Strictness strictness) {
   const std::string bytes = read_file(path);
   return within(path.string(), [&] {
     return has_tflite_identifier(bytes) || lower_case(path.extension().string()) == ".tflite"
-               ? read_tflite(bytes)
-               : read_onnx(bytes, std::filesystem::absolute(path).parent_path());
+               ? read_tflite(bytes, strictness)
+               : read_onnx(bytes, std::filesystem::absolute(path).parent_path(), strictness);
   });
 }
 

@@ -16,6 +16,10 @@ struct TargetName {
   std::string version{};  // empty: the pinned one
   Options options{};
 
+  // `text`, as the history names a target through its releases.
+  [[nodiscard]] std::string without_version() const {
+    return backend->name + text.substr(std::min(text.find(':'), text.size()));
+  }
   // Empty if not given.
   [[nodiscard]] std::string option(std::string_view key) const;
   // Without those that only choose the environment.

@@ -55,6 +55,29 @@ int golden_regen_command(const GoldenOptions& options);
 int golden_add_command(const GoldenOptions& options);
 int golden_export_command(const GoldenOptions& options);
 
+struct BenchOptions {
+  Strings targets;
+  Strings words;  // cases, labels or files
+  Strings inputs;
+  Strings shapes;
+  std::string database = "opdiff-bench.db";
+  std::string label;
+  std::string machine;
+  std::string file;
+  int processes = 5;
+  std::string threshold = "5%";
+  std::string drift = "10%";
+  std::string time = "16s";
+  std::string timeout = "60s";
+  bool across_machines = false;
+  bool json = false;
+};
+int bench_run_command(const BenchOptions& options);
+int bench_compare_command(const BenchOptions& options);
+int bench_history_command(const BenchOptions& options);
+int bench_import_command(const BenchOptions& options);
+int bench_export_command(const BenchOptions& options);
+
 struct EvalOptions {
   std::string model;
   Strings inputs;

@@ -36,4 +36,24 @@ NamedTensors read_inputs(const Strings& arguments, const Graph& graph) {
   return inputs;
 }
 
+ModelInputs model_inputs(const Graph& graph, const Strings& files, const Strings& shapes) {
+  ShapeChoices choices;
+  for (const std::string& argument : shapes) {
+    within("--shape " + argument, [&] {
+      const size_t equals = argument.rfind('=');
+      OPDIFF_REQUIRE(equals != std::string::npos && equals > 0,
+                     "it must look like x=1,3,64,64 or batch=2");
+      std::string lengths = argument.substr(equals + 1);
+      std::ranges::replace(lengths, 'x', ',');
+      Shape shape;
+      for (const std::string& length : split(lengths, ','))
+        shape.push_back(parse_int(trimmed(length)));
+      element_count(shape);
+      OPDIFF_REQUIRE(choices.emplace(argument.substr(0, equals), shape).second,
+                     "that name is given twice");
+    });
+  }
+  return complete_inputs(graph, read_inputs(files, graph), choices);
+}
+
 }  // namespace opdiff

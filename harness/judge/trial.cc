@@ -14,14 +14,8 @@ namespace {
 
 Trial from_built(const Spec& spec, BuiltCase built) {
   Traits traits = traits_of(spec, built);
-  built.test.line = to_line(spec);
-  return {spec, to_line(spec), std::move(built), std::move(traits)};
-}
-
-Outcome outcome_of(const Failure& failure) {
-  constexpr std::array kByKind{Outcome::kRefused, Outcome::kFallback, Outcome::kCrash,
-                               Outcome::kTimeout};
-  return kByKind.at(static_cast<size_t>(failure.kind));
+  std::string line = built.test.line = to_line(spec);
+  return {spec, std::move(line), std::move(built), std::move(traits)};
 }
 
 void choose_profile(Trial& trial, std::optional<Profile> declared) {
@@ -109,6 +103,12 @@ bool begins_with(const Tensors& twin, const Tensors& own) {
 }
 
 }  // namespace
+
+Outcome outcome_of(const Failure& failure) {
+  constexpr std::array kByKind{Outcome::kRefused, Outcome::kFallback, Outcome::kCrash,
+                               Outcome::kTimeout};
+  return kByKind.at(static_cast<size_t>(failure.kind));
+}
 
 std::optional<Trial> Trial::of_valid(const Spec& spec) {
   std::optional<BuiltCase> built = build_if_valid(spec);

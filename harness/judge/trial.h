@@ -54,6 +54,8 @@ struct Trial {
   [[nodiscard]] int64_t output_elements() const;
 };
 
+Outcome outcome_of(const Failure& failure);
+
 using Runner = std::function<Execution(const Case&)>;
 
 // Runs the case and fills in the rest of the trial. Where recurrent steps must be seen to be

@@ -1,49 +1,152 @@
 #include "reference_ops/core/gather.h"
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 
 #include "reference_ops/core/error.h"
+#include "reference_ops/core/tiles.h"
 
 namespace opdiff {
+namespace {
+
+// Calls `copy` with the length of a run, as a constant where memcpy then becomes one move.
+template <class Copy>
+void with_run_bytes(int64_t bytes, Copy copy) {
+  switch (bytes) {
+    case 1:
+      return copy(std::integral_constant<int64_t, 1>{});
+    case 2:
+      return copy(std::integral_constant<int64_t, 2>{});
+    case 4:
+      return copy(std::integral_constant<int64_t, 4>{});
+    case 8:
+      return copy(std::integral_constant<int64_t, 8>{});
+    default:
+      return copy(bytes);
+  }
+}
+
+// One loop of a copy. Its steps are in bytes.
+struct CopyAxis {
+  int64_t length = 1;
+  int64_t from_step = 0;
+  int64_t to_step = 0;
+};
+
+// Runs of bytes on two axes. A tile's rows in the source and in the result stay in the cache.
+void copy_plane(const char* from, char* to, CopyAxis outer, CopyAxis inner, int64_t run) {
+  const bool transposes = outer.from_step == run && inner.from_step != run;
+  const int64_t inner_tile = transposes ? 16 : inner.length;
+  const int64_t outer_tile = transposes ? 256 : outer.length;
+  with_run_bytes(run, [&](auto bytes) {
+    for (int64_t top = 0; top < outer.length; top += outer_tile) {
+      const int64_t rows = std::min(outer_tile, outer.length - top);
+      for (int64_t left = 0; left < inner.length; left += inner_tile) {
+        const int64_t columns = std::min(inner_tile, inner.length - left);
+        const char* source = from + top * outer.from_step + left * inner.from_step;
+        char* target = to + top * outer.to_step + left * bytes;
+        if (transposes && bytes == 4) {
+          transpose_words(source, inner.from_step / 4, target, outer.to_step / 4, columns, rows);
+          continue;
+        }
+        const int64_t step = inner.from_step;
+        for (int64_t i = 0; i < rows; ++i) {
+          const char* source_row = source + i * outer.from_step;
+          char* target_row = target + i * outer.to_step;
+#pragma GCC unroll 4
+          for (int64_t j = 0; j < columns; ++j)
+            std::memcpy(target_row + j * bytes, source_row + j * step, bytes);
+        }
+      }
+    }
+  });
+}
+
+// The last axis first. Axes of length 1 are left out, and those that continue each other joined.
+std::vector<CopyAxis> copy_axes(const Shape& shape, const Ints& strides, int64_t width) {
+  std::vector<CopyAxis> axes{{1, width, width}};
+  for (size_t k = shape.size(); k-- > 0;) {
+    CopyAxis& last = axes.back();
+    if (shape[k] == 1 || strides[k] * width == last.length * last.from_step) {
+      last.length *= shape[k];
+    } else {
+      axes.push_back({shape[k], strides[k] * width, last.length * last.to_step});
+    }
+  }
+  return axes;
+}
+
+// Copies the picks of `axis` and the later ones, and returns the end of the result.
+char* copy_picks(const char* from, char* to, const std::vector<Ints>& offsets, size_t axis,
+                 int64_t run) {
+  const Ints& own = offsets[axis];
+  if (axis + 1 == offsets.size()) {
+    with_run_bytes(run, [&, count = std::ssize(own), picks = own.data(), from, to](auto bytes) {
+#pragma GCC unroll 4
+      for (int64_t j = 0; j < count; ++j) std::memcpy(to + j * bytes, from + picks[j], bytes);
+    });
+    return to + own.size() * run;
+  }
+  const char* before = to;
+  for (size_t j = 0; j < own.size(); ++j) {
+    char* const start = to;
+    to = j > 0 && own[j] == own[j - 1] ? std::copy<const char*>(before, start, start)
+                                       : copy_picks(from + own[j], start, offsets, axis + 1, run);
+    before = start;
+  }
+  return to;
+}
+
+}  // namespace
 
 Tensor gather_strided(const Tensor& data, Shape shape, int64_t start, const Ints& strides) {
-  Tensor result(data.type(), shape);
+  Tensor result = Tensor::unwritten(data.type(), std::move(shape));
   if (result.size() == 0) return result;
-
-  // Trailing axes that are contiguous in the source are copied as one run.
-  int64_t run = 1;
-  while (!shape.empty() && (shape.back() == 1 || strides[shape.size() - 1] == run)) {
-    run *= shape.back();
-    shape.pop_back();
-  }
   const int64_t width = data.type_info().bytes();
-  char* to = result.writable_bytes();
-  Ints index(shape.size());
+  std::vector<CopyAxis> axes = copy_axes(result.shape(), strides, width);
+  const int64_t run = axes[0].length * width;
+  axes.resize(std::max<size_t>(axes.size(), 3));
+  // The plane takes in the axis along which the source is contiguous, if there is one.
+  const auto contiguous = std::find_if(axes.begin() + 2, axes.end(),
+                                       [&](const CopyAxis& axis) { return axis.from_step == run; });
+  if (contiguous != axes.end()) std::rotate(axes.begin() + 2, contiguous, contiguous + 1);
+
+  Shape planes;
+  for (size_t k = axes.size(); k-- > 3;) planes.push_back(axes[k].length);
+  Ints index(planes.size());
   do {
-    const int64_t from = std::inner_product(index.begin(), index.end(), strides.begin(), start);
-    std::memcpy(to, data.bytes().data() + from * width, run * width);
-    to += run * width;
-  } while (advance(index, shape));
+    const char* from = data.bytes().data() + start * width;
+    char* to = result.writable_bytes();
+    for (size_t k = 0; k < index.size(); ++k) {
+      from += index[k] * axes[axes.size() - 1 - k].from_step;
+      to += index[k] * axes[axes.size() - 1 - k].to_step;
+    }
+    copy_plane(from, to, axes[2], axes[1], run);
+  } while (advance(index, planes));
+  return result;
+}
+
+Tensor gather_grid(const Tensor& data, const std::map<int64_t, Ints>& picks) {
+  if (picks.empty()) return data;
+  Shape shape = data.shape();
+  for (const auto& [axis, own] : picks) shape[axis] = std::ssize(own);
+  Tensor result = Tensor::unwritten(data.type(), shape);
+  if (result.size() == 0) return result;
+  const Ints strides = row_major_strides(data.shape());
+  const int64_t width = data.type_info().bytes();
+  const int64_t last = picks.rbegin()->first;
+  std::vector<Ints> offsets;
+  for (int64_t axis = 0; axis <= last; ++axis) {
+    offsets.push_back(picks.contains(axis) ? picks.at(axis) : first_axes(shape[axis]));
+    for (int64_t& offset : offsets.back()) offset *= strides[axis] * width;
+  }
+  copy_picks(data.bytes().data(), result.writable_bytes(), offsets, 0, strides[last] * width);
   return result;
 }
 
 Tensor gather_along(const Tensor& data, int64_t axis, const Ints& picks) {
-  const AroundAxis around(data.shape(), axis);
-  Shape shape = data.shape();
-  shape[axis] = std::ssize(picks);
-  Tensor result(data.type(), shape);
-  if (result.size() == 0) return result;
-
-  const int64_t run = around.inner * data.type_info().bytes();
-  char* to = result.writable_bytes();
-  for (int64_t outer = 0; outer < around.outer; ++outer) {
-    for (const int64_t pick : picks) {
-      std::memcpy(to, data.bytes().data() + (outer * around.length + pick) * run, run);
-      to += run;
-    }
-  }
-  return result;
+  return gather_grid(data, {{axis, picks}});
 }
 
 Tensor broadcast_to(const Tensor& data, const Shape& shape) {
@@ -63,9 +166,10 @@ Ints broadcast_positions(const Shape& from, const Shape& to) {
 }
 
 Tensor counting_tensor(const Shape& shape, int64_t first) {
-  Ints values(element_count(shape));
+  Tensor result = Tensor::unwritten(ElementType::kInt64, shape);
+  const std::span<int64_t> values = result.writable_values<int64_t>();
   std::iota(values.begin(), values.end(), first);
-  return Tensor::from_ints(ElementType::kInt64, shape, values);
+  return result;
 }
 
 }  // namespace opdiff

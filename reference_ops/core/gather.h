@@ -12,6 +12,8 @@ Tensor gather_strided(const Tensor& data, Shape shape, int64_t start, const Ints
 
 // result[..., j, ...] = data[..., picks[j], ...]. Every pick must lie on the axis.
 Tensor gather_along(const Tensor& data, int64_t axis, const Ints& picks);
+// The same on several axes at once.
+Tensor gather_grid(const Tensor& data, const std::map<int64_t, Ints>& picks);
 
 // Throws unless `data` broadcasts to exactly `shape`.
 Tensor broadcast_to(const Tensor& data, const Shape& shape);

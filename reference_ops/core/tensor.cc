@@ -1,7 +1,10 @@
 #include "reference_ops/core/tensor.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "reference_ops/core/error.h"
 
@@ -23,6 +26,22 @@ void store(char* data, int64_t position, uint64_t bits) {
   std::memcpy(data + position * sizeof word, &word, sizeof word);
 }
 
+// Small ones take one allocation. Large ones begin on a line of the cache.
+std::shared_ptr<char> allocate(int64_t bytes) {
+  struct alignas(8) Small {
+    std::array<char, 64> bytes;
+  };
+  if (bytes <= static_cast<int64_t>(sizeof(Small))) {
+    const auto small = std::make_shared<Small>();
+    return {small, small->bytes.data()};
+  }
+  constexpr uintptr_t kLine = 64;
+  const std::shared_ptr<void> block(operator new(bytes + kLine),
+                                    [](void* start) { operator delete(start); });
+  return {block, static_cast<char*>(block.get()) +
+                     (-reinterpret_cast<uintptr_t>(block.get()) & (kLine - 1))};
+}
+
 uint64_t encode(const TypeInfo& type, double value) {
   if (type.is_float()) return type.format.encode(value);
   const double whole = type.round(value);
@@ -33,25 +52,37 @@ uint64_t encode(const TypeInfo& type, double value) {
 
 }  // namespace
 
-Tensor::Tensor(ElementType type, Shape shape)
-    : info_(&info(type)),
-      shape_(std::move(shape)),
-      bytes_(std::make_shared<std::string>(element_count(shape_) * info_->bytes(), '\0')) {}
+Tensor::Tensor(ElementType type, Shape shape) : Tensor(unwritten(type, std::move(shape))) {
+  std::memset(bytes_.get(), 0, bytes().size());
+}
+
+Tensor Tensor::unwritten(ElementType type, Shape shape) {
+  const int64_t size = element_count(shape);
+  return {type, std::move(shape), size, allocate(size * info(type).bytes())};
+}
+
+Tensor Tensor::scratch(ElementType type, int64_t elements) {
+  return {type, {elements}, elements, allocate(elements * info(type).bytes())};
+}
 
 Tensor Tensor::from_bytes(ElementType type, Shape shape, std::string bytes) {
   const int64_t needed = element_count(shape) * info(type).bytes();
   OPDIFF_REQUIRE(std::ssize(bytes) == needed, "{}{} needs {} bytes, but has {}", name_of(type),
                  to_text(shape), needed, bytes.size());
-  Tensor tensor(type, {0});
-  tensor.shape_ = std::move(shape);
-  *tensor.bytes_ = std::move(bytes);
-  return tensor;
+  const auto owner = std::make_shared<std::string>(std::move(bytes));
+  return {type, std::move(shape), needed / info(type).bytes(), {owner, owner->data()}};
 }
 
 Tensor Tensor::from_reals(ElementType type, Shape shape, const std::vector<double>& values) {
   Tensor tensor(type, std::move(shape));
   OPDIFF_REQUIRE(std::ssize(values) == tensor.size(), "{} needs {} values, but has {}",
                  tensor.describe(), tensor.size(), values.size());
+  if (type == ElementType::kFloat32) {
+    std::ranges::transform(values, tensor.writable_values<float>().begin(), [](double value) {
+      return std::isnan(value) ? NAN : static_cast<float>(value);
+    });
+    return tensor;
+  }
   for (int64_t i = 0; i < std::ssize(values); ++i) tensor.set_real(i, values[i]);
   return tensor;
 }
@@ -78,13 +109,13 @@ uint64_t Tensor::bits_at(int64_t position) const {
   OPDIFF_REQUIRE(info_->kind != TypeKind::kComplex, "{} is not a real type", info_->name);
   switch (info_->bytes()) {
     case 1:
-      return load<uint8_t>(bytes_->data(), position);
+      return load<uint8_t>(bytes_.get(), position);
     case 2:
-      return load<uint16_t>(bytes_->data(), position);
+      return load<uint16_t>(bytes_.get(), position);
     case 4:
-      return load<uint32_t>(bytes_->data(), position);
+      return load<uint32_t>(bytes_.get(), position);
     default:
-      return load<uint64_t>(bytes_->data(), position);
+      return load<uint64_t>(bytes_.get(), position);
   }
 }
 
@@ -96,6 +127,7 @@ int64_t Tensor::int_at(int64_t position) const {
 }
 
 double Tensor::real_at(int64_t position) const {
+  if (type() == ElementType::kFloat32) return values<float>()[position];
   if (info_->is_float()) return info_->format.decode(bits_at(position));
   if (info_->kind == TypeKind::kSigned) return static_cast<double>(int_at(position));
   return static_cast<double>(bits_at(position));
@@ -114,8 +146,11 @@ std::vector<double> Tensor::reals() const {
 }
 
 char* Tensor::writable_bytes() {
-  if (bytes_.use_count() > 1) bytes_ = std::make_shared<std::string>(*bytes_);
-  return bytes_->data();
+  if (bytes_.use_count() > 1) {
+    const std::shared_ptr<char> shared = std::exchange(bytes_, allocate(std::ssize(bytes())));
+    std::memcpy(bytes_.get(), shared.get(), bytes().size());
+  }
+  return bytes_.get();
 }
 
 void Tensor::set_bits(int64_t position, uint64_t bits) {

@@ -18,6 +18,10 @@ class Tensor {
   Tensor() : Tensor(ElementType::kFloat32, {0}) {}
   Tensor(ElementType type, Shape shape);  // all bits zero
 
+  // For a result whose every element is about to be written.
+  static Tensor unwritten(ElementType type, Shape shape);
+  // The same, as working memory: flat, and with no limit on its size.
+  static Tensor scratch(ElementType type, int64_t elements);
   static Tensor from_bytes(ElementType type, Shape shape, std::string bytes);
   // Rounds as TypeInfo::round does.
   static Tensor from_reals(ElementType type, Shape shape, const std::vector<double>& values);
@@ -29,8 +33,10 @@ class Tensor {
   [[nodiscard]] const TypeInfo& type_info() const { return *info_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] int64_t rank() const { return std::ssize(shape_); }
-  [[nodiscard]] int64_t size() const { return std::ssize(*bytes_) / info_->bytes(); }
-  [[nodiscard]] std::string_view bytes() const { return *bytes_; }
+  [[nodiscard]] int64_t size() const { return size_; }
+  [[nodiscard]] std::string_view bytes() const {
+    return {bytes_.get(), static_cast<size_t>(size_ * info_->bytes())};
+  }
   [[nodiscard]] std::string_view element_bytes(int64_t position) const;
   [[nodiscard]] std::string describe() const;  // "float32[2,3]"
 
@@ -40,6 +46,16 @@ class Tensor {
   [[nodiscard]] double real_at(int64_t position) const;
   [[nodiscard]] Ints ints() const;
   [[nodiscard]] std::vector<double> reals() const;
+
+  // `T` must be the element type.
+  template <class T>
+  [[nodiscard]] std::span<const T> values() const {
+    return {reinterpret_cast<const T*>(bytes_.get()), static_cast<size_t>(size_)};
+  }
+  template <class T>
+  std::span<T> writable_values() {
+    return {reinterpret_cast<T*>(writable_bytes()), static_cast<size_t>(size_)};
+  }
 
   char* writable_bytes();
   void set_bits(int64_t position, uint64_t bits);
@@ -53,9 +69,13 @@ class Tensor {
   }
 
  private:
+  Tensor(ElementType type, Shape shape, int64_t size, std::shared_ptr<char> bytes)
+      : info_(&info(type)), shape_(std::move(shape)), size_(size), bytes_(std::move(bytes)) {}
+
   const TypeInfo* info_;
   Shape shape_;
-  std::shared_ptr<std::string> bytes_;
+  int64_t size_;
+  std::shared_ptr<char> bytes_;
 };
 
 using Tensors = std::vector<Tensor>;

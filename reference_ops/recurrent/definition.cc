@@ -35,9 +35,8 @@ std::vector<Real> quantized(const std::vector<Real>& row, RowQuantization how) {
 
 }  // namespace
 
-StepDefinition::StepDefinition(const Recurrence& op, const RecurrentOperands& operands,
-                               int64_t direction, int64_t x_row, std::vector<double> h,
-                               std::vector<double> c)
+StepDefinition::StepDefinition(const Recurrence& op, OperandValues operands, int64_t direction,
+                               int64_t x_row, std::vector<double> h, std::vector<double> c)
     : op_(op),
       operands_(operands),
       direction_(direction),
@@ -85,7 +84,7 @@ StepDefinition::RealState StepDefinition::lstm(int64_t j) {
   const Real zero(0, bits_);
   const Real c = j < op_.hidden ? new_cell(j) : zero;
   if (j >= op_.width) return {zero, c};
-  return {operands_[kProjection].empty() ? gated_cell(j) : projected(j), c};
+  return {!operands_.has(kProjection) ? gated_cell(j) : projected(j), c};
 }
 
 Real StepDefinition::new_cell(int64_t j) {
@@ -109,14 +108,14 @@ Real StepDefinition::projected(int64_t j) {
                    ? all
                    : quantized(all, op_.product_quantization);
   }
-  Real total(operands_[kProjectionBias].empty() ? 0 : operand(kProjectionBias, j), bits_);
+  Real total(!operands_.has(kProjectionBias) ? 0 : operand(kProjectionBias, j), bits_);
   for (int64_t k = 0; k < op_.hidden; ++k)
     total += operand(kProjection, j * op_.hidden + k) * products[k];
   return clamp(total, -op_.projection_clip, op_.projection_clip);
 }
 
 Real StepDefinition::lstm_gate(int64_t gate, int64_t j) {
-  if (operands_[kNormScale].empty()) return clipped(with_peephole(gate, j));
+  if (!operands_.has(kNormScale)) return clipped(with_peephole(gate, j));
   if (standardised_[bits_].at(gate).empty()) {
     std::vector<Real> sums;
     for (int64_t k = 0; k < op_.hidden; ++k) sums.push_back(with_peephole(gate, k));
@@ -148,14 +147,13 @@ Real StepDefinition::sum(int64_t gate, int64_t j) const {
 
 // The output gate sees the new c.
 Real StepDefinition::with_peephole(int64_t gate, int64_t j) {
-  if (operands_[kP].empty() || gate == kCellGate) return sum(gate, j);
+  if (!operands_.has(kP) || gate == kCellGate) return sum(gate, j);
   const Real c = gate == kOutputGate ? new_cell(j) : Real(c_[j], bits_);
   return sum(gate, j) + operand(kP, (direction_ * 3 + gate) * op_.hidden + j) * c;
 }
 
 Real StepDefinition::bias(int64_t position) const {
-  return {operands_[kB].empty() ? 0 : operand(kB, direction_ * 2 * op_.gate_rows() + position),
-          bits_};
+  return {!operands_.has(kB) ? 0 : operand(kB, direction_ * 2 * op_.gate_rows() + position), bits_};
 }
 
 Real StepDefinition::clipped(const Real& value) const { return clamp(value, -op_.clip, op_.clip); }

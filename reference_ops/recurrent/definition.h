@@ -7,6 +7,19 @@
 
 namespace opdiff {
 
+// A node's operands by slot, from tensors or from ranges that are points.
+struct OperandValues {
+  const Invocation* call = nullptr;
+  const RecurrentOperands* points = nullptr;
+
+  [[nodiscard]] bool has(size_t slot) const {
+    return call ? call->optional_input(slot) != nullptr : !points->at(slot).empty();
+  }
+  [[nodiscard]] double at(size_t slot, int64_t position) const {
+    return call ? call->inputs[slot]->real_at(position) : points->at(slot)[position].low;
+  }
+};
+
 // The definition of one step, for one batch row and direction: the specification's formulas in
 // MPFR, rounded once.
 class StepDefinition {
@@ -17,8 +30,8 @@ class StepDefinition {
   };
 
   // `x_row` counts rows of X. `h` and `c` are the previous state.
-  StepDefinition(const Recurrence& op, const RecurrentOperands& operands, int64_t direction,
-                 int64_t x_row, std::vector<double> h, std::vector<double> c);
+  StepDefinition(const Recurrence& op, OperandValues operands, int64_t direction, int64_t x_row,
+                 std::vector<double> h, std::vector<double> c);
 
   // Element j of the new state.
   State unit(int64_t j);
@@ -42,7 +55,7 @@ class StepDefinition {
   Real gated_cell(int64_t j);
   Real projected(int64_t j);
   [[nodiscard]] double operand(size_t slot, int64_t position) const {
-    return operands_.at(slot)[position].low;
+    return operands_.at(slot, position);
   }
   [[nodiscard]] Real bias(int64_t position) const;
   [[nodiscard]] Real clipped(const Real& value) const;
@@ -50,7 +63,7 @@ class StepDefinition {
   const std::vector<Real>& reset_state();  // r ⊙ h
 
   const Recurrence& op_;
-  const RecurrentOperands& operands_;
+  OperandValues operands_;
   int64_t direction_;
   int64_t x_row_;
   std::vector<double> h_;

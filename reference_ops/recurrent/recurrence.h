@@ -5,13 +5,13 @@
 #include "reference_ops/bounds/grid.h"
 #include "reference_ops/operator.h"
 #include "reference_ops/recurrent/activation.h"
+#include "reference_ops/recurrent/gates.h"
 #include "reference_ops/recurrent/hybrid.h"
 
 namespace opdiff {
 
 enum class Cell { kRnn, kGru, kLstm };
 
-// Input slots, and the blocks of W, R and B.
 enum RecurrentInput : size_t { kX, kW, kR, kB, kSequenceLens, kInitialH, kInitialC, kP };
 // Only TFLite has these: [width, hidden], [width], and [gates, hidden] twice.
 constexpr size_t kProjection = kP + 1;
@@ -20,9 +20,6 @@ constexpr size_t kNormScale = kP + 3;
 constexpr size_t kNormBias = kP + 4;
 // A node's real operands as ranges, by slot; empty where left out.
 using RecurrentOperands = std::array<Intervals, kNormBias + 1>;
-
-enum LstmGate : int64_t { kInputGate, kOutputGate, kForgetGate, kCellGate };
-enum GruGate : int64_t { kUpdateGate, kResetGate, kHiddenGate };
 
 std::optional<Cell> cell_of(std::string_view op_type);
 int64_t gate_count(Cell cell);

@@ -2,6 +2,7 @@
 
 #include "reference_ops/exact/decide.h"
 #include "reference_ops/recurrent/definition.h"
+#include "reference_ops/recurrent/float32/layer.h"
 #include "reference_ops/recurrent/unroll.h"
 
 namespace opdiff {
@@ -18,8 +19,8 @@ void round_step(const Recurrence& op, const RecurrentOperands& operands, bool de
     StepDefinition::State state{h.value_or(0), c.value_or(0)};
     if (!h || !c || definition_only) {
       if (!definition) {
-        definition.emplace(op, operands, step.direction, step.x_row, values_of(step.old_h),
-                           values_of(step.old_c));
+        definition.emplace(op, OperandValues{nullptr, &operands}, step.direction, step.x_row,
+                           values_of(step.old_h), values_of(step.old_c));
       }
       state = definition->unit(static_cast<int64_t>(j));
     }
@@ -30,6 +31,7 @@ void round_step(const Recurrence& op, const RecurrentOperands& operands, bool de
 
 Tensors evaluate_recurrent(const Invocation& call) {
   const Recurrence op(call);
+  if (has_vector_path(op) && !call.options.definition_only) return evaluate_in_vectors(op, call);
   RecurrentOperands operands;
   for (size_t slot = 0; slot < call.inputs.size(); ++slot) {
     if (call.inputs[slot]) operands.at(slot) = Bound(*call.inputs[slot]).ranges();

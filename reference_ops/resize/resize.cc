@@ -4,6 +4,8 @@
 #include "reference_ops/exact/decide.h"
 #include "reference_ops/resize/definition.h"
 #include "reference_ops/resize/enclosure.h"
+#include "reference_ops/resize/float32/planes.h"
+#include "reference_ops/resize/whole_numbers.h"
 
 namespace opdiff {
 namespace {
@@ -42,23 +44,29 @@ std::vector<bool> extrapolated(const ResizeGeometry& geometry) {
 }
 
 Ints nearest_picks(const ResizeAxis& axis, Nudge nudge) {
+  if (std::optional<Ints> whole = nudge.side == 0 ? whole_nearest_picks(axis) : std::nullopt)
+    return std::move(*whole);
   Ints picks;
   for (int64_t j = 0; j < axis.out; ++j)
     picks.push_back(axis.nearest_index(nudge.coordinate(axis, j)));
   return picks;
 }
 
-Tensor pick_nearest(const ResizeGeometry& geometry, Tensor data) {
-  for (const int64_t position : resampling_order(geometry)) {
+Tensor pick_nearest(const ResizeGeometry& geometry, const Tensor& data) {
+  std::map<int64_t, Ints> picks;
+  for (int64_t position = 0; position < data.rank(); ++position) {
     const ResizeAxis& axis = geometry.axes[position];
-    if (!axis.copies()) data = gather_along(data, position, nearest_picks(axis, {}));
+    if (!axis.copies()) picks.emplace(position, nearest_picks(axis, {}));
   }
-  return data;
+  return gather_grid(data, picks);
 }
 
 Tensor interpolate(const ResizeGeometry& geometry, const Invocation& call,
                    const std::vector<bool>& skipped) {
   const Tensor& x = *call.inputs[0];
+  if (!call.options.definition_only) {
+    if (std::optional<Tensor> y = interpolate_in_vectors(geometry, x)) return std::move(*y);
+  }
   Tensor y(x.type(), geometry.output_shape);
   const Intervals enclosures = enclose_interpolation(geometry, Bound(x).ranges(), {});
   ResizeDefinition definition(geometry, x);

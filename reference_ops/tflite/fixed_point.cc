@@ -38,10 +38,4 @@ int64_t Multiplier::times_wide(int64_t x) const {
       saturate(x, 48) * std::min<int64_t>(shift_up(mantissa, 16), INT16_MAX), 15 - exponent));
 }
 
-int64_t Multiplier::high(int64_t x) const {
-  // The kernels shift in 32 bits, and wrap round.
-  const auto shifted = static_cast<int32_t>(static_cast<uint64_t>(x) << std::max(exponent, 0));
-  return high_product(shifted, mantissa, 32);
-}
-
 }  // namespace opdiff::tfl

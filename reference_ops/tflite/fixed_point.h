@@ -45,7 +45,11 @@ struct Multiplier {
   [[nodiscard]] int64_t times_wide(int64_t x) const;
 
  private:
-  [[nodiscard]] int64_t high(int64_t x) const;
+  [[nodiscard]] int64_t high(int64_t x) const {
+    // The kernels shift in 32 bits, and wrap round.
+    const auto shifted = static_cast<int32_t>(static_cast<uint64_t>(x) << std::max(exponent, 0));
+    return high_product(shifted, mantissa, 32);
+  }
 };
 
 }  // namespace opdiff::tfl

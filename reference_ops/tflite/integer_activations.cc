@@ -2,6 +2,10 @@
 
 #include <array>
 #include <cmath>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <vector>
 
 #include "reference_ops/tflite/fixed_point.h"
 
@@ -66,6 +70,18 @@ std::array<int64_t, 256> make_table() {
   return table;
 }
 
+// `key` names the function: its family, and a tanh's power or 0.
+ActivationTable tabulated(std::pair<bool, int> key,
+                          const std::function<int64_t(int64_t)>& function) {
+  static std::mutex mutex;
+  static std::map<std::pair<bool, int>, std::vector<int16_t>> tables;
+  const std::scoped_lock lock(mutex);
+  std::vector<int16_t>& table = tables[key];
+  for (int64_t x = INT16_MIN + std::ssize(table); x <= INT16_MAX; ++x)
+    table.push_back(static_cast<int16_t>(function(x)));
+  return {&table[-INT16_MIN]};
+}
+
 int64_t interpolate(int64_t position, int fraction, int64_t past_the_end) {
   static const std::array<int64_t, 256> table = make_table();
   const int64_t j = position >> fraction;
@@ -74,6 +90,18 @@ int64_t interpolate(int64_t position, int fraction, int64_t past_the_end) {
 }
 
 }  // namespace
+
+ActivationTable sigmoid_table(bool interpolated) {
+  return tabulated({interpolated, 0}, [&](int64_t x) {
+    return interpolated ? table_sigmoid(x) : polynomial_sigmoid(x, 3, 16);
+  });
+}
+
+ActivationTable tanh_table(bool interpolated, int power) {
+  return tabulated({interpolated, power}, [&](int64_t x) {
+    return interpolated ? table_tanh(x, power) : polynomial_tanh(x, 15 + power, 16);
+  });
+}
 
 int64_t polynomial_sigmoid(int64_t x, int whole, int bits) {
   const Word word{bits};

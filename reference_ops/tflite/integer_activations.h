@@ -17,4 +17,12 @@ int64_t polynomial_tanh(int64_t x, int whole, int bits);
 int64_t table_sigmoid(int64_t x);
 int64_t table_tanh(int64_t x, int power);
 
+// One of those functions, computed once for every int16.
+struct ActivationTable {
+  const int16_t* at_zero;
+  int64_t operator()(int64_t x) const { return at_zero[x]; }
+};
+ActivationTable sigmoid_table(bool interpolated);
+ActivationTable tanh_table(bool interpolated, int power);
+
 }  // namespace opdiff::tfl

@@ -4,20 +4,13 @@
 
 #include "reference_ops/tflite/fixed_point.h"
 #include "reference_ops/tflite/integer_activations.h"
+#include "reference_ops/tflite/integer_matrix.h"
 #include "reference_ops/tflite/quantized.h"
 
 namespace opdiff::tfl {
 namespace {
 
 constexpr int kGatePower = -12;
-
-// Σ weights[row, :] · (values − zero_point)
-int64_t dot(const Ints& weights, int64_t row, std::span<const int64_t> values, int64_t zero_point) {
-  int64_t sum = 0;
-  for (size_t k = 0; k < values.size(); ++k)
-    sum += weights[row * values.size() + k] * (values[k] - zero_point);
-  return sum;
-}
 
 Profile profile_for(const LstmLayer& layer) {
   const bool is_wide = layer.arithmetic == LstmLayer::Arithmetic::kInt16;
@@ -51,8 +44,8 @@ int cell_power(const LstmLayer& layer) {
 }
 
 struct GateParameters {
-  Ints weights{};
-  Ints recurrent{};
+  IntegerMatrix weights{};
+  IntegerMatrix recurrent{};
   Ints peephole{};
   Ints bias{};
   Ints norm{};
@@ -77,29 +70,33 @@ class IntegerLstm {
         x_(ints(slots_.x)),
         h_(ints(slots_.h)),
         c_(ints(slots_.c)),
-        projection_(ints(slots_.projection)),
-        projection_bias_(ints(slots_.projection_bias)) {
+        projects_(layer.has(slots_.projection)),
+        sigmoid_(sigmoid_table(is_micro(profile_))),
+        gate_tanh_(tanh_table(is_micro(profile_), kGatePower)),
+        cell_tanh_(tanh_table(is_micro(profile_), power_)),
+        cell_limit_(clip_steps(layer.cell_clip, std::ldexp(1.0F, power_), INT16_MAX)) {
     for (const Gate gate : kGates) {
       if (layer.has(slots_.weights.at(gate))) gates_.at(gate) = parameters_of(gate);
     }
     const double to_product = 0x1p-30 / product_affine_.scale;
     to_product_ = Multiplier::of(is_micro(profile_) ? to_product : static_cast<float>(to_product));
-    if (!projection_.empty())
-      to_h_ = Multiplier::of(scale(slots_.projection) * product_affine_.scale / h_affine_.scale);
-    projection_bias_.resize(layer.width);
+    if (!projects_) return;
+    to_h_ = Multiplier::of(scale(slots_.projection) * product_affine_.scale / h_affine_.scale);
+    projection_ = {layer.operand(slots_.projection), -product_affine_.zero_point,
+                   ints(slots_.projection_bias)};
   }
 
   Tensors run() {
-    Tensor y(h_affine_.type, layer_.output_shape());
+    Ints y(element_count(layer_.output_shape()));
     for (int64_t t = 0; t < layer_.steps; ++t) {
       for (int64_t n = 0; n < layer_.batch; ++n) {
         const int64_t row = layer_.time_major ? t * layer_.batch + n : n * layer_.steps + t;
         step(n, std::span(x_).subspan(row * layer_.input, layer_.input));
-        for (int64_t j = 0; j < layer_.width; ++j)
-          y.set_bits(row * layer_.width + j, h_[n * layer_.width + j]);
+        std::copy_n(&h_[n * layer_.width], layer_.width, &y[row * layer_.width]);
       }
     }
-    return {y, Tensor::from_ints(y.type(), layer_.operand(slots_.h).shape(), h_),
+    return {Tensor::from_ints(h_affine_.type, layer_.output_shape(), y),
+            Tensor::from_ints(h_affine_.type, layer_.operand(slots_.h).shape(), h_),
             Tensor::from_ints(ElementType::kInt16, layer_.operand(slots_.c).shape(), c_)};
   }
 
@@ -110,10 +107,14 @@ class IntegerLstm {
   [[nodiscard]] float scale(size_t slot) const { return Affine::of_input(layer_.call, slot).scale; }
 
   [[nodiscard]] GateParameters parameters_of(Gate gate) const {
-    GateParameters p{ints(slots_.weights.at(gate)), ints(slots_.recurrent.at(gate)),
-                     ints(slots_.peepholes.at(gate)), ints(slots_.biases.at(gate)),
+    GateParameters p{{},
+                     {layer_.operand(slots_.recurrent.at(gate)), h_affine_.zero_point, {}},
+                     ints(slots_.peepholes.at(gate)),
+                     ints(slots_.biases.at(gate)),
                      ints(slots_.norms.at(gate))};
     for (int64_t& bias : p.bias) bias = saturate(bias, 48);
+    p.weights = {layer_.operand(slots_.weights.at(gate)), x_affine_.zero_point,
+                 p.norm.empty() ? p.bias : Ints{}};
     const float sum_scale = p.norm.empty()
                                 ? std::ldexp(1.0F, kGatePower)
                                 : Affine::of(layer_.call.graph, layer_.intermediate(gate)).scale;
@@ -146,34 +147,35 @@ class IntegerLstm {
     }
     Ints products = gate(kO, n, x);
     for (size_t j = 0; j < c.size(); ++j)
-      products[j] = to_product_.times(products[j] * tanh(c[j], power_));
-    if (!projection_.empty()) products = project(products);
-    const int64_t zero_point = (projection_.empty() ? product_affine_ : h_affine_).zero_point;
+      products[j] = to_product_.times(products[j] * cell_tanh_(c[j]));
+    if (projects_) products = project(products);
+    const int64_t zero_point = (projects_ ? h_affine_ : product_affine_).zero_point;
     const int64_t limit =
-        projection_.empty() ? 0 : clip_steps(layer_.projection_clip, h_affine_.scale, INT8_MAX);
-    for (int64_t j = 0; j < layer_.width; ++j) {
-      h_[n * layer_.width + j] = clipped(h_affine_.saturate(products[j] + zero_point), limit);
-    }
+        !projects_ ? 0 : clip_steps(layer_.projection_clip, h_affine_.scale, INT8_MAX);
+    const int bits = info(h_affine_.type).bits;
+    for (int64_t j = 0; j < layer_.width; ++j)
+      h_[n * layer_.width + j] = clipped(saturate(products[j] + zero_point, bits), limit);
   }
 
-  [[nodiscard]] Ints gate(Gate which, int64_t n, std::span<const int64_t> x) const {
-    const GateParameters& p = gates_.at(which);
+  [[nodiscard]] Ints gate(Gate which, int64_t n, std::span<const int64_t> x) {
+    GateParameters& p = gates_.at(which);
     const auto h = std::span(h_).subspan(n * layer_.width, layer_.width);
     const auto rescale = [&](const Multiplier& multiplier, int64_t sum) {
       return h_affine_.type == ElementType::kInt16 ? multiplier.times_wide(sum)
                                                    : multiplier.times(sum);
     };
+    const std::span<const int64_t> of_x = p.weights.times(x);
+    const std::span<const int64_t> of_h = p.recurrent.times(h);
     Ints sums(layer_.cells);
-    for (int64_t j = 0; j < layer_.cells; ++j) {
-      const int64_t from_x = rescale(
-          p.from_x, dot(p.weights, j, x, x_affine_.zero_point) + (p.norm.empty() ? p.bias[j] : 0));
-      const int64_t from_h = rescale(p.from_h, dot(p.recurrent, j, h, h_affine_.zero_point));
+    for (size_t j = 0; j < sums.size(); ++j) {
+      const int64_t from_x = rescale(p.from_x, of_x[j]);
+      const int64_t from_h = rescale(p.from_h, of_h[j]);
       sums[j] = saturate(
           saturate(from_x, 16) + (profile_ == Profile::kTflm ? saturate(from_h, 16) : from_h), 16);
     }
     if (!p.peephole.empty()) add_peephole(p, n, sums);
     if (!p.norm.empty()) normalise(p, sums);
-    for (int64_t& sum : sums) sum = which == kG ? tanh(sum, kGatePower) : sigmoid(sum);
+    std::ranges::transform(sums, sums.begin(), which == kG ? gate_tanh_ : sigmoid_);
     return sums;
   }
 
@@ -212,25 +214,15 @@ class IntegerLstm {
                                 : shift_away(value, bits);
     };
     const int64_t c = saturate(drop_bits(kept, 15) + drop_bits(added, 30 + power_), 16);
-    return clipped(c, clip_steps(layer_.cell_clip, std::ldexp(1.0F, power_), INT16_MAX));
+    return clipped(c, cell_limit_);
   }
 
-  [[nodiscard]] Ints project(Ints products) const {
+  [[nodiscard]] Ints project(Ints products) {
     // LiteRT subtracts the zero point here and adds it again below, which moves the saturation.
     for (int64_t& product : products) product = saturate(product - product_affine_.zero_point, 8);
-    Ints h(layer_.width);
-    for (int64_t j = 0; j < layer_.width; ++j) {
-      h[j] = to_h_.times(dot(projection_, j, products, -product_affine_.zero_point) +
-                         projection_bias_[j]);
-    }
+    Ints h;
+    for (const int64_t sum : projection_.times(products)) h.push_back(to_h_.times(sum));
     return h;
-  }
-
-  [[nodiscard]] int64_t sigmoid(int64_t x) const {
-    return is_micro(profile_) ? table_sigmoid(x) : polynomial_sigmoid(x, 3, 16);
-  }
-  [[nodiscard]] int64_t tanh(int64_t x, int power) const {
-    return is_micro(profile_) ? table_tanh(x, power) : polynomial_tanh(x, 15 + power, 16);
   }
 
   static int64_t clip_steps(float clip, float scale, float most) {
@@ -250,8 +242,12 @@ class IntegerLstm {
   Ints x_;
   Ints h_;
   Ints c_;
-  Ints projection_;
-  Ints projection_bias_;
+  bool projects_;
+  IntegerMatrix projection_;
+  ActivationTable sigmoid_;
+  ActivationTable gate_tanh_;
+  ActivationTable cell_tanh_;
+  int64_t cell_limit_;
   std::array<GateParameters, 4> gates_;
   Multiplier to_product_;
   Multiplier to_h_;

@@ -109,7 +109,8 @@ int read_opset(const onnx::ModelProto& model) {
 
 }  // namespace
 
-Case read_onnx(std::string_view bytes, const std::optional<Path>& folder) {
+Case read_onnx(std::string_view bytes, const std::optional<Path>& folder,
+               Strictness /*strictness*/) {
   onnx::ModelProto model;
   OPDIFF_REQUIRE(
       model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && model.has_graph(),

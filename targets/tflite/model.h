@@ -7,7 +7,7 @@ namespace opdiff {
 bool has_tflite_identifier(std::string_view bytes);
 
 // A case without calls. The bytes are verified before any of them is used.
-Case read_tflite(std::string_view bytes);
+Case read_tflite(std::string_view bytes, Strictness strictness = Strictness::kStrict);
 
 // Every tensor of the graph must be declared.
 std::string write_tflite(const Graph& graph);

@@ -318,7 +318,7 @@ bool has_tflite_identifier(std::string_view bytes) {
   return bytes.size() >= 8 && bytes.substr(4, 4) == file::ModelIdentifier();
 }
 
-Case read_tflite(std::string_view bytes) {
+Case read_tflite(std::string_view bytes, Strictness /*strictness*/) {
   OPDIFF_REQUIRE(bytes.size() < FLATBUFFERS_MAX_BUFFER_SIZE,
                  "it has {} bytes, past the limit of a FlatBuffer", bytes.size());
   // A copy of its own is aligned.

@@ -6,7 +6,18 @@ namespace opdiff {
 
 // wire.fbs says what each kind carries.
 struct Message {
-  enum class Kind { kReady, kLoad, kRun, kDone, kRefused, kFallback, kCrashed, kUnload };
+  enum class Kind {
+    kReady,
+    kLoad,
+    kRun,
+    kDone,
+    kRefused,
+    kFallback,
+    kCrashed,
+    kUnload,
+    kRepeat,
+    kMemory
+  };
   Kind kind;
   std::string text{};
   std::string model{};

@@ -20,7 +20,7 @@ def main() -> None:
     for name, source in setup["modules"]:
         sys.modules[name] = types.ModuleType(name)
         exec(compile(source, name, "exec"), vars(sys.modules[name]))
-    sys.modules["opdiff_worker"].serve(setup["adaptor"], setup["options"], requests, replies)
+    sys.modules["opdiff_worker"].serve(setup, requests, replies)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import math
 from typing import Any, Sequence
@@ -17,6 +18,7 @@ NAMES = (
 NARROW_BITS = {"uint4": 4, "int4": 4, "float4_e2m1fn": 4, "uint2": 2, "int2": 2}
 
 
+@functools.lru_cache(maxsize=None)
 def dtype_of(number: int) -> np.dtype[Any]:
     if number < NAMES.index("bfloat16"):
         return np.dtype(NAMES[number])
@@ -24,10 +26,15 @@ def dtype_of(number: int) -> np.dtype[Any]:
     return np.dtype(scalar)
 
 
+@functools.lru_cache(maxsize=None)
+def _number_of_dtype(dtype: np.dtype[Any]) -> int:
+    if dtype.name not in NAMES:
+        raise TypeError(f"an array of {dtype} is not a tensor of an ONNX type")
+    return NAMES.index(dtype.name)
+
+
 def number_of(array: np.ndarray) -> int:
-    if array.dtype.name not in NAMES:
-        raise TypeError(f"an array of {array.dtype} is not a tensor of an ONNX type")
-    return NAMES.index(array.dtype.name)
+    return _number_of_dtype(array.dtype)
 
 
 def pack(array: np.ndarray) -> bytes:

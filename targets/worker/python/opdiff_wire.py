@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple, Sequence
 
-READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED, UNLOAD = range(8)
+READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED, UNLOAD, REPEAT, MEMORY = range(10)
 
 
 class Array(NamedTuple):
@@ -17,47 +17,53 @@ class Array(NamedTuple):
 
 class Request(NamedTuple):
     kind: int
+    text: str
     model: bytes
     tensors: list[Array]
 
 
-def _number(buffer: bytes, at: int, code: str = "<i") -> int:
-    return int(struct.unpack_from(code, buffer, at)[0])
+_INT = struct.Struct("<i").unpack_from
+_VTABLE = struct.Struct("<6H").unpack_from
 
 
-class _Table:
-    """The table that the offset at `pointer` leads to. An absent field is zero or empty."""
+def _fields(buffer: bytes, pointer: int) -> list[int]:
+    """Where the four fields lie, of the table that `pointer` leads to. An absent one is at 0."""
+    start = pointer + _INT(buffer, pointer)[0]
+    size, _, *offsets = _VTABLE(buffer, start - _INT(buffer, start)[0])
+    return [start + at if at and 4 + 2 * slot < size else 0 for slot, at in enumerate(offsets)]
 
-    def __init__(self, buffer: bytes, pointer: int) -> None:
-        self.buffer = buffer
-        start = pointer + _number(buffer, pointer)
-        vtable = start - _number(buffer, start)
-        count = _number(buffer, vtable, "<H") // 2 - 2
-        offsets = struct.unpack_from(f"<{count}H", buffer, vtable + 4)
-        self.fields = {slot: start + offset for slot, offset in enumerate(offsets) if offset}
 
-    def number(self, slot: int) -> int:
-        return _number(self.buffer, self.fields[slot]) if slot in self.fields else 0
+def _vector(buffer: bytes, field: int) -> tuple[int, int]:
+    """Where its entries begin, and their number. opdiff writes empty vectors too."""
+    start = field + _INT(buffer, field)[0]
+    return start + 4, _INT(buffer, start)[0]
 
-    def entries(self, slot: int, width: int) -> range:
-        if slot not in self.fields:
-            return range(0)
-        vector = self.fields[slot] + self.number(slot)
-        return range(vector + 4, vector + 4 + width * _number(self.buffer, vector), width)
 
-    def data(self, slot: int) -> bytes:
-        span = self.entries(slot, 1)
-        return self.buffer[span.start : span.stop]
+def _bytes(buffer: bytes, field: int) -> bytes:
+    start, count = _vector(buffer, field)
+    return buffer[start : start + count]
 
 
 def decode(buffer: bytes) -> Request:
-    envelope = _Table(buffer, 0)
+    kind, text, model, arrays = _fields(buffer, 0)
+    first, count = _vector(buffer, arrays)
     tensors = []
-    for pointer in envelope.entries(3, 4):
-        array = _Table(buffer, pointer)
-        shape = tuple(_number(buffer, at, "<q") for at in array.entries(2, 8))
-        tensors.append(Array(array.data(0).decode(), array.number(1), shape, array.data(3)))
-    return Request(envelope.number(0), envelope.data(2), tensors)
+    for pointer in range(first, first + 4 * count, 4):
+        name, number, lengths, data = _fields(buffer, pointer)
+        start, rank = _vector(buffer, lengths)
+        shape = struct.unpack_from(f"<{rank}q", buffer, start)
+        element_type = _INT(buffer, number)[0]
+        tensors.append(
+            Array(_bytes(buffer, name).decode(), element_type, shape, _bytes(buffer, data))
+        )
+    return Request(
+        _INT(buffer, kind)[0], _bytes(buffer, text).decode(), _bytes(buffer, model), tensors
+    )
+
+
+# A reply has no model, and its arrays have no names.
+_OF_ENVELOPE = struct.pack("<6H", 12, 20, 4, 8, 0, 16)
+_OF_ARRAY = struct.pack("<6H", 12, 20, 0, 8, 12, 16)
 
 
 def _link(out: bytearray, pointer: int) -> None:
@@ -66,17 +72,15 @@ def _link(out: bytearray, pointer: int) -> None:
     struct.pack_into("<i", out, pointer, len(out) - pointer)
 
 
-def _add_table(out: bytearray, pointer: int, numbers: dict[int, int]) -> list[int]:
-    """Appends a table with the four-byte fields `numbers`, and returns each slot's position."""
+def _add_table(out: bytearray, pointer: int, vtable_bytes: bytes, *numbers: int) -> range:
+    """Appends a table with four fields of four bytes, and returns each one's position."""
     out += bytes(len(out) % 2)
     vtable = len(out)
-    out += struct.pack(
-        "<6H", 12, 20, *(4 + 4 * slot if slot in numbers else 0 for slot in range(4))
-    )
+    out += vtable_bytes
     _link(out, pointer)
     start = len(out)
-    out += struct.pack("<5i", start - vtable, *(numbers.get(slot, 0) for slot in range(4)))
-    return [start + 4 + 4 * slot for slot in range(4)]
+    out += struct.pack("<5i", start - vtable, *numbers)
+    return range(start + 4, start + 20, 4)
 
 
 def _add_vector(out: bytearray, pointer: int, count: int, data: bytes) -> None:
@@ -88,14 +92,17 @@ def _add_vector(out: bytearray, pointer: int, count: int, data: bytes) -> None:
 def encode(kind: int, text: str = "", tensors: Sequence[Array] = ()) -> bytes:
     """A reply, with its length in front."""
     out = bytearray(b"\0\0\0\0OPD1")
-    envelope = _add_table(out, 0, {0: kind, 1: 0, 3: 0})
+    envelope = _add_table(out, 0, _OF_ENVELOPE, kind, 0, 0, 0)
     message = text.encode(errors="replace")
     _add_vector(out, envelope[1], len(message), message)
     _add_vector(out, envelope[3], len(tensors), bytes(4 * len(tensors)))
     pointers = range(len(out) - 4 * len(tensors), len(out), 4)
     for pointer, tensor in zip(pointers, tensors):
-        array = _add_table(out, pointer, {1: tensor.type, 2: 0, 3: 0})
+        array = _add_table(out, pointer, _OF_ARRAY, 0, tensor.type, 0, 0)
         rank = len(tensor.shape)
         _add_vector(out, array[2], rank, struct.pack(f"<{rank}q", *tensor.shape))
         _add_vector(out, array[3], len(tensor.data), tensor.data)
     return struct.pack("<I", len(out)) + out
+
+
+PLAIN_DONE = encode(DONE)

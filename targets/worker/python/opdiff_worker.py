@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import gc
 import mmap
 import resource
 import struct
@@ -14,10 +15,14 @@ import numpy as np
 import opdiff_wire as wire
 from opdiff_arrays import dtype_of, number_of
 from opdiff_respawn import serve_in_forks
+from opdiff_timing import MemoryGauge, repeat, timed
 
 
-def _to_array(tensor: wire.Array) -> np.ndarray:
-    return np.frombuffer(tensor.data, dtype_of(tensor.type)).reshape(tensor.shape).copy()
+def _to_arrays(request: wire.Request) -> dict[str, np.ndarray]:
+    return {
+        name: np.frombuffer(data, dtype_of(number)).reshape(shape).copy()
+        for name, number, shape, data in request.tensors
+    }
 
 
 def _from_array(value: object) -> wire.Array:
@@ -34,46 +39,71 @@ def _failure(error: Exception) -> bytes:
     return wire.encode(wire.REFUSED, f"{type(error).__name__}: {error}")
 
 
-def serve(source: str, options: dict[str, str], requests: BinaryIO, replies: BinaryIO) -> None:
+class _Backend:
+    def __init__(self, adaptor: dict[str, Any], options: dict[str, str]) -> None:
+        self.adaptor, self.options = adaptor, options
+        self.run: Any = None
+
+    def answer(self, request: wire.Request) -> list[Any]:
+        if request.kind == wire.RUN:
+            return list(self.run(_to_arrays(request)))
+        self.run = None
+        if request.kind == wire.LOAD:
+            names = [tensor.name for tensor in request.tensors]
+            self.run = self.adaptor["load"](request.model, names, self.options)
+        return [self.run.placement] if hasattr(self.run, "placement") else []
+
+
+class _TimedBackend(_Backend):
+    def answer(self, request: wire.Request) -> list[Any]:
+        if request.kind == wire.LOAD:
+            self.gauge = MemoryGauge()
+            placement, seconds = timed(super().answer, request)
+            return [*placement, [seconds]]
+        if request.kind == wire.RUN:
+            self.inputs = _to_arrays(request)
+            return [[timed(self.run, self.inputs)[1]]]
+        if request.kind == wire.MEMORY:
+            return [[self.gauge.peak()]]
+        duration, core = request.text.split()
+        return [repeat(self.run, self.inputs, float(duration), int(core))]
+
+
+def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
     def reply(message: bytes) -> None:
         replies.write(message)
         replies.flush()
 
     # Crashes are expected, and must not litter the user's folder.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Fill new memory with a pattern (glibc's M_PERTURB), or an output that is never written would
-    # mostly read as zeros, and pass.
-    with contextlib.suppress(AttributeError):
-        ctypes.CDLL(None).mallopt(-6, 0xA5)
     adaptor: dict[str, Any] = {"__name__": "adaptor"}
     try:
-        exec(compile(source, "adaptor", "exec"), adaptor)
-        reply(wire.encode(wire.READY, adaptor["start"](options)))
+        exec(compile(setup["adaptor"], "adaptor", "exec"), adaptor)
+        reply(wire.encode(wire.READY, adaptor["start"](setup["options"])))
     except Exception as error:
         reply(_failure(error))
         return
+    gc.freeze()  # or each collection would walk all that was imported
 
     def answer_requests(in_backend: mmap.mmap) -> None:
-        run: Any = None
+        backend = (_TimedBackend if setup["timed"] else _Backend)(adaptor, setup["options"])
         while header := requests.read(4):
             request = wire.decode(requests.read(struct.unpack("<I", header)[0]))
             in_backend[0] = 1
             try:
-                outputs = []
-                if request.kind == wire.LOAD:
-                    names = [tensor.name for tensor in request.tensors]
-                    run = adaptor["load"](request.model, names, options)
-                    if hasattr(run, "placement"):
-                        outputs = [_from_array(run.placement)]
-                elif request.kind == wire.UNLOAD:
-                    run = None
-                else:
-                    inputs = {tensor.name: _to_array(tensor) for tensor in request.tensors}
-                    outputs = [_from_array(output) for output in run(inputs)]
-                answer = wire.encode(wire.DONE, tensors=outputs)
+                outputs = [_from_array(output) for output in backend.answer(request)]
+                answer = wire.encode(wire.DONE, tensors=outputs) if outputs else wire.PLAIN_DONE
             except Exception as error:
                 answer = _failure(error)
             in_backend[0] = 0
             reply(answer)
 
+    # A fork's first touch of each page would count as the backend's time.
+    if setup["timed"]:
+        answer_requests(mmap.mmap(-1, 1))
+        return
+    # Fill new memory with a pattern (glibc's M_PERTURB), or an output that is never written would
+    # mostly read as zeros, and pass.
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(-6, 0xA5)
     serve_in_forks(answer_requests, lambda ending: reply(wire.encode(wire.CRASHED, ending)))

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace opdiff {
+
+// Memory is in bytes, and the others in seconds.
+enum class Metric { kInit, kFirst, kMedian, kTail, kMemory };
+constexpr std::array kMetrics{Metric::kInit, Metric::kFirst, Metric::kMedian, Metric::kTail,
+                              Metric::kMemory};
+constexpr std::array<std::string_view, kMetrics.size()> kMetricNames{"init", "first", "median",
+                                                                     "p95", "memory"};
+constexpr std::string_view name_of(Metric metric) {
+  return kMetricNames.at(static_cast<size_t>(metric));
+}
+
+// Of one process. Each is above zero; imported ones may lack some.
+using Figures = std::map<Metric, double>;
+
+// The outcome of a case whose outputs opdiff cannot judge.
+constexpr std::string_view kUnjudged = "unjudged";
+
+// One case on one target.
+struct Measurement {
+  std::string name;
+  std::string outcome = std::string(kUnjudged);
+  std::string note{};  // the cause, or why it was not judged
+  std::vector<Figures> processes{};
+
+  // The time of a wrong result, or of another device, is compared with nothing.
+  [[nodiscard]] bool is_flagged() const {
+    return outcome != "pass" && outcome != "inconclusive" && outcome != "disputed" &&
+           outcome != kUnjudged;
+  }
+  [[nodiscard]] std::vector<double> values(Metric metric) const {
+    std::vector<double> found;
+    for (const Figures& figures : processes) {
+      if (figures.contains(metric)) found.push_back(figures.at(metric));
+    }
+    return found;
+  }
+};
+
+struct BenchRun {
+  std::string machine;
+  std::string target;  // without a version
+  std::string version;
+  std::string label;
+  std::string time;  // ISO 8601
+  std::vector<Measurement> measurements{};
+};
+
+}  // namespace opdiff

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "bench/figures.h"
+#include "targets/files.h"
+
+namespace SQLite {
+class Database;
+}
+
+namespace opdiff {
+
+// Benchmark runs in one SQLite file. docs/formats.md has the schema.
+class History {
+ public:
+  // Throws if the file is another program's, or a later release's.
+  History(Path path, bool may_write);
+  ~History();
+
+  // All of them, or none.
+  void add(const std::vector<BenchRun>& runs);
+  // The oldest first.
+  [[nodiscard]] std::vector<BenchRun> runs() const;
+
+ private:
+  Path path_;
+  std::unique_ptr<SQLite::Database> database_;
+};
+
+}  // namespace opdiff

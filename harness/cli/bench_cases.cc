@@ -1,0 +1,105 @@
+#include "harness/cli/bench_cases.h"
+
+#include "bench/suite.h"
+#include "harness/campaign/campaign.h"
+#include "harness/cli/cases.h"
+#include "harness/cli/inputs.h"
+#include "harness/cli/judging.h"
+#include "harness/judge/signature.h"
+#include "harness/report/finding_text.h"
+#include "reference_ops/core/collections.h"
+#include "targets/environment.h"
+#include "targets/interrupt.h"
+#include "targets/model_file.h"
+#include "targets/worker/python_worker.h"
+
+namespace opdiff {
+namespace {
+
+BenchCase model_case(const Path& path, const BenchOptions& options) {
+  Case test = read_model_file(path, Strictness::kLenient);
+  test.calls = {model_inputs(test.graph, options.inputs, options.shapes).tensors};
+  // Other shapes are other work, so they get a series of their own.
+  Strings shapes;
+  for (const auto& input : test.calls[0]) shapes.push_back(to_text(input.second.shape()));
+  BenchCase result{trimmed(path.filename().string() + " " + join(shapes, " ")), test};
+  try {
+    result.trial = Trial::of(std::move(test), result.name);
+  } catch (const Error& error) {
+    result.why_unjudged = error.what();
+  }
+  return result;
+}
+
+BenchCase bench_case(const std::string& text, const TargetName& target,
+                     const BenchOptions& options) {
+  std::error_code too_long_for_a_path;
+  if (std::filesystem::is_regular_file(text, too_long_for_a_path)) {
+    BenchCase own = model_case(text, options);
+    require_reads(target, own.test.graph.format, text);
+    return own;
+  }
+  OPDIFF_REQUIRE(!text.ends_with(".onnx") && !text.ends_with(".tflite"), "there is no file {}",
+                 text);
+  const Trial given = trial_for(text);
+  const Trial trial = within("target " + target.text, [&] { return trial_on(target, given); });
+  return {given.title, trial.built.test, trial};
+}
+
+}  // namespace
+
+BenchSubject::BenchSubject(const std::string& target, const Strings& cases,
+                           const BenchOptions& options)
+    : target_(located(TargetName::parse(target))),
+      patience_(within("--timeout", [&] { return parse_duration(options.timeout); })) {
+  for (const std::string& text :
+       cases.empty() ? default_suite(target_.format()) : joined_cases(cases)) {
+    BenchCase next = bench_case(text, target_, options);
+    OPDIFF_REQUIRE(std::ranges::find(cases_, next.name, &BenchCase::name) == cases_.end(),
+                   "two cases have the name '{}'", next.name);
+    cases_.push_back(std::move(next));
+  }
+}
+
+std::vector<Measurement> BenchSubject::judge() {
+  python_ = prepare_python(target_);
+  std::vector<std::unique_ptr<Target>> workers;
+  workers.push_back(make_python_worker(target_, python_));
+  Lanes lanes(std::move(workers));
+  version_ = lanes.start();
+
+  std::vector<const Trial*> trials;
+  for (const BenchCase& each : cases_) {
+    if (each.trial) trials.push_back(&*each.trial);
+  }
+  Plan plan{[&](int64_t i) { return *trials[i]; }, std::ssize(trials)};
+  plan.generated = false;
+  plan.standard = {target_.declared_precision()};
+  plan.patience = patience_;
+  const Results results = run_campaign(plan, lanes, {});
+  if (interrupted()) throw Interrupted{};
+
+  std::vector<Measurement> measurements;
+  int64_t number = 0;
+  for (const BenchCase& each : cases_) {
+    Measurement& measurement = measurements.emplace_back(
+        Measurement{each.name, std::string(kUnjudged), each.why_unjudged});
+    if (!each.trial) continue;
+    const Verdict& verdict = results.verdicts.at(number++);
+    measurement.outcome = name_of(verdict.outcome);
+    if (verdict.finding)
+      measurement.note = cause_text(results.knowledge.findings()[*verdict.finding], target_);
+  }
+  return measurements;
+}
+
+StopwatchMaker BenchSubject::stopwatches() const {
+  return [this] { return make_python_stopwatch(target_, python_, patience_); };
+}
+
+void flag(Measurement& measurement, const Failure& failure) {
+  measurement = {measurement.name, std::string(name_of(outcome_of(failure))),
+                 gist_of(failure.message)};
+}
+
+}  // namespace opdiff

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "bench/timing.h"
+#include "harness/cli/commands.h"
+#include "harness/judge/trial.h"
+#include "targets/target_name.h"
+
+namespace opdiff {
+
+struct BenchCase {
+  std::string name;
+  Case test;
+  std::optional<Trial> trial{};  // absent where the reference cannot compute it
+  std::string why_unjudged{};
+};
+
+// A target, with the user's cases in a format that it reads.
+class BenchSubject {
+ public:
+  BenchSubject(const std::string& target, const Strings& cases, const BenchOptions& options);
+
+  [[nodiscard]] const TargetName& target() const { return target_; }
+  [[nodiscard]] const std::string& version() const { return version_; }
+  [[nodiscard]] const std::vector<BenchCase>& cases() const { return cases_; }
+  // Starts the backend, and judges each case. The measurements have no times yet.
+  std::vector<Measurement> judge();
+  [[nodiscard]] StopwatchMaker stopwatches() const;
+
+ private:
+  TargetName target_;
+  Seconds patience_;
+  std::vector<BenchCase> cases_;
+  std::string python_;
+  std::string version_;
+};
+
+void flag(Measurement& measurement, const Failure& failure);
+
+}  // namespace opdiff

@@ -1,0 +1,91 @@
+#include "harness/cli/cases.h"
+
+#include "fuzz/spec/line.h"
+#include "fuzz/translate/translate.h"
+#include "harness/judge/profiles.h"
+#include "harness/report/terminal.h"
+#include "reference_ops/core/collections.h"
+#include "targets/model_file.h"
+#include "targets/onnx/test_layout.h"
+
+namespace opdiff {
+namespace {
+
+bool exists(const std::string& argument) {
+  std::error_code too_long_for_a_path;
+  return std::filesystem::exists(argument, too_long_for_a_path);
+}
+
+// Under any profile, and with any sound rounding.
+bool are_right(const StoredCase& stored) {
+  for (const auto& compared : compare_with_profiles(stored.test, stored.outputs, {})) {
+    if (compared.second.steps_off == 0) return true;
+  }
+  CallBounds allowed({});
+  for (size_t call = 0; call < stored.outputs.size(); ++call) {
+    const Tensors& outputs = stored.outputs[call];
+    const Bounds bounds = allowed.next(stored.test.graph, stored.test.calls[call], outputs);
+    if (!outputs.empty() && !admits(bounds, outputs)) return false;
+  }
+  return true;
+}
+
+Trial stored_trial(const std::string& folder) {
+  const StoredCase stored = read_test_layout(folder);
+  Trial trial = within(folder, [&] { return Trial::of(stored.test, folder); });
+  if (!are_right(stored)) {
+    fmt::print(stderr,
+               "Note: the outputs stored in {} differ from the reference's. Backends are held to "
+               "the reference.\n",
+               printable(folder));
+  }
+  return trial;
+}
+
+}  // namespace
+
+Strings joined_cases(const Strings& arguments) {
+  Strings cases;
+  bool after_then = false;
+  for (const std::string& argument : arguments) {
+    const bool is_setting = argument.find('=') < argument.find_first_of(" /") && !exists(argument);
+    if (!cases.empty() && (is_setting || after_then || argument == "then")) {
+      cases.back() += " " + argument;
+    } else {
+      cases.push_back(argument);
+    }
+    after_then = argument == "then";
+  }
+  return cases;
+}
+
+Trial trial_for(const std::string& text) {
+  if (model_in(text)) return stored_trial(text);
+  const bool is_path =
+      text.find('=') == std::string::npos && text.find_first_of("/.") != std::string::npos;
+  OPDIFF_REQUIRE(!is_path,
+                 "{} is no folder with a model.onnx or model.tflite, as in ONNX's test layout. For "
+                 "a model file alone, see `opdiff check`",
+                 text);
+  return within(fmt::format("case '{}'", text), [&] { return Trial::of(parse_line(text)); });
+}
+
+Trial trial_on(const TargetName& target, const Trial& trial) {
+  const Format own = trial.graph().format;
+  if (own == target.format() ||
+      (contains(target.backend->formats, own) && target.option("format").empty()))
+    return trial;
+  const std::optional<Spec> other =
+      trial.spec ? in_format(*trial.spec, target.format()) : std::nullopt;
+  if (!other)
+    fail("it reads {}, and opdiff has no such form of the case '{}'", title_of(target.format()),
+         trial.title);
+  return Trial::of(*other);
+}
+
+void require_reads(const TargetName& target, Format format, const std::string& model) {
+  OPDIFF_REQUIRE(contains(target.backend->formats, format), "{} reads {}, but {} is in {}",
+                 target.text, title_of(target.format()), model, title_of(format));
+}
+
+}  // namespace opdiff

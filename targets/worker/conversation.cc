@@ -1,0 +1,135 @@
+#include "targets/worker/conversation.h"
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "reference_ops/core/text.h"
+#include "targets/model_file.h"
+#include "targets/worker/embedded.h"
+
+namespace opdiff {
+namespace {
+
+constexpr Seconds kStartPatience{120};
+constexpr Seconds kExitPatience{5};
+constexpr uint32_t kMaxReplyBytes = 2'000'000'000;
+
+Clock::time_point after(Seconds wait) {
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(wait);
+}
+
+std::string python_file(std::string_view name) {
+  return std::string(embedded_files().at(fmt::format("worker/python/{}.py", name)));
+}
+
+// What bootstrap.py reads: modules in the order in which they import each other.
+std::string setup_line(const TargetName& target, bool timed) {
+  nlohmann::json modules = nlohmann::json::array();
+  for (const char* name :
+       {"opdiff_arrays", "opdiff_respawn", "opdiff_timing", "opdiff_wire", "opdiff_worker"}) {
+    modules.push_back({name, python_file(name)});
+  }
+  const nlohmann::json setup{{"modules", modules},
+                             {"adaptor", target.backend->adaptor},
+                             {"options", target.adaptor_options()},
+                             {"timed", timed}};
+  return setup.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+Conversation::Conversation(TargetName target, std::string python, bool timed)
+    : target_(std::move(target)), python_(std::move(python)), timed_(timed) {}
+
+const std::string& Conversation::version() {
+  if (process_) return version_;
+  process_.emplace(Strings{python_, "-u", "-c", python_file("bootstrap")});
+  const Reply reply = exchange(setup_line(target_, timed_), "start", kStartPatience);
+  if (reply.failure) {
+    process_.reset();
+    fail("target {} cannot start with {}: {}", target_.text, python_,
+         trimmed(reply.failure->message + "\n" + reply.failure->last_output));
+  }
+  return version_ = reply.message.text;
+}
+
+Conversation::Reply Conversation::ask(const Message& request, const std::string& stage,
+                                      Seconds patience) {
+  version();
+  return exchange(encode(request), stage, patience);
+}
+
+Conversation::Reply Conversation::load(const Case& test, Seconds patience, Placement& placement) {
+  version();
+  process_->take_output();
+  Message request{Message::Kind::kLoad, "", model_of(test)};
+  for (const Port& port : test.graph.outputs) request.names.push_back(port.name);
+  request.tensors.resize(request.names.size());
+  Reply reply = ask(request, "load", patience);
+  if (reply.message.tensors.size() > (timed_ ? 1 : 0))
+    placement = Placement::of(reply.message.tensors[0]);
+  // Whatever the CPU then does says nothing of the delegate.
+  if (placement.leaves_any() && !placement.delegates_any())
+    reply.failure = Failure{Failure::Kind::kFallback, "load", placement.first_left()};
+  return reply;
+}
+
+Conversation::Reply Conversation::exchange(std::string_view request, const std::string& stage,
+                                           Seconds patience) {
+  using Progress = Process::Progress;
+  const Clock::time_point deadline = after(patience);
+  std::string bytes;
+  uint32_t length = 0;
+  Progress progress = process_->send(request, deadline);
+  if (progress == Progress::kDone) progress = process_->receive(sizeof length, bytes, deadline);
+  if (progress == Progress::kDone) {
+    std::memcpy(&length, bytes.data(), sizeof length);
+    if (length > kMaxReplyBytes) return lost(Failure::Kind::kCrash, stage, "a garbled reply");
+    progress = process_->receive(length, bytes, deadline);
+  }
+  if (progress == Progress::kTimedOut)
+    return lost(Failure::Kind::kTimeout, stage,
+                fmt::format("no answer in {:g} s", patience.count()));
+  if (progress == Progress::kEnded) {
+    const std::string ending = process_->wait(after(kExitPatience));
+    return lost(Failure::Kind::kCrash, stage, ending.empty() ? "exit status 0" : ending);
+  }
+  try {
+    return understand(decode(bytes), stage);
+  } catch (const Error& error) {
+    return lost(Failure::Kind::kCrash, stage, fmt::format("a garbled reply: {}", error.what()));
+  }
+}
+
+Conversation::Reply Conversation::understand(Message message, const std::string& stage) {
+  static const std::map<Message::Kind, Failure::Kind> failures{
+      {Message::Kind::kRefused, Failure::Kind::kRefused},
+      {Message::Kind::kFallback, Failure::Kind::kFallback},
+      {Message::Kind::kCrashed, Failure::Kind::kCrash}};
+  const auto failure = failures.find(message.kind);
+  if (failure == failures.end()) return {std::move(message)};
+  Failure failed{failure->second, stage, std::move(message.text), process_->take_output()};
+  if (failed.kind == Failure::Kind::kRefused && target_.backend->prints_its_errors) {
+    failed.message = trimmed(std::exchange(failed.last_output, "") + failed.message);
+  }
+  return {{}, std::move(failed)};
+}
+
+Conversation::Reply Conversation::lost(Failure::Kind kind, const std::string& stage,
+                                       const std::string& message) {
+  Failure failure{kind, stage, message, process_->take_output()};
+  process_.reset();
+  return {{}, std::move(failure)};
+}
+
+Message run_request(const Graph& graph, const NamedTensors& inputs) {
+  Message run{Message::Kind::kRun};
+  for (const Port& port : graph.inputs) {
+    if (!inputs.contains(port.name)) continue;
+    run.names.push_back(port.name);
+    run.tensors.push_back(inputs.at(port.name));
+  }
+  return run;
+}
+
+}  // namespace opdiff

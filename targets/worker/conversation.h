@@ -1,0 +1,43 @@
+#pragma once
+
+#include "targets/target.h"
+#include "targets/target_name.h"
+#include "targets/worker/message.h"
+#include "targets/worker/process.h"
+
+namespace opdiff {
+
+// Requests to a Python worker, and its replies. The process starts on first use, and again after a
+// crash.
+class Conversation {
+ public:
+  struct Reply {
+    Message message{};
+    std::optional<Failure> failure{};
+  };
+
+  // A `timed` worker reports times, and leaves out the aids to testing that would change them.
+  Conversation(TargetName target, std::string python, bool timed);
+
+  // As the backend reports it. Throws if the backend cannot start.
+  const std::string& version();
+  Reply ask(const Message& request, const std::string& stage, Seconds patience);
+  // With the placement that the reply gives, and a fallback if a delegate took no node.
+  Reply load(const Case& test, Seconds patience, Placement& placement);
+  void end() { process_.reset(); }
+
+ private:
+  Reply exchange(std::string_view request, const std::string& stage, Seconds patience);
+  Reply understand(Message message, const std::string& stage);
+  Reply lost(Failure::Kind kind, const std::string& stage, const std::string& message);
+
+  TargetName target_;
+  std::string python_;
+  bool timed_;
+  std::optional<Process> process_;
+  std::string version_;
+};
+
+Message run_request(const Graph& graph, const NamedTensors& inputs);
+
+}  // namespace opdiff
