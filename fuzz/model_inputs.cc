@@ -46,16 +46,6 @@ Shape shape_for(const Port& port, ShapeChoices& shapes) {
   return shape;
 }
 
-// 1 is a valid token, mask, length, scale and speed.
-Tensor values_for(const Port& port, const Shape& shape) {
-  const TypeInfo& type = info(port.type);
-  const bool is_setting = shape.size() <= 1 && element_count(shape) <= kMostSettings;
-  if (type.kind == TypeKind::kComplex ||
-      (!is_setting && (type.is_float() || (type.is_integer() && type.bits <= 16))))
-    return make_values({0, port.name}, port.type, shape);
-  return Tensor::from_reals(port.type, shape, std::vector<double>(element_count(shape), 1));
-}
-
 ShapeChoices checked_choices(const Graph& graph, const ShapeChoices& shapes) {
   Strings symbols;
   Strings known;
@@ -80,6 +70,15 @@ ShapeChoices checked_choices(const Graph& graph, const ShapeChoices& shapes) {
 
 }  // namespace
 
+Tensor stand_in_values(std::string_view name, ElementType type, const Shape& shape) {
+  const TypeInfo& own = info(type);
+  const bool is_setting = shape.size() <= 1 && element_count(shape) <= kMostSettings;
+  if (own.kind == TypeKind::kComplex ||
+      (!is_setting && (own.is_float() || (own.is_integer() && own.bits <= 16))))
+    return make_values({0, name}, type, shape);
+  return Tensor::from_reals(type, shape, std::vector<double>(element_count(shape), 1));
+}
+
 ModelInputs complete_inputs(const Graph& graph, NamedTensors given, const ShapeChoices& shapes) {
   ShapeChoices known = checked_choices(graph, shapes);
   for (const Port& port : graph.inputs) {
@@ -89,8 +88,11 @@ ModelInputs complete_inputs(const Graph& graph, NamedTensors given, const ShapeC
   ModelInputs inputs{std::move(given), {}};
   for (const Port& port : required_inputs(graph)) {
     if (inputs.tensors.contains(port.name)) continue;
-    const Tensor tensor =
-        within("input " + port.title(), [&] { return values_for(port, shape_for(port, known)); });
+    const Tensor tensor = within("input " + port.title(), [&] {
+      OPDIFF_REQUIRE(port.has_type && !graph.opaque.contains(port.name),
+                     "it is not a tensor of numbers, so opdiff cannot feed it");
+      return stand_in_values(port.name, port.type, shape_for(port, known));
+    });
     inputs.generated.push_back(port.title() + " " + tensor.describe());
     inputs.tensors.emplace(port.name, tensor);
   }

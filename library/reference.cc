@@ -9,7 +9,7 @@ namespace {
 class SingleNode {
  public:
   explicit SingleNode(const Operation& operation) : node_{operation.type, {}, {}} {
-    const bool is_tflite = operation.type.starts_with("tfl.");
+    const bool is_tflite = format_of(operation.type) == Format::kTflite;
     graph_.format = is_tflite ? Format::kTflite : Format::kOnnx;
     graph_.opset = is_tflite ? kOpsetOfTflite : operation.opset;
     check_graph(graph_);

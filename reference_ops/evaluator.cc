@@ -156,8 +156,8 @@ Tensors evaluate(const Graph& graph, const NamedTensors& inputs, const Evaluatio
 }
 
 bool follows_profile(const Node& node, const Graph& graph) {
-  if (!node.op_type.starts_with("tfl.") || !node.has_output(0) || node.op_type == "tfl.WHILE" ||
-      !operator_for(node, graph.opset).bound)
+  if (format_of(node.op_type) != Format::kTflite || !node.has_output(0) ||
+      node.op_type == "tfl.WHILE" || !operator_for(node, graph.opset).bound)
     return false;
   const TypeInfo& type = info(graph.declaration(node.outputs[0]).type);
   return type.is_integer() && type.bits <= 16;

@@ -7,9 +7,6 @@
 
 namespace opdiff {
 
-// A lenient reader passes over the tensors that a Graph cannot hold, such as strings and sequences.
-enum class Strictness { kStrict, kLenient };
-
 // A model, and the calls to make on one loaded copy of it.
 struct Case {
   Graph graph;

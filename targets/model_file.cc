@@ -1,17 +1,35 @@
 #include "targets/model_file.h"
 
 #include "reference_ops/core/text.h"
+#include "targets/model_source.h"
 #include "targets/onnx/model.h"
 #include "targets/tflite/model.h"
 
 namespace opdiff {
 
-Case read_model_file(const Path& path, Strictness strictness) {
+namespace {
+
+bool is_tflite_file(const Path& path, std::string_view bytes) {
+  return has_tflite_identifier(bytes) || lower_case(path.extension().string()) == ".tflite";
+}
+
+}  // namespace
+
+Case read_model_file(const Path& path) {
   const std::string bytes = read_file(path);
   return within(path.string(), [&] {
-    return has_tflite_identifier(bytes) || lower_case(path.extension().string()) == ".tflite"
-               ? read_tflite(bytes, strictness)
-               : read_onnx(bytes, std::filesystem::absolute(path).parent_path(), strictness);
+    return is_tflite_file(path, bytes)
+               ? read_tflite(bytes)
+               : read_onnx(bytes, std::filesystem::absolute(path).parent_path());
+  });
+}
+
+std::unique_ptr<ModelSource> open_model(const Path& path) {
+  std::string bytes = read_file(path);
+  return within(path.string(), [&] {
+    return is_tflite_file(path, bytes)
+               ? open_tflite(std::move(bytes))
+               : open_onnx(std::move(bytes), std::filesystem::absolute(path).parent_path());
   });
 }
 

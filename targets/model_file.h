@@ -7,7 +7,7 @@
 namespace opdiff {
 
 // A case without calls. A file is TFLite if its bytes or its suffix say so.
-Case read_model_file(const Path& path, Strictness strictness = Strictness::kStrict);
+Case read_model_file(const Path& path);
 
 // The bytes that go to a target.
 std::string model_of(const Case& test);

@@ -39,6 +39,14 @@ Placement Placement::of(const Tensor& rows) {
 bool Placement::delegates_any() const { return std::ranges::any_of(nodes, &Entry::delegated); }
 bool Placement::leaves_any() const { return !std::ranges::all_of(nodes, &Entry::delegated); }
 
+int64_t Placement::partitions() const {
+  int64_t count = 0;
+  for (size_t k = 0; k < nodes.size(); ++k)
+    count +=
+        nodes[k].subgraph == 0 && nodes[k].delegated && (k == 0 || !nodes[k - 1].delegated) ? 1 : 0;
+  return count;
+}
+
 std::string Placement::first_left() const {
   return std::ranges::find(nodes, false, &Entry::delegated)->op + " runs on the CPU";
 }

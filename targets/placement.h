@@ -20,6 +20,8 @@ struct Placement {
 
   [[nodiscard]] bool delegates_any() const;
   [[nodiscard]] bool leaves_any() const;
+  // The runs of delegated nodes in the main graph.
+  [[nodiscard]] int64_t partitions() const;
   // "WHILE runs on the CPU", of the first such node.
   [[nodiscard]] std::string first_left() const;
   // "The delegate ran TRANSPOSE (node 0). The CPU ran SLICE (nodes 1, 2)."

@@ -50,8 +50,6 @@ const Key* find_key(std::span<const Key> keys, std::string_view name);
 // In order of rank: a chain counts for the first of these that it holds.
 inline const std::vector<std::string_view> kFamilies{"lstm",   "gru",   "rnn",
                                                      "resize", "slice", "transpose"};
-// Of TFLite's stages, and of its nodes.
-constexpr std::string_view kTflitePrefix = "tfl.";
 
 inline const std::vector<ElementType> kTfliteTypes{
     ElementType::kFloat32, ElementType::kInt8,  ElementType::kUint8, ElementType::kInt16,
@@ -59,14 +57,6 @@ inline const std::vector<ElementType> kTfliteTypes{
 
 constexpr std::array<std::string_view, 5> kMaskKeys{"begin_mask", "end_mask", "ellipsis_mask",
                                                     "new_axis_mask", "shrink_axis_mask"};
-
-inline Format format_of(std::string_view op) {
-  return op.starts_with(kTflitePrefix) ? Format::kTflite : Format::kOnnx;
-}
-
-inline std::string_view without_prefix(std::string_view op) {
-  return op.substr(format_of(op) == Format::kTflite ? kTflitePrefix.size() : 0);
-}
 
 // Of a node's type, such as "tfl.STRIDED_SLICE". For glue, it is none of kFamilies.
 std::string family_of_operator(std::string_view op_type);

@@ -10,14 +10,15 @@
 #include "reference_ops/core/collections.h"
 #include "targets/environment.h"
 #include "targets/interrupt.h"
-#include "targets/model_file.h"
+#include "targets/model_source.h"
 #include "targets/worker/python_worker.h"
 
 namespace opdiff {
 namespace {
 
 BenchCase model_case(const Path& path, const BenchOptions& options) {
-  Case test = read_model_file(path, Strictness::kLenient);
+  const std::unique_ptr<ModelSource> source = open_model(path);
+  Case test{source->graph(), {}, source->bytes()};
   test.calls = {model_inputs(test.graph, options.inputs, options.shapes).tensors};
   // Other shapes are other work, so they get a series of their own.
   Strings shapes;

@@ -55,6 +55,20 @@ int golden_regen_command(const GoldenOptions& options);
 int golden_add_command(const GoldenOptions& options);
 int golden_export_command(const GoldenOptions& options);
 
+// Of `check` and `fix`.
+struct ModelOptions : JudgingOptions {
+  ModelOptions() { timeout = "120s"; }
+
+  std::string model;
+  Strings inputs;
+  Strings shapes;
+  std::string host;  // empty: by the format
+  std::string file;  // the fixed model
+  bool keep_weights = false;
+};
+int check_command(const ModelOptions& options);
+int fix_command(const ModelOptions& options);
+
 struct BenchOptions {
   Strings targets;
   Strings words;  // cases, labels or files

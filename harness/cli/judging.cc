@@ -112,12 +112,17 @@ Seconds parse_duration(std::string_view text) {
   return time;
 }
 
-int judge_targets(const JudgingOptions& options, const Planner& planner, RunReport run,
-                  std::set<Outcome> failing) {
+void apply_judging_options(const JudgingOptions& options, RunReport& run,
+                           std::set<Outcome>& failing) {
   if (!options.fail_on.empty()) failing = parse_outcomes(options.fail_on);
   run.patience = within("--timeout", [&] { return parse_duration(options.timeout); });
   run.standard.tolerance = tolerance_of(options);
   run.standard.precision.profile = profile_named(options.profile);
+}
+
+int judge_targets(const JudgingOptions& options, const Planner& planner, RunReport run,
+                  std::set<Outcome> failing) {
+  apply_judging_options(options, run, failing);
   std::vector<Plan> plans;
   for (const std::string& text : options.targets) {
     const TargetName& target =

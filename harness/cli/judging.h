@@ -9,6 +9,10 @@ namespace opdiff {
 // "90", "500ms", "30s", "10m" or "2h".
 Seconds parse_duration(std::string_view text);
 
+// Sets the run's patience and standard, and `failing` if the user names other outcomes.
+void apply_judging_options(const JudgingOptions& options, RunReport& run,
+                           std::set<Outcome>& failing);
+
 // Gives the cases for one target, or throws if there are none.
 using Planner = std::function<Plan(const TargetName&)>;
 

@@ -186,6 +186,35 @@ void add_model_input_options(CLI::App& command, Strings& inputs, Strings& shapes
       ->type_name("NAME=LENGTHS");
 }
 
+Actions add_check_and_fix(CLI::App& app, ModelOptions& options) {
+  CLI::App* check = app.add_subcommand(
+      "check", "Find what fails in your model, and write reproducers without its weights");
+  CLI::App* fix = app.add_subcommand("fix", "Rewrite your model around what fails, and verify it");
+  for (CLI::App* command : {check, fix}) {
+    command->add_option("MODEL", options.model, "An ONNX or TFLite file of any operators")
+        ->required();
+    add_judging_options(*command, options, "mismatch,imprecise,crash,timeout,refused,fallback");
+    command->get_option("--target")->expected(1)->allow_extra_args(false);
+    for (const char* name : {"--jobs", "--fail-fast"})
+      command->remove_option(command->get_option(name));
+    add_model_input_options(*command, options.inputs, options.shapes);
+    command
+        ->add_option("--host", options.host,
+                     "Computes what flows through the model; onnxruntime:opt=none or "
+                     "litert:kernels=reference unless given")
+        ->type_name("TARGET");
+  }
+  check->get_option("--output")->description("Where the findings go");
+  check->add_flag("--keep-weights", options.keep_weights,
+                  "Write a reproducer with the real values, where the fault needs them");
+  fix->remove_option(fix->get_option("--output"));
+  fix->add_option("-o,--output", options.file, "Where the fixed model goes")
+      ->required()
+      ->type_name("FILE");
+  return {{check, [&] { return check_command(options); }},
+          {fix, [&] { return fix_command(options); }}};
+}
+
 Actions add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App* bench =
       app.add_subcommand("bench", "Time backends, keep the history, and find regressions")
@@ -303,6 +332,8 @@ int dispatch(int argc, char** argv) {
 
   GoldenOptions golden_options;
   Actions actions = add_golden(app, golden_options);
+  ModelOptions model_options;
+  append(actions, add_check_and_fix(app, model_options));
   BenchOptions bench_options;
   append(actions, add_bench(app, bench_options));
 

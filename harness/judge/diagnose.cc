@@ -10,19 +10,6 @@
 namespace opdiff {
 namespace {
 
-std::string headline_of(const Failure& failure) {
-  switch (failure.kind) {
-    case Failure::Kind::kRefused:
-      return "refused at " + failure.stage;
-    case Failure::Kind::kFallback:
-      return "falls back: " + failure.message;
-    case Failure::Kind::kCrash:
-      return fmt::format("the process dies with {} at {}", failure.message, failure.stage);
-    default:
-      return "hangs at " + failure.stage;
-  }
-}
-
 Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) {
   const std::string signature = signature_of(failure);
   const SameCause same = [&](const Trial& trial) {
@@ -59,6 +46,19 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
 }
 
 }  // namespace
+
+std::string headline_of(const Failure& failure) {
+  switch (failure.kind) {
+    case Failure::Kind::kRefused:
+      return "refused at " + failure.stage;
+    case Failure::Kind::kFallback:
+      return "falls back: " + failure.message;
+    case Failure::Kind::kCrash:
+      return fmt::format("the process dies with {} at {}", failure.message, failure.stage);
+    default:
+      return "hangs at " + failure.stage;
+  }
+}
 
 Finding diagnose(const Trial& failed, const Knowledge& knowledge, Lab& lab) {
   const std::optional<Failure>& failure = failed.execution.failure;

@@ -9,4 +9,7 @@ namespace opdiff {
 // faults that are already known, the finding is about what those leave unexplained.
 Finding diagnose(const Trial& failed, const Knowledge& knowledge, Lab& lab);
 
+// What happened, without the conditions: "refused at load".
+std::string headline_of(const Failure& failure);
+
 }  // namespace opdiff

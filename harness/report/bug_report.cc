@@ -100,6 +100,7 @@ std::string expectation(const Finding& finding, const Standard& standard) {
           "differently give different results.",
           source);
     default:
+      if (trial.built.expected.at(0).empty()) return "These nodes come from a larger model.";
       return fmt::format("The model is valid by {}.", source);
   }
 }

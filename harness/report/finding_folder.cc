@@ -30,6 +30,7 @@ std::string script_for(const Backend& backend) {
 // Step-wise bounds rest on the faulty outputs, so they could fault a mended backend too. They serve
 // only where the free ones are too wide to show the fault.
 std::vector<Bounds> bounds_to_store(const Trial& trial, const Standard& standard) {
+  if (trial.built.expected.at(0).empty()) return std::vector<Bounds>(trial.built.test.calls.size());
   std::vector<Bounds> free;
   bool shows_fault = trial.deviations.empty();
   CallBounds allowed(trial.held_to(standard));

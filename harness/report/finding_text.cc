@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "reference_ops/core/collections.h"
+#include "targets/model_file.h"
 
 namespace opdiff {
 namespace {
@@ -56,8 +57,14 @@ Path folder_of(const Finding& finding, const TargetName& target, const RunReport
 std::string replay_command(const Finding& finding, const TargetName& target, const RunReport& run) {
   const std::optional<Tolerance>& tolerance = run.standard.tolerance;
   const std::optional<Profile> profile = run.standard.precision.profile;
+  // A reproducer without a case line is replayed from inside its folder.
+  const std::string what = run.command != "check" || finding.trial.spec
+                               ? "run " + shell_word(finding.trial.title)
+                           : finding.trial.built.expected.at(0).empty()
+                               ? "check " + model_file_name(finding.trial.graph().format)
+                               : "run .";
   return fmt::format(
-      "opdiff run {} -t {}{}{}{}", shell_word(finding.trial.title), shell_word(target.text),
+      "opdiff {} -t {}{}{}{}", what, shell_word(target.text),
       profile ? fmt::format(" --profile {}", name_of(*profile)) : "",
       tolerance ? fmt::format(" --rtol {} --atol {}", tolerance->relative, tolerance->absolute)
                 : "",

@@ -66,6 +66,9 @@ def show_fault() -> int:
             faults.append(f"call {call}: {len(outputs)} outputs should be {len(names)}")
             continue
         for k, port in enumerate(finding["outputs"]):
+            # The reference lacks an operator, and the fault is that the model does not run.
+            if not (folder / "arrays" / f"call{call}_expected{k}.npy").exists():
+                continue
             expected = array(f"call{call}_expected{k}", port["type"])
             limits = folder / "arrays" / f"call{call}_limits{k}.npy"
             if fault := fault_in(np.asarray(outputs[k]), expected, limits):

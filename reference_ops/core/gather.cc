@@ -38,7 +38,8 @@ struct CopyAxis {
 void copy_plane(const char* from, char* to, CopyAxis outer, CopyAxis inner, int64_t run) {
   const bool transposes = outer.from_step == run && inner.from_step != run;
   const int64_t inner_tile = transposes ? 16 : inner.length;
-  const int64_t outer_tile = transposes ? 256 : outer.length;
+  // Short rows of the result are written whole, and in order.
+  const int64_t outer_tile = !transposes ? outer.length : inner.length <= 64 ? 16 : 256;
   with_run_bytes(run, [&](auto bytes) {
     for (int64_t top = 0; top < outer.length; top += outer_tile) {
       const int64_t rows = std::min(outer_tile, outer.length - top);
@@ -77,26 +78,46 @@ std::vector<CopyAxis> copy_axes(const Shape& shape, const Ints& strides, int64_t
   return axes;
 }
 
-// Copies the picks of `axis` and the later ones, and returns the end of the result.
-char* copy_picks(const char* from, char* to, const std::vector<Ints>& offsets, size_t axis,
-                 int64_t run) {
-  const Ints& own = offsets[axis];
-  if (axis + 1 == offsets.size()) {
-    with_run_bytes(run, [&, count = std::ssize(own), picks = own.data(), from, to](auto bytes) {
+// The byte offsets that each axis picks. After the last axis come runs of bytes.
+class GridCopy {
+ public:
+  GridCopy(std::vector<Ints> offsets, int64_t run) : offsets_(std::move(offsets)), run_(run) {
+    const Ints& last = offsets_.back();
+    doubles_words_ = run == 4 && last.size() % 2 == 0;
+    for (int64_t j = 0; doubles_words_ && j < std::ssize(last); ++j)
+      doubles_words_ = last[j] == j / 2 * run;
+  }
+
+  // Copies from `axis` on, and returns the end of the result.
+  char* copy(const char* from, char* to, size_t axis = 0) const {
+    const Ints& own = offsets_[axis];
+    if (axis + 1 == offsets_.size()) {
+      copy_row(from, to, own.data(), std::ssize(own));
+      return to + own.size() * run_;
+    }
+    const char* before = to;
+    for (size_t j = 0; j < own.size(); ++j) {
+      char* const start = to;
+      to = j > 0 && own[j] == own[j - 1] ? std::copy<const char*>(before, start, start)
+                                         : copy(from + own[j], start, axis + 1);
+      before = start;
+    }
+    return to;
+  }
+
+ private:
+  void copy_row(const char* from, char* to, const int64_t* picks, int64_t count) const {
+    if (doubles_words_) return double_words(from, to, count / 2);
+    with_run_bytes(run_, [=](auto bytes) {
 #pragma GCC unroll 4
       for (int64_t j = 0; j < count; ++j) std::memcpy(to + j * bytes, from + picks[j], bytes);
     });
-    return to + own.size() * run;
   }
-  const char* before = to;
-  for (size_t j = 0; j < own.size(); ++j) {
-    char* const start = to;
-    to = j > 0 && own[j] == own[j - 1] ? std::copy<const char*>(before, start, start)
-                                       : copy_picks(from + own[j], start, offsets, axis + 1, run);
-    before = start;
-  }
-  return to;
-}
+
+  std::vector<Ints> offsets_;
+  int64_t run_;
+  bool doubles_words_;  // the commonest Resize
+};
 
 }  // namespace
 
@@ -141,7 +162,8 @@ Tensor gather_grid(const Tensor& data, const std::map<int64_t, Ints>& picks) {
     offsets.push_back(picks.contains(axis) ? picks.at(axis) : first_axes(shape[axis]));
     for (int64_t& offset : offsets.back()) offset *= strides[axis] * width;
   }
-  copy_picks(data.bytes().data(), result.writable_bytes(), offsets, 0, strides[last] * width);
+  GridCopy(std::move(offsets), strides[last] * width)
+      .copy(data.bytes().data(), result.writable_bytes());
   return result;
 }
 

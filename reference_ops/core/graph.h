@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -35,6 +36,8 @@ struct Node {
   Strings outputs;
   Attributes attributes{};
   std::string name{};
+  int64_t origin = -1;  // its place in a user's file; negative if it is not from there
+  int version = 0;      // of a TFLite operator; 0: the one that the converter would write
 
   friend bool operator==(const Node&, const Node&) = default;
 
@@ -106,6 +109,8 @@ struct Declaration {
   Quantization quantization{};
   Ints signature{};  // the shape, with -1 where a length may change; empty if none does
 
+  int64_t origin = -1;  // its number in the file
+
   [[nodiscard]] Port as_port(std::string name) const;
 };
 
@@ -123,6 +128,15 @@ constexpr std::string_view title_of(Format format) {
   return format == Format::kOnnx ? "ONNX" : "TFLite";
 }
 
+// Of TFLite's nodes, and of its stages in a case line.
+constexpr std::string_view kTflitePrefix = "tfl.";
+constexpr Format format_of(std::string_view op) {
+  return op.starts_with(kTflitePrefix) ? Format::kTflite : Format::kOnnx;
+}
+constexpr std::string_view without_prefix(std::string_view op) {
+  return op.substr(format_of(op) == Format::kTflite ? kTflitePrefix.size() : 0);
+}
+
 // TFLite has no opsets. Its operators share their mathematics with those of this one.
 constexpr int kOpsetOfTflite = 19;
 
@@ -136,6 +150,10 @@ struct Graph {
   // TFLite only.
   std::map<std::string, Declaration, std::less<>> declared{};
   std::vector<Variable> variables{};
+  int64_t origin = 0;  // the subgraph's number in the file
+
+  // Of a user's model: the values that no Tensor can hold, such as strings and sequences.
+  std::set<std::string, std::less<>> opaque{};
 
   [[nodiscard]] const Declaration& declaration(std::string_view name) const;
 };

@@ -78,11 +78,17 @@ Bounds bound_binary(const BoundInvocation& bounding) {
   return {Bound(typical, std::move(ranges))};
 }
 
+Activation activation_of(const Node& node, ActivationKind kind) {
+  const ActivationInfo& known = *std::ranges::find(all_activations(), kind, &ActivationInfo::kind);
+  return {kind, node.get("alpha", known.default_alpha.value_or(0)),
+          node.get("beta", known.default_beta.value_or(0))};
+}
+
 template <ActivationKind kKind>
 Tensors activate(const Invocation& call) {
   const Tensor& x = call.input(0, "X");
   kKind == ActivationKind::kRelu ? require_number(x, "X") : require_float(x);
-  const Activation function{kKind};
+  const Activation function = activation_of(call.node, kKind);
   Tensor y = x;
   for (int64_t i = 0; i < y.size(); ++i) {
     const double value = x.real_at(i);
@@ -104,7 +110,8 @@ Bounds bound_activation(const BoundInvocation& bounding) {
   const Tensor typical = activate<kKind>(bounding.call)[0];
   const ErrorModel model = bounding.model();
   Intervals ranges = bounding.inputs[0]->loaded(model);
-  for (Interval& range : ranges) range = model.store(Activation{kKind}.enclose(range, model));
+  const Activation function = activation_of(bounding.call.node, kKind);
+  for (Interval& range : ranges) range = model.store(function.enclose(range, model));
   return {Bound(typical, std::move(ranges))};
 }
 
@@ -136,8 +143,47 @@ Operator arithmetic(std::string_view op_type) {
 }
 
 template <ActivationKind kKind>
-Operator activation(std::string_view op_type) {
-  return {op_type, 1, 1, 1, {}, activate<kKind>, bound_activation<kKind>};
+Operator activation(std::string_view op_type, std::vector<AttributeRule> attributes = {}) {
+  return {op_type, 1, 1, 1, std::move(attributes), activate<kKind>, bound_activation<kKind>};
+}
+
+// NaN wins.
+template <bool kLargest>
+double extreme_of(double a, double b) {
+  return std::isnan(b) || (kLargest ? b > a : b < a) ? b : a;
+}
+
+template <bool kLargest>
+Tensors extreme(const Invocation& call) {
+  require_float(call.input(0, "A"));
+  require_same_type(call.input(0, "A"), "A", call.input(1, "B"), "B");
+  const Shape shape = broadcast_shapes(call.inputs[0]->shape(), call.inputs[1]->shape());
+  std::vector<double> values = broadcast_to(*call.inputs[0], shape).reals();
+  std::ranges::transform(values, broadcast_to(*call.inputs[1], shape).reals(), values.begin(),
+                         extreme_of<kLargest>);
+  return {Tensor::from_reals(call.inputs[0]->type(), shape, values)};
+}
+
+template <bool kLargest>
+Bounds bound_extreme(const BoundInvocation& bounding) {
+  const Tensor typical = extreme<kLargest>(bounding.call)[0];
+  const ErrorModel model = bounding.model();
+  const Ints left = broadcast_positions(bounding.call.inputs[0]->shape(), typical.shape());
+  const Ints right = broadcast_positions(bounding.call.inputs[1]->shape(), typical.shape());
+  Intervals ranges;
+  for (size_t i = 0; i < left.size(); ++i) {
+    const Interval a = model.load(bounding.inputs[0]->range(left[i]));
+    const Interval b = model.load(bounding.inputs[1]->range(right[i]));
+    ranges.push_back(a.bounded() && b.bounded() ? Interval{extreme_of<kLargest>(a.low, b.low),
+                                                           extreme_of<kLargest>(a.high, b.high)}
+                                                : Interval::unbounded());
+  }
+  return {Bound(typical, std::move(ranges))};
+}
+
+template <bool kLargest>
+Operator extreme_operator(std::string_view op_type) {
+  return {op_type, 1, 2, 1, {}, extreme<kLargest>, bound_extreme<kLargest>};
 }
 
 }  // namespace
@@ -151,6 +197,16 @@ Operators elementwise_operators() {
       activation<ActivationKind::kSigmoid>("Sigmoid"),
       activation<ActivationKind::kTanh>("Tanh"),
       activation<ActivationKind::kRelu>("Relu"),
+      activation<ActivationKind::kSoftsign>("Softsign"),
+      activation<ActivationKind::kSoftplus>("Softplus"),
+      activation<ActivationKind::kElu>("Elu", {{"alpha"}}),
+      activation<ActivationKind::kLeakyRelu>("LeakyRelu", {{"alpha"}}),
+      activation<ActivationKind::kThresholdedRelu>("ThresholdedRelu", {{"alpha"}}),
+      activation<ActivationKind::kHardSigmoid>("HardSigmoid", {{"alpha"}, {"beta"}}),
+      extreme_operator<false>("Min"),
+      extreme_operator<true>("Max"),
+      extreme_operator<false>("tfl.MINIMUM"),
+      extreme_operator<true>("tfl.MAXIMUM"),
       {"Floor", 1, 1, 1, {}, round_to_whole<false>, bound_whole<false>},
       {"Ceil", 1, 1, 1, {}, round_to_whole<true>, bound_whole<true>},
   };

@@ -50,6 +50,8 @@ LstmGrids grids_of(const LstmLayer& layer) {
   return grids;
 }
 
+}  // namespace
+
 Recurrence recurrence_of(const LstmLayer& layer) {
   Recurrence op;
   op.steps = layer.steps;
@@ -73,6 +75,8 @@ Recurrence recurrence_of(const LstmLayer& layer) {
   op.keeps_state = true;
   return op;
 }
+
+namespace {
 
 // Lays the real values of the operands out as ONNX has them.
 class Lowering {

@@ -1,5 +1,6 @@
 #include "reference_ops/resize/resize.h"
 
+#include "reference_ops/resize/axis_maps.h"
 #include "reference_ops/resize/geometry.h"
 #include "reference_ops/tflite/integer_bilinear.h"
 #include "reference_ops/tflite/operators.h"
@@ -93,6 +94,10 @@ Bounds bound_image(const BoundInvocation& bounding) {
 }
 
 }  // namespace
+
+std::vector<AxisMap> axis_maps(const Invocation& call) {
+  return opdiff::axis_maps(geometry_of(call), call);
+}
 
 Operators resize_operators() {
   const std::vector<AttributeRule> flags{{"align_corners"}, {"half_pixel_centers"}};

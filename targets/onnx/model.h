@@ -8,8 +8,7 @@
 namespace opdiff {
 
 // A case without calls. Its bytes hold any external data, so they stand alone.
-Case read_onnx(std::string_view bytes, const std::optional<Path>& folder = {},
-               Strictness strictness = Strictness::kStrict);
+Case read_onnx(std::string_view bytes, const std::optional<Path>& folder = {});
 
 std::string write_onnx(const Graph& graph);
 

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "reference_ops/core/collections.h"
+#include "reference_ops/core/wiring.h"
+#include "targets/onnx/messages.h"
 #include "targets/onnx/model.h"
 #include "targets/onnx/tensor_proto.h"
 
@@ -12,7 +14,19 @@ namespace {
 
 bool is_default_domain(std::string_view domain) { return is_one_of(domain, {"", "ai.onnx"}); }
 
-Attribute read_attribute(onnx::AttributeProto& proto, const std::optional<Path>& folder) {
+struct OnnxReader {
+  const std::optional<Path>& folder;
+  int opset;
+  bool is_lenient;
+  int depth = 0;
+
+  [[nodiscard]] Graph read_graph(onnx::GraphProto& proto) const;
+  void read_initializers(onnx::GraphProto& proto, Graph& graph) const;
+  [[nodiscard]] Node read_node(onnx::NodeProto& proto) const;
+  [[nodiscard]] Attribute read_attribute(onnx::AttributeProto& proto) const;
+};
+
+Attribute OnnxReader::read_attribute(onnx::AttributeProto& proto) const {
   using Proto = onnx::AttributeProto;
   switch (proto.type()) {
     case Proto::INT:
@@ -27,7 +41,11 @@ Attribute read_attribute(onnx::AttributeProto& proto, const std::optional<Path>&
       return Floats(proto.floats().begin(), proto.floats().end());
     case Proto::STRINGS:
       return Strings(proto.strings().begin(), proto.strings().end());
+    case Proto::GRAPH:
+      return std::make_shared<const Graph>(
+          OnnxReader{folder, opset, true, depth + 1}.read_graph(*proto.mutable_g()));
     case Proto::TENSOR:
+      if (is_lenient && proto.t().data_type() == onnx::TensorProto::STRING) return OtherAttribute{};
       return from_proto(*proto.mutable_t(), folder);
     case Proto::SPARSE_TENSOR:
       return from_proto(*proto.mutable_sparse_tensor(), folder);
@@ -36,7 +54,7 @@ Attribute read_attribute(onnx::AttributeProto& proto, const std::optional<Path>&
   }
 }
 
-Node read_node(onnx::NodeProto& proto, const std::optional<Path>& folder) {
+Node OnnxReader::read_node(onnx::NodeProto& proto) const {
   Node node{
       is_default_domain(proto.domain()) ? proto.op_type() : proto.domain() + "." + proto.op_type(),
       {proto.input().begin(), proto.input().end()},
@@ -44,42 +62,11 @@ Node read_node(onnx::NodeProto& proto, const std::optional<Path>& folder) {
       {},
       proto.name()};
   for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
-    OPDIFF_REQUIRE(
-        node.attributes.emplace(attribute.name(), read_attribute(attribute, folder)).second,
-        "node '{}' ({}) has attribute {} twice", node.name, node.op_type, attribute.name());
+    OPDIFF_REQUIRE(node.attributes.emplace(attribute.name(), read_attribute(attribute)).second,
+                   "node '{}' ({}) has attribute {} twice", node.name, node.op_type,
+                   attribute.name());
   }
   return node;
-}
-
-// Graph editors leave nodes unsorted, and runtimes take that. Nodes on a cycle come last.
-std::vector<Node> in_order_of_use(std::vector<Node> nodes) {
-  std::map<std::string_view, size_t> producers;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    for (const std::string& name : nodes[i].outputs) producers.emplace(name, i);
-  }
-  std::vector<std::vector<size_t>> readers(nodes.size());
-  std::vector<size_t> awaited(nodes.size());
-  std::set<size_t> ready;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    for (const std::string& name : nodes[i].inputs) {
-      if (name.empty() || !producers.contains(name)) continue;
-      readers[producers.at(name)].push_back(i);
-      ++awaited[i];
-    }
-    if (awaited[i] == 0) ready.insert(i);
-  }
-  std::vector<Node> sorted;
-  while (!ready.empty()) {
-    const size_t next = ready.extract(ready.begin()).value();
-    sorted.push_back(std::move(nodes[next]));
-    for (const size_t reader : readers[next]) {
-      if (--awaited[reader] == 0) ready.insert(reader);
-    }
-  }
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    if (awaited[i] > 0) sorted.push_back(std::move(nodes[i]));
-  }
-  return sorted;
 }
 
 Port read_port(std::string_view role, const onnx::ValueInfoProto& proto) {
@@ -99,46 +86,95 @@ Port read_port(std::string_view role, const onnx::ValueInfoProto& proto) {
   });
 }
 
-int read_opset(const onnx::ModelProto& model) {
-  for (const auto& imported : model.opset_import()) {
-    if (!is_default_domain(imported.domain())) continue;
-    return static_cast<int>(std::clamp<int64_t>(imported.version(), 0, INT_MAX));
-  }
-  fail("the model imports no opset for ONNX's default domain");
+bool holds_tensors(const onnx::ValueInfoProto& proto) {
+  return proto.type().has_tensor_type() &&
+         proto.type().tensor_type().elem_type() != onnx::TensorProto::STRING;
 }
 
-}  // namespace
+bool is_untyped(const onnx::ValueInfoProto& proto) {
+  return proto.type().value_case() == onnx::TypeProto::VALUE_NOT_SET ||
+         (proto.type().has_tensor_type() && proto.type().tensor_type().elem_type() == 0);
+}
 
-Case read_onnx(std::string_view bytes, const std::optional<Path>& folder,
-               Strictness /*strictness*/) {
-  onnx::ModelProto model;
-  OPDIFF_REQUIRE(
-      model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && model.has_graph(),
-      "it is not an ONNX model, or is cut short");
-  onnx::GraphProto& proto = *model.mutable_graph();
-  Graph graph;
-  graph.opset = read_opset(model);
+bool gives_no_tensor(const Node& node) {
+  return is_one_of(node.op_type,
+                   {"SequenceConstruct", "SequenceEmpty", "SequenceErase", "SequenceInsert",
+                    "SequenceMap", "SplitToSequence", "Optional", "ai.onnx.ml.ZipMap"});
+}
+
+void OnnxReader::read_initializers(onnx::GraphProto& proto, Graph& graph) const {
   const auto add_constant = [&](const std::string& name, Tensor value) {
     OPDIFF_REQUIRE(graph.constants.emplace(name, std::move(value)).second,
                    "two initializers are named '{}'", name);
   };
   for (auto& dense : *proto.mutable_initializer()) {
-    add_constant(dense.name(), from_proto(dense, folder));
+    if (is_lenient && dense.data_type() == onnx::TensorProto::STRING) {
+      graph.opaque.insert(dense.name());
+      continue;
+    }
+    Tensor value = from_proto(dense, folder);
+    // Or a large model would be held twice.
+    if (is_lenient && depth == 0 && dense.has_raw_data() && value.type_info().bits >= 8)
+      std::string().swap(*dense.mutable_raw_data());
+    add_constant(dense.name(), std::move(value));
   }
   for (auto& sparse : *proto.mutable_sparse_initializer()) {
     Tensor value = from_proto(sparse, folder);
     add_constant(sparse.values().name(), std::move(value));
   }
-  for (const auto& input : proto.input()) graph.inputs.push_back(read_port("input", input));
-  for (const auto& output : proto.output()) {
-    const bool is_untyped =
-        output.type().value_case() == onnx::TypeProto::VALUE_NOT_SET ||
-        (output.type().has_tensor_type() && output.type().tensor_type().elem_type() == 0);
-    graph.outputs.push_back(is_untyped ? Port{.name = output.name(), .has_type = false}
-                                       : read_port("output", output));
+}
+
+Graph OnnxReader::read_graph(onnx::GraphProto& proto) const {
+  Graph graph;
+  graph.opset = opset;
+  read_initializers(proto, graph);
+  const auto port = [&](std::string_view role, const onnx::ValueInfoProto& value) {
+    const bool is_opaque = is_lenient && !is_untyped(value) && !holds_tensors(value);
+    if (is_opaque) graph.opaque.insert(value.name());
+    return is_opaque || (is_untyped(value) && (is_lenient || role == "output"))
+               ? Port{.name = value.name(), .has_type = false}
+               : read_port(role, value);
+  };
+  for (const auto& input : proto.input()) graph.inputs.push_back(port("input", input));
+  for (const auto& output : proto.output()) graph.outputs.push_back(port("output", output));
+  for (auto& source : *proto.mutable_node()) {
+    Node node = read_node(source);
+    if (is_lenient) node.origin = std::ssize(graph.nodes);
+    if (gives_no_tensor(node)) graph.opaque.insert(node.outputs.begin(), node.outputs.end());
+    graph.nodes.push_back(std::move(node));
   }
-  for (auto& node : *proto.mutable_node()) graph.nodes.push_back(read_node(node, folder));
   graph.nodes = in_order_of_use(std::move(graph.nodes));
+  return graph;
+}
+
+}  // namespace
+
+onnx::ModelProto parse_onnx(std::string_view bytes) {
+  onnx::ModelProto model;
+  OPDIFF_REQUIRE(
+      model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && model.has_graph(),
+      "it is not an ONNX model, or is cut short");
+  return model;
+}
+
+int opset_of(const onnx::ModelProto& model) {
+  for (const auto& imported : model.opset_import()) {
+    if (is_default_domain(imported.domain()))
+      return static_cast<int>(std::clamp<int64_t>(imported.version(), 0, INT_MAX));
+  }
+  return 0;
+}
+
+Graph read_any_graph(onnx::GraphProto& proto, int opset, const std::optional<Path>& folder) {
+  return OnnxReader{folder, opset, true}.read_graph(proto);
+}
+
+Case read_onnx(std::string_view bytes, const std::optional<Path>& folder) {
+  onnx::ModelProto model = parse_onnx(bytes);
+  OPDIFF_REQUIRE(std::ranges::any_of(model.opset_import(), is_default_domain,
+                                     &onnx::OperatorSetIdProto::domain),
+                 "the model imports no opset for ONNX's default domain");
+  Graph graph = OnnxReader{folder, opset_of(model), false}.read_graph(*model.mutable_graph());
   const bool fits_one_message = model.ByteSizeLong() <= kMaxFileBytes;
   return {std::move(graph), {}, fits_one_message ? model.SerializeAsString() : ""};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "targets/onnx/messages.h"
 #include "targets/onnx/model.h"
 #include "targets/onnx/tensor_proto.h"
 
@@ -15,6 +16,20 @@ int ir_version_for(int opset) {
   constexpr std::array kFirstOpsetOfNext{10, 11, 12, 15, 19, 21, 23, 24, 25};
   return kLowest + static_cast<int>(std::ranges::count_if(
                        kFirstOpsetOfNext, [&](int first) { return opset >= first; }));
+}
+
+void write_graph(const Graph& graph, onnx::GraphProto& proto) {
+  proto.set_name("case");
+  for (const Port& port : graph.inputs) write_port(port, *proto.add_input());
+  for (const Port& port : graph.outputs) write_port(port, *proto.add_output());
+  for (const auto& [name, value] : graph.constants) to_proto(value, name, *proto.add_initializer());
+  for (const Node& node : graph.nodes) write_node(node, *proto.add_node());
+}
+
+// Of "domain.OpType"; empty for ONNX's own.
+std::string domain_of(const Node& node) {
+  const size_t dot = node.op_type.rfind('.');
+  return dot == std::string::npos ? "" : node.op_type.substr(0, dot);
 }
 
 struct AttributeWriter {
@@ -49,16 +64,21 @@ struct AttributeWriter {
     to_proto(value, "", *proto.mutable_t());
     return Proto::TENSOR;
   }
-  Proto::AttributeType operator()(const Subgraph& /*unused*/) const {
-    return (*this)(OtherAttribute{});
+  Proto::AttributeType operator()(const Subgraph& value) const {
+    write_graph(*value, *proto.mutable_g());
+    return Proto::GRAPH;
   }
   Proto::AttributeType operator()(OtherAttribute /*unused*/) const {
     fail("attribute {} is of a kind that cannot be written", proto.name());
   }
 };
 
+}  // namespace
+
 void write_node(const Node& node, onnx::NodeProto& proto) {
-  proto.set_op_type(node.op_type);
+  const std::string domain = domain_of(node);
+  proto.set_op_type(node.op_type.substr(domain.empty() ? 0 : domain.size() + 1));
+  if (!domain.empty()) proto.set_domain(domain);
   proto.set_name(node.name);
   for (const std::string& name : node.inputs) proto.add_input(name);
   for (const std::string& name : node.outputs) proto.add_output(name);
@@ -73,6 +93,7 @@ void write_port(const Port& port, onnx::ValueInfoProto& proto) {
   proto.set_name(port.name);
   if (!port.has_type) return;
   auto& declared = *proto.mutable_type()->mutable_tensor_type();
+  declared.clear_shape();
   declared.set_elem_type(static_cast<int>(port.type));
   if (!port.dimensions) return;
   auto& shape = *declared.mutable_shape();
@@ -86,8 +107,6 @@ void write_port(const Port& port, onnx::ValueInfoProto& proto) {
   }
 }
 
-}  // namespace
-
 std::string write_onnx(const Graph& graph) {
   onnx::ModelProto model;
   model.set_ir_version(ir_version_for(graph.opset));
@@ -95,12 +114,14 @@ std::string write_onnx(const Graph& graph) {
   auto& imported = *model.add_opset_import();
   imported.set_domain("");
   imported.set_version(graph.opset);
-  onnx::GraphProto& proto = *model.mutable_graph();
-  proto.set_name("case");
-  for (const Port& port : graph.inputs) write_port(port, *proto.add_input());
-  for (const Port& port : graph.outputs) write_port(port, *proto.add_output());
-  for (const auto& [name, value] : graph.constants) to_proto(value, name, *proto.add_initializer());
-  for (const Node& node : graph.nodes) write_node(node, *proto.add_node());
+  std::set<std::string> domains{""};
+  for (const Node& node : graph.nodes) {
+    if (!domains.insert(domain_of(node)).second) continue;
+    auto& other = *model.add_opset_import();
+    other.set_domain(domain_of(node));
+    other.set_version(1);
+  }
+  write_graph(graph, *model.mutable_graph());
   OPDIFF_REQUIRE(model.ByteSizeLong() <= kMaxFileBytes,
                  "the model has {} bytes, past the limit of {} for one that is sent to a target",
                  model.ByteSizeLong(), kMaxFileBytes);

@@ -77,10 +77,44 @@ std::map<std::string_view, OptionsTable> make_tables() {
   };
 }
 
+// Of common operators that the reference lacks, so that a reproducer can be written afresh.
+std::map<std::string_view, OptionsTable> with_other_tables(
+    std::map<std::string_view, OptionsTable> tables) {
+  const auto windowed = [](std::vector<OptionField> own) {
+    append(own, {{"padding", 0, kByte}, {"stride_w", 1, kInt}, {"stride_h", 2, kInt}});
+    return own;
+  };
+  const OptionsTable pool{
+      5, windowed({{"filter_width", 3, kInt}, {"filter_height", 4, kInt}, activation(5)})};
+  const OptionsTable reducer{27, {{"keep_dims", 0, kByte}}};
+  tables.insert({
+      {"CONV_2D",
+       {1, windowed({activation(3),
+                     {"dilation_w_factor", 4, kInt, 1},
+                     {"dilation_h_factor", 5, kInt, 1},
+                     {"quantized_bias_type", 6, kByte}})}},
+      {"DEPTHWISE_CONV_2D",
+       {2, windowed({{"depth_multiplier", 3, kInt},
+                     activation(4),
+                     {"dilation_w_factor", 5, kInt, 1},
+                     {"dilation_h_factor", 6, kInt, 1}})}},
+      {"TRANSPOSE_CONV", {49, windowed({activation(3), {"quantized_bias_type", 4, kByte}})}},
+      {"AVERAGE_POOL_2D", pool},
+      {"MAX_POOL_2D", pool},
+      {"MEAN", reducer},
+      {"SUM", reducer},
+      {"REDUCE_MAX", reducer},
+      {"SOFTMAX", {9, {{"beta", 0, kFloat}}}},
+      {"LEAKY_RELU", {75, {{"alpha", 0, kFloat}}}},
+      {"DIV", {29, {activation(0)}}},
+  });
+  return tables;
+}
+
 }  // namespace
 
 const OptionsTable& options_of(std::string_view builtin) {
-  static const std::map<std::string_view, OptionsTable> tables = make_tables();
+  static const std::map<std::string_view, OptionsTable> tables = with_other_tables(make_tables());
   static const OptionsTable none;
   const auto found = tables.find(builtin);
   return found == tables.end() ? none : found->second;

@@ -5,7 +5,9 @@
 // TFLite's numbers for operators, their options and element types.
 namespace opdiff::tfl {
 
-constexpr std::string_view kPrefix = "tfl.";
+// A custom operator is named "CUSTOM.ITS_NAME".
+constexpr int kCustomCode = 32;
+constexpr std::string_view kCustomPrefix = "CUSTOM.";
 
 std::string builtin_name(int64_t code);
 int builtin_code(std::string_view name);

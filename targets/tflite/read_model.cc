@@ -16,7 +16,7 @@ namespace file = tfl::file;
 using tfl::OptionField;
 
 constexpr size_t kMaxNesting = 8;
-constexpr int kCustomCode = 32;
+
 constexpr std::string_view kDamaged = "the TFLite model is cut short or damaged";
 
 // An absent vector is an empty one.
@@ -61,8 +61,10 @@ Quantization read_quantization(const file::Quantization* given, const Shape& sha
 // What the subgraphs of one file share.
 class ModelReader {
  public:
-  explicit ModelReader(std::string_view bytes)
-      : bytes_(bytes), verifier_(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()) {
+  ModelReader(std::string_view bytes, bool is_lenient)
+      : is_lenient_(is_lenient),
+        bytes_(bytes),
+        verifier_(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()) {
     OPDIFF_REQUIRE(has_tflite_identifier(bytes),
                    "it is not a TFLite model: bytes 4 to 7 must be TFL3");
     OPDIFF_REQUIRE(file::VerifyModelBuffer(verifier_), "{}", kDamaged);
@@ -71,6 +73,7 @@ class ModelReader {
   }
 
   [[nodiscard]] const file::Model& model() const { return *file::GetModel(bytes_.data()); }
+  [[nodiscard]] bool is_lenient() const { return is_lenient_; }
   Graph read_graph(int64_t index);
 
   // Null for a tensor without data. Tensors that share a buffer share their bytes.
@@ -140,6 +143,7 @@ class ModelReader {
     return std::string(field.words[value]);
   }
 
+  bool is_lenient_;
   std::string_view bytes_;
   flatbuffers::Verifier verifier_;
   std::map<std::pair<uint32_t, ElementType>, Tensor> constants_;
@@ -158,7 +162,14 @@ class GraphReader {
     for (size_t k = 0; k < size_of(source_.tensors()); ++k) {
       const file::Tensor& tensor = *source_.tensors()->Get(k);
       names_.push_back(free_name(flatbuffers::GetString(tensor.name()), k));
-      within(fmt::format("tensor '{}'", names_.back()), [&] { declare(tensor, names_.back()); });
+      try {
+        within(fmt::format("tensor '{}'", names_.back()), [&] { declare(tensor, names_.back()); });
+      } catch (const Error&) {
+        if (!owner_.is_lenient()) throw;
+        graph_.declared[names_.back()] = {};
+        graph_.opaque.insert(names_.back());
+      }
+      graph_.declared.at(names_.back()).origin = static_cast<int64_t>(k);
     }
     graph_.inputs = ports(source_.inputs(), is_main);
     for (size_t k = 0; k < size_of(source_.operators()); ++k) {
@@ -226,19 +237,53 @@ class GraphReader {
     const file::OperatorCode& code =
         entry(owner_.model().operator_codes(), op.code_index(), "operator code");
     const int builtin = std::max<int>(code.code(), code.short_code());
-    const std::string name = builtin == kCustomCode
-                                 ? "CUSTOM." + flatbuffers::GetString(code.custom_name())
-                                 : tfl::builtin_name(builtin);
-    Node node{std::string(tfl::kPrefix) + name, names_of(op.inputs()), names_of(op.outputs()),
+    const std::string name =
+        builtin == tfl::kCustomCode
+            ? std::string(tfl::kCustomPrefix) + flatbuffers::GetString(code.custom_name())
+            : tfl::builtin_name(builtin);
+    Node node{std::string(kTflitePrefix) + name, names_of(op.inputs()), names_of(op.outputs()),
               owner_.read_options(op, name), std::to_string(number)};
+    if (owner_.is_lenient()) note_source(op, code, number, node);
     if (name.ends_with("LSTM") && size_of(op.intermediates()) > 0)
       node.attributes["intermediates"] = names_of(op.intermediates());
     if (tfl::is_basic_lstm(node) && node.outputs.size() > 2) {
       node.attributes["scratch"] = Strings(node.outputs.begin() + 2, node.outputs.end());
       node.outputs.resize(2);
     }
+    rename_written_states(node, numbers<int64_t>(op.outputs()));
     add_state_outputs(node, numbers<int64_t>(op.inputs()));
     graph_.nodes.push_back(std::move(node));
+  }
+
+  static void note_source(const file::Operator& op, const file::OperatorCode& code, size_t number,
+                          Node& node) {
+    node.origin = static_cast<int64_t>(number);
+    node.version = code.version();
+    const auto has_fields = [](const void* table, int known) {
+      return table && flatbuffers::ReadScalar<flatbuffers::voffset_t>(
+                          static_cast<const flatbuffers::Table*>(table)->GetVTable()) >
+                          flatbuffers::FieldIndexToOffset(known);
+    };
+    constexpr int kOperatorFields = 9;
+    if ((tfl::options_of(without_prefix(node.op_type)).fields.empty() &&
+         has_fields(op.options(), 0)) ||
+        size_of(op.custom_options()) > 0 || has_fields(&op, kOperatorFields))
+      node.attributes.emplace("options", OtherAttribute{});
+  }
+
+  // Any other operator may write a state too.
+  void rename_written_states(Node& node, const Ints& outputs) {
+    for (size_t slot = 0; slot < std::min(outputs.size(), node.outputs.size()); ++slot) {
+      if (first_names_.contains(outputs[slot])) node.outputs[slot] = next_state(outputs[slot]);
+    }
+  }
+
+  const std::string& next_state(int64_t tensor) {
+    std::string& name = names_[tensor];
+    const Declaration declared = graph_.declaration(name);
+    name = free_name(first_names_.at(tensor), graph_.declared.size());
+    graph_.declared.emplace(name, declared);
+    return name;
   }
 
   // An LSTM overwrites its states. Here each new state is an output, which later nodes read.
@@ -251,11 +296,7 @@ class GraphReader {
       for (const size_t slot : {slots.h, slots.c}) {
         OPDIFF_REQUIRE(node.has_input(slot) && first_names_.contains(inputs[slot]),
                        "input {} must be a variable tensor, but is not", slot);
-        std::string& name = names_[inputs[slot]];
-        const Declaration declared = graph_.declaration(name);
-        name = free_name(first_names_.at(inputs[slot]), graph_.declared.size());
-        graph_.declared.emplace(name, declared);
-        node.outputs.push_back(name);
+        node.outputs.push_back(next_state(inputs[slot]));
       }
     }
   }
@@ -267,7 +308,7 @@ class GraphReader {
     for (const Variable& variable : graph_.variables) given.insert(variable.name);
     for (const Node& node : graph_.nodes) {
       for (const std::string& name : node.inputs) {
-        if (name.empty() || given.contains(name)) continue;
+        if (name.empty() || given.contains(name) || graph_.opaque.contains(name)) continue;
         const Declaration& declared = graph_.declaration(name);
         if (element_count(declared.shape) == 0)
           graph_.constants.emplace(name, Tensor(declared.type, declared.shape));
@@ -308,6 +349,7 @@ Graph ModelReader::read_graph(int64_t index) {
                  "subgraphs are shared past the limit of 64 uses for each");
   open_.push_back(index);
   Graph graph = GraphReader(*this, source).read(index == 0);
+  graph.origin = index;
   open_.pop_back();
   return graph;
 }
@@ -318,13 +360,19 @@ bool has_tflite_identifier(std::string_view bytes) {
   return bytes.size() >= 8 && bytes.substr(4, 4) == file::ModelIdentifier();
 }
 
-Case read_tflite(std::string_view bytes, Strictness /*strictness*/) {
+Case read_tflite(std::string_view bytes) {
   OPDIFF_REQUIRE(bytes.size() < FLATBUFFERS_MAX_BUFFER_SIZE,
                  "it has {} bytes, past the limit of a FlatBuffer", bytes.size());
   // A copy of its own is aligned.
   Case test{{}, {}, std::string(bytes)};
-  test.graph = ModelReader(test.model_bytes).read_graph(0);
+  test.graph = ModelReader(test.model_bytes, false).read_graph(0);
   return test;
+}
+
+Graph read_any_tflite(const std::string& bytes, int64_t subgraph) {
+  OPDIFF_REQUIRE(bytes.size() < FLATBUFFERS_MAX_BUFFER_SIZE,
+                 "it has {} bytes, past the limit of a FlatBuffer", bytes.size());
+  return ModelReader(bytes, true).read_graph(subgraph);
 }
 
 }  // namespace opdiff

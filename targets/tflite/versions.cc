@@ -70,7 +70,7 @@ int glue_version(std::string_view name, const Signature& s) {
 }  // namespace
 
 int operator_version(const Node& node, const Graph& graph) {
-  const std::string name = node.op_type.substr(kPrefix.size());
+  const std::string name = node.op_type.substr(kTflitePrefix.size());
   const Signature s{node, graph};
   if (name.ends_with("LSTM")) return lstm_version(name, s);
   if (name == "SLICE") {

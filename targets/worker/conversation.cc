@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "reference_ops/core/text.h"
+#include "targets/interrupt.h"
 #include "targets/model_file.h"
 #include "targets/worker/embedded.h"
 
@@ -54,18 +55,21 @@ const std::string& Conversation::version() {
 }
 
 Conversation::Reply Conversation::ask(const Message& request, const std::string& stage,
-                                      Seconds patience) {
+                                      Seconds patience, std::string_view model) {
   version();
-  return exchange(encode(request), stage, patience);
+  Reply reply;
+  encode(request, model, [&](std::string_view bytes) { reply = exchange(bytes, stage, patience); });
+  return reply;
 }
 
 Conversation::Reply Conversation::load(const Case& test, Seconds patience, Placement& placement) {
   version();
   process_->take_output();
-  Message request{Message::Kind::kLoad, "", model_of(test)};
+  Message request{Message::Kind::kLoad};
   for (const Port& port : test.graph.outputs) request.names.push_back(port.name);
   request.tensors.resize(request.names.size());
-  Reply reply = ask(request, "load", patience);
+  Reply reply = test.model_bytes.empty() ? ask(request, "load", patience, model_of(test))
+                                         : ask(request, "load", patience, test.model_bytes);
   if (reply.message.tensors.size() > (timed_ ? 1 : 0))
     placement = Placement::of(reply.message.tensors[0]);
   // Whatever the CPU then does says nothing of the delegate.
@@ -74,12 +78,19 @@ Conversation::Reply Conversation::load(const Case& test, Seconds patience, Place
   return reply;
 }
 
+void Conversation::renew() {
+  if (process_ &&
+      (!is_idle_ || interrupted() || ask({Message::Kind::kRenew}, "start", kExitPatience).failure))
+    process_.reset();
+}
+
 Conversation::Reply Conversation::exchange(std::string_view request, const std::string& stage,
                                            Seconds patience) {
   using Progress = Process::Progress;
   const Clock::time_point deadline = after(patience);
   std::string bytes;
   uint32_t length = 0;
+  is_idle_ = false;
   Progress progress = process_->send(request, deadline);
   if (progress == Progress::kDone) progress = process_->receive(sizeof length, bytes, deadline);
   if (progress == Progress::kDone) {
@@ -94,6 +105,7 @@ Conversation::Reply Conversation::exchange(std::string_view request, const std::
     const std::string ending = process_->wait(after(kExitPatience));
     return lost(Failure::Kind::kCrash, stage, ending.empty() ? "exit status 0" : ending);
   }
+  is_idle_ = true;
   try {
     return understand(decode(bytes), stage);
   } catch (const Error& error) {

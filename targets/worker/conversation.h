@@ -21,10 +21,12 @@ class Conversation {
 
   // As the backend reports it. Throws if the backend cannot start.
   const std::string& version();
-  Reply ask(const Message& request, const std::string& stage, Seconds patience);
+  Reply ask(const Message& request, const std::string& stage, Seconds patience,
+            std::string_view model = {});
   // With the placement that the reply gives, and a fallback if a delegate took no node.
   Reply load(const Case& test, Seconds patience, Placement& placement);
-  void end() { process_.reset(); }
+  // Leaves nothing of earlier cases in the backend.
+  void renew();
 
  private:
   Reply exchange(std::string_view request, const std::string& stage, Seconds patience);
@@ -34,6 +36,7 @@ class Conversation {
   TargetName target_;
   std::string python_;
   bool timed_;
+  bool is_idle_ = true;  // false if an interrupt cut an exchange short
   std::optional<Process> process_;
   std::string version_;
 };

@@ -29,12 +29,19 @@ Tensor to_tensor(const wire::Array& array) {
 }  // namespace
 
 std::string encode(const Message& message) {
-  size_t payload = message.model.size();
+  std::string bytes;
+  encode(message, message.model, [&](std::string_view part) { bytes += part; });
+  return bytes;
+}
+
+void encode(const Message& message, std::string_view model,
+            const std::function<void(std::string_view)>& take) {
+  size_t payload = model.size();
   for (const Tensor& tensor : message.tensors) payload += tensor.bytes().size();
   constexpr size_t kMaxPayload = 2'000'000'000;
   OPDIFF_REQUIRE(payload <= kMaxPayload, "a worker takes at most {} bytes at once, but this is {}",
                  kMaxPayload, payload);
-  flatbuffers::FlatBufferBuilder builder;
+  flatbuffers::FlatBufferBuilder builder(payload + 256 * (message.tensors.size() + 4));
   std::vector<flatbuffers::Offset<wire::Array>> arrays;
   for (size_t k = 0; k < message.tensors.size(); ++k) {
     const Tensor& tensor = message.tensors[k];
@@ -43,13 +50,11 @@ std::string encode(const Message& message) {
         builder.CreateVector(tensor.shape()), byte_vector(builder, tensor.bytes())));
   }
   wire::FinishEnvelopeBuffer(
-      builder,
-      wire::CreateEnvelope(builder, static_cast<wire::Kind>(message.kind),
-                           byte_vector(builder, message.text), byte_vector(builder, message.model),
-                           builder.CreateVector(arrays)));
-  const uint32_t length = builder.GetSize();
-  return std::string(reinterpret_cast<const char*>(&length), sizeof length)
-      .append(reinterpret_cast<const char*>(builder.GetBufferPointer()), length);
+      builder, wire::CreateEnvelope(builder, static_cast<wire::Kind>(message.kind),
+                                    byte_vector(builder, message.text), byte_vector(builder, model),
+                                    builder.CreateVector(arrays)));
+  builder.PushElement<uint32_t>(builder.GetSize());
+  take({reinterpret_cast<const char*>(builder.GetCurrentBufferPointer()), builder.GetSize()});
 }
 
 Message decode(std::string_view bytes) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "reference_ops/core/graph.h"
 
 namespace opdiff {
@@ -16,7 +18,8 @@ struct Message {
     kCrashed,
     kUnload,
     kRepeat,
-    kMemory
+    kMemory,
+    kRenew
   };
   Kind kind;
   std::string text{};
@@ -27,6 +30,9 @@ struct Message {
 
 // With its length in front.
 std::string encode(const Message& message);
+// The same, with this model in place of the message's: a large one is then copied only once.
+void encode(const Message& message, std::string_view model,
+            const std::function<void(std::string_view)>& take);
 // Without it. Throws unless the bytes are a whole, valid message.
 Message decode(std::string_view bytes);
 

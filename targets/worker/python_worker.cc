@@ -26,7 +26,7 @@ class PythonWorker final : public Target {
     return execution;
   }
 
-  void restart() override { worker_.end(); }
+  void restart() override { worker_.renew(); }
   std::string version() override { return worker_.version(); }
 
  private:

@@ -9,18 +9,19 @@ namespace {
 
 using namespace simd;
 
-// Σ r^(n − kFirst) / n!, from n = kFirst to 13.
+// 1 / n! + x / (n + 2)! + x² / (n + 4)! ..., up to 13!. The even and the odd terms of a series are
+// summed apart, as one long chain would leave the processor waiting.
 template <int kFirst>
-Doubles taylor_tail(Doubles r) {
+Doubles every_second_term(Doubles x) {
   constexpr double kCoefficient = [] {
     double factorial = 1;
     for (int n = 2; n <= kFirst; ++n) factorial *= n;
     return 1 / factorial;
   }();
-  if constexpr (kFirst == 13) {
+  if constexpr (kFirst >= 12) {
     return all(kCoefficient);
   } else {
-    return kCoefficient + r * taylor_tail<kFirst + 1>(r);
+    return kCoefficient + x * every_second_term<kFirst + 2>(x);
   }
 }
 
@@ -43,7 +44,9 @@ struct VectorMath {
     const Doubles k = shifted - kRounder;
     const Doubles r = (x - k * kLn2High) - k * kLn2Low;
     const auto power = Doubles(((Longs(shifted) + 1023) & 2047) << 52);
-    return power * (r + r * r * taylor_tail<2>(r)) + (power - subtrahend);
+    const Doubles square = r * r;
+    const Doubles tail = every_second_term<2>(square) + r * every_second_term<3>(square);
+    return power * (r + square * tail) + (power - subtrahend);
   }
 };
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple, Sequence
 
-READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED, UNLOAD, REPEAT, MEMORY = range(10)
+READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED, UNLOAD, REPEAT, MEMORY, RENEW = range(11)
 
 
 class Array(NamedTuple):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import gc
-import mmap
 import resource
 import struct
 from typing import Any, BinaryIO
@@ -14,7 +13,7 @@ import numpy as np
 
 import opdiff_wire as wire
 from opdiff_arrays import dtype_of, number_of
-from opdiff_respawn import serve_in_forks
+from opdiff_respawn import Fork, serve_in_forks
 from opdiff_timing import MemoryGauge, repeat, timed
 
 
@@ -32,6 +31,14 @@ def _from_array(value: object) -> wire.Array:
     return wire.Array("", number_of(array), array.shape, array.tobytes())
 
 
+def _is_no_tensor(output: object) -> bool:
+    return (
+        isinstance(output, list)
+        and all(isinstance(x, (dict, np.ndarray)) for x in output)
+        or (isinstance(output, np.ndarray) and output.dtype.kind in "OU")
+    )
+
+
 def _failure(error: Exception) -> bytes:
     # Adaptors stand alone in a finding's script, so they share a name and not a class.
     if type(error).__name__ == "FallbackError":
@@ -46,7 +53,9 @@ class _Backend:
 
     def answer(self, request: wire.Request) -> list[Any]:
         if request.kind == wire.RUN:
-            return list(self.run(_to_arrays(request)))
+            outputs = list(self.run(_to_arrays(request)))
+            # Strings, sequences and maps cannot be sent, but the model ran.
+            return [] if any(map(_is_no_tensor, outputs)) else outputs
         self.run = None
         if request.kind == wire.LOAD:
             names = [tensor.name for tensor in request.tensors]
@@ -85,25 +94,32 @@ def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
         return
     gc.freeze()  # or each collection would walk all that was imported
 
-    def answer_requests(in_backend: mmap.mmap) -> None:
+    def answer_requests(fork: Fork) -> None:
         backend = (_TimedBackend if setup["timed"] else _Backend)(adaptor, setup["options"])
         while header := requests.read(4):
             request = wire.decode(requests.read(struct.unpack("<I", header)[0]))
-            in_backend[0] = 1
+            if request.kind == wire.RENEW:
+                fork.give_way()
+                reply(wire.encode(wire.REFUSED))
+                continue
+            fork.enter_backend()
             try:
                 outputs = [_from_array(output) for output in backend.answer(request)]
                 answer = wire.encode(wire.DONE, tensors=outputs) if outputs else wire.PLAIN_DONE
             except Exception as error:
                 answer = _failure(error)
-            in_backend[0] = 0
+            fork.leave_backend()
             reply(answer)
 
     # A fork's first touch of each page would count as the backend's time.
     if setup["timed"]:
-        answer_requests(mmap.mmap(-1, 1))
+        answer_requests(Fork())
         return
     # Fill new memory with a pattern (glibc's M_PERTURB), or an output that is never written would
     # mostly read as zeros, and pass.
     with contextlib.suppress(AttributeError):
         ctypes.CDLL(None).mallopt(-6, 0xA5)
-    serve_in_forks(answer_requests, lambda ending: reply(wire.encode(wire.CRASHED, ending)))
+    serve_in_forks(
+        answer_requests,
+        lambda ending: reply(wire.encode(wire.CRASHED if ending else wire.DONE, ending)),
+    )

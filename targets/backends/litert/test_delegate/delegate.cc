@@ -2,6 +2,7 @@
 // It runs the CPU's own kernels inside its partitions, so it is right unless told otherwise:
 //   refuse=half_pixel_centers   leaves a Resize with that flag to the CPU
 //   fail=float_lstm             takes a float32 LSTM, and fails to prepare it
+//   fail=stacked_gru            fails to prepare a TRANSPOSE, or a slice of the first axis
 //   wrong=nearest               computes nearest Resize as if half_pixel_centers were not set
 //   wrong=lstm                  adds 5 to the int8 results of an LSTM
 //   off=1                       adds 1 to the last of those
@@ -72,6 +73,21 @@ bool is_lstm_of(const Step& step, const Context* context, int type) {
          context->tensors[entries(step.node.inputs)[0]].type == type;
 }
 
+// Null if there is none.
+const char* objection_to(const Step& step, const Context* context) {
+  const int code = step.registration.builtin_code;
+  if (code == kTranspose) return "Internal error: transpose before recurrent layers.";
+  if (code != kSlice && code != kStridedSlice) return nullptr;
+  const auto operand = [&](size_t slot) {
+    return context->tensors[entries(step.node.inputs)[slot]];
+  };
+  const int batch = entries(static_cast<IntArray*>(operand(0).shape_and_quantization[0]))[0];
+  const int begin = *static_cast<int*>(operand(1).data);
+  const int end = *static_cast<int*>(operand(2).data);
+  return begin > 0 || (end > 0 && end < batch) ? "Slice on batch dimension not supported."
+                                               : nullptr;
+}
+
 void* start_partition(Context* context, const char* buffer, size_t /*length*/) {
   const auto& given = *reinterpret_cast<const DelegateParameters*>(buffer);
   const std::span<int> results = entries(given.outputs);
@@ -99,6 +115,11 @@ int prepare_partition(Context* context, Node* node) {
   for (Step& step : partition.steps) {
     if (partition.plugin->told("fail", "float_lstm") && is_lstm_of(step, context, kFloat32)) {
       context->report_error(context, "The driver cannot build a float32 LSTM.");
+      return kError;
+    }
+    if (const char* reason =
+            partition.plugin->told("fail", "stacked_gru") ? objection_to(step, context) : nullptr) {
+      context->report_error(context, reason);
       return kError;
     }
     if (step.registration.prepare(context, &step.node) != kOk) return kError;

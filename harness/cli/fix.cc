@@ -1,0 +1,106 @@
+#include "harness/cli/model_session.h"
+#include "harness/report/json.h"
+#include "harness/report/terminal.h"
+#include "harness/triage/repair.h"
+
+namespace opdiff {
+namespace {
+
+constexpr int kFixVersion = 1;
+
+std::string equivalence_of(const Repair& repair) {
+  return repair.is_bit_identical ? "bit-identical" : "equal within the bound";
+}
+
+Json steps_json(const std::vector<Repair::Step>& steps) {
+  Json list = Json::array();
+  for (const Repair::Step& step : steps)
+    list.push_back({{"nodes", step.nodes},
+                    {"outcome", name_of(step.outcome)},
+                    {"cause", step.cause},
+                    {"rewrites", step.rewrites},
+                    {"tried", step.tried}});
+  return list;
+}
+
+std::string repair_text(const Repair& repair) {
+  Strings lines;
+  for (const auto* steps : {&repair.done, &repair.left}) {
+    for (const Repair::Step& step : *steps) {
+      lines.push_back(fmt::format("{} {}: {}: {}", step.rewrites.empty() ? "NOT FIXED" : "Fixed",
+                                  join(step.nodes, " with "), name_of(step.outcome), step.cause));
+      if (!step.rewrites.empty()) {
+        lines.push_back("    by: " + join(step.rewrites, ", then "));
+        continue;
+      }
+      for (const std::string& attempt : step.tried) lines.push_back("    " + attempt);
+      if (step.tried.empty()) lines.emplace_back("    opdiff has no rewrite for these operators.");
+    }
+  }
+  if (!repair.done.empty()) {
+    lines.push_back(fmt::format("By the reference, the results are {}.", equivalence_of(repair)));
+    lines.emplace_back(repair.interface_changes.empty() ? "The inputs and outputs are the same."
+                                                        : "The inputs and outputs have changed:");
+    for (const std::string& change : repair.interface_changes) lines.push_back("    " + change);
+  }
+  if (repair.partitions > 0)
+    lines.push_back(
+        fmt::format("The delegate takes it in {}.", counted(repair.partitions, "partition")));
+  std::string text;
+  for (const Strings& part : {lines, repair.notes}) {
+    for (const std::string& line : part) text += printable(line) + "\n";
+  }
+  return text;
+}
+
+// A model's external data lies beside it, so only a model file may be replaced.
+void check_destination(const ModelOptions& options) {
+  std::error_code absent;
+  OPDIFF_REQUIRE(!options.file.empty() && !std::filesystem::is_directory(options.file, absent),
+                 "-o needs the name of a file");
+  OPDIFF_REQUIRE(!std::filesystem::equivalent(options.model, options.file, absent),
+                 "-o is the model itself, and `fix` never overwrites that");
+  const std::string suffix = lower_case(Path(options.file).extension().string());
+  OPDIFF_REQUIRE(
+      !std::filesystem::exists(options.file, absent) || suffix == ".onnx" || suffix == ".tflite",
+      "-o would replace {}, which is no .onnx or .tflite file", options.file);
+}
+
+}  // namespace
+
+int fix_command(const ModelOptions& options) {
+  check_destination(options);
+  ModelSession session(options);
+  const Examination examination = session.examination();
+  std::string model = session.source->bytes();
+  const Repair repair = within(options.model, [&] {
+    return repair_model({std::move(session.source), session.inputs.tensors, examination,
+                         session.hosts(), session.failing, !options.shapes.empty()});
+  });
+  // With nothing wrong, a copy keeps a script's next step working.
+  const bool writes = !repair.done.empty() || repair.left.empty();
+  if (writes) write_file(options.file, repair.done.empty() ? model : repair.model);
+
+  const Json json{{"format", "opdiff-fix"},
+                  {"version", kFixVersion},
+                  {"path", writes ? Json(options.file) : Json()},
+                  {"fixed", steps_json(repair.done)},
+                  {"left", steps_json(repair.left)},
+                  {"equivalence", equivalence_of(repair)},
+                  {"interface_changes", repair.interface_changes},
+                  {"partitions", repair.partitions},
+                  {"notes", repair.notes}};
+  fmt::print("{}", options.json ? json_text(json) : repair_text(repair));
+  const std::string written =
+      !writes ? "Nothing was written."
+              : fmt::format("Wrote {}{}", repair.done.empty() ? "an unchanged copy to " : "",
+                            options.file);
+  fmt::print(options.json ? stderr : stdout, "{}. {}\n",
+             repair.left.empty()
+                 ? "Nothing fails on the target"
+                 : fmt::format("Failed: {} left", counted(std::ssize(repair.left), "problem")),
+             printable(written));
+  return repair.left.empty() ? 0 : kExitFaults;
+}
+
+}  // namespace opdiff

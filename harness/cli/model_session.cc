@@ -1,0 +1,40 @@
+#include "harness/cli/model_session.h"
+
+#include "harness/cli/cases.h"
+#include "harness/cli/inputs.h"
+#include "harness/cli/judging.h"
+#include "targets/environment.h"
+#include "targets/interrupt.h"
+#include "targets/worker/python_worker.h"
+
+namespace opdiff {
+
+ModelSession::ModelSession(const ModelOptions& options)
+    : source(open_model(options.model)),
+      inputs(within(options.model,
+                    [&] { return model_inputs(source->graph(), options.inputs, options.shapes); })),
+      target{located(TargetName::parse(options.targets.at(0)))},
+      run{"check", options.folder} {
+  using enum Outcome;
+  failing = {kMismatch, kImprecise, kCrash, kTimeout, kRefused, kFallback};
+  apply_judging_options(options, run, failing);
+  const Format format = source->graph().format;
+  const std::string plain_host =
+      format == Format::kOnnx ? "onnxruntime:opt=none" : "litert:kernels=reference";
+  const TargetName host =
+      located(TargetName::parse(options.host.empty() ? plain_host : options.host));
+  require_reads(target.target, format, options.model);
+  require_reads(host, format, options.model);
+  catch_interrupts();
+  worker_ = make_python_worker(target.target, prepare_python(target.target));
+  host_ = make_python_worker(host, prepare_python(host));
+  target.version = worker_->version();
+  host_->version();
+}
+
+std::vector<Runner> ModelSession::hosts() const {
+  return {[this](const Case& test) { return host_->execute(test, run.patience); },
+          [this](const Case& test) { return worker_->execute(test, run.patience); }};
+}
+
+}  // namespace opdiff

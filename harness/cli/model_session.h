@@ -1,0 +1,33 @@
+#pragma once
+
+#include "fuzz/model_inputs.h"
+#include "harness/cli/commands.h"
+#include "harness/report/run_report.h"
+#include "harness/triage/examination.h"
+#include "targets/model_source.h"
+
+namespace opdiff {
+
+// What `check` and `fix` start from: the model, its inputs, the target and the host.
+class ModelSession {
+ public:
+  explicit ModelSession(const ModelOptions& options);
+
+  // The host; then the target, which may know operators that the host does not.
+  [[nodiscard]] std::vector<Runner> hosts() const;
+  [[nodiscard]] Examination examination() const {
+    return {*worker_, run.standard_for(target.target), run.patience};
+  }
+
+  std::unique_ptr<ModelSource> source;
+  ModelInputs inputs;
+  TargetReport target;
+  RunReport run;
+  std::set<Outcome> failing;
+
+ private:
+  std::unique_ptr<Target> worker_;
+  std::unique_ptr<Target> host_;
+};
+
+}  // namespace opdiff

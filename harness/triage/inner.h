@@ -1,0 +1,18 @@
+#pragma once
+
+#include "harness/triage/values.h"
+
+namespace opdiff {
+
+// A branch, a loop's body or a function, with what reaches it the first time.
+struct InnerModel {
+  std::string title;
+  std::unique_ptr<ModelSource> source;
+  Graph graph;
+  NamedTensors inputs{};
+  std::string why_not{};  // why it cannot be run
+};
+
+std::vector<InnerModel> inner_models(const Node& node, Values& values);
+
+}  // namespace opdiff

@@ -1,0 +1,113 @@
+#include "harness/triage/reduce.h"
+
+#include <algorithm>
+
+#include "fuzz/spec/keys.h"
+#include "harness/triage/piece.h"
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+namespace {
+
+constexpr size_t kMostCulprits = 500;
+
+class Reducer {
+ public:
+  Reducer(const Graph& graph, Values& values, const Examination& examination)
+      : graph_(graph), values_(values), examination_(examination) {}
+
+  // Empty if the nodes cannot be cut out.
+  std::optional<Culprit> attempt(const Ints& nodes) {
+    std::optional<Case> piece = nodes.empty() ? std::nullopt : cut(graph_, nodes, values_);
+    if (!piece) return std::nullopt;
+    Execution execution = examination_.run(*piece);
+    piece->model_bytes = std::string();
+    execution.outputs.clear();
+    return Culprit{nodes, std::move(*piece), std::move(execution)};
+  }
+
+  // Takes away ever smaller runs of nodes, for as long as the failure stays the same.
+  Culprit reduce(Culprit culprit) {
+    const Failure wanted = culprit.execution.failure.value_or(Failure{});
+    const auto keeps_failing = [&](const Ints& nodes) {
+      std::optional<Culprit> smaller = attempt(nodes);
+      if (!smaller || !fails_alike(smaller->execution.failure, wanted)) return false;
+      culprit = std::move(*smaller);
+      return true;
+    };
+    if (const Ints left = left_to_cpu(culprit);
+        wanted.kind == Failure::Kind::kFallback && !left.empty() && keeps_failing({left[0]}))
+      return culprit;
+    for (int64_t run = (std::ssize(culprit.nodes) + 1) / 2; run > 0;
+         run = std::min(run / 2, (std::ssize(culprit.nodes) + 1) / 2)) {
+      // From the end, where no values have to be captured for what stays.
+      for (int64_t end = std::ssize(culprit.nodes); end > 0; end -= run) {
+        Ints nodes = culprit.nodes;
+        nodes.erase(nodes.begin() + std::max<int64_t>(0, end - run), nodes.begin() + end);
+        keeps_failing(nodes);
+      }
+    }
+    return culprit;
+  }
+
+  // The node to go on without. Of several, the others may have problems of their own.
+  int64_t node_to_drop(const Culprit& culprit, std::vector<Culprit>& found) {
+    for (const int64_t place : culprit.nodes.size() > 1 && culprit.nodes.size() <= kMostTriedAlone
+                                   ? culprit.nodes
+                                   : Ints{}) {
+      std::optional<Culprit> alone = attempt({place});
+      if (!alone || !alone->execution.failure) continue;
+      found.push_back(std::move(*alone));
+      return place;
+    }
+    return std::ranges::max(culprit.nodes, {}, [&](int64_t place) {
+      return std::ranges::find(kFamilies, family_of_operator(graph_.nodes[place].op_type)) -
+             kFamilies.begin();
+    });
+  }
+
+ private:
+  static constexpr size_t kMostTriedAlone = 8;
+
+  static Ints left_to_cpu(const Culprit& culprit) {
+    Ints left;
+    for (const Placement::Entry& entry : culprit.execution.placement.nodes) {
+      if (!entry.delegated && entry.subgraph == 0 && entry.node < std::ssize(culprit.nodes))
+        left.push_back(culprit.nodes[entry.node]);
+    }
+    return left;
+  }
+
+  const Graph& graph_;
+  Values& values_;
+  const Examination& examination_;
+};
+
+}  // namespace
+
+std::vector<Culprit> find_culprits(const Graph& graph, Values& values, const Case& whole,
+                                   const Execution& failed, const Examination& examination,
+                                   bool& is_complete) {
+  Reducer reducer(graph, values, examination);
+  std::vector<Culprit> found;
+  Ints rest = first_axes(std::ssize(graph.nodes));
+  std::optional<Culprit> failing = Culprit{rest, {whole.graph, whole.calls}, failed};
+  while (failing && failing->execution.failure && found.size() < kMostCulprits) {
+    const Culprit culprit = found.emplace_back(reducer.reduce(std::move(*failing)));
+    // Where no part fails alone, the cause is in the model as a whole.
+    if (culprit.nodes.size() == graph.nodes.size() && rest.size() > 2) break;
+    std::erase(rest, reducer.node_to_drop(culprit, found));
+    failing = reducer.attempt(rest);
+    // What follows a node that nothing can compute has no inputs.
+    for (; !failing && !rest.empty(); failing = reducer.attempt(rest)) {
+      const size_t dropped = std::erase_if(
+          rest, [&](int64_t place) { return !cut_with_known(graph, {place}, values); });
+      is_complete = false;
+      if (dropped == 0) break;
+    }
+  }
+  is_complete = is_complete && (rest.empty() || (failing && !failing->execution.failure));
+  return found;
+}
+
+}  // namespace opdiff

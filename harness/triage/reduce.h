@@ -1,0 +1,21 @@
+#pragma once
+
+#include "harness/triage/examination.h"
+#include "harness/triage/values.h"
+
+namespace opdiff {
+
+// The fewest nodes that still fail.
+struct Culprit {
+  Ints nodes;
+  Case piece;
+  Execution execution;
+};
+
+// For a model whose whole run failed. After each culprit, the rest is run without it, until that
+// passes. `is_complete` is cleared if some of the rest could not be run.
+std::vector<Culprit> find_culprits(const Graph& graph, Values& values, const Case& whole,
+                                   const Execution& failed, const Examination& examination,
+                                   bool& is_complete);
+
+}  // namespace opdiff

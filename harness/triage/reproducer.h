@@ -1,0 +1,26 @@
+#pragma once
+
+#include "harness/judge/knowledge.h"
+#include "harness/triage/survey.h"
+
+namespace opdiff {
+
+// One cause in a user's model, with every place that has it.
+struct ModelFinding {
+  enum class Sharing {
+    kSynthetic,        // `finding` holds nothing of the user's, and fails in a fresh process
+    kNeedsRealValues,  // it holds the real ones, under new names
+    kNone,             // it cannot be built afresh, so it holds the piece itself
+  };
+
+  Finding finding;
+  Sharing sharing;
+  std::vector<const Problem*> places;
+};
+
+// Names each problem's cause, and builds the smallest case that shows it. `host` tells whether a
+// case that the reference cannot compute is valid.
+std::vector<ModelFinding> explain_problems(const std::vector<Problem>& problems,
+                                           const Examination& examination, const Runner& host);
+
+}  // namespace opdiff

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "reference_ops/core/graph.h"
+
+namespace opdiff {
+
+// The node's inputs, and what its subgraphs read from outside. None is empty.
+Strings reads_of(const Node& node);
+// What the graph reads and does not define, in the order of first use.
+Strings outer_reads_of(const Graph& graph);
+// Graph editors leave nodes unsorted, and runtimes take that. Nodes on a cycle come last.
+std::vector<Node> in_order_of_use(std::vector<Node> nodes);
+// False if it has an attribute or a tensor that only the original file holds.
+bool is_fully_known(const Graph& graph);
+
+// Who gives and who reads each value, by the nodes' places in one graph.
+class Wiring {
+ public:
+  explicit Wiring(const Graph& graph);
+
+  [[nodiscard]] std::optional<int64_t> producer(const std::string& name) const;
+  [[nodiscard]] const Ints& readers(const std::string& name) const;
+
+ private:
+  std::map<std::string, int64_t, std::less<>> producers_;
+  std::map<std::string, Ints, std::less<>> readers_;
+};
+
+inline bool has_port(const std::vector<Port>& ports, std::string_view name) {
+  return std::ranges::find(ports, name, &Port::name) != ports.end();
+}
+
+}  // namespace opdiff

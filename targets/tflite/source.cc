@@ -1,0 +1,48 @@
+#include <algorithm>
+
+#include "reference_ops/core/wiring.h"
+#include "targets/model_source.h"
+#include "targets/tflite/model.h"
+#include "targets/tflite/patch.h"
+
+namespace opdiff {
+namespace {
+
+class TfliteSource final : public ModelSource {
+ public:
+  TfliteSource(std::shared_ptr<const std::string> file, int64_t number)
+      : file_(std::move(file)), number_(number), graph_(read_any_tflite(*file_, number)) {}
+
+  [[nodiscard]] const Graph& graph() const override { return graph_; }
+  [[nodiscard]] std::string bytes() const override {
+    return number_ == 0 ? *file_ : write_part(graph_);
+  }
+
+  [[nodiscard]] std::string write_part(const Graph& edited) const override {
+    // Written afresh where that loses nothing, since a patch would bring every other loop along.
+    return is_fully_known(edited) ? write_tflite(edited)
+                                  : tfl::apply({*file_, number_, graph_, edited, false});
+  }
+  [[nodiscard]] std::string write_whole(const Graph& edited) const override {
+    return tfl::apply({*file_, number_, graph_, edited, true});
+  }
+
+  [[nodiscard]] std::unique_ptr<ModelSource> inner(const Node& node,
+                                                   const std::string& attribute) const override {
+    if (attribute.empty()) return nullptr;
+    return std::make_unique<TfliteSource>(file_, node.required<Subgraph>(attribute)->origin);
+  }
+
+ private:
+  std::shared_ptr<const std::string> file_;
+  int64_t number_;
+  Graph graph_;
+};
+
+}  // namespace
+
+std::unique_ptr<ModelSource> open_tflite(std::string bytes) {
+  return std::make_unique<TfliteSource>(std::make_shared<const std::string>(std::move(bytes)), 0);
+}
+
+}  // namespace opdiff
