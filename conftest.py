@@ -56,6 +56,13 @@ class Opdiff:
         (self.folder / "custom.py").write_text(source)
         return f"onnx-backend:module=custom,python={sys.executable}"
 
+    def found_in(self, finding, secrets):
+        """Those of the secrets that are in the finding's folder, in a file or in a name."""
+        files = [path for path in (self.folder / finding["path"]).rglob("*") if path.is_file()]
+        assert files
+        whole = b"".join(bytes(path.relative_to(self.folder)) + path.read_bytes() for path in files)
+        return [secret for secret in secrets if secret in whole]
+
     def reproduce(self, finding, python=sys.executable):
         script = self.folder / finding["path"] / "reproduce.py"
         return subprocess.run(

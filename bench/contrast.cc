@@ -15,6 +15,9 @@ constexpr size_t kRunsThatShowDrift = 3;
 // Drift has heavier tails than a normal distribution.
 constexpr double kDriftFreedom = 8;
 
+// For each metric, against the median's drift. A busy neighbour moves the tail most.
+constexpr std::array<double, kMetrics.size()> kDriftFactors{2, 1.5, 1, 5, 0};
+
 using Runs = std::span<const Measurement>;
 
 // Of the logarithm, in each run that has the metric.
@@ -49,7 +52,7 @@ std::optional<Estimate> shift_between(Runs before, Runs after, Metric metric, do
   if (old_levels.empty() || new_levels.empty()) return std::nullopt;
   const bool shows_drift =
       trusts_spread && std::min(old_levels.size(), new_levels.size()) >= kRunsThatShowDrift;
-  if (metric == Metric::kMemory) drift = 0;
+  drift *= kDriftFactors.at(static_cast<size_t>(metric));
   return difference(level_of(old_levels, drift, shows_drift),
                     level_of(new_levels, drift, shows_drift));
 }

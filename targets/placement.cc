@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/tflite/builtins.h"
 
@@ -30,8 +31,10 @@ Placement Placement::of(const Tensor& rows) {
   const Ints values = rows.ints();
   Placement placement;
   for (size_t at = 0; at + 4 <= values.size(); at += 4) {
-    placement.nodes.push_back(
-        {values[at], values[at + 1], tfl::builtin_name(values[at + 2]), values[at + 3] != 0});
+    const std::string op = tfl::builtin_name(values[at + 2]);
+    // These only keep state, and the CPU is where they belong.
+    if (is_one_of(op, {"CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"})) continue;
+    placement.nodes.push_back({values[at], values[at + 1], op, values[at + 3] != 0});
   }
   return placement;
 }

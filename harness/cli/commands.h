@@ -80,7 +80,7 @@ struct BenchOptions {
   std::string file;
   int processes = 5;
   std::string threshold = "5%";
-  std::string drift = "10%";
+  std::string drift = "12%";
   std::string time = "16s";
   std::string timeout = "60s";
   bool across_machines = false;

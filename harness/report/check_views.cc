@@ -87,10 +87,9 @@ std::string check_text(const CheckReport& report) {
   const auto add_line = [&](const std::string& line) { text += printable(line) + "\n"; };
   if (!report.generated_inputs.empty())
     add_line("Generated inputs: " + join(report.generated_inputs, ", "));
-  add_line(fmt::format("The whole model: {}{}.", whole_text(survey),
-                       survey.failure || survey.whole
-                           ? ""
-                           : "; it is too large for the reference, or has other operators"));
+  add_line(fmt::format(
+      "The whole model: {}{}.", whole_text(survey),
+      survey.failure || survey.whole ? "" : ", but the reference cannot judge it as a whole"));
   text += model_findings_text(report) + "\n";
   Strings parts;
   for (const auto& [outcome, count] : node_counts(report))

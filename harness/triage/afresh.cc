@@ -82,7 +82,7 @@ class Rebuilder {
       fresh.declared.emplace(name(old_name),
                              Declaration{declared.type, declared.shape,
                                          quantization(declared, old.constants.contains(old_name)),
-                                         declared.signature});
+                                         declared.signature, -1, declared.is_resource});
     }
     return fresh;
   }
@@ -128,6 +128,8 @@ class Rebuilder {
         fresh.attributes.emplace(key, value(owner, old.outputs.at(0), *tensor, false));
       } else if (owner.format == Format::kTflite && is_one_of(key, {"intermediates", "scratch"})) {
         fresh.attributes.emplace(key, renamed(std::get<Strings>(attribute)));
+      } else if (old.op_type == "tfl.VAR_HANDLE") {
+        fresh.attributes.emplace(key, name(attribute_text(attribute)));
       } else if (is_plain_setting(old, attribute)) {
         fresh.attributes.emplace(key, attribute);
       }

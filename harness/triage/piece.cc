@@ -50,6 +50,15 @@ Port port_for(const Graph& graph, const std::vector<Port>& declared, const std::
                                        : Port{.name = name, .has_type = false};
 }
 
+// A resource variable cannot be read before the subgraph that sets it has run.
+void add_initialisation(const Graph& graph, Graph& part) {
+  if (std::ranges::find(part.nodes, "tfl.VAR_HANDLE", &Node::op_type) == part.nodes.end()) return;
+  for (const Node& node : graph.nodes) {
+    if (node.op_type == "tfl.CALL_ONCE" && !contains(part.nodes, node))
+      part.nodes.insert(part.nodes.begin(), node);
+  }
+}
+
 void declare_tensors(const Graph& graph, const Values& values, Graph& part) {
   for (const Node& node : part.nodes) {
     Strings names = node.inputs;
@@ -82,6 +91,7 @@ std::optional<Case> cut_with_known(const Graph& graph, const Ints& nodes, const 
   Case piece{{graph.opset, {}, {}, {}, {}, graph.format}, {{}}};
   Graph& part = piece.graph;
   for (const int64_t place : nodes) part.nodes.push_back(graph.nodes[place]);
+  add_initialisation(graph, part);
   const auto is_fixed = [&](const std::string& name) {
     return values.is_fixed(name) ||
            (graph.constants.contains(name) && !has_port(graph.inputs, name));

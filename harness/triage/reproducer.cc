@@ -94,12 +94,12 @@ class Reproducer {
 
   Finding conclude(Trial trial) {
     trial.title = operators_of(trial.graph());
-    if (!trial.execution.failure) return diagnose(trial, {}, lab_);
-    const Failure failure = *trial.execution.failure;
-    Finding finding{trial,   trial.title,          trial.outcome,
-                    nullptr, headline_of(failure), signature_of(failure)};
+    const std::optional<Failure>& failure = trial.execution.failure;
+    Finding finding = failure ? Finding{trial,   trial.title,           trial.outcome,
+                                        nullptr, headline_of(*failure), signature_of(*failure)}
+                              : diagnose(trial, {}, lab_);
     finding.families = {trial.family()};
-    if (trial.graph().nodes.size() > 1 || trial.family() == "graph")
+    if (!finding.variant && (trial.graph().nodes.size() > 1 || trial.family() == "graph"))
       finding.headline += " with " + trial.title;
     return finding;
   }
@@ -121,6 +121,10 @@ std::string kind_of_problem(const Problem& problem) {
 
 bool say_the_same(const Finding& a, const Finding& b) {
   if (a.outcome != b.outcome || a.trial.family() != b.trial.family()) return false;
+  // A failure of several nodes under test is the same, whichever neighbour sets it off.
+  const bool are_joint = a.trial.family() != "graph" &&
+                         std::min(a.trial.graph().nodes.size(), b.trial.graph().nodes.size()) > 1;
+  if (are_joint && a.trial.execution.failure) return a.signature == b.signature;
   return a.variant ? a.variant == b.variant : a.cause() == b.cause();
 }
 

@@ -113,6 +113,8 @@ class Surveyor {
       Trial trial{std::nullopt, "", {std::move(culprit.piece), {}, {}}};
       trial.execution = std::move(culprit.execution);
       trial.outcome = outcome_of(trial.execution.failure.value_or(Failure{}));
+      (trial.outcome == Outcome::kFallback ? fallen_back_ : not_run_)
+          .insert(culprit.nodes.begin(), culprit.nodes.end());
       add_problem(culprit.nodes, std::move(trial));
     }
     if (!is_complete)
@@ -230,9 +232,10 @@ class Surveyor {
 
   void look_inside(int64_t place) {
     const Node& node = graph_.nodes[place];
-    if (depth_ == kDeepestNesting) return;
+    if (depth_ == kDeepestNesting || node.op_type == "tfl.CALL_ONCE") return;
     for (InnerModel& inner : inner_models(node, values_)) {
       const std::string scope = fmt::format("{}{} > {} > ", scope_, node_title(node), inner.title);
+      if (fallen_back_.contains(place)) inner.why_not = "it runs on the CPU";
       if (!inner.why_not.empty()) {
         for (const Node& own : inner.graph.nodes) {
           if (is_under_test(own))
@@ -241,8 +244,7 @@ class Surveyor {
         continue;
       }
       Values values(*inner.source, inner.graph, inner.inputs, values_.hosts());
-      const bool did_not_run = failing_.contains(place) && survey_.failure &&
-                               survey_.failure->kind != Failure::Kind::kFallback;
+      const bool did_not_run = not_run_.contains(place);
       Surveyor(inner.graph, values, examination_, survey_, scope, depth_ + 1)
           .run(inner.inputs, did_not_run);
     }
@@ -257,6 +259,8 @@ class Surveyor {
   int depth_;
   std::map<std::string, Judgement> judgements_;  // by identity
   std::set<int64_t> failing_;
+  std::set<int64_t> fallen_back_;
+  std::set<int64_t> not_run_;
   std::set<int64_t> judged_;
 };
 

@@ -109,7 +109,8 @@ struct Declaration {
   Quantization quantization{};
   Ints signature{};  // the shape, with -1 where a length may change; empty if none does
 
-  int64_t origin = -1;  // its number in the file
+  int64_t origin = -1;       // its number in the file
+  bool is_resource = false;  // a variable's handle, which has no type or shape
 
   [[nodiscard]] Port as_port(std::string name) const;
 };

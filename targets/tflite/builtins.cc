@@ -104,6 +104,8 @@ std::map<std::string_view, OptionsTable> with_other_tables(
       {"MEAN", reducer},
       {"SUM", reducer},
       {"REDUCE_MAX", reducer},
+      {"CALL_ONCE", {103, {{"init", 0, kSubgraph}}}},
+      {"VAR_HANDLE", {111, {{"container", 0, kText}, {"shared_name", 1, kText}}}},
       {"SOFTMAX", {9, {{"beta", 0, kFloat}}}},
       {"LEAKY_RELU", {75, {{"alpha", 0, kFloat}}}},
       {"DIV", {29, {activation(0)}}},

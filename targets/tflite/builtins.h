@@ -14,7 +14,7 @@ int builtin_code(std::string_view name);
 
 // One field of an options table. A node has it as an attribute unless it is at its default.
 struct OptionField {
-  enum class Kind { kByte, kInt, kFloat, kInts, kSubgraph };
+  enum class Kind { kByte, kInt, kFloat, kInts, kText, kSubgraph };
 
   std::string_view name;
   int id;
@@ -33,6 +33,7 @@ const OptionsTable& options_of(std::string_view builtin);
 // Throws for a type that is not supported.
 ElementType type_of_code(int code);
 int8_t code_of_type(ElementType type);
+constexpr int8_t kResourceType = 13;
 
 // The version that the converter would write, which delegates go by.
 int operator_version(const Node& node, const Graph& graph);

@@ -129,6 +129,13 @@ class ModelReader {
       const Ints list = numbers<int64_t>(table.GetPointer<List>(place));
       return list.empty() ? std::nullopt : std::optional<Attribute>(list);
     }
+    if (field.kind == kText) {
+      using Text = const flatbuffers::String*;
+      OPDIFF_REQUIRE(table.VerifyOffset(verifier_, place) &&
+                         verifier_.VerifyString(table.GetPointer<Text>(place)),
+                     "{}", kDamaged);
+      return flatbuffers::GetString(table.GetPointer<Text>(place));
+    }
     if (field.kind == kFloat) {
       const float value = scalar(table, place, 0.0F);
       return value == 0 ? std::nullopt : std::optional<Attribute>(value);
@@ -166,7 +173,7 @@ class GraphReader {
         within(fmt::format("tensor '{}'", names_.back()), [&] { declare(tensor, names_.back()); });
       } catch (const Error&) {
         if (!owner_.is_lenient()) throw;
-        graph_.declared[names_.back()] = {};
+        graph_.declared[names_.back()].is_resource = tensor.type() == tfl::kResourceType;
         graph_.opaque.insert(names_.back());
       }
       graph_.declared.at(names_.back()).origin = static_cast<int64_t>(k);
@@ -250,7 +257,7 @@ class GraphReader {
       node.attributes["scratch"] = Strings(node.outputs.begin() + 2, node.outputs.end());
       node.outputs.resize(2);
     }
-    rename_written_states(node, numbers<int64_t>(op.outputs()));
+
     add_state_outputs(node, numbers<int64_t>(op.inputs()));
     graph_.nodes.push_back(std::move(node));
   }
@@ -269,13 +276,6 @@ class GraphReader {
          has_fields(op.options(), 0)) ||
         size_of(op.custom_options()) > 0 || has_fields(&op, kOperatorFields))
       node.attributes.emplace("options", OtherAttribute{});
-  }
-
-  // Any other operator may write a state too.
-  void rename_written_states(Node& node, const Ints& outputs) {
-    for (size_t slot = 0; slot < std::min(outputs.size(), node.outputs.size()); ++slot) {
-      if (first_names_.contains(outputs[slot])) node.outputs[slot] = next_state(outputs[slot]);
-    }
   }
 
   const std::string& next_state(int64_t tensor) {

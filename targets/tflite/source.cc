@@ -4,6 +4,7 @@
 #include "targets/model_source.h"
 #include "targets/tflite/model.h"
 #include "targets/tflite/patch.h"
+#include "targets/tflite/resources.h"
 
 namespace opdiff {
 namespace {
@@ -20,11 +21,12 @@ class TfliteSource final : public ModelSource {
 
   [[nodiscard]] std::string write_part(const Graph& edited) const override {
     // Written afresh where that loses nothing, since a patch would bring every other loop along.
-    return is_fully_known(edited) ? write_tflite(edited)
-                                  : tfl::apply({*file_, number_, graph_, edited, false});
+    return is_fully_known(edited)
+               ? write_tflite(edited)
+               : tfl::apply({*file_, number_, graph_, tfl::with_resource_variables(edited), false});
   }
   [[nodiscard]] std::string write_whole(const Graph& edited) const override {
-    return tfl::apply({*file_, number_, graph_, edited, true});
+    return tfl::apply({*file_, number_, graph_, tfl::with_resource_variables(edited), true});
   }
 
   [[nodiscard]] std::unique_ptr<ModelSource> inner(const Node& node,

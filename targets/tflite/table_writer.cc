@@ -58,8 +58,9 @@ Offset<file::Tensor> TableWriter::tensor(const Graph& graph, const std::string& 
   const auto signature = declared.signature.empty() ? 0 : list(declared.signature);
   const bool is_variable =
       std::ranges::find(graph.variables, name, &Variable::name) != graph.variables.end();
-  return file::CreateTensor(out, shape, code_of_type(declared.type), buffer, out.CreateString(name),
-                            quantization, is_variable, 0, signature, true);
+  return file::CreateTensor(
+      out, shape, declared.is_resource ? kResourceType : code_of_type(declared.type), buffer,
+      out.CreateString(name), quantization, is_variable, 0, signature, true);
 }
 
 std::vector<std::pair<std::string, std::string>> TableWriter::overwritten(const Node& node) {
@@ -79,6 +80,8 @@ Offset<file::Opaque> TableWriter::options(const Node& node, const OptionsTable& 
   std::map<int, uint32_t> referred;
   for (const OptionField& field : table.fields) {
     if (field.kind == kInts) referred[field.id] = list(node.get<Ints>(field.name, {})).o;
+    if (field.kind == kText)
+      referred[field.id] = out.CreateString(node.get<std::string>(field.name, "")).o;
     if (field.kind != kSubgraph) continue;
     referred[field.id] = graphs.size();
     add_graph(*node.required<Subgraph>(field.name));
@@ -88,7 +91,8 @@ Offset<file::Opaque> TableWriter::options(const Node& node, const OptionsTable& 
     const flatbuffers::voffset_t place = flatbuffers::FieldIndexToOffset(field.id);
     if (field.kind == kSubgraph) out.AddElement<uint32_t>(place, referred[field.id], 0);
     if (!node.attributes.contains(field.name)) continue;
-    if (field.kind == kInts) out.AddOffset(place, Offset<void>(referred[field.id]));
+    if (field.kind == kInts || field.kind == kText)
+      out.AddOffset(place, Offset<void>(referred[field.id]));
     if (field.kind == kFloat) out.AddElement(place, node.required<float>(field.name), 0.0F);
     if (field.kind == kInt)
       out.AddElement<int32_t>(place, node.required<int64_t>(field.name), field.otherwise);
@@ -146,11 +150,7 @@ TableWriter::Indices TableWriter::add_graph(const Graph& graph) {
 std::vector<std::pair<std::string, std::string>> TableWriter::overwritten(const Graph& graph) {
   std::vector<std::pair<std::string, std::string>> states;
   for (const Node& node : graph.nodes) append(states, overwritten(node));
-  for (const Variable& variable : graph.variables) {
-    const auto is_listed = [&](const auto& state) { return state.first == variable.updated; };
-    if (variable.updated != variable.name && std::ranges::none_of(states, is_listed))
-      states.emplace_back(variable.updated, variable.name);
-  }
+
   return states;
 }
 

@@ -1,9 +1,11 @@
 #include "targets/tflite/model.h"
+#include "targets/tflite/resources.h"
 #include "targets/tflite/table_writer.h"
 
 namespace opdiff {
 
-std::string write_tflite(const Graph& graph) {
+std::string write_tflite(const Graph& given) {
+  const Graph graph = tfl::with_resource_variables(given);
   namespace file = tfl::file;
   tfl::TableWriter tables;
   tables.buffers.push_back(file::CreateBuffer(tables.out));  // buffer 0 stands for no data

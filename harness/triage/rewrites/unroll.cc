@@ -256,10 +256,8 @@ void unroll_tflite(GraphEditor& editor) {
         cell.h, op.batch_first ? Shape{op.batch, 1, op.width} : Shape{1, op.batch, op.width}));
   }
   editor.give(node.outputs[0], editor.concat(sequence, op.batch_first ? 1 : 0));
-  // The same variable tensors hold the state. A product writes each, as a runtime may skip a mere
-  // copy.
-  editor.give(node.outputs[1], cell.times(cell.h, cell.number(1)));
-  editor.give(node.outputs[2], cell.times(cell.c, cell.number(1)));
+  editor.give(node.outputs[1], cell.h);
+  editor.give(node.outputs[2], cell.c);
 }
 
 }  // namespace

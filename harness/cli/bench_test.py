@@ -1,0 +1,94 @@
+"""No test here depends on how long anything takes."""
+
+import json
+import sqlite3
+
+GRU = "gru t=3 hidden=4"
+
+
+def google_file(opdiff, name, milliseconds, host="ci"):
+    entries = [
+        {
+            "name": "BM_a/8",
+            "run_type": "iteration",
+            "real_time": milliseconds * f,
+            "time_unit": "ms",
+        }
+        for f in (1, 1.01, 0.99)
+    ]
+    entries.append({"name": "BM_a/8_cv", "run_type": "aggregate", "real_time": float("nan")})
+    context = {"host_name": host, "num_cpus": 2, "executable": "./kernels"}
+    text = json.dumps({"context": context, "benchmarks": entries}, indent=2)
+    (opdiff.folder / f"{name}.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    return f"{name}.json"
+
+
+def test_a_run_is_stored_and_survives_export_and_import(opdiff):
+    label = "it's; DROP TABLE runs"
+    done = opdiff.json(
+        "bench", "run", "-t", opdiff.onnxruntime, GRU, "--label", label, "--processes", 2
+    )
+    (result,) = done["runs"][0]["results"]
+    assert (done["status"], result["outcome"], result["processes"]) == (0, "pass", 2)
+    assert all(result[figure] > 0 for figure in ("init", "first", "median", "p95", "memory"))
+    assert opdiff("bench", "export", label, "-o", "out.json").returncode == 0
+    assert opdiff.json("bench", "import", "out.json", "--db", "copy.db")["runs"] == done["runs"]
+
+
+def test_a_wrong_result_is_flagged_and_not_timed(opdiff):
+    wrong = opdiff.backend("for node in model.graph.node: node.attribute[0].f *= 2")
+    line = "gru t=3 hidden=4 clip=0.25"
+    done = opdiff.json("bench", "run", "-t", wrong, line)
+    (result,) = done["runs"][0]["results"]
+    assert (done["status"], result["outcome"], "median" in result) == (1, "mismatch", False)
+    compared = opdiff.json("bench", "compare", "-t", opdiff.onnxruntime, "-t", wrong, line)
+    assert (compared["status"], compared["results"][0]["ratios"]) == (1, {})
+
+
+def test_two_live_targets_get_an_interval_for_each_figure(opdiff):
+    targets = ["-t", opdiff.onnxruntime] * 2
+    done = opdiff.json("bench", "compare", *targets, GRU, "--time", "1s", "--threshold", "1000")
+    ratios = done["results"][0]["ratios"]
+    assert list(ratios) == ["init", "first", "median", "p95", "memory"]
+    assert all(ratio["low"] <= ratio["ratio"] <= ratio["high"] for ratio in ratios.values())
+
+
+def test_any_model_is_timed_and_says_that_it_is_not_judged(opdiff, real_models):
+    done = opdiff.json(
+        "bench", "run", "-t", "litert", real_models / "mnist_lstm.tflite", "--processes", 2
+    )
+    (result,) = done["runs"][0]["results"]
+    assert result["outcome"] == "unjudged" and "SOFTMAX" in result["note"] and result["median"] > 0
+
+
+def test_labels_are_compared_and_the_history_shows_the_step(opdiff):
+    for name, milliseconds in (("a", 1), ("b", 1.02), ("c", 4), ("d", 4.1)):
+        assert opdiff("bench", "import", google_file(opdiff, name, milliseconds)).returncode == 0
+    assert [opdiff("bench", "compare", *pair).returncode for pair in ("ab", "bc", "cb")] == [
+        0,
+        1,
+        0,
+    ]
+    (series,) = opdiff.json("bench", "history")["series"]
+    assert [(change["label"], change["change"]) for change in series["changes"]] == [("c", "worse")]
+    assert "it has: a; b; c; d" in opdiff.error("bench", "compare", "a", "x")
+
+
+def test_different_machines_are_not_compared_silently(opdiff):
+    opdiff("bench", "import", google_file(opdiff, "a", 1), google_file(opdiff, "b", 1, "laptop"))
+    assert "laptop" in opdiff.error("bench", "compare", "a", "b")
+    regardless = opdiff("bench", "compare", "a", "b", "--across-machines")
+    assert regardless.returncode == 0 and "laptop" in regardless.stderr
+
+
+def test_other_files_are_refused_and_left_whole(opdiff):
+    good = google_file(opdiff, "a", 1)
+    before = (opdiff.folder / good).read_bytes()
+    assert "not a database" in opdiff.error("bench", "import", good, "--db", good)
+    assert (opdiff.folder / good).read_bytes() == before
+    (opdiff.folder / "bad.json").write_text("{}")
+    assert "bad.json" in opdiff.error("bench", "import", good, "bad.json")
+    assert "no history" in opdiff.error("bench", "history")
+    opdiff("bench", "import", good)
+    sqlite3.connect(opdiff.folder / "opdiff-bench.db").execute("PRAGMA user_version = 2")
+    assert "version 2" in opdiff.error("bench", "history")
