@@ -4,8 +4,9 @@ source "$(dirname "$0")/setup.sh"
 
 install_packages clang libclang-rt-14-dev # for the example's fuzzer
 configure "$build"
+install_python_tools &
 compile "$build" all
-install_python_tools
+wait $!
 ctest --test-dir "$build" -j "$(nproc)" --output-on-failure
 cd "$root"
 "$venv/bin/python" -m pytest -n "$(nproc)" --dist worksteal "$@"

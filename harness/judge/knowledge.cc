@@ -9,6 +9,10 @@
 namespace opdiff {
 namespace {
 
+// These keep a long campaign's memory bounded. What is forgotten is diagnosed again.
+constexpr size_t kMostTriggers = 16;
+constexpr size_t kMostConsequences = 48;
+
 // One kernel may round its results, where the next keeps them wide.
 bool stands_in_for(const Variant& variant, const Variant& known) {
   if (!say_the_same(variant, known)) return false;
@@ -24,6 +28,8 @@ void absorb(Finding& known, const Finding& fresh) {
   const Trigger& more = fresh.triggers.front();
   if (std::ranges::none_of(known.triggers, [&](Trigger& trigger) { return trigger.absorb(more); }))
     known.triggers.push_back(more);
+  // The first has the finding's own case. Of the others, the oldest makes room.
+  if (known.triggers.size() > kMostTriggers) known.triggers.erase(known.triggers.begin() + 1);
 }
 
 }  // namespace
@@ -76,6 +82,7 @@ size_t Knowledge::learn(Finding finding) {
       if (wanted == Kinship::kSame) {
         absorb(findings_[place], finding);
       } else {
+        if (consequences_.size() == kMostConsequences) consequences_.erase(consequences_.begin());
         consequences_.emplace_back(std::move(finding), place);
       }
       return place;

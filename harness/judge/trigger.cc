@@ -11,6 +11,9 @@ constexpr size_t kAdmittedTogether = 4;
 // Fewer cases than this share many traits by chance.
 constexpr int64_t kEvidenceFromAfar = 6;
 
+// Or a long campaign's memory would grow with each diagnosis.
+constexpr size_t kMostCasesKept = 256;
+
 bool tells_apart(const std::vector<Traits>& showing, const std::vector<Traits>& spared) {
   const Conditions conditions = common_conditions(showing);
   return std::ranges::none_of(spared,
@@ -53,6 +56,7 @@ void Trigger::admit(std::vector<Traits> cases) {
 
 bool Trigger::absorb(const Trigger& other) {
   if (ops_ != other.ops_ || narrowing_) return false;
+  if (showing_.size() + spared_.size() > kMostCasesKept) return matches_case_of(other);
   Trigger both = *this;
   append(both.showing_, other.showing_);
   append(both.spared_, other.spared_);
