@@ -17,6 +17,7 @@ declare -A commands=(
 install_build_packages
 install_packages clang
 
+checks=()
 for name in "$@"; do
   [[ -v commands[$name] ]] || { echo "No build '$name'; there are: ${!commands[*]}" >&2; exit 2; }
   read -r compiler flags <<<"${commands[$name]}"
@@ -31,7 +32,12 @@ for name in "$@"; do
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER="$compiler" \
     -DCMAKE_CXX_FLAGS="$flags -w -DNDEBUG" >/dev/null
   compile "$folder" digests
-  "${emulator[@]}" "$folder/digests" <"$root/golden/catalogue/cases.txt" |
-    diff --strip-trailing-cr "$root/golden/catalogue/digests.txt" -
-  echo "$name: the same digests"
+  # It takes one core, so the next build need not wait for it.
+  {
+    "${emulator[@]}" "$folder/digests" <"$root/golden/catalogue/cases.txt" |
+      diff --strip-trailing-cr "$root/golden/catalogue/digests.txt" -
+    echo "$name: the same digests"
+  } &
+  checks+=($!)
 done
+for check in "${checks[@]}"; do wait "$check"; done

@@ -1,6 +1,7 @@
 #include "fuzz/entry/entry.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/graph_bounds.h"
+#include "targets/model_source.h"
 #include "targets/npy.h"
 #include "targets/onnx/model.h"
 #include "targets/tflite/model.h"
@@ -13,6 +14,10 @@ void opdiff::fuzz_one(std::string_view bytes) {
                   "a written tensor reads as another");
   }
   const bool is_tflite = has_tflite_identifier(bytes);
+  const auto open = [&](std::string file) {
+    return is_tflite ? open_tflite(std::move(file)) : open_onnx(std::move(file));
+  };
+  const std::unique_ptr<ModelSource> source = open(std::string(bytes));
   const Graph graph = (is_tflite ? read_tflite(bytes) : read_onnx(bytes)).graph;
   NamedTensors inputs;
   for (const Port& port : graph.inputs) {
@@ -25,4 +30,6 @@ void opdiff::fuzz_one(std::string_view bytes) {
   const Case again = is_tflite ? read_tflite(write_tflite(graph)) : read_onnx(write_onnx(graph));
   expect(evaluate(again.graph, inputs) == outputs, "a written model gives other outputs");
   bound_graph(graph, inputs, {}, {}, outputs);
+  expect(evaluate(open(source->write_whole(source->graph()))->graph(), inputs) == outputs,
+         "an edited model gives other outputs");
 }

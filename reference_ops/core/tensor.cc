@@ -1,5 +1,7 @@
 #include "reference_ops/core/tensor.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -38,8 +40,14 @@ std::shared_ptr<char> allocate(int64_t bytes) {
   constexpr uintptr_t kLine = 64;
   const std::shared_ptr<void> block(operator new(bytes + kLine),
                                     [](void* start) { operator delete(start); });
-  return {block, static_cast<char*>(block.get()) +
-                     (-reinterpret_cast<uintptr_t>(block.get()) & (kLine - 1))};
+  const auto aligned = [&](uintptr_t step) {
+    return static_cast<char*>(block.get()) +
+           (-reinterpret_cast<uintptr_t>(block.get()) & (step - 1));
+  };
+  // Faulting in small pages would take twice as long as a copy into them.
+  constexpr int64_t kHugePage = 2 << 20;
+  if (bytes >= 2 * kHugePage) madvise(aligned(kHugePage), bytes - kHugePage, MADV_HUGEPAGE);
+  return {block, aligned(kLine)};
 }
 
 uint64_t encode(const TypeInfo& type, double value) {
