@@ -15,10 +15,12 @@ model = Interpreter(sys.argv[1], experimental_op_resolver_type=OpResolverType.BU
 model.allocate_tensors()
 stored = [port for port in model.get_tensor_details() if port["name"]]
 secrets = [port["name"].encode().hex() for port in stored if len(port["name"]) > 8]
-secrets += [model.get_tensor(p["index"]).tobytes()[:16].hex() for p in stored if len(p["shape"]) == 2 and p["shape"][0] > 1]
+matrices = [p["index"] for p in stored if len(p["shape"]) == 2 and p["shape"][0] > 1]
+secrets += [model.get_tensor(index).tobytes()[:16].hex() for index in matrices]
 run, random, calls = model.get_signature_runner(), np.random.default_rng(1), []
+reach = {np.int8: 100, np.float32: 1}
 inputs = {
-    name: (random.uniform(-1, 1, p["shape"]) * (100 if p["dtype"] == np.int8 else 1)).astype(p["dtype"])
+    name: (random.uniform(-1, 1, p["shape"]) * reach[p["dtype"]]).astype(p["dtype"])
     for name, p in sorted(run.get_input_details().items())
 }
 for _ in range(3):

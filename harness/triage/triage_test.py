@@ -153,7 +153,7 @@ def test_fix_keeps_the_rest_of_the_file_and_never_its_input(opdiff):
 def test_symbolic_lengths_stay_unless_the_user_gives_them(opdiff):
     save(
         opdiff,
-        "g (float[seq, batch, 3] x) => (float[?, ?, ?, ?] y) { y = GRU <hidden_size = 4> (x, w, r) }",
+        "g (float[seq, batch, 3] x) => (float[?,?,?,?] y) { y = GRU <hidden_size = 4> (x, w, r) }",
         w=(1, 12, 3),
         r=(1, 12, 4),
     )
@@ -173,7 +173,8 @@ def test_symbolic_lengths_stay_unless_the_user_gives_them(opdiff):
 def test_a_stacked_state_becomes_inputs_where_nothing_else_runs(opdiff):
     save(
         opdiff,
-        """g (float[2, 3] state) => (float[1, 3] y) <int64[1] a = {0}, int64[1] b = {1}, int64[1] c = {2}> {
+        """g (float[2, 3] state) => (float[1, 3] y)
+            <int64[1] a = {0}, int64[1] b = {1}, int64[1] c = {2}> {
             p = Slice(state, a, b)
             q = Slice(state, b, c)
             y = Sub(p, q) }""",
