@@ -159,7 +159,7 @@ class Mender {
         return "it would hold only for these lengths; --shape allows that";
     }
     fresh->model_bytes = workshop_.values.source().write_part(fresh->graph);
-    const Execution execution = workshop_.examination.run(*fresh);
+    Execution execution = workshop_.examination.run(*fresh);
     if (execution.failure)
       return fmt::format("{}: {}", name_of(outcome_of(*execution.failure)),
                          gist_of(execution.failure->message));

@@ -14,10 +14,9 @@ int& chosen_lanes();
 
 template <class Kernels>
 Kernels chosen_kernels() {
-  const int lanes = chosen_lanes();
-  return lanes == 8   ? Kernels::template with_lanes<8>()
-         : lanes == 4 ? Kernels::template with_lanes<4>()
-                      : Kernels::template with_lanes<2>();
+  if (chosen_lanes() == 8) return Kernels::template with_lanes<8>();
+  if (chosen_lanes() == 4) return Kernels::template with_lanes<4>();
+  return Kernels::template with_lanes<2>();
 }
 
 }  // namespace opdiff

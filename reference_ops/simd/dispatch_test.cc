@@ -29,7 +29,7 @@ void expect_the_definitions_bits(const Single& single) {
 
 // The sizes leave a rest in every tile, panel, run and vector.
 TEST(VectorPaths, RecurrentLayersEqualTheDefinitionAtEveryWidth) {
-  for (const auto& [op, gates] : {std::pair{"RNN", 1}, {"GRU", 3}, {"LSTM", 4}}) {
+  for (const auto& [op, gates] : {std::pair{"RNN", int64_t{1}}, {"GRU", 3}, {"LSTM", 4}}) {
     for (const double scale : {1e-6, 0.3, 40.0}) {
       const Single layer{op,
                          {noise({2, 11, 35}, 1), noise({1, gates * 19, 35}, scale),

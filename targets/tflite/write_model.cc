@@ -4,12 +4,13 @@
 
 namespace opdiff {
 
-std::string write_tflite(const Graph& given) {
-  const Graph graph = tfl::with_resource_variables(given);
+std::string write_tflite(const Graph& graph) {
+  const Graph lowered = tfl::with_resource_variables(graph);
   namespace file = tfl::file;
   tfl::TableWriter tables;
   tables.buffers.push_back(file::CreateBuffer(tables.out));  // buffer 0 stands for no data
-  const std::vector signatures{tables.signature(graph, tables.add_graph(graph), "serving_default")};
+  const std::vector signatures{
+      tables.signature(lowered, tables.add_graph(lowered), "serving_default")};
   std::vector<flatbuffers::Offset<file::OperatorCode>> codes;
   for (size_t k = 0; k < tables.codes.size(); ++k) codes.push_back(tables.operator_code(k));
   file::FinishModelBuffer(tables.out,
