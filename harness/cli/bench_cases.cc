@@ -5,8 +5,10 @@
 #include "harness/cli/cases.h"
 #include "harness/cli/inputs.h"
 #include "harness/cli/judging.h"
+#include "harness/cli/model_session.h"
 #include "harness/judge/signature.h"
 #include "harness/report/finding_text.h"
+#include "harness/triage/reproducer.h"
 #include "reference_ops/core/collections.h"
 #include "targets/environment.h"
 #include "targets/interrupt.h"
@@ -17,13 +19,14 @@ namespace opdiff {
 namespace {
 
 BenchCase model_case(const Path& path, const BenchOptions& options) {
-  const std::unique_ptr<ModelSource> source = open_model(path);
+  const std::shared_ptr<const ModelSource> source = open_model(path);
   Case test{source->graph(), {}, source->bytes()};
   test.calls = {model_inputs(test.graph, options.inputs, options.shapes).tensors};
   // Other shapes are other work, so they get a series of their own.
   Strings shapes;
   for (const auto& input : test.calls[0]) shapes.push_back(to_text(input.second.shape()));
   BenchCase result{trimmed(path.filename().string() + " " + join(shapes, " ")), test};
+  result.source = source;
   try {
     result.trial = Trial::of(std::move(test), result.name);
   } catch (const Error& error) {
@@ -85,13 +88,39 @@ std::vector<Measurement> BenchSubject::judge() {
   for (const BenchCase& each : cases_) {
     Measurement& measurement = measurements.emplace_back(
         Measurement{each.name, std::string(kUnjudged), each.why_unjudged});
-    if (!each.trial) continue;
+    if (!each.trial) {
+      judge_nodes(each, measurement);
+      continue;
+    }
     const Verdict& verdict = results.verdicts.at(number++);
     measurement.outcome = name_of(verdict.outcome);
     if (verdict.finding)
       measurement.note = cause_text(results.knowledge.findings()[*verdict.finding], target_);
   }
   return measurements;
+}
+
+// As `check` does, where the reference cannot compute the whole.
+void BenchSubject::judge_nodes(const BenchCase& model, Measurement& measurement) const {
+  const Graph& graph = model.test.graph;
+  const TargetName host_name = located(TargetName::parse(default_host(graph.format)));
+  const std::unique_ptr<Target> host = make_python_worker(host_name, prepare_python(host_name));
+  const Runner on_host = [&](const Case& test) { return host->execute(test, patience_); };
+  const std::unique_ptr<Target> worker = make_python_worker(target_, python_);
+  const Examination examination{*worker, {target_.declared_precision()}, patience_};
+  if (const std::optional<Failure> failure = examination.run(model.test).failure)
+    return flag(measurement, *failure);
+  Values values(*model.source, graph, model.test.calls[0], {on_host});
+  const Survey survey = survey_model(graph, model.test.calls[0], values, examination);
+  const std::vector<ModelFinding> findings =
+      explain_problems(survey.problems, examination, on_host);
+  const auto passed =
+      std::ranges::count(survey.verdicts, std::optional(Outcome::kPass), &NodeVerdict::outcome);
+  measurement.note = fmt::format("{} of its {} nodes under test pass, but {}", passed,
+                                 survey.verdicts.size(), model.why_unjudged);
+  if (!findings.empty())
+    measurement = {model.name, std::string(name_of(findings[0].finding.outcome)),
+                   cause_text(findings[0].finding, target_)};
 }
 
 StopwatchMaker BenchSubject::stopwatches() const {

@@ -3,6 +3,7 @@
 #include "bench/timing.h"
 #include "harness/cli/commands.h"
 #include "harness/judge/trial.h"
+#include "targets/model_source.h"
 #include "targets/target_name.h"
 
 namespace opdiff {
@@ -12,6 +13,7 @@ struct BenchCase {
   Case test;
   std::optional<Trial> trial{};  // absent where the reference cannot compute it
   std::string why_unjudged{};
+  std::shared_ptr<const ModelSource> source{};  // of a model file
 };
 
 // A target, with the user's cases in a format that it reads.
@@ -27,6 +29,8 @@ class BenchSubject {
   [[nodiscard]] StopwatchMaker stopwatches() const;
 
  private:
+  void judge_nodes(const BenchCase& model, Measurement& measurement) const;
+
   TargetName target_;
   Seconds patience_;
   std::vector<BenchCase> cases_;

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from pathlib import Path
 
 GRU = "gru t=3 hidden=4"
 
@@ -59,6 +60,13 @@ def test_any_model_is_timed_and_says_that_it_is_not_judged(opdiff, real_models):
     )
     (result,) = done["runs"][0]["results"]
     assert result["outcome"] == "unjudged" and "SOFTMAX" in result["note"] and result["median"] > 0
+
+
+def test_a_wrong_node_flags_a_model_that_the_reference_cannot_compute(opdiff, real_models):
+    delegate = Path(opdiff.program).parent / "libtest_delegate.so"
+    target = f"litert:delegate={delegate},delegate.wrong=lstm"
+    done = opdiff.json("bench", "run", "-t", target, real_models / "mnist_lstm_int8.tflite")
+    assert (done["status"], done["runs"][0]["results"][0]["outcome"]) == (1, "mismatch")
 
 
 def test_labels_are_compared_and_the_history_shows_the_step(opdiff):

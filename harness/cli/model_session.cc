@@ -19,10 +19,9 @@ ModelSession::ModelSession(const ModelOptions& options)
   failing = {kMismatch, kImprecise, kCrash, kTimeout, kRefused, kFallback};
   apply_judging_options(options, run, failing);
   const Format format = source->graph().format;
-  const std::string plain_host =
-      format == Format::kOnnx ? "onnxruntime:opt=none" : "litert:kernels=reference";
+
   const TargetName host =
-      located(TargetName::parse(options.host.empty() ? plain_host : options.host));
+      located(TargetName::parse(options.host.empty() ? default_host(format) : options.host));
   require_reads(target.target, format, options.model);
   require_reads(host, format, options.model);
   catch_interrupts();

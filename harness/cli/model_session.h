@@ -8,6 +8,10 @@
 
 namespace opdiff {
 
+inline std::string default_host(Format format) {
+  return format == Format::kOnnx ? "onnxruntime:opt=none" : "litert:kernels=reference";
+}
+
 // What `check` and `fix` start from: the model, its inputs, the target and the host.
 class ModelSession {
  public:

@@ -121,14 +121,27 @@ std::string check_text(const CheckReport& report) {
 
 Json check_json(const CheckReport& report) {
   const Survey& survey = report.survey;
+  // A failing place without a node under test is a case too.
+  std::map<std::string, int64_t> counts = node_counts(report);
+  size_t cases = survey.verdicts.size();
+  for (const ModelFinding& each : report.findings) {
+    for (const Problem* problem : each.places) {
+      const auto is_in_it = [&](const NodeVerdict& verdict) {
+        return contains(problem->titles, verdict.title);
+      };
+      if (std::ranges::any_of(survey.verdicts, is_in_it)) continue;
+      ++counts[std::string(name_of(each.finding.outcome))];
+      ++cases;
+    }
+  }
   Json json{{"format", "opdiff-check"},
             {"version", kCheckVersion},
             {"opdiff", OPDIFF_VERSION},
             {"target", report.target.target.text},
             {"backend_version", report.target.version},
-            {"cases", survey.verdicts.size()},
+            {"cases", cases},
             {"seconds", report.elapsed.count()},
-            {"counts", node_counts(report)},
+            {"counts", counts},
             {"whole_model", whole_text(survey)},
             {"partitions", survey.placement.partitions()},
             {"generated_inputs", report.generated_inputs},

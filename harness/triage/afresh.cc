@@ -35,6 +35,9 @@ Role role_of(const Graph& graph, const std::string& name, const Tensor& value) {
     if (quantizes) return slot == 0 ? Role::kData : slot == 1 ? Role::kScale : Role::kZeroPoint;
     if (node.op_type.starts_with("QLinear"))
       return value.type_info().is_float() ? Role::kScale : Role::kData;
+    // Such as the bias of an integer product.
+    if (value.size() > 1 && is_one_of(node.op_type, {"Add", "Sub", "MatMul", "tfl.ADD", "tfl.SUB"}))
+      return Role::kData;
     if (slot > 0 && is_one_of(node.op_type, {"Resize", "Upsample"})) role = Role::kList;
   }
   return role;

@@ -38,7 +38,11 @@ class Reproducer {
     const std::optional<Spec> spec =
         real_.output_elements() <= kMostElementsOfALine ? as_line(real_.built.test) : std::nullopt;
     const Trial* line = spec ? lab_.attempt(*spec) : nullptr;
-    if (line && shows_it(*line)) return {diagnose(*line, {}, lab_), kSynthetic, {}};
+    if (line && shows_it(*line)) {
+      Finding finding = diagnose(*line, {}, lab_);
+      finding.found_in = finding.trial.title;  // the first line has the model's own sizes
+      return {std::move(finding), kSynthetic, {}};
+    }
     if (std::optional<Trial> synthetic = attempt(build_afresh(real_.built.test, false)))
       return {conclude(shrunk(std::move(*synthetic))), kSynthetic, {}};
     if (std::optional<Trial> renamed = attempt(build_afresh(real_.built.test, true)))

@@ -168,7 +168,7 @@ class Surveyor {
     const std::optional<Case> piece = cut(graph_, nodes, values_);
     const auto [entry, is_new] = judgements_.try_emplace(piece ? identity_of(*piece) : "");
     Judgement& judgement = entry->second;
-    if (!piece) judgement.note = "no host could compute its inputs: " + values_.host_error();
+    if (!piece) judgement.note = "no host could give its inputs";
     if (!piece || !is_new) return judgement;
     ++survey_.distinct_pieces;
     std::optional<Trial> trial = examination_.judge(*piece, &judgement.note);

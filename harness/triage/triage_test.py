@@ -77,7 +77,7 @@ def test_each_refusal_is_reduced_and_shared_without_names_or_weights(opdiff):
         [["the Conv that gives 'secret_a'"]],
         [["the Erf that gives 'secret_c'"]],
     ]
-    assert done["counts"] == {"pass": 1}
+    assert done["counts"] == {"pass": 1, "refused": 2}
     for finding in done["findings"]:
         assert opdiff.found_in(finding, [b"secret", model.graph.initializer[0].raw_data[:8]]) == []
         assert (opdiff.folder / finding["path"] / "model.onnx").stat().st_size < 300

@@ -79,11 +79,11 @@ bool Values::run_on(size_t host, const Strings& names) {
   part->calls.resize(1);
   part->model_bytes = source_->write_part(part->graph);
   Execution execution = hosts_[host](*part);
-  if (execution.failure || execution.outputs.at(0).size() != names.size()) {
-    if (host == 0 && host_error_.empty())
-      host_error_ = execution.failure ? gist_of(execution.failure->message) : "it gave no outputs";
-    return false;
-  }
+  if (execution.failure && host == 0 && host_error_.empty())
+    host_error_ = gist_of(execution.failure->message);
+  if (execution.failure) return false;
+  // A string or a sequence cannot come back, but what follows from it can.
+  if (execution.outputs.at(0).size() != names.size()) return names.size() == 1;
   for (size_t k = 0; k < names.size(); ++k) add(names[k], std::move(execution.outputs[0][k]));
   return true;
 }

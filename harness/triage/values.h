@@ -34,6 +34,7 @@ class Values {
 
  private:
   void capture_on(size_t host, Strings names);
+  // False if the names should be tried apart, or if the host cannot compute the one.
   bool run_on(size_t host, const Strings& names);
   // The nodes that these values need, but for those whose results are known.
   [[nodiscard]] Ints ancestors(const Strings& names) const;
