@@ -9,7 +9,7 @@ inline Strings default_suite(Format format) {
   if (format == Format::kTflite) {
     return {"tfl.lstm t=49 input=40 hidden=128 bias=1",
             "tfl.lstm t=49 input=40 hidden=128 bias=1 type=int8",
-            "tfl.gru t=16 input=64 hidden=96 bias=1 reset_after=1",
+            "tfl.gru input=64 hidden=96 bias=1 reset_after=1 h0=1",
             "tfl.slice shape=1,3,6400,85 begin=0,0,0,5 size=1,3,6400,80",
             "tfl.transpose shape=1,80,80,64 perm=0,3,1,2",
             "tfl.resize_nearest shape=1,40,40,128 size=80,80 half_pixel_centers=1 type=int8",
