@@ -16,6 +16,14 @@ Strings strings_in(toml::node_view<const toml::node> list) {
   return strings;
 }
 
+auto settings_in(toml::node_view<const toml::node> table) {
+  std::map<std::string, std::string, std::less<>> settings;
+  if (!table) return settings;
+  for (const auto& [key, value] : *table.as_table())
+    settings.emplace(key.str(), value.value_or(std::string()));
+  return settings;
+}
+
 void add_formats(Backend& backend, const Strings& names) {
   for (const std::string& name : names)
     backend.formats.push_back(name == "onnx" ? Format::kOnnx : Format::kTflite);
@@ -50,10 +58,8 @@ Backend read_backend(const Path& path, std::string_view text) {
   add_formats(backend, strings_in(table["formats"]));
   backend.import_name = word("import");
   backend.prints_its_errors = table["prints_its_errors"].value_or(false);
-  if (const toml::table* fixed = table["fixed"].as_table()) {
-    for (const auto& [key, value] : *fixed)
-      backend.fixed_options.emplace(key.str(), value.value_or(std::string()));
-  }
+  backend.fixed_options = settings_in(table["fixed"]);
+  backend.default_options = settings_in(table["defaults"]);
   if (const toml::table* options = adapted["options"].as_table()) {
     for (const auto& entry : *options) {
       const toml::table& option = *entry.second.as_table();

@@ -32,6 +32,7 @@ struct Backend {
       fixed_options{};             // for an adaptor that backends share
   std::string import_name{};       // of the wheel's module
   bool prints_its_errors = false;  // its exceptions do not say what is wrong
+  std::map<std::string, std::string, std::less<>> default_options{};
 };
 
 std::span<const Backend> all_backends();

@@ -56,6 +56,8 @@ TargetName TargetName::parse(std::string_view text) {
          split(text.substr(std::min(head.size() + 1, text.size())), ',')) {
       add_option(target, setting);
     }
+    const Options& defaults = target.backend->default_options;
+    target.options.insert(defaults.begin(), defaults.end());
     for (const auto& [key, option] : target.backend->options) {
       OPDIFF_REQUIRE(!option.required || target.options.contains(key), "it needs {}=..., {}", key,
                      option.help);
