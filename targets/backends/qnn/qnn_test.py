@@ -1,0 +1,20 @@
+import pytest
+
+pytestmark = pytest.mark.vendor
+
+
+def test_an_ignored_attribute_is_named_and_its_script_shows_it(opdiff):
+    run = opdiff.json("run", "lstm t=3 hidden=4", "lstm t=3 hidden=4 input_forget=1", "-t", "qnn")
+    assert [each["outcome"] for each in run["results"]] == ["pass", "mismatch"]
+    assert run["findings"][0]["cause"].startswith("input_forget is ignored")
+    python = opdiff.json("targets", "install", "qnn")["python"]
+    assert "WRONG" in opdiff.reproduce(run["findings"][0], python).stdout
+
+
+def test_default_activations_send_an_lstm_to_the_cpu_until_it_is_fixed(opdiff, real_models):
+    model = real_models / "keras_lstm_states.onnx"
+    (finding,) = opdiff.json("check", model, "-t", "qnn")["findings"]
+    assert finding["outcome"] == "fallback"
+    assert "activations" in finding["cause"]
+    assert opdiff("fix", model, "-t", "qnn", "-o", "fixed.onnx").returncode == 0
+    assert opdiff.json("check", "fixed.onnx", "-t", "qnn")["counts"] == {"pass": 1}
