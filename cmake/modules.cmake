@@ -14,13 +14,13 @@ endif()
 
 
 # Makes the library opdiff_NAME from the sources below the current folder, and a test program from
-# its *_test.cc files. Each *_fuzzer.cc, *_simd.cc, main.cc and the test delegate are built apart.
+# its *_test.cc files. Each *_fuzzer.cc, *_simd.cc, main.cc and backend's source is built apart.
 function(opdiff_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "PUBLIC;PRIVATE;TEST")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cc$")
-  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|_simd|/main|/test_delegate/.*)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|_simd|/main|/targets/backends/.*)\\.cc$")
 
   add_library(opdiff_${name} STATIC ${sources})
   opdiff_group_by_folder(opdiff_${name} ${sources})

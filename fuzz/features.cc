@@ -58,7 +58,7 @@ Features features_of(const Stage& stage) {
 Features forms_of(const Spec& spec) {
   const std::string family = spec.family();
   Features forms;
-  for (const char* key : {"type", "params", "quantization"}) {
+  for (const char* key : {"type", "params", "quantization", "qdq"}) {
     if (spec.common.has(key)) forms.insert({family, key, spec.common.text(key)});
   }
   for (const char* key : {"dynamic", "calls"}) {

@@ -3,6 +3,7 @@
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/gather.h"
 #include "reference_ops/evaluator.h"
+#include "reference_ops/quantised_bounds.h"
 #include "reference_ops/registry.h"
 
 namespace opdiff {
@@ -57,6 +58,13 @@ Bounds bound_node(const BoundInvocation& bounding) {
   return op.bound ? op.bound(bounding) : bound_copies(op, bounding);
 }
 
+Bound widened(const Bound& bound, double by) {
+  if (by == 0) return bound;
+  Intervals ranges = bound.ranges();
+  for (Interval& range : ranges) range = widen(range, by);
+  return {bound.typical(), std::move(ranges)};
+}
+
 // The backend may have gone on from a more precise value than the one that it returned.
 Bound around(const Tensor& observed, const Precision& precision) {
   Bound exact(observed);
@@ -79,11 +87,13 @@ Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precisi
   // Of each observed value: what it may be, where `values` holds what it was.
   NamedBounds allowed;
   const EvaluationOptions options{readings, false, precision.profile};
+  const QuantisedAllowance allowance(graph, precision);
   for (const Node& node : graph.nodes) {
     Invocation call{node, graph, graph.opset, options, {}};
-    BoundInvocation bounding{call, {}, precision};
+    BoundInvocation bounding{call, {}, allowance.precision_of(node), {}, allowance.steps_of(node)};
     for (const std::string& name : node.outputs) {
-      bounding.observed.push_back(seen.contains(name) ? seen.at(name) : nullptr);
+      const auto found = seen.find(allowance.dequantised(name));
+      bounding.observed.push_back(found == seen.end() ? nullptr : found->second);
     }
     for (const std::string& name : node.inputs) {
       const Bound* input = name.empty() ? nullptr : &values.at(name);
@@ -95,11 +105,12 @@ Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precisi
       if (!node.has_output(slot)) continue;
       OPDIFF_REQUIRE(slot < results.size(), "{} has too many outputs", describe(node));
       Bound& result = results[slot];
+      if (slot < bounding.steps.size()) result = widened(result, bounding.steps[slot]);
       const auto actual = seen.find(node.outputs[slot]);
       if (actual != seen.end() && !result.exact() &&
           Port::like("", result.typical()).accepts(*actual->second)) {
         allowed.emplace(node.outputs[slot],
-                        std::exchange(result, around(*actual->second, precision)));
+                        std::exchange(result, around(*actual->second, bounding.precision)));
       }
       values.emplace(node.outputs[slot], std::move(result));
     }

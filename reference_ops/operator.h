@@ -46,6 +46,8 @@ struct BoundInvocation {
   const Precision& precision;
   std::vector<const Tensor*> observed{};  // the backend's own outputs; null where not known
 
+  std::vector<double> steps{};  // of each output, where an NPU may round to it between time steps
+
   // Null unless it is known, and has this type and shape.
   [[nodiscard]] const Tensor* observed_as(size_t slot, ElementType type, const Shape& shape) const {
     const Tensor* tensor = slot < observed.size() ? observed[slot] : nullptr;

@@ -7,7 +7,9 @@ foreach(schema IN ITEMS worker/wire tflite/schema)
     DEPENDS ${schema}.fbs)
   list(APPEND schema_headers ${header})
 endforeach()
-file(GLOB worker_files CONFIGURE_DEPENDS worker/python/*.py backends/*/*.py backends/*/*.toml)
+file(GLOB worker_files CONFIGURE_DEPENDS worker/python/*.py */replay.py native/include/opdiff/*.h
+  backends/*/*.py backends/*/*.toml backends/*/*.cc backends/*/*.h)
+list(FILTER worker_files EXCLUDE REGEX "_test\\.py$")
 opdiff_embed(worker_files.inc ${worker_files})
 
 opdiff_module(targets
@@ -17,7 +19,13 @@ opdiff_module(targets
   TEST onnx_proto protobuf::libprotobuf)
 target_sources(opdiff_targets PRIVATE ${schema_headers})
 
+install(DIRECTORY native/include/ TYPE INCLUDE COMPONENT library)
+
 if(OPDIFF_TESTS)
+  add_executable(example_worker native/example/main.cc)
+  target_include_directories(example_worker PRIVATE native/include)
+  set_target_properties(example_worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    CXX_STANDARD 17)
   add_library(test_delegate MODULE backends/litert/test_delegate/delegate.cc)
   target_link_libraries(test_delegate PRIVATE opdiff_options)
   set_target_properties(test_delegate PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

@@ -1,74 +1,96 @@
 #include "targets/backend.h"
 
-#include <toml++/toml.h>
+#include <deque>
+#include <mutex>
 
+#include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
+#include "targets/duration.h"
 #include "targets/files.h"
+#include "targets/toml_table.h"
 #include "targets/worker/embedded.h"
 
 namespace opdiff {
 namespace {
 
-Strings strings_in(toml::node_view<const toml::node> list) {
-  Strings strings;
-  if (!list) return strings;
-  for (const toml::node& entry : *list.as_array()) strings.push_back(entry.value_or(std::string()));
-  return strings;
+using Kind = Backend::Kind;
+
+constexpr Seconds kToolchainPatience{300};
+constexpr std::array<std::string_view, 4> kKindNames{"python", "native", "recipe", "rules"};
+
+void add_common_options(Backend& backend) {
+  const Strings floats{"f32", "f16", "bf16"};
+  backend.options = {
+      {"precision",
+       {"the precision of stored values and activations", {"f32", "f16", "bf16", "int8", "int16"}}},
+      {"accumulator", {"the precision of sums", floats}},
+      {"activation", {"the precision of activations alone", floats}}};
+  if (backend.kind == Kind::kPython) {
+    backend.options["python"] = {"your own interpreter, in place of the pinned environment"};
+    backend.options["package"] = {"another wheel of the same backend"};
+  }
 }
 
-auto settings_in(toml::node_view<const toml::node> table) {
-  std::map<std::string, std::string, std::less<>> settings;
-  if (!table) return settings;
-  for (const auto& [key, value] : *table.as_table())
-    settings.emplace(key.str(), value.value_or(std::string()));
-  return settings;
-}
-
-void add_formats(Backend& backend, const Strings& names) {
-  for (const std::string& name : names)
+void add_formats(Backend& backend, const TomlTable& table) {
+  const Strings names = table.texts("formats");
+  for (const std::string& name : names) {
+    if (!is_one_of(name, {"onnx", "tflite"})) table.reject("formats", "takes onnx and tflite");
     backend.formats.push_back(name == "onnx" ? Format::kOnnx : Format::kTflite);
+  }
   if (names.empty()) backend.formats.push_back(Format::kOnnx);
   if (names.size() > 1)
     backend.options["format"] = {"of the cases; " + names[0] + " unless given", names, false,
                                  false};
 }
 
-Backend read_backend(const Path& path, std::string_view text) {
-  const toml::table table = toml::parse(text);
-  const Path folder =
-      table.contains("like")
-          ? path.parent_path().replace_filename(table["like"].value_or(std::string()))
-          : path.parent_path();
-  const toml::table adapted = toml::parse(embedded_files().at((folder / "backend.toml").string()));
-  const auto word = [&](std::string_view key) { return table[key].value_or(std::string()); };
-  const Strings precisions{"f32", "f16", "bf16"};
-  Backend backend{word("name"),
-                  word("summary"),
-                  word("package"),
-                  word("version"),
-                  strings_in(table["requirements"]),
-                  word("numpy_2_since"),
-                  word("precision_cure"),
-                  {{"python", {"your own interpreter, in place of the pinned environment"}},
-                   {"package", {"another wheel of the same backend"}},
-                   {"precision", {"the precision of stored values and activations", precisions}},
-                   {"accumulator", {"the precision of sums", precisions}},
-                   {"activation", {"the precision of activations alone", precisions}}},
-                  std::string(embedded_files().at((folder / "adaptor.py").string()))};
-  add_formats(backend, strings_in(table["formats"]));
-  backend.import_name = word("import");
-  backend.prints_its_errors = table["prints_its_errors"].value_or(false);
-  backend.fixed_options = settings_in(table["fixed"]);
-  backend.default_options = settings_in(table["defaults"]);
-  if (const toml::table* options = adapted["options"].as_table()) {
-    for (const auto& entry : *options) {
-      const toml::table& option = *entry.second.as_table();
-      backend.options.insert_or_assign(
-          std::string(entry.first.str()),
-          BackendOption{option["help"].value_or(std::string()), strings_in(option["values"]),
-                        option["required"].value_or(false), false});
-    }
+void add_own_options(Backend& backend, const TomlTable& options) {
+  for (const std::string& key : options.keys()) {
+    const TomlTable option = options.table(key);
+    option.allow_only({"help", "values", "required"});
+    backend.options[key] = {option.text("help"), option.texts("values"), option.flag("required"),
+                            false};
   }
+}
+
+Backend read_backend(std::string_view text, Kind kind) {
+  const TomlTable table = TomlTable::parse(text);
+  Backend backend{table.required_text("name"), kind,
+                  table.text("summary"),       table.text("package"),
+                  table.text("version"),       table.texts("requirements"),
+                  table.text("numpy_2_since"), table.text("precision_cure")};
+  add_common_options(backend);
+  add_formats(backend, table);
+  add_own_options(backend, table.table("options"));
+  backend.default_options = table.words("defaults");
+  backend.fixed_options = table.words("fixed");
+  for (const std::string& name : table.texts("types")) {
+    const std::optional<ElementType> type = type_named(name);
+    if (!type) table.reject("types", "takes names such as float32 and int8");
+    backend.types.push_back(*type);
+  }
+  backend.opset = static_cast<int>(table.integer("opset"));
+  if (table.has("timeout")) backend.patience = parse_duration(table.text("timeout"));
+  backend.is_slow = kind == Kind::kRecipe || table.flag("slow");
+  if (kind == Kind::kRecipe && !backend.patience) backend.patience = kToolchainPatience;
+  backend.import_name = table.text("import");
+  backend.prints_its_errors = table.flag("prints_its_errors");
+  backend.stand_in = table.text("stand_in");
+  backend.text = text;
+  return backend;
+}
+
+Backend read_embedded(const Path& path, std::string_view text) {
+  const TomlTable table = TomlTable::parse(text);
+  const auto* kind = std::ranges::find(kKindNames, table.text("kind"));
+  Backend backend =
+      read_backend(text, kind == kKindNames.end() ? Kind::kPython
+                                                  : static_cast<Kind>(kind - kKindNames.begin()));
+  backend.folder = path.parent_path().string();
+  if (!table.has("like")) return backend;
+  backend.folder = "backends/" + table.text("like");
+  add_own_options(
+      backend,
+      TomlTable::parse(embedded_files().at(backend.folder + "/backend.toml")).table("options"));
   return backend;
 }
 
@@ -78,8 +100,9 @@ std::span<const Backend> all_backends() {
   static const std::vector<Backend> backends = [] {
     std::vector<Backend> found;
     for (const auto& [path, text] : embedded_files()) {
-      if (path.ends_with("/backend.toml")) found.push_back(read_backend(path, text));
+      if (path.ends_with(".toml")) found.push_back(read_embedded(path, text));
     }
+    std::ranges::stable_sort(found, {}, &Backend::kind);
     return found;
   }();
   return backends;
@@ -91,7 +114,19 @@ const Backend& backend_named(std::string_view name) {
     if (backend.name == name) return backend;
     names.push_back(backend.name);
   }
-  fail("there is no target '{}'; the targets are: {}", name, join(names, ", "));
+  fail("there is no target '{}'; the targets are: {}, and those in opdiff.toml", name,
+       join(names, ", "));
+}
+
+const Backend& backend_in_file(const std::string& path, Kind kind) {
+  static std::mutex guard;
+  static std::deque<Backend> backends;
+  const std::string text = read_file(path);
+  Backend backend = within(path, [&] { return read_backend(text, kind); });
+  OPDIFF_REQUIRE(backend.package.empty(), "{}: your own file cannot install a package", path);
+  backend.options["file"] = {"its file"};
+  const std::scoped_lock lock(guard);
+  return backends.emplace_back(std::move(backend));
 }
 
 }  // namespace opdiff

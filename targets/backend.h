@@ -3,39 +3,52 @@
 #include <map>
 #include <span>
 
-#include "reference_ops/core/graph.h"
+#include "targets/target.h"
 
 namespace opdiff {
+
+using TextMap = std::map<std::string, std::string, std::less<>>;
 
 struct BackendOption {
   std::string help;
   Strings values{};  // empty: any text
   bool required = false;
-  bool common = true;  // every backend has it
+  bool common = true;  // every backend of its kind has it
 };
 
-// One folder of targets/backends/.
+// One TOML file of targets/backends/, or a user's recipe or rules.
 struct Backend {
+  enum class Kind { kPython, kNative, kRecipe, kRules };
+
   std::string name;
-  std::string summary;
-  std::string package;  // the maker's wheel
-  std::string version;  // unless the user names another
-  Strings requirements;
+  Kind kind = Kind::kPython;
+  std::string summary{};
+  std::string package{};  // the maker's wheel, if there is one
+  std::string version{};  // unless the user names another
+  Strings requirements{};
   // Releases before this one were built for NumPy 1.
-  std::string numpy_2_since;
+  std::string numpy_2_since{};
   // The option that makes it compute in the model's own precision, if it has one.
-  std::string precision_cure;
-  std::map<std::string, BackendOption, std::less<>> options;
-  std::string adaptor;            // Python source
-  std::vector<Format> formats{};  // the first unless the user names another
-  std::map<std::string, std::string, std::less<>>
-      fixed_options{};             // for an adaptor that backends share
+  std::string precision_cure{};
+  std::map<std::string, BackendOption, std::less<>> options{};
+  TextMap default_options{};
+  TextMap fixed_options{};           // for an adaptor that backends share
+  std::vector<Format> formats{};     // the first unless the user names another
+  std::vector<ElementType> types{};  // of a campaign's cases; empty: any
+  int opset = 0;                     // of a campaign's cases; 0: any
+  std::optional<Seconds> patience{};
+  bool is_slow = false;            // it compiles each model at length
   std::string import_name{};       // of the wheel's module
   bool prints_its_errors = false;  // its exceptions do not say what is wrong
-  std::map<std::string, std::string, std::less<>> default_options{};
+  // What opdiff has run in its place, if not the real thing.
+  std::string stand_in{};
+  std::string folder{};  // of its embedded files
+  std::string text{};    // of the TOML file
 };
 
 std::span<const Backend> all_backends();
 const Backend& backend_named(std::string_view name);
+// It lives as long as the program.
+const Backend& backend_in_file(const std::string& path, Backend::Kind kind);
 
 }  // namespace opdiff

@@ -29,15 +29,9 @@ Path receipt_of(const TargetName& target) {
   return environment_of(target) / "opdiff-installed.txt";
 }
 
-void run(const Strings& command) {
-  Process process(command);
-  const Clock::time_point deadline = Clock::now() + kInstallPatience;
-  std::string progress;
-  while (process.receive(BUFSIZ, progress, deadline) == Process::Progress::kDone) {
-  }
-  const std::string ending = process.wait(deadline);
-  OPDIFF_REQUIRE(ending.empty(), "`{}` failed with {}\n{}", join(command, " "), ending,
-                 trimmed(process.take_output()));
+std::string wheel_of(const TargetName& target) {
+  const std::string package = target.option("package");
+  return package.empty() ? target.backend->package : package;
 }
 
 // The wheel's command sets this to the interpreter that opdiff is installed in.
@@ -48,21 +42,14 @@ std::string own_python() {
 
 void install(const TargetName& target) {
   const Path folder = environment_of(target);
-  std::filesystem::create_directories(folder.parent_path());
-  // Shards of one campaign may start together.
-  const Descriptor lock(
-      open((folder.string() + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644));
-  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    if (interrupted()) throw Interrupted{};
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-  }
+  const InstallLock lock(folder);
   if (is_installed(target)) return;
   const Strings requirements = requirements_of(target);
-  fmt::print(stderr, "Installing {} into a virtual environment, once: {}\n", requirements[0],
-             folder.string());
+  fmt::print(stderr, "Installing {} into a virtual environment, once: {}\n",
+             join(requirements, " "), folder.string());
   try {
-    run({own_python().empty() ? "python3" : own_python(), "-I", "-m", "venv", "--clear",
-         folder.string()});
+    run_installer({own_python().empty() ? "python3" : own_python(), "-I", "-m", "venv", "--clear",
+                   folder.string()});
     // -I: a package on PYTHONPATH must not pass for an installed one.
     Strings pip{(folder / "bin" / "python").string(),
                 "-I",
@@ -73,7 +60,7 @@ void install(const TargetName& target) {
                 "--disable-pip-version-check",
                 "--only-binary=:all:"};
     append(pip, requirements);
-    run(pip);
+    run_installer(pip);
   } catch (const Error& error) {
     std::filesystem::remove_all(folder);
     fail("cannot install {}: {}", target.text, error.what());
@@ -83,11 +70,32 @@ void install(const TargetName& target) {
 
 }  // namespace
 
+InstallLock::InstallLock(const Path& folder) {
+  std::filesystem::create_directories(folder.parent_path());
+  file_.reset(open((folder.string() + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644));
+  while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (interrupted()) throw Interrupted{};
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+}
+
+void run_installer(const Strings& command) {
+  Process process(command);
+  const Completion completion = process.complete(Clock::now() + kInstallPatience);
+  OPDIFF_REQUIRE(completion.ending.empty() && !completion.timed_out, "`{}` failed with {}\n{}",
+                 join(command, " "), completion.timed_out ? "a timeout" : completion.ending,
+                 trimmed(process.take_output()));
+}
+
+std::string release_of(const TargetName& target) {
+  return target.version.empty() ? target.backend->version : target.version;
+}
+
 Strings requirements_of(const TargetName& target) {
   const Backend& backend = *target.backend;
-  const std::string package = target.option("package");
-  const std::string version = target.version.empty() ? backend.version : target.version;
-  Strings requirements{fmt::format("{}=={}", package.empty() ? backend.package : package, version)};
+  const std::string version = release_of(target);
+  Strings requirements;
+  if (backend.kind != Backend::Kind::kNative) requirements = {wheel_of(target) + "==" + version};
   const bool numpy_1 = strverscmp(version.c_str(), backend.numpy_2_since.c_str()) < 0;
   append(requirements, numpy_1 ? Strings{"numpy==1.26.4", "ml_dtypes==0.5.3"}
                                : Strings{"numpy==2.4.6", "ml_dtypes==0.7.0"});
@@ -96,8 +104,7 @@ Strings requirements_of(const TargetName& target) {
 }
 
 Path environment_of(const TargetName& target) {
-  std::string name = requirements_of(target)[0];
-  return cache_folder() / name.replace(name.find("=="), 2, "-");
+  return cache_folder() / (wheel_of(target) + "-" + release_of(target));
 }
 
 bool is_installed(const TargetName& target) {
@@ -107,7 +114,8 @@ bool is_installed(const TargetName& target) {
 }
 
 TargetName located(TargetName target) {
-  if (own_python().empty() || !target.version.empty() || target.options.contains("package") ||
+  if (own_python().empty() || target.backend->kind != Backend::Kind::kPython ||
+      !target.version.empty() || target.options.contains("package") ||
       target.options.contains("python"))
     return target;
   Process search({own_python(), "-c",

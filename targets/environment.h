@@ -2,11 +2,14 @@
 
 #include "targets/files.h"
 #include "targets/target_name.h"
+#include "targets/worker/process.h"
 
 // The pinned virtual environments, one for each release of a backend.
 namespace opdiff {
 
-// What pip installs for the target: its wheel first.
+// Of the maker's wheel.
+std::string release_of(const TargetName& target);
+// What pip installs for the target: its wheel first, unless a native worker's build unpacks that.
 Strings requirements_of(const TargetName& target);
 Path environment_of(const TargetName& target);
 bool is_installed(const TargetName& target);
@@ -16,5 +19,17 @@ TargetName located(TargetName target);
 
 // The interpreter to run the target in. Makes the environment if need be, and says so on stderr.
 std::string prepare_python(const TargetName& target);
+
+// Shards of one campaign may start together. Only one at a time holds a folder's lock.
+class InstallLock {
+ public:
+  explicit InstallLock(const Path& folder);
+
+ private:
+  Descriptor file_;
+};
+
+// Throws with the end of its output, if it fails.
+void run_installer(const Strings& command);
 
 }  // namespace opdiff

@@ -1,30 +1,29 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 
 #include "targets/case.h"
+#include "targets/duration.h"
 #include "targets/placement.h"
 
 namespace opdiff {
-
-using Clock = std::chrono::steady_clock;
-using Seconds = std::chrono::duration<double>;
 
 // Why a backend gave no result.
 struct Failure {
   enum class Kind { kRefused, kFallback, kCrash, kTimeout };
   Kind kind;
-  std::string stage;    // "load", "run" or "unload"
+  std::string stage;    // "load", "run" or "unload"; or a recipe's own
   std::string message;  // the backend's own; for a crash, the signal or exit status
   std::string last_output{};
+  bool is_from_log = false;  // `message` is a line that a program printed, whatever the kind
 };
 
 struct Execution {
   std::vector<Tensors> outputs;  // of each call
   std::optional<Failure> failure{};
   Placement placement{};
+  bool only_accepts = false;  // the target compiles or predicts, and computes nothing
 };
 
 // One running copy of a backend, for use by one thread at a time.

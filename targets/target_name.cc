@@ -5,9 +5,13 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
+#include "targets/configuration.h"
 
 namespace opdiff {
 namespace {
+
+// An NPU's first inference compiles the model, which can take 12 seconds.
+constexpr Seconds kBoardPatience{60};
 
 // A version or package becomes part of a folder's name, and of an argument to pip.
 void require_plain(std::string_view what, std::string_view text) {
@@ -19,12 +23,20 @@ void require_plain(std::string_view what, std::string_view text) {
                  "the {} must be letters, digits and . _ + -, but is '{}'", what, text);
 }
 
-void add_option(TargetName& target, const std::string& setting) {
-  const size_t equals = setting.find('=');
-  OPDIFF_REQUIRE(equals != std::string::npos && equals + 1 < setting.size(),
-                 "an option must be key=value, but is '{}'", setting);
-  const std::string key = setting.substr(0, equals);
-  const std::string value = setting.substr(equals + 1);
+TextMap settings_in(std::string_view text) {
+  TextMap settings;
+  for (const std::string& setting : split(text, ',')) {
+    const size_t equals = setting.find('=');
+    OPDIFF_REQUIRE(equals != std::string::npos && equals + 1 < setting.size(),
+                   "an option must be key=value, but is '{}'", setting);
+    const std::string key = setting.substr(0, equals);
+    OPDIFF_REQUIRE(settings.emplace(key, setting.substr(equals + 1)).second, "{} is given twice",
+                   key);
+  }
+  return settings;
+}
+
+void check_option(const TargetName& target, const std::string& key, const std::string& value) {
   // An option named a.KEY stands for all that begin with "a.".
   const size_t dot = key.find('.');
   const auto known =
@@ -38,37 +50,68 @@ void add_option(TargetName& target, const std::string& setting) {
   OPDIFF_REQUIRE(values.empty() || contains(values, value), "{} must be one of {}, but is '{}'",
                  key, join(values, ", "), value);
   if (key == "package") require_plain(key, value);
-  OPDIFF_REQUIRE(target.options.emplace(key, value).second, "{} is given twice", key);
+  const std::string owner = key.substr(0, dot);
+  OPDIFF_REQUIRE(target.options.contains(owner) || !target.backend->options.contains(owner),
+                 "{} needs {}=...", key, owner);
+}
+
+// Fills in what the target does not have yet. `may_be_named` allows a name from opdiff.toml.
+void resolve(TargetName& target, std::string_view text, bool may_be_named) {
+  // A set of rules has a colon in its name, and its options follow a comma.
+  const bool names_rules = text.starts_with("rules:") && text.find('=') >= text.find(',');
+  const std::string_view head = text.substr(0, text.find(names_rules ? ',' : ':'));
+  const std::string_view name = head.substr(0, head.find('@'));
+  if (name != head && target.version.empty()) {
+    target.version = head.substr(name.size() + 1);
+    require_plain("version", target.version);
+  }
+  target.options.merge(settings_in(text.substr(std::min(head.size() + 1, text.size()))));
+  if (is_one_of(name, {"recipe", "rules"})) {
+    OPDIFF_REQUIRE(target.options.contains("file"),
+                   "it needs file=..., a TOML file; `opdiff targets` lists those that opdiff has");
+    target.backend = &backend_in_file(
+        target.option("file"), name == "rules" ? Backend::Kind::kRules : Backend::Kind::kRecipe);
+    return;
+  }
+  const auto backends = all_backends();
+  if (may_be_named && std::ranges::find(backends, name, &Backend::name) == backends.end()) {
+    auto all = named_targets();
+    if (const auto named = all.find(name); named != all.end()) {
+      target.place = named->second.place;
+      target.patience = named->second.patience;
+      target.options.merge(named->second.options);
+      return resolve(target, named->second.target, false);
+    }
+  }
+  target.backend = &backend_named(name);
+}
+
+void complete(TargetName& target) {
+  const Backend& backend = *target.backend;
+  for (const auto& [key, value] : target.options) check_option(target, key, value);
+  target.options.insert(backend.default_options.begin(), backend.default_options.end());
+  for (const auto& [key, option] : backend.options) {
+    OPDIFF_REQUIRE(!option.required || target.options.contains(key), "it needs {}=..., {}", key,
+                   option.help);
+  }
+  OPDIFF_REQUIRE(target.version.empty() || !backend.package.empty(),
+                 "opdiff does not install it, so it goes with no version");
+  if (target.place.is_remote() && backend.kind == Backend::Kind::kPython)
+    target.options.emplace("python", "python3");
+  OPDIFF_REQUIRE(!target.options.contains("python") ||
+                     (target.version.empty() && !target.options.contains("package")),
+                 "python= uses what is installed there, so it goes with no version or package");
+  if (!target.patience) target.patience = backend.patience;
+  if (!target.patience && target.place.is_remote()) target.patience = kBoardPatience;
 }
 
 }  // namespace
 
 TargetName TargetName::parse(std::string_view text) {
-  const std::string_view head = text.substr(0, text.find(':'));
-  const size_t at = head.find('@');
-  TargetName target{std::string(text), &backend_named(head.substr(0, at))};
+  TargetName target{std::string(text)};
   within(fmt::format("target {}", text), [&] {
-    if (at != std::string_view::npos) {
-      target.version = head.substr(at + 1);
-      require_plain("version", target.version);
-    }
-    for (const std::string& setting :
-         split(text.substr(std::min(head.size() + 1, text.size())), ',')) {
-      add_option(target, setting);
-    }
-    const Options& defaults = target.backend->default_options;
-    target.options.insert(defaults.begin(), defaults.end());
-    for (const auto& [key, option] : target.backend->options) {
-      OPDIFF_REQUIRE(!option.required || target.options.contains(key), "it needs {}=..., {}", key,
-                     option.help);
-    }
-    for (const auto& given : target.options) {
-      const std::string owner = given.first.substr(0, given.first.find('.'));
-      OPDIFF_REQUIRE(target.options.contains(owner), "{} needs {}=...", given.first, owner);
-    }
-    OPDIFF_REQUIRE(!target.options.contains("python") ||
-                       (target.version.empty() && !target.options.contains("package")),
-                   "python= uses what is installed there, so it goes with no version or package");
+    resolve(target, text, true);
+    complete(target);
   });
   return target;
 }
@@ -78,8 +121,8 @@ std::string TargetName::option(std::string_view key) const {
   return found == options.end() ? "" : found->second;
 }
 
-TargetName::Options TargetName::adaptor_options() const {
-  Options result = options;
+TextMap TargetName::adaptor_options() const {
+  TextMap result = options;
   result.erase("python");
   result.erase("package");
   result.insert(backend->fixed_options.begin(), backend->fixed_options.end());
@@ -90,15 +133,28 @@ Format TargetName::format() const {
   return option("format") == "tflite" ? Format::kTflite : backend->formats.front();
 }
 
+std::optional<ElementType> TargetName::quantised_type() const {
+  return type_named(option("precision"));
+}
+
+std::string_view TargetName::basis() const {
+  if (backend->kind == Backend::Kind::kRules) return "predicted";
+  return declared_precision().quantised ? "statistical" : "measured";
+}
+
 Precision TargetName::declared_precision() const {
+  // TFLite's integer operators have bounds of their own.
+  if (quantised_type() && format() == Format::kTflite) return {};
   const auto type = [&](std::string_view key) -> std::optional<ElementType> {
     const std::string name = option(key);
     if (name.empty()) return std::nullopt;
     if (name == "f32") return ElementType::kFloat32;
-    return name == "f16" ? ElementType::kFloat16 : ElementType::kBfloat16;
+    return name == "bf16" ? ElementType::kBfloat16 : ElementType::kFloat16;
   };
-  return {type("precision"), type("accumulator"),
-          type(options.contains("activation") ? "activation" : "precision")};
+  Precision precision{type("precision"), type("accumulator"),
+                      type(options.contains("activation") ? "activation" : "precision")};
+  precision.quantised = quantised_type();
+  return precision;
 }
 
 }  // namespace opdiff

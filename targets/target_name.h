@@ -1,32 +1,37 @@
 #pragma once
 
 #include "reference_ops/bounds/error_model.h"
-#include "targets/backend.h"
+#include "targets/remote/place.h"
 
 namespace opdiff {
 
-// NAME[@VERSION][:key=value,...], checked.
+// NAME[@VERSION][:key=value,...], checked. NAME may be one from opdiff.toml.
 struct TargetName {
-  using Options = std::map<std::string, std::string, std::less<>>;
-
   static TargetName parse(std::string_view text);
 
   std::string text;
   const Backend* backend = nullptr;
   std::string version{};  // empty: the pinned one
-  Options options{};
+  TextMap options{};
+  Place place{};
+  std::optional<Seconds> patience{};  // if it needs longer than most
 
   // `text`, as the history names a target through its releases.
   [[nodiscard]] std::string without_version() const {
-    return backend->name + text.substr(std::min(text.find(':'), text.size()));
+    return text.substr(0, text.find_first_of("@:")) +
+           text.substr(std::min(text.find(':'), text.size()));
   }
   // Empty if not given.
   [[nodiscard]] std::string option(std::string_view key) const;
   // Without those that only choose the environment.
-  [[nodiscard]] Options adaptor_options() const;
+  [[nodiscard]] TextMap adaptor_options() const;
+  // Of precision=int8 and int16.
+  [[nodiscard]] std::optional<ElementType> quantised_type() const;
   [[nodiscard]] Precision declared_precision() const;
   // The one in which it gets generated cases.
   [[nodiscard]] Format format() const;
+  // What its verdicts rest on: "measured", "statistical" or "predicted".
+  [[nodiscard]] std::string_view basis() const;
 };
 
 }  // namespace opdiff

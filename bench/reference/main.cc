@@ -9,8 +9,7 @@
 #include "fuzz/spec/line.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/simd/dispatch.h"
-#include "targets/environment.h"
-#include "targets/worker/python_worker.h"
+#include "targets/prepared_target.h"
 
 namespace opdiff {
 namespace {
@@ -28,7 +27,7 @@ void beside_peer(benchmark::State& state, const std::string& line) {
   fill_significands(test.calls[0]);
   const TargetName peer = TargetName::parse(
       test.graph.format == Format::kOnnx ? "onnxruntime" : "litert:kernels=reference");
-  const auto watch = make_python_stopwatch(peer, prepare_python(peer), Seconds(60));
+  const auto watch = PreparedTarget(peer).make_stopwatch(Seconds(60));
   const int core = sched_getcpu();
   watch->open(test);
   watch->repeat(Seconds(0.05), core);

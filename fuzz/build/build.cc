@@ -1,5 +1,6 @@
 #include "fuzz/build/build.h"
 
+#include "fuzz/build/quantised_form.h"
 #include "fuzz/build/stages.h"
 #include "fuzz/build/tflite/stages.h"
 #include "reference_ops/evaluator.h"
@@ -142,7 +143,11 @@ BuiltCase build(const Spec& spec) {
     built.test.calls.push_back(call.builder.inputs());
     built.expected.push_back(call.builder.outputs());
   }
-  if (calls > 1 && !built.test.graph.variables.empty())
+  if (const std::optional<ElementType> type = type_named(spec.common.text("qdq"))) {
+    OPDIFF_REQUIRE(spec.type() == ElementType::kFloat32, "qdq needs float32 data");
+    built.test = quantised_form(built.test, *type);
+  }
+  if (spec.common.has("qdq") || (calls > 1 && !built.test.graph.variables.empty()))
     built.expected = evaluate_calls(built.test.graph, built.test.calls);
   return built;
 }

@@ -32,12 +32,17 @@ void drop_stages(const Spec& spec, const std::vector<Shape>& shapes, Specs& edit
   }
 }
 
+// A quantised case stays one: the float form runs on other kernels.
+bool is_kept(const Key& key) { return is_one_of(key.name, {"seed", "qdq"}); }
+
 void drop_common_keys(const Spec& spec, Specs& edits) {
   Spec bare{spec.stages, {}};
-  if (spec.common.has("seed")) bare.common.set("seed", spec.common.text("seed"));
+  for (const char* key : {"seed", "qdq"}) {
+    if (spec.common.has(key)) bare.common.set(key, spec.common.text(key));
+  }
   if (bare != spec) edits.push_back(bare);
   for (const Key& key : common_keys()) {
-    if (key.name == "seed" || !spec.common.has(key.name)) continue;
+    if (is_kept(key) || !spec.common.has(key.name)) continue;
     edits.emplace_back(spec).common.erase(key.name);
   }
   if (spec.common.has("dynamic")) {
@@ -53,6 +58,8 @@ void drop_common_keys(const Spec& spec, Specs& edits) {
       if (first.has(key)) first.set(key, first.integer(key) + 1);
     }
   }
+  if (const std::string type = spec.common.text("qdq"); type.starts_with('u'))
+    edits.emplace_back(spec).common.set("qdq", type.substr(1));
   if (spec.common.integer("calls") > 2) edits.emplace_back(spec).common.set("calls", 2);
 }
 
@@ -154,7 +161,7 @@ Specs without_features_of(const Spec& culprit, const Spec& spec, const std::vect
   Specs edits;
   for (const Key& key : common_keys()) {
     const bool shared = culprit.common.has(key.name) && spec.common.has(key.name);
-    if (shared && key.name != "seed") edits.emplace_back(spec).common.erase(key.name);
+    if (shared && !is_kept(key)) edits.emplace_back(spec).common.erase(key.name);
   }
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     const auto guilty = std::ranges::find(culprit.stages, spec.stages[k].op, &Stage::op);

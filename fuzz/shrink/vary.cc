@@ -81,8 +81,11 @@ std::vector<Spec> variations(const Spec& spec) {
   }
   for (const Key& key : common_keys()) {
     if (key.kind != ValueKind::kWord || !spec.common.has(key.name)) continue;
-    for (const std::string_view choice : key.choices)
-      edits.emplace_back(spec).common.set(key.name, choice);
+    for (const std::string_view choice : key.choices) {
+      // The target has declared one width.
+      if (key.name != "qdq" || choice.back() == spec.common.text("qdq").back())
+        edits.emplace_back(spec).common.set(key.name, choice);
+    }
   }
   // Delegates take an operator in one type and not in the other.
   if (spec.format() == Format::kTflite) edits.emplace_back(spec).common.set("type", "int8");

@@ -137,6 +137,7 @@ std::span<const Key> common_keys() {
                word("quantization", kForm,
                     {"realistic", "symmetric", "powers", "tight", "wide", "lopsided"})),
       {"io", kWord, kForm, {"float32"}, {}, "the type of inputs and outputs"},
+      labelled("the quantised type", word("qdq", kForm, {"int8", "uint8", "int16", "uint16"})),
       {"seed", kInt, kForm, {}, "0"},
       word("v", kForm, {"1"}),
   };

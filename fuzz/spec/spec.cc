@@ -61,6 +61,7 @@ int Spec::opset() const {
   }
   if (std::ranges::find(stages, "upsample", &Stage::op) != stages.end()) return 9;
   if (type() == ElementType::kBfloat16 && is_recurrent(family())) return 22;
+  if (common.text("qdq").ends_with("16")) return 21;
   return std::max(19, transpose_opset_for(type()));
 }
 

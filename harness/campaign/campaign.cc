@@ -68,13 +68,18 @@ class Campaign {
     Examiner examiner{results_, plan_.standard, plan_.patience, plan_.generated, {}};
     if (plan_.generated) examiner.avoided.insert(Outcome::kTimeout);
     if (plan_.time) examiner.avoided.insert(Outcome::kCrash);
+    if (plan_.is_slow) examiner.avoided.insert({Outcome::kRefused, Outcome::kFallback});
     std::vector<std::vector<Examined>> slots(count);
     // Each hang costs the whole timeout, so the round ends there, to learn from it.
     std::atomic<int64_t> first_hang = count;
-    lanes_.for_each(count, [&](size_t slot, Target& target) {
-      const auto i = static_cast<int64_t>(slot);
+    const int64_t pack = plan_.generated ? plan_.pack : 1;
+    lanes_.for_each((count + pack - 1) / pack, [&](size_t slot, Target& target) {
+      const auto i = static_cast<int64_t>(slot) * pack;
       if (has_no_time() || i > first_hang) return;
-      slots[i] = examiner.examine(plan_.case_numbered(started_ + i), started_ + i, target);
+      std::vector<Examined> cases;
+      for (int64_t number = started_ + i; number < started_ + std::min(i + pack, count); ++number)
+        cases.push_back({plan_.case_numbered(number), number});
+      slots[i] = examiner.examine(std::move(cases), target);
       const auto hung = [](const Examined& each) {
         return each.trial.outcome == Outcome::kTimeout;
       };
@@ -82,7 +87,7 @@ class Campaign {
       for (int64_t known = first_hang; i < known && !first_hang.compare_exchange_weak(known, i);) {
       }
     });
-    slots.resize(std::min(count, first_hang + 1));
+    slots.resize(std::min(count, first_hang + pack));
     started_ += std::ssize(slots);
     for (std::vector<Examined>& slot : slots) {
       for (Examined& examined : slot) take(std::move(examined));

@@ -15,6 +15,9 @@ struct Plan {
   bool generated = true;
   Standard standard{};
   Seconds patience{};
+  // Where a run is costly, a case that is sure to be refused is changed so that it runs.
+  bool is_slow = false;
+  int64_t pack = 1;  // the most cases in one model
 };
 
 struct Listener {

@@ -35,8 +35,9 @@ Features effective_features(const Trial& trial, const Spec& spec, size_t stage,
 }  // namespace
 
 Coverage::Use Coverage::measure(const Trial& trial, const Standard& standard) const {
-  if (!trial.spec || !is_judged(trial.outcome)) return {};
-  Use use{{}, forms_of(*trial.spec), trial.outcome == Outcome::kPass};
+  const bool is_accepted = trial.outcome == Outcome::kAccepted;
+  if (!trial.spec || (!is_judged(trial.outcome) && !is_accepted)) return {};
+  Use use{{}, forms_of(*trial.spec), trial.outcome == Outcome::kPass || is_accepted};
   for (size_t k = 0; k < trial.spec->stages.size(); ++k) {
     Features present = features_of(trial.spec->stages[k]);
     if (trial.output_elements() > kLargestMeasured || !could_add(present, use.passed)) continue;

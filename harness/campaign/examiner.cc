@@ -11,12 +11,24 @@ constexpr int64_t kSightingsBeforeAvoiding = 3;
 
 }  // namespace
 
-std::vector<Examined> Examiner::examine(Trial trial, int64_t number, Target& target) const {
+std::vector<Examined> Examiner::examine(std::vector<Examined> cases, Target& target) const {
+  std::vector<const Case*> tests;
+  for (Examined& examined : cases) {
+    avoid_known_triggers(examined);
+    tests.push_back(&examined.trial.built.test);
+  }
+  std::vector<PackedResult> results = run_packed(tests, target, patience);
   std::vector<Examined> all;
-  avoid_known_triggers(all.emplace_back(Examined{std::move(trial), number}));
-  run(all.back(), target);
-  // A variant accounts for every value. A mere trigger could be hiding another fault.
-  while (follows_up && all.size() <= kMostFollowUps && all.back().finding) {
+  for (size_t k = 0; k < cases.size(); ++k) {
+    run(all.emplace_back(std::move(cases[k])), target, std::move(results[k]));
+    if (follows_up && cases.size() == 1) follow_up(all, target);
+  }
+  return all;
+}
+
+void Examiner::follow_up(std::vector<Examined>& all, Target& target) const {
+  const int64_t number = all.back().number;
+  while (all.size() <= kMostFollowUps && all.back().finding) {
     const Finding& finding = known.knowledge.findings()[*all.back().finding];
     if (finding.variant) break;
     std::optional<Trial> next = without_trigger(all.back().trial, finding, number);
@@ -24,13 +36,20 @@ std::vector<Examined> Examiner::examine(Trial trial, int64_t number, Target& tar
     avoid_known_triggers(all.emplace_back(Examined{std::move(*next), number, false}));
     run(all.back(), target);
   }
-  return all;
 }
 
-void Examiner::run(Examined& examined, Target& target) const {
-  const Runner runner = [&](const Case& test) { return target.execute(test, patience); };
+void Examiner::run(Examined& examined, Target& target, std::optional<PackedResult> packed) const {
+  const bool had_company = packed && !packed->ran_alone;
+  const Runner runner = [&](const Case& test) {
+    if (!packed) return target.execute(test, patience);
+    Execution execution = std::move(packed->execution);
+    packed.reset();
+    return execution;
+  };
   Trial& trial = examined.trial;
   conduct(trial, runner, standard);
+  // A finding must hold for its case alone.
+  if (had_company && trial.failed()) conduct(trial, runner, standard);
   if (std::optional<Trial> narrow = trial.failed() ? std::nullopt : narrowed_copy(trial)) {
     conduct(*narrow, runner, standard);
     if (narrow->outcome == Outcome::kMismatch) trial = std::move(*narrow);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/campaign/pack.h"
 #include "harness/campaign/results.h"
 
 namespace opdiff {
@@ -23,11 +24,12 @@ struct Examiner {
   bool follows_up;
   std::set<Outcome> avoided;  // a known trigger of these is taken out of a case before it runs
 
-  // The case comes first, then its follow-ups.
-  [[nodiscard]] std::vector<Examined> examine(Trial trial, int64_t number, Target& target) const;
+  // The cases, with their follow-ups. Several cases run in one model.
+  [[nodiscard]] std::vector<Examined> examine(std::vector<Examined> cases, Target& target) const;
 
  private:
-  void run(Examined& examined, Target& target) const;
+  void run(Examined& examined, Target& target, std::optional<PackedResult> packed = {}) const;
+  void follow_up(std::vector<Examined>& all, Target& target) const;
   [[nodiscard]] std::optional<Trial> without_trigger(const Trial& trial, const Finding& finding,
                                                      int64_t number) const;
   [[nodiscard]] bool is_avoided(size_t finding) const;

@@ -13,7 +13,6 @@
 #include "targets/environment.h"
 #include "targets/interrupt.h"
 #include "targets/model_source.h"
-#include "targets/worker/python_worker.h"
 
 namespace opdiff {
 namespace {
@@ -66,9 +65,10 @@ BenchSubject::BenchSubject(const std::string& target, const Strings& cases,
 }
 
 std::vector<Measurement> BenchSubject::judge() {
-  python_ = prepare_python(target_);
+  const PreparedTarget& prepared = prepared_.emplace(target_);
+  std::ignore = prepared.make_stopwatch(patience_);  // fails now if it cannot be timed
   std::vector<std::unique_ptr<Target>> workers;
-  workers.push_back(make_python_worker(target_, python_));
+  workers.push_back(prepared.make_target());
   Lanes lanes(std::move(workers));
   version_ = lanes.start();
 
@@ -104,9 +104,9 @@ std::vector<Measurement> BenchSubject::judge() {
 void BenchSubject::judge_nodes(const BenchCase& model, Measurement& measurement) const {
   const Graph& graph = model.test.graph;
   const TargetName host_name = located(TargetName::parse(default_host(graph.format)));
-  const std::unique_ptr<Target> host = make_python_worker(host_name, prepare_python(host_name));
+  const std::unique_ptr<Target> host = PreparedTarget(host_name).make_target();
   const Runner on_host = [&](const Case& test) { return host->execute(test, patience_); };
-  const std::unique_ptr<Target> worker = make_python_worker(target_, python_);
+  const std::unique_ptr<Target> worker = prepared_.value().make_target();
   const Examination examination{*worker, {target_.declared_precision()}, patience_};
   if (const std::optional<Failure> failure = examination.run(model.test).failure)
     return flag(measurement, *failure);
@@ -124,7 +124,7 @@ void BenchSubject::judge_nodes(const BenchCase& model, Measurement& measurement)
 }
 
 StopwatchMaker BenchSubject::stopwatches() const {
-  return [this] { return make_python_stopwatch(target_, python_, patience_); };
+  return [this] { return prepared_.value().make_stopwatch(patience_); };
 }
 
 void flag(Measurement& measurement, const Failure& failure) {

@@ -4,6 +4,7 @@
 #include "harness/cli/commands.h"
 #include "harness/judge/trial.h"
 #include "targets/model_source.h"
+#include "targets/prepared_target.h"
 #include "targets/target_name.h"
 
 namespace opdiff {
@@ -34,7 +35,7 @@ class BenchSubject {
   TargetName target_;
   Seconds patience_;
   std::vector<BenchCase> cases_;
-  std::string python_;
+  std::optional<PreparedTarget> prepared_;
   std::string version_;
 };
 

@@ -23,16 +23,18 @@ int check_command(const ModelOptions& options) {
     if (report.has_folder(each)) write_finding(each.finding, session.target, session.run);
     faults += session.failing.contains(each.finding.outcome) ? 1 : 0;
   }
-  const bool judged_none = !survey.verdicts.empty() && findings.empty() &&
-                           std::ranges::none_of(survey.verdicts, [](const NodeVerdict& verdict) {
-                             return verdict.outcome == Outcome::kPass;
-                           });
+  const bool judged_none =
+      !survey.verdicts.empty() && findings.empty() &&
+      std::ranges::none_of(survey.verdicts, [](const NodeVerdict& verdict) {
+        return verdict.outcome == Outcome::kPass || verdict.outcome == Outcome::kAccepted;
+      });
   fmt::print("{}", options.json ? json_text(check_json(report)) : check_text(report));
   fmt::print(options.json ? stderr : stdout, "{}\n",
              faults > 0    ? fmt::format("Failed: {}. `opdiff fix` tries to rewrite the model.",
                                          counted(faults, "finding"))
              : judged_none ? "Failed: no node could be judged."
-                           : "Passed.");
+             : survey.only_accepts ? "Accepted. No value was computed."
+                                   : "Passed.");
   return faults > 0 || judged_none ? kExitFaults : 0;
 }
 

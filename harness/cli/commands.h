@@ -16,8 +16,9 @@ constexpr int kExitInterrupted = 130;
 struct JudgingOptions {
   Strings targets;
   std::string folder = "opdiff-out";
-  int jobs = 0;  // 0: one for each core
-  std::string timeout = "10s";
+  int jobs = 0;         // 0: one for each core
+  std::string timeout;  // empty: the target's own, or else the command's
+  std::string usual_timeout = "10s";
   Strings fail_on;
   bool fail_fast = false;
   std::optional<double> rtol;
@@ -57,7 +58,7 @@ int golden_export_command(const GoldenOptions& options);
 
 // Of `check` and `fix`.
 struct ModelOptions : JudgingOptions {
-  ModelOptions() { timeout = "120s"; }
+  ModelOptions() { usual_timeout = "120s"; }
 
   std::string model;
   Strings inputs;

@@ -1,4 +1,5 @@
 #include "harness/cli/model_session.h"
+#include "harness/report/finding_text.h"
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
 #include "harness/triage/repair.h"
@@ -89,8 +90,10 @@ int fix_command(const ModelOptions& options) {
                   {"equivalence", equivalence_of(repair)},
                   {"interface_changes", repair.interface_changes},
                   {"partitions", repair.partitions},
-                  {"notes", repair.notes}};
-  fmt::print("{}", options.json ? json_text(json) : repair_text(repair));
+                  {"notes", repair.notes},
+                  {"basis", session.target.target.basis()}};
+  fmt::print("{}", options.json ? json_text(json)
+                                : basis_note(session.target.target) + repair_text(repair));
   const std::string written =
       !writes ? "Nothing was written."
               : fmt::format("Wrote {}{}", repair.done.empty() ? "an unchanged copy to " : "",

@@ -10,14 +10,13 @@
 #include "harness/report/terminal.h"
 #include "targets/environment.h"
 #include "targets/interrupt.h"
-#include "targets/worker/python_worker.h"
 
 namespace opdiff {
 namespace {
 
 // Each worker holds a copy of the backend in memory.
 constexpr int64_t kMostDefaultJobs = 8;
-constexpr Seconds kLongestDuration = std::chrono::years(1);
+constexpr int64_t kCasesInAPack = 8;
 
 std::set<Outcome> parse_outcomes(const Strings& names) {
   std::set<Outcome> outcomes;
@@ -41,14 +40,15 @@ std::optional<Tolerance> tolerance_of(const JudgingOptions& options) {
   return tolerance;
 }
 
-Lanes lanes_for(const TargetName& target, const JudgingOptions& options, const Plan& plan) {
-  const int64_t jobs = options.jobs > 0 ? options.jobs
-                                        : std::clamp<int64_t>(std::thread::hardware_concurrency(),
-                                                              1, kMostDefaultJobs);
-  const std::string python = prepare_python(target);
+Lanes lanes_for(TargetReport& target, const JudgingOptions& options, const Plan& plan) {
+  // A board has one accelerator.
+  const int64_t cores = target.target.place.is_remote() ? 1 : std::thread::hardware_concurrency();
+  const int64_t jobs =
+      options.jobs > 0 ? options.jobs : std::clamp<int64_t>(cores, 1, kMostDefaultJobs);
+  const PreparedTarget& prepared = target.prepared.emplace(target.target);
   std::vector<std::unique_ptr<Target>> workers(
       std::clamp<int64_t>(plan.cases.value_or(jobs), 1, jobs));
-  for (auto& worker : workers) worker = make_python_worker(target, python);
+  for (auto& worker : workers) worker = prepared.make_target();
   return Lanes(std::move(workers));
 }
 
@@ -84,11 +84,15 @@ Strings complaints_about(const RunReport& run, const std::set<Outcome>& failing)
       if (count == 0 && results.counts().of(outcome) > 0)
         found.push_back(fmt::format("{} cases", name_of(outcome)));
     }
-    if (results.counts().judged() == 0) found.emplace_back("no judged case");
-    for (const std::string& family : results.counts().judged() > 0 ? run.families : Strings{}) {
+    // A target that computes nothing has done its part by accepting.
+    const auto has_verdicts = [](const Counts& counts) {
+      return counts.judged() + counts.of(Outcome::kAccepted) > 0;
+    };
+    if (!has_verdicts(results.counts())) found.emplace_back("no judged case");
+    for (const std::string& family : has_verdicts(results.counts()) ? run.families : Strings{}) {
       if (family == "rnn" && target.target.format() == Format::kTflite) continue;
       const auto tally = results.by_family.find(family);
-      if (tally == results.by_family.end() || tally->second.all().judged() == 0)
+      if (tally == results.by_family.end() || !has_verdicts(tally->second.all()))
         found.push_back("no judged case of " + family);
     }
     if (!found.empty())
@@ -99,23 +103,19 @@ Strings complaints_about(const RunReport& run, const std::set<Outcome>& failing)
 
 }  // namespace
 
-Seconds parse_duration(std::string_view text) {
-  static const std::map<std::string_view, double> units{{"", 1},   {"ms", 0.001}, {"s", 1},
-                                                        {"m", 60}, {"min", 60},   {"h", 3600}};
-  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
-  const auto unit = units.find(text.substr(number.size()));
-  OPDIFF_REQUIRE(!number.empty() && unit != units.end(),
-                 "a time must look like 500ms, 30s, 10m or 2h, but is '{}'", text);
-  const Seconds time(parse_float(number) * unit->second);
-  OPDIFF_REQUIRE(time > Seconds(0) && time <= kLongestDuration,
-                 "a time must be above 0 and at most a year, but is '{}'", text);
-  return time;
+TargetReport target_named(const std::string& text, const JudgingOptions& options) {
+  TargetReport target{located(TargetName::parse(text))};
+  target.patience = options.timeout.empty()
+                        ? std::max(target.target.patience.value_or(Seconds(0)),
+                                   parse_duration(options.usual_timeout))
+                        : within("--timeout", [&] { return parse_duration(options.timeout); });
+  return target;
 }
 
 void apply_judging_options(const JudgingOptions& options, RunReport& run,
                            std::set<Outcome>& failing) {
   if (!options.fail_on.empty()) failing = parse_outcomes(options.fail_on);
-  run.patience = within("--timeout", [&] { return parse_duration(options.timeout); });
+
   run.standard.tolerance = tolerance_of(options);
   run.standard.precision.profile = profile_named(options.profile);
 }
@@ -125,19 +125,18 @@ int judge_targets(const JudgingOptions& options, const Planner& planner, RunRepo
   apply_judging_options(options, run, failing);
   std::vector<Plan> plans;
   for (const std::string& text : options.targets) {
-    const TargetName& target =
-        run.targets.emplace_back(TargetReport{located(TargetName::parse(text))}).target;
+    const TargetName& target = run.targets.emplace_back(target_named(text, options)).target;
     Plan& plan = plans.emplace_back(within("target " + text, [&] { return planner(target); }));
     if (options.fail_fast) plan.stop_at = failing;
-    plan.patience = run.patience;
+    plan.patience = run.targets.back().patience;
+    if (target.backend->kind == Backend::Kind::kRecipe) plan.pack = kCasesInAPack;
     plan.standard = run.standard_for(target);
   }
   catch_interrupts();
   // A target that cannot start, or a folder that cannot be written, must not cost a campaign first.
   std::vector<Lanes> lanes;
   for (TargetReport& target : run.targets)
-    target.version =
-        lanes.emplace_back(lanes_for(target.target, options, plans[lanes.size()])).start();
+    target.version = lanes.emplace_back(lanes_for(target, options, plans[lanes.size()])).start();
   OPDIFF_REQUIRE(!run.folder.empty(), "-o needs the name of a folder");
   std::error_code error;
   std::filesystem::create_directories(run.folder / "findings", error);

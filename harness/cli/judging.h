@@ -6,10 +6,10 @@
 
 namespace opdiff {
 
-// "90", "500ms", "30s", "10m" or "2h".
-Seconds parse_duration(std::string_view text);
+// Parsed, but not yet prepared.
+TargetReport target_named(const std::string& text, const JudgingOptions& options);
 
-// Sets the run's patience and standard, and `failing` if the user names other outcomes.
+// Sets the run's standard, and `failing` if the user names other outcomes.
 void apply_judging_options(const JudgingOptions& options, RunReport& run,
                            std::set<Outcome>& failing);
 

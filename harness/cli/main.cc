@@ -38,9 +38,11 @@ void add_judging_options(CLI::App& command, JudgingOptions& options, const std::
       .add_option("-j,--jobs", options.jobs,
                   "Workers side by side; one for each core, up to 8, unless given")
       ->check(CLI::Range(1, kMostJobs));
-  command.add_option("--timeout", options.timeout, "How long one load or one call may take")
+  command
+      .add_option("--timeout", options.timeout,
+                  "How long one load or one call may take; boards and toolchains get longer")
       ->type_name("TIME")
-      ->capture_default_str();
+      ->default_str(options.usual_timeout);
   command.add_option("--fail-on", options.fail_on, "The outcomes that give exit status 1, or none")
       ->delimiter(',')
       ->allow_extra_args(false)

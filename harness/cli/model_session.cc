@@ -5,7 +5,6 @@
 #include "harness/cli/judging.h"
 #include "targets/environment.h"
 #include "targets/interrupt.h"
-#include "targets/worker/python_worker.h"
 
 namespace opdiff {
 
@@ -13,7 +12,7 @@ ModelSession::ModelSession(const ModelOptions& options)
     : source(open_model(options.model)),
       inputs(within(options.model,
                     [&] { return model_inputs(source->graph(), options.inputs, options.shapes); })),
-      target{located(TargetName::parse(options.targets.at(0)))},
+      target(target_named(options.targets.at(0), options)),
       run{"check", options.folder} {
   using enum Outcome;
   failing = {kMismatch, kImprecise, kCrash, kTimeout, kRefused, kFallback};
@@ -25,15 +24,15 @@ ModelSession::ModelSession(const ModelOptions& options)
   require_reads(target.target, format, options.model);
   require_reads(host, format, options.model);
   catch_interrupts();
-  worker_ = make_python_worker(target.target, prepare_python(target.target));
-  host_ = make_python_worker(host, prepare_python(host));
+  worker_ = target.prepared.emplace(target.target).make_target();
+  host_ = PreparedTarget(host).make_target();
   target.version = worker_->version();
   host_->version();
 }
 
 std::vector<Runner> ModelSession::hosts() const {
-  return {[this](const Case& test) { return host_->execute(test, run.patience); },
-          [this](const Case& test) { return worker_->execute(test, run.patience); }};
+  return {[this](const Case& test) { return host_->execute(test, target.patience); },
+          [this](const Case& test) { return worker_->execute(test, target.patience); }};
 }
 
 }  // namespace opdiff

@@ -20,7 +20,8 @@ class ModelSession {
   // The host; then the target, which may know operators that the host does not.
   [[nodiscard]] std::vector<Runner> hosts() const;
   [[nodiscard]] Examination examination() const {
-    return {*worker_, run.standard_for(target.target), run.patience};
+    return {*worker_, run.standard_for(target.target), target.patience,
+            target.target.basis() == "predicted"};
   }
 
   std::unique_ptr<ModelSource> source;

@@ -1,21 +1,13 @@
-#include "fuzz/spec/line.h"
-#include "fuzz/translate/translate.h"
 #include "harness/cli/commands.h"
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
+#include "reference_ops/core/text.h"
+#include "targets/configuration.h"
 #include "targets/environment.h"
 #include "targets/interrupt.h"
-#include "targets/worker/python_worker.h"
 
 namespace opdiff {
 namespace {
-
-constexpr Seconds kDoctorPatience{60};
-// The plainest case of each operator.
-constexpr std::array<std::string_view, 6> kProbes{
-    "lstm t=2 input=2 hidden=2",    "gru t=2 input=2 hidden=2",
-    "rnn t=2 input=2 hidden=2",     "slice shape=3,4 starts=1,0 ends=3,2",
-    "transpose shape=2,3 perm=1,0", "resize shape=1,1,2,2 scales=1,1,2,2"};
 
 std::string option_text(const std::string& key, const BackendOption& option) {
   const std::string setting =
@@ -24,86 +16,71 @@ std::string option_text(const std::string& key, const BackendOption& option) {
                      option.required ? " (required)" : "");
 }
 
+// Adds its lines to `text`.
+Json list_backend(const Backend& backend, std::string& text) {
+  const TargetName target{backend.name, &backend};
+  const bool beside = located(target).options.contains("python");
+  const bool installed = beside || (!backend.package.empty() && is_installed(target));
+  text += fmt::format("{:<15} {}", backend.name, backend.summary);
+  if (!backend.package.empty())
+    text += fmt::format(" ({} {}, {})", backend.package, beside ? "of your own" : backend.version,
+                        installed ? "installed" : "installs on first use");
+  text +=
+      fmt::format("\n    {}\n", backend.stand_in.empty()
+                                    ? "Run against the real thing."
+                                    : "NOT run against the real thing: " + backend.stand_in + ".");
+  Json options = Json::object();
+  for (const auto& [key, option] : backend.options) {
+    options[key] = {
+        {"help", option.help}, {"values", option.values}, {"required", option.required}};
+    if (!option.common) text += option_text(key, option);
+  }
+  return {{"name", backend.name},
+          {"summary", backend.summary},
+          {"package", backend.package},
+          {"version", backend.version},
+          {"installed", installed},
+          {"options", options},
+          {"run_against_real", backend.stand_in.empty()},
+          {"stand_in", backend.stand_in}};
+}
+
 }  // namespace
 
 int list_targets_command(bool json) {
-  Json listed = Json::array();
+  Json listed{{"targets", Json::array()}, {"named", Json::object()}};
   std::string text;
-  for (const Backend& backend : all_backends()) {
-    const bool beside = located({backend.name, &backend}).options.contains("python");
-    const bool installed = beside || is_installed({backend.name, &backend});
-    Json options = Json::object();
-    text += fmt::format("{:<15} {} ({} {}, {})\n", backend.name, backend.summary, backend.package,
-                        beside ? "of your own" : backend.version,
-                        installed ? "installed" : "installs on first use");
-    for (const auto& [key, option] : backend.options) {
-      options[key] = {
-          {"help", option.help}, {"values", option.values}, {"required", option.required}};
-      if (!option.common) text += option_text(key, option);
-    }
-    listed.push_back({{"name", backend.name},
-                      {"summary", backend.summary},
-                      {"package", backend.package},
-                      {"version", backend.version},
-                      {"installed", installed},
-                      {"options", options}});
+  for (const Backend& backend : all_backends())
+    listed["targets"].push_back(list_backend(backend, text));
+  text += "\nrecipe:file=FILE and rules:file=FILE take a TOML file of your own.\n";
+  for (const auto& [name, named] : named_targets()) {
+    if (listed["named"].empty()) text += "\nFrom opdiff.toml:\n";
+    listed["named"][name] = {{"target", named.target}, {"remote", named.place.is_remote()}};
+    text += printable(fmt::format("{:<15} {}{}", name, named.target,
+                                  named.place.is_remote() ? ", on a board" : "")) +
+            "\n";
   }
   text += "\nA target is NAME[@VERSION][:key=value,...]. Every target also takes:\n";
   for (const auto& [key, option] : all_backends().front().options) {
     if (option.common) text += option_text(key, option);
   }
-  fmt::print("{}", json ? json_text({{"targets", listed}}) : text);
+  fmt::print("{}", json ? json_text(listed) : text);
   return 0;
 }
 
 int install_command(const std::string& name, bool json) {
   const TargetName target = TargetName::parse(name);
-  OPDIFF_REQUIRE(!target.options.contains("python"),
-                 "python= uses what you installed there, so there is nothing to install");
+  for (const char* own : {"python", "program"})
+    OPDIFF_REQUIRE(!target.options.contains(own),
+                   "{}= uses what you installed there, so there is nothing to install", own);
+  OPDIFF_REQUIRE(!target.backend->package.empty(), "opdiff has nothing to install for {}", name);
   catch_interrupts();
-  const std::string python = prepare_python(target);
-  fmt::print("{}", json ? json_text({{"target", name}, {"python", python}})
-                        : fmt::format("{} is installed, and runs in {}\n", name, python));
+  const std::string program = PreparedTarget(target).program();
+  fmt::print(
+      "{}",
+      json ? json_text({{"target", name}, {"python", prepare_python(target)}, {"program", program}})
+           : fmt::format("{} is installed, and runs in {}\n", name, program));
   return 0;
-}
-
-int doctor_command(const std::string& name, bool json) {
-  const TargetName target = located(TargetName::parse(name));
-  catch_interrupts();
-  const std::string python = prepare_python(target);
-  const std::unique_ptr<Target> worker = make_python_worker(target, python);
-  const std::string version = worker->version();
-  std::string text = printable(fmt::format("{} {} starts in {}", name, version, python)) + "\n";
-  Json probes = Json::array();
-  bool computes = false;
-  for (const std::string_view line : kProbes) {
-    const std::optional<Spec> spec = in_format(parse_line(line), target.format());
-    if (!spec) continue;
-    Trial trial = Trial::of(*spec);
-    conduct(trial, [&](const Case& test) { return worker->execute(test, kDoctorPatience); },
-            {target.declared_precision()});
-    const std::optional<Failure>& failure = trial.execution.failure;
-    // Whether the values are right is for `opdiff test` to say, after a diagnosis.
-    const bool runs = !failure && !trial.execution.outputs[0].empty();
-    const std::string_view state = failure ? name_of(trial.outcome)
-                                   : runs  ? "runs"
-                                           : "gives no outputs";
-    computes = computes || runs;
-    text += printable(fmt::format("  {:<10} {}{}", trial.family(), state,
-                                  failure ? ": " + failure->message : "")) +
-            "\n";
-    probes.push_back(
-        {{"case", trial.title}, {"state", state}, {"message", failure ? failure->message : ""}});
-  }
-  text +=
-      computes ? "It is ready for `opdiff test`.\n" : "It starts, but runs none of these cases.\n";
-  fmt::print("{}", json ? json_text({{"target", name},
-                                     {"backend_version", version},
-                                     {"python", python},
-                                     {"ready", computes},
-                                     {"probes", probes}})
-                        : text);
-  return computes ? 0 : kExitFaults;
 }
 
 }  // namespace opdiff

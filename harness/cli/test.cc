@@ -1,6 +1,7 @@
 #include <charconv>
 
 #include "fuzz/generate/generate.h"
+#include "harness/cli/campaign_cases.h"
 #include "harness/cli/judging.h"
 #include "reference_ops/core/collections.h"
 
@@ -74,11 +75,12 @@ int test_command(const TestOptions& options) {
   if (options.time || !options.cases)
     plan.time = within("--time", [&] { return parse_duration(options.time.value_or("30s")); });
   const Planner planner = [&](const TargetName& target) {
-    const Scope scope{target.format(), types, profile_named(options.profile)};
+    const auto numbered = campaign_cases(target, seed, families,
+                                         {target.format(), types, profile_named(options.profile)});
     plan.case_numbered = [=](int64_t i) {
-      return Trial::of(campaign_case(seed, i * shard.count + shard.number - 1, families, scope));
+      return Trial::of(numbered(i * shard.count + shard.number - 1));
     };
-    plan.case_numbered(0);  // fails now if the options leave no case
+    plan.is_slow = target.backend->is_slow;
     return plan;
   };
   using enum Outcome;

@@ -48,6 +48,9 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
 }  // namespace
 
 std::string headline_of(const Failure& failure) {
+  if (failure.is_from_log && failure.kind != Failure::Kind::kRefused)
+    return (failure.kind == Failure::Kind::kCrash ? "breaks down at " : "falls back at ") +
+           failure.stage;
   switch (failure.kind) {
     case Failure::Kind::kRefused:
       return "refused at " + failure.stage;

@@ -37,9 +37,12 @@ Precision coarsest_of(const Precision& a, const Precision& b) {
   const auto coarser = [](std::optional<ElementType> x, std::optional<ElementType> y) {
     return !x || (y && info(*y).format.unit_roundoff() > info(*x).format.unit_roundoff()) ? y : x;
   };
-  return {coarser(a.storage, b.storage), coarser(a.accumulator, b.accumulator),
-          coarser(a.activation, b.activation), a.fixed_point_resize || b.fixed_point_resize,
-          a.profile};
+  return {coarser(a.storage, b.storage),
+          coarser(a.accumulator, b.accumulator),
+          coarser(a.activation, b.activation),
+          a.fixed_point_resize || b.fixed_point_resize,
+          a.profile,
+          a.quantised};
 }
 
 // One output is enough: a kernel may round Y, and keep its states wide.

@@ -38,7 +38,8 @@ std::string Finding::cause() const {
   if (needs_rare_values) text += " for some values";
   if (outcome != Outcome::kDisputed) text = trimmed(text + " " + triggers_text(triggers));
   if (text.ends_with(',')) text.pop_back();
-  if (trial.execution.failure && outcome == Outcome::kRefused)
+  if (trial.execution.failure &&
+      (outcome == Outcome::kRefused || trial.execution.failure->is_from_log))
     text += ": " + gist_of(trial.execution.failure->message);
   if (!repeats_alone) text += " (not in a fresh process: it needs an earlier case, or chance)";
   return shrunk ? text : text + " (time ran out before it was shrunk)";

@@ -39,7 +39,10 @@ bool excuses_too_much(const Variant& variant, const Trial& shrunk, Lab& lab) {
   if (!shrunk.spec) return !variant.stored_as && small_layer_passes(shrunk, lab);
   if (shrunk.spec->common.has("calls")) return true;
   if (shrunk.spec->stages.size() > 1 && shrunk.traits.ops.contains("qdq")) return true;
-  if (variant.stored_as) return false;
+  // Beside a declared 16-bit type, a coarser one is only a little worse, and shows in few values.
+  if (variant.stored_as ||
+      lab.standard().precision.storage.value_or(ElementType::kFloat32) != ElementType::kFloat32)
+    return false;
   const TypeInfo& type = info(shrunk.spec->type());
   return type.is_float() && type.bits >= 32 && std::ranges::any_of(shrunk.built.shapes, is_large);
 }

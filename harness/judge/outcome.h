@@ -15,12 +15,13 @@ enum class Outcome {
   kDisputed,
   kFallback,
   kRefused,
-  kInconclusive
+  kInconclusive,
+  kAccepted
 };
 
-constexpr std::array<std::string_view, 9> kOutcomeNames{"pass",     "mismatch",  "crash",
-                                                        "timeout",  "imprecise", "disputed",
-                                                        "fallback", "refused",   "inconclusive"};
+constexpr std::array<std::string_view, 10> kOutcomeNames{
+    "pass",     "mismatch", "crash",   "timeout",      "imprecise",
+    "disputed", "fallback", "refused", "inconclusive", "accepted"};
 
 constexpr std::string_view name_of(Outcome outcome) {
   return kOutcomeNames.at(static_cast<size_t>(outcome));

@@ -73,11 +73,12 @@ Innermost innermost_of(const std::string& message) {
 
 std::string signature_of(const Failure& failure) {
   if (failure.kind == Failure::Kind::kTimeout) return failure.stage;
-  if (failure.kind != Failure::Kind::kRefused) return failure.stage + " " + failure.message;
+  if (failure.kind != Failure::Kind::kRefused && !failure.is_from_log)
+    return failure.stage + " " + failure.message;
   static const std::regex word(R"([A-Za-z_][A-Za-z0-9_]*)");
   const Innermost innermost = innermost_of(failure.message);
   const std::string plain = lower_case(outside_brackets(innermost.text));
-  std::string signature = innermost.source;
+  std::string signature = (failure.is_from_log ? failure.stage : "") + innermost.source;
   size_t words = 0;
   for (std::sregex_iterator match(plain.begin(), plain.end(), word), end;
        match != end && words < kWordsInASignature; ++match) {

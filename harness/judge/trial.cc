@@ -60,6 +60,7 @@ void run_and_compare(Trial& trial, const Runner& run, const Standard& standard) 
   trial.profile.reset();
   trial.outcome =
       trial.execution.failure ? outcome_of(*trial.execution.failure) : Outcome::kInconclusive;
+  if (!trial.execution.failure && trial.execution.only_accepts) trial.outcome = Outcome::kAccepted;
   if (trial.execution.failure || gave_no_outputs(trial)) return;
   choose_profile(trial, standard.precision.profile);
   CallBounds allowed(trial.held_to(standard));

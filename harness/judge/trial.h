@@ -48,7 +48,7 @@ struct Trial {
     return standard;
   }
   [[nodiscard]] bool failed() const {
-    return outcome != Outcome::kPass && outcome != Outcome::kInconclusive;
+    return outcome != Outcome::kPass && outcome < Outcome::kInconclusive;
   }
   [[nodiscard]] bool bit_exact() const { return execution.outputs == built.expected; }
   [[nodiscard]] int64_t output_elements() const;

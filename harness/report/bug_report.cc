@@ -105,30 +105,41 @@ std::string expectation(const Finding& finding, const Standard& standard) {
   }
 }
 
+std::string how_to_reproduce(const TargetName& name) {
+  if (name.backend->kind == Backend::Kind::kRules)
+    return "No backend has run. The attached folder has the model, to try on the real one.";
+  const bool is_pinned = !name.backend->package.empty() && !name.options.contains("python");
+  const std::string install =
+      fmt::format("pip install {}\n", is_pinned ? join(requirements_of(name), " ") : "numpy");
+  return fmt::format(
+      "In the attached folder{}:\n\n{}\n{}The script exits with 0 once the backend gives the "
+      "expected values.",
+      name.place.is_remote() ? ", on the board" : "",
+      code_block((name.options.contains("python") ? "" : install) + "python reproduce.py"),
+      name.backend->kind == Backend::Kind::kPython
+          ? ""
+          : "It runs the programs that replay.json names. ");
+}
+
 }  // namespace
 
 std::string bug_report(const Finding& finding, const TargetReport& target, const RunReport& run) {
   utsname system{};
   uname(&system);
   const TargetName& name = target.target;
-  const std::string install =
-      name.options.contains("python")
-          ? ""
-          : fmt::format("pip install {}\n", join(requirements_of(name), " "));
   return fmt::format(
-      "# {}: {}\n\nOn {}, version {}, {} {}. Outcome: {}.\n\n"
+      "# {}: {}\n\nOn {}, version {}, {}. Outcome: {}.\n\n"
       "## What happens\n\n{}\n{}\n\n## The model\n\n{}\n"
-      "## To reproduce\n\nIn the attached folder:\n\n{}\n"
-      "The script exits with 0 once the backend gives the expected values. The folder is also a "
-      "case in ONNX's test "
-      "layout.\n\n"
+      "## To reproduce\n\n{} The folder is also a case in ONNX's test layout.\n\n"
       "Found with opdiff {}, which replays it with:\n\n{}",
-      finding.trial.family(), escaped(cause_text(finding, name)), name.backend->name,
-      escaped(target.version), static_cast<const char*>(system.sysname),
-      static_cast<const char*>(system.machine), name_of(finding.outcome),
-      code_block(finding.evidence()), expectation(finding, run.standard),
-      code_block(model_text(finding.trial.built.test)), code_block(install + "python reproduce.py"),
-      OPDIFF_VERSION, code_block(replay_command(finding, name, run)));
+      finding.trial.family(), escaped(cause_text(finding, name)), escaped(name.backend->name),
+      escaped(target.version),
+      name.place.is_remote() ? "on a board"
+                             : fmt::format("{} {}", static_cast<const char*>(system.sysname),
+                                           static_cast<const char*>(system.machine)),
+      name_of(finding.outcome), code_block(finding.evidence()), expectation(finding, run.standard),
+      code_block(model_text(finding.trial.built.test)), how_to_reproduce(name), OPDIFF_VERSION,
+      code_block(replay_command(finding, target, run)));
 }
 
 }  // namespace opdiff

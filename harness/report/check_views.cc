@@ -84,6 +84,7 @@ std::string check_text(const CheckReport& report) {
   const Survey& survey = report.survey;
   std::string text =
       printable(fmt::format("== {} {}", report.target.target.text, report.target.version)) + "\n";
+  text += basis_note(report.target.target);
   const auto add_line = [&](const std::string& line) { text += printable(line) + "\n"; };
   if (!report.generated_inputs.empty())
     add_line("Generated inputs: " + join(report.generated_inputs, ", "));
@@ -139,6 +140,7 @@ Json check_json(const CheckReport& report) {
             {"opdiff", OPDIFF_VERSION},
             {"target", report.target.target.text},
             {"backend_version", report.target.version},
+            {"basis", report.target.target.basis()},
             {"cases", cases},
             {"seconds", report.elapsed.count()},
             {"counts", counts},

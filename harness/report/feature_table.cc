@@ -17,7 +17,8 @@ Features needed_by(const Spec& shrunk) {
   for (const Stage& stage : shrunk.stages) features.merge(features_of(stage));
   // No Resize can do without one of these two, and a list has its default entries too.
   std::erase_if(features, [&](const Feature& feature) {
-    return feature.family != shrunk.family() || is_one_of(feature.key, {"scales", "sizes"}) ||
+    return feature.family != shrunk.family() ||
+           is_one_of(feature.key, {"scales", "sizes", "qdq"}) ||
            is_one_of(feature.value, {"Sigmoid", "Tanh"});
   });
   if (features.size() > 1) {
@@ -87,7 +88,9 @@ std::vector<FeatureRow> feature_table(const Results& results) {
           right.erase(*needed.begin());
       }
     }
-    if (!right.empty()) rows.push_back({family, "right", grouped(right)});
+    if (!right.empty())
+      rows.push_back({family, results.counts().of(Outcome::kAccepted) > 0 ? "accepted" : "right",
+                      grouped(right)});
     for (const auto& [outcome, verdict] : kVerdicts) {
       if (blamed.contains(outcome))
         rows.push_back({family, verdict, blame_texts(blamed[outcome], results.coverage.passed())});

@@ -18,12 +18,12 @@ constexpr std::string_view kScriptHead =
     "It exits with 0 if the backend is right.\n\"\"\"\n\n";
 
 // The adaptor that met the fault, then the checks.
-std::string script_for(const Backend& backend) {
+std::string script_for(const std::string& adaptor) {
   static const std::map<std::string_view, std::string_view> files{
 #include "report_files.inc"
   };
   const std::string_view checks = files.at("report/reproduce.py");
-  return fmt::format("{}{}\n\n{}", kScriptHead, backend.adaptor,
+  return fmt::format("{}{}\n\n{}", kScriptHead, adaptor,
                      checks.substr(checks.find("def show_fault")));
 }
 
@@ -83,7 +83,11 @@ void write_finding(const Finding& finding, const TargetReport& target, const Run
   const Trial& trial = finding.trial;
   write_test_layout(folder, {trial.built.test, trial.built.expected});
   write_arrays(folder, trial, run.standard_for(target.target));
-  write_file(folder / "reproduce.py", script_for(*target.target.backend));
+  for (const auto& [name, bytes] : target.prepared.value().replay_files(trial.built.test)) {
+    const bool is_adaptor = name == "adaptor.py";
+    write_file(folder / (is_adaptor ? "reproduce.py" : name),
+               is_adaptor ? script_for(bytes) : bytes);
+  }
   update_finding(finding, target, run);
 }
 
@@ -94,7 +98,7 @@ void update_finding(const Finding& finding, const TargetReport& target, const Ru
   json.erase("path");
   json.update({{"options", target.target.adaptor_options()},
                {"model", model_file_name(finding.trial.graph().format)},
-               {"timeout", run.patience.count()},
+               {"timeout", target.patience.count()},
                {"calls", finding.trial.built.test.calls.size()},
                {"inputs", ports_json(fed_inputs(finding.trial.built.test))},
                {"outputs", ports_json(finding.trial.graph().outputs)}});

@@ -6,6 +6,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "targets/model_file.h"
+#include "targets/remote/shell.h"
 
 namespace opdiff {
 namespace {
@@ -23,16 +24,6 @@ std::string slug(std::string text, size_t most_words) {
   return join(words, "-");
 }
 
-std::string shell_word(std::string_view text) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || contains(std::string_view("@%+=:,./_-"), c);
-  };
-  if (std::ranges::all_of(text, plain)) return std::string(text);
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return word + "'";
-}
-
 }  // namespace
 
 std::string cause_text(const Finding& finding, const TargetName& target) {
@@ -41,7 +32,19 @@ std::string cause_text(const Finding& finding, const TargetName& target) {
                        target.option("precision").empty() && finding.variant->precision &&
                        finding.variant->precision->storage == ElementType::kBfloat16;
   return finding.cause() +
-         (curable ? fmt::format("; the setting {}:{} cures it", target.backend->name, cure) : "");
+         (curable ? fmt::format("; the setting {}:{} cures it", target.backend->name, cure) : "") +
+         (target.basis() == "predicted" ||
+                  (target.basis() == "statistical" && is_judged(finding.outcome))
+              ? fmt::format(" ({})", target.basis())
+              : "");
+}
+
+std::string basis_note(const TargetName& target) {
+  if (target.basis() == "predicted")
+    return "Predicted from documented limits: no backend has run.\n";
+  return target.basis() == "statistical" ? "Statistical: values are held to a simulated quantised "
+                                           "reference, and no proven bound.\n"
+                                         : "";
 }
 
 Path folder_of(const Finding& finding, const TargetName& target, const RunReport& run) {
@@ -50,11 +53,13 @@ Path folder_of(const Finding& finding, const TargetName& target, const RunReport
   boost::crc_32_type digest;
   digest.process_bytes(identity.data(), identity.size());
   return run.folder / "findings" /
-         fmt::format("{}-{}-{}-{:08x}", target.backend->name, finding.trial.family(),
-                     slug(finding.headline, kWordsInAName), digest.checksum());
+         fmt::format("{}-{}-{}-{:08x}", slug(target.backend->name, kWordsInAName),
+                     finding.trial.family(), slug(finding.headline, kWordsInAName),
+                     digest.checksum());
 }
 
-std::string replay_command(const Finding& finding, const TargetName& target, const RunReport& run) {
+std::string replay_command(const Finding& finding, const TargetReport& target,
+                           const RunReport& run) {
   const std::optional<Tolerance>& tolerance = run.standard.tolerance;
   const std::optional<Profile> profile = run.standard.precision.profile;
   // A reproducer without a case line is replayed from inside its folder.
@@ -64,12 +69,13 @@ std::string replay_command(const Finding& finding, const TargetName& target, con
                                ? "check " + model_file_name(finding.trial.graph().format)
                                : "run .";
   return fmt::format(
-      "opdiff {} -t {}{}{}{}", what, shell_word(target.text),
+      "opdiff {} -t {}{}{}{}", what, shell_word(target.target.text),
       profile ? fmt::format(" --profile {}", name_of(*profile)) : "",
       tolerance ? fmt::format(" --rtol {} --atol {}", tolerance->relative, tolerance->absolute)
                 : "",
-      finding.outcome == Outcome::kTimeout ? fmt::format(" --timeout {:.3f}s", run.patience.count())
-                                           : "");
+      finding.outcome == Outcome::kTimeout
+          ? fmt::format(" --timeout {:.3f}s", target.patience.count())
+          : "");
 }
 
 std::vector<size_t> order_of_gravity(const std::vector<Finding>& findings) {

@@ -40,6 +40,7 @@ Json target_json(const TargetReport& target, const RunReport& run) {
   const Results& results = target.results;
   Json json{{"target", target.target.text},
             {"backend_version", target.version},
+            {"basis", target.target.basis()},
             {"cases", results.counts().total()},
             {"seconds", results.elapsed.count()},
             {"counts", counts_json(results.counts())},
@@ -80,6 +81,7 @@ Json finding_json(const Finding& finding, const TargetReport& target, const RunR
   const Path folder = folder_of(finding, target.target, run);
   Json json{{"target", target.target.text},
             {"backend_version", target.version},
+            {"basis", target.target.basis()},
             {"op", finding.trial.family()},
             {"outcome", name_of(finding.outcome)},
             {"cause", cause_text(finding, target.target)},

@@ -61,7 +61,8 @@ def show_fault() -> int:
             port["name"]: array(f"call{call}_input{k}", port["type"])
             for k, port in enumerate(finding["inputs"])
         }
-        outputs = list(run(inputs))
+        if (outputs := run(inputs)) is None:  # a compiler computes nothing
+            continue
         if len(outputs) != len(names):
             faults.append(f"call {call}: {len(outputs)} outputs should be {len(names)}")
             continue

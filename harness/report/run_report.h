@@ -2,6 +2,7 @@
 
 #include "harness/campaign/results.h"
 #include "targets/files.h"
+#include "targets/prepared_target.h"
 #include "targets/target_name.h"
 
 namespace opdiff {
@@ -10,14 +11,15 @@ struct TargetReport {
   TargetName target;
   std::string version{};  // as the backend gives it
   Results results{};
+  Seconds patience{};
+  std::optional<PreparedTarget> prepared{};
 };
 
 // All that one `test` or `run` has to tell.
 struct RunReport {
   std::string command;
   Path folder;
-  Standard standard{};  // the user's tolerance and profile
-  Seconds patience{};
+  Standard standard{};             // the user's tolerance and profile
   std::optional<uint64_t> seed{};  // of generated cases
   std::string shard{};
   Strings families{};  // named by the user

@@ -25,7 +25,8 @@ constexpr std::array<std::string_view, kOutcomeNames.size()> kMeanings{
     "another reading of an unclear part of the specification",
     "ran somewhere other than the device asked for",
     "a clean error for a valid model",
-    "too sensitive to rounding to judge, or no outputs came back"};
+    "too sensitive to rounding to judge, or no outputs came back",
+    "taken by a target that computes nothing, so no value was judged"};
 
 std::string wrapped(const std::string& head, const Strings& items) {
   std::string text = head;
@@ -58,9 +59,9 @@ std::string findings_text(const TargetReport& target, const RunReport& run) {
     if (brief) continue;
     if (!finding.trial.deviations.empty())
       text += fmt::format("{:12}{}\n", "", printable(finding.evidence()));
-    text += fmt::format("{0:12}{1}\n{0:12}{2}\n\n", "",
-                        printable(replay_command(finding, target.target, run)),
-                        printable(folder_of(finding, target.target, run).string()));
+    text +=
+        fmt::format("{0:12}{1}\n{0:12}{2}\n\n", "", printable(replay_command(finding, target, run)),
+                    printable(folder_of(finding, target.target, run).string()));
   }
   if (refusals > kMostRefusalsListed)
     text += fmt::format("  and {} more refusals, which results.json lists\n",
@@ -122,6 +123,7 @@ std::string summary_text(const RunReport& run) {
   for (const TargetReport& target : run.targets) {
     text += printable(trimmed(fmt::format("== {} {}", target.target.text, target.version)));
     text += run.seed ? fmt::format(", seed {}\n", *run.seed) : "\n";
+    text += basis_note(target.target);
     if (run.command == "run") text += verdicts_text(target.results);
     text += findings_text(target, run);
     if (run.seed)

@@ -1,5 +1,6 @@
 #include "harness/triage/examination.h"
 
+#include "fuzz/build/quantised_form.h"
 #include "harness/judge/narrow.h"
 #include "harness/judge/signature.h"
 
@@ -16,7 +17,11 @@ std::optional<Trial> Examination::judge(const Case& test, std::string* why_not,
                                         const Runner& stand_in) const {
   const Runner own = [&](const Case& each) { return target.execute(each, patience); };
   try {
-    Trial trial = Trial::of(test, "");
+    // Cut from its Quantize nodes, a node would not run as it does in the model.
+    const std::optional<ElementType> type = standard.precision.quantised;
+    const bool needs_form =
+        type && !stand_in && test.graph.format == Format::kOnnx && !has_quantise_nodes(test.graph);
+    Trial trial = Trial::of(needs_form ? quantised_form(test, *type) : test, "");
     conduct(trial, stand_in ? stand_in : own, standard);
     // A wide layer's bound could hide a small fault.
     if (std::optional<Trial> narrow =

@@ -9,6 +9,7 @@ struct Examination {
   Target& target;
   Standard standard;
   Seconds patience;
+  bool is_predicted = false;
 
   // A partial delegation is a failure here.
   [[nodiscard]] Execution run(const Case& test) const;

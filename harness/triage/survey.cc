@@ -60,6 +60,7 @@ class Surveyor {
     if (depth_ == 0) {
       survey_.failure = execution.failure;
       survey_.placement = execution.placement;
+      survey_.only_accepts = execution.only_accepts;
     }
     capture_values();
     if (execution.failure) reduce_failures(whole, execution);
@@ -173,13 +174,16 @@ class Surveyor {
     ++survey_.distinct_pieces;
     std::optional<Trial> trial = examination_.judge(*piece, &judgement.note);
     if (!trial) return judgement;
-    if (trial->execution.failure) {
+    // A rule may need a shape that only the piece shows.
+    const bool is_predicted = examination_.is_predicted && depth_ == 0 && nodes.size() == 1 &&
+                              trial->failed() && !failing_.contains(nodes[0]);
+    if (trial->execution.failure && !is_predicted) {
       judgement.note = fmt::format("alone, it gives: {}: {}", name_of(trial->outcome),
                                    gist_of(trial->execution.failure->message));
     } else {
       judgement.outcome = trial->outcome;
     }
-    if (trial->outcome == Outcome::kMismatch) judgement.trial = std::move(trial);
+    if (trial->outcome == Outcome::kMismatch || is_predicted) judgement.trial = std::move(trial);
     return judgement;
   }
 

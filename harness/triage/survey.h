@@ -24,6 +24,7 @@ struct Survey {
   std::optional<Failure> failure;  // of the whole model
   std::optional<Outcome> whole;    // where the reference computes all of it
   Placement placement;
+  bool only_accepts = false;
   std::vector<Problem> problems;
   std::vector<NodeVerdict> verdicts;
   int64_t distinct_pieces = 0;

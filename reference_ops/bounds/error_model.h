@@ -16,6 +16,9 @@ struct Precision {
   bool fixed_point_resize = false;   // short weights; integers are also rounded between axes
   std::optional<Profile> profile{};  // of TFLite's integer operators; unset: any sound rounding
 
+  // An NPU's own arithmetic between ONNX's Quantize and Dequantize nodes, of this integer type.
+  std::optional<ElementType> quantised{};
+
   friend bool operator==(const Precision&, const Precision&) = default;
 };
 
@@ -38,7 +41,8 @@ struct ErrorModel {
   // An operand, as the implementation may hold it.
   [[nodiscard]] Interval load(Interval x) const {
     if (!x.bounded() || x.magnitude() * (1 + operand) > largest) return Interval::unbounded();
-    return flush(widen(x, operand * x.magnitude()));
+    // A subnormal value is rounded as coarsely as the smallest normal one.
+    return x.is_zero() ? x : flush(widen(x, operand * std::max(x.magnitude(), flushed)));
   }
   // A result after `roundings` roundings.
   [[nodiscard]] Interval store(Interval x, double roundings = 1) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reference_ops/core/graph.h"
+#include <algorithm>
 
 namespace opdiff {
 

@@ -61,20 +61,32 @@ Interval narrow_cell(const RowStep& step, int64_t j, double observed_h) {
 }
 
 // Lets the next step start from the backend's own h.
-void follow_backend(const RowStep& step, const std::vector<double>& y, const ErrorModel& model) {
+// `y_step` is that of a quantised Y.
+void follow_backend(const RowStep& step, const std::vector<double>& y, const ErrorModel& model,
+                    double y_step) {
   const double wide_cell = 256 * model.activation;
   const int64_t hidden = std::ssize(step.h);
   for (int64_t j = 0; j < hidden; ++j) {
     const double observed = y[step.y_row * hidden + j];
     // A wrong h has already failed; going on from it would blame later steps for nothing.
-    if (!step.h[j].contains(observed)) continue;
+    if (!widen(step.h[j], 1.5 * y_step).contains(observed)) continue;
     // The backend may keep a more precise h than the one in Y.
-    step.carried_h[j] = widen(model.store(Interval::point(observed)), model.flushed);
-    if (!step.c.empty() && step.cell.has_separate_units() && step.c[j].bounded() &&
+    step.carried_h[j] = widen(model.store(Interval::point(observed)), model.flushed + y_step);
+    if (y_step == 0 && !step.c.empty() && step.cell.has_separate_units() && step.c[j].bounded() &&
         step.c[j].radius() > wide_cell * std::max(1.0, step.c[j].magnitude())) {
       step.c[j] = narrow_cell(step, j, observed);
     }
   }
+}
+
+// An NPU may keep its states, and a GRU its gates too, as integers like the outputs.
+void round_states(const RowStep& step, const std::vector<double>& steps) {
+  const double h_step = std::max(steps[0], steps.size() > 1 ? steps[1] : 0);
+  for (Interval& h : step.h) h = widen(h, h_step);
+  for (Interval& h : step.carried_h) h = widen(h, h_step);
+  for (Interval& c : step.c)
+    c = widen(
+        c, steps.size() > 2 && steps[2] > 0 ? steps[2] / 2 : h_step * std::max(1.0, c.magnitude()));
 }
 
 Bounds bound_recurrent(const BoundInvocation& bounding) {
@@ -86,8 +98,8 @@ Bounds bound_recurrent(const BoundInvocation& bounding) {
   }
   const Tensor* y = bounding.observed_as(0, op.type, op.y_shape());
   Bounds outputs;
-  for (Intervals& ranges :
-       bound_recurrence(op, operands, model, y ? y->reals() : std::vector<double>{})) {
+  for (Intervals& ranges : bound_recurrence(
+           op, operands, model, y ? y->reals() : std::vector<double>{}, bounding.steps)) {
     const Shape shape = outputs.empty() ? op.y_shape() : op.state_shape();
     outputs.emplace_back(op.type, shape, std::move(ranges));
   }
@@ -122,9 +134,11 @@ std::vector<Intervals> evaluate_recurrence(const Recurrence& op, const Recurrent
 
 std::vector<Intervals> bound_recurrence(const Recurrence& op, const RecurrentOperands& operands,
                                         const ErrorModel& model,
-                                        const std::vector<double>& observed) {
+                                        const std::vector<double>& observed,
+                                        const std::vector<double>& steps) {
   return unroll(op, operands, model, [&](const RowStep& step) {
-    if (!observed.empty()) follow_backend(step, observed, model);
+    if (!steps.empty()) round_states(step, steps);
+    if (!observed.empty()) follow_backend(step, observed, model, steps.empty() ? 0 : steps[0]);
   });
 }
 

@@ -15,7 +15,8 @@ std::vector<Intervals> evaluate_recurrence(const Recurrence& op, const Recurrent
 // `observed` is a backend's own Y, or empty.
 std::vector<Intervals> bound_recurrence(const Recurrence& op, const RecurrentOperands& operands,
                                         const ErrorModel& model,
-                                        const std::vector<double>& observed);
+                                        const std::vector<double>& observed,
+                                        const std::vector<double>& steps = {});
 
 std::vector<double> values_of(std::span<const Interval> points);
 

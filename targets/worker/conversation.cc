@@ -6,6 +6,9 @@
 #include "reference_ops/core/text.h"
 #include "targets/interrupt.h"
 #include "targets/model_file.h"
+#include "targets/native/listing.h"
+#include "targets/native/native_worker.h"
+#include "targets/remote/shell.h"
 #include "targets/worker/embedded.h"
 
 namespace opdiff {
@@ -15,12 +18,8 @@ constexpr Seconds kStartPatience{120};
 constexpr Seconds kExitPatience{5};
 constexpr uint32_t kMaxReplyBytes = 2'000'000'000;
 
-Clock::time_point after(Seconds wait) {
-  return Clock::now() + std::chrono::duration_cast<Clock::duration>(wait);
-}
-
 std::string python_file(std::string_view name) {
-  return std::string(embedded_files().at(fmt::format("worker/python/{}.py", name)));
+  return embedded_text(fmt::format("worker/python/{}.py", name));
 }
 
 // What bootstrap.py reads: modules in the order in which they import each other.
@@ -31,7 +30,7 @@ std::string setup_line(const TargetName& target, bool timed) {
     modules.push_back({name, python_file(name)});
   }
   const nlohmann::json setup{{"modules", modules},
-                             {"adaptor", target.backend->adaptor},
+                             {"adaptor", embedded_text(target.backend->folder + "/adaptor.py")},
                              {"options", target.adaptor_options()},
                              {"timed", timed}};
   return setup.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
@@ -39,16 +38,26 @@ std::string setup_line(const TargetName& target, bool timed) {
 
 }  // namespace
 
-Conversation::Conversation(TargetName target, std::string python, bool timed)
-    : target_(std::move(target)), python_(std::move(python)), timed_(timed) {}
+Conversation::Conversation(TargetName target, std::string program, bool timed)
+    : target_(std::move(target)), program_(std::move(program)), timed_(timed) {}
+
+void Conversation::launch() {
+  const Place& place = target_.place;
+  const Strings command =
+      place.launching(is_native() ? native_command(target_, program_, timed_)
+                                  : Strings{program_, "-u", "-c", python_file("bootstrap")});
+  process_ =
+      place.is_remote() ? RemoteShell(place).become(command) : std::make_unique<Process>(command);
+}
 
 const std::string& Conversation::version() {
   if (process_) return version_;
-  process_.emplace(Strings{python_, "-u", "-c", python_file("bootstrap")});
-  const Reply reply = exchange(setup_line(target_, timed_), "start", kStartPatience);
+  launch();
+  const Reply reply =
+      exchange(is_native() ? "" : setup_line(target_, timed_), "start", kStartPatience);
   if (reply.failure) {
     process_.reset();
-    fail("target {} cannot start with {}: {}", target_.text, python_,
+    fail("target {} cannot start with {}: {}", target_.text, program_,
          trimmed(reply.failure->message + "\n" + reply.failure->last_output));
   }
   return version_ = reply.message.text;
@@ -68,6 +77,7 @@ Conversation::Reply Conversation::load(const Case& test, Seconds patience, Place
   Message request{Message::Kind::kLoad};
   for (const Port& port : test.graph.outputs) request.names.push_back(port.name);
   request.tensors.resize(request.names.size());
+  if (is_native()) request = native_load_request(test);
   Reply reply = test.model_bytes.empty() ? ask(request, "load", patience, model_of(test))
                                          : ask(request, "load", patience, test.model_bytes);
   if (reply.message.tensors.size() > (timed_ ? 1 : 0))
@@ -102,8 +112,13 @@ Conversation::Reply Conversation::exchange(std::string_view request, const std::
     return lost(Failure::Kind::kTimeout, stage,
                 fmt::format("no answer in {:g} s", patience.count()));
   if (progress == Progress::kEnded) {
-    const std::string ending = process_->wait(after(kExitPatience));
-    return lost(Failure::Kind::kCrash, stage, ending.empty() ? "exit status 0" : ending);
+    std::string ending = process_->wait(after(kExitPatience));
+    std::string output = process_->take_output();
+    process_.reset();
+    if (target_.place.is_remote()) ending = remote_ending(output);
+    return {
+        {},
+        Failure{Failure::Kind::kCrash, stage, ending.empty() ? "exit status 0" : ending, output}};
   }
   is_idle_ = true;
   try {

@@ -7,7 +7,7 @@
 
 namespace opdiff {
 
-// Requests to a Python worker, and its replies. The process starts on first use, and again after a
+// Requests to a worker, and its replies. The process starts on first use, and again after a
 // crash.
 class Conversation {
  public:
@@ -17,7 +17,7 @@ class Conversation {
   };
 
   // A `timed` worker reports times, and leaves out the aids to testing that would change them.
-  Conversation(TargetName target, std::string python, bool timed);
+  Conversation(TargetName target, std::string program, bool timed);
 
   // As the backend reports it. Throws if the backend cannot start.
   const std::string& version();
@@ -29,15 +29,17 @@ class Conversation {
   void renew();
 
  private:
+  void launch();
+  [[nodiscard]] bool is_native() const { return target_.backend->kind == Backend::Kind::kNative; }
   Reply exchange(std::string_view request, const std::string& stage, Seconds patience);
   Reply understand(Message message, const std::string& stage);
   Reply lost(Failure::Kind kind, const std::string& stage, const std::string& message);
 
   TargetName target_;
-  std::string python_;
+  std::string program_;
   bool timed_;
   bool is_idle_ = true;  // false if an interrupt cut an exchange short
-  std::optional<Process> process_;
+  std::unique_ptr<Process> process_;
   std::string version_;
 };
 

@@ -18,6 +18,7 @@ namespace opdiff {
 namespace {
 
 constexpr size_t kKeptOutputBytes = 4000;
+constexpr size_t kKeptLogBytes = 16 << 20;
 constexpr int kPollMilliseconds = 50;
 constexpr int kLifelineNumber = 99;  // in the child
 
@@ -33,11 +34,13 @@ void make_pipe(Descriptor& reader, Descriptor& writer) {
 }
 
 // `passed` pairs our descriptors with their numbers in the child.
-pid_t spawn(Strings command, std::initializer_list<std::pair<int, int>> passed) {
+pid_t spawn(Strings command, const std::string& folder,
+            std::initializer_list<std::pair<int, int>> passed) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (const auto& [ours, theirs] : passed)
     posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   // Ctrl-C at the terminal must not look like a crash of the backend.
@@ -57,12 +60,21 @@ pid_t spawn(Strings command, std::initializer_list<std::pair<int, int>> passed) 
 
 }  // namespace
 
+std::string signal_ending(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+std::string exit_ending(int status) {
+  return status == 0 ? "" : fmt::format("exit status {}", status);
+}
+
 void Descriptor::reset(int number) {
   if (number_ >= 0) close(number_);
   number_ = number;
 }
 
-Process::Process(const Strings& command) {
+Process::Process(const Strings& command, const std::string& folder) {
   Descriptor their_channel;
   Descriptor their_log;
   Descriptor their_lifeline;
@@ -72,10 +84,11 @@ Process::Process(const Strings& command) {
            their_channel);
   make_pipe(log_, their_log);
   make_pipe(their_lifeline, lifeline_);
-  pid_ = spawn(command, {{their_channel.get(), STDIN_FILENO},
-                         {their_channel.get(), STDOUT_FILENO},
-                         {their_log.get(), STDERR_FILENO},
-                         {their_lifeline.get(), kLifelineNumber}});
+  pid_ = spawn(command, folder,
+               {{their_channel.get(), STDIN_FILENO},
+                {their_channel.get(), STDOUT_FILENO},
+                {(folder.empty() ? their_log : their_channel).get(), STDERR_FILENO},
+                {their_lifeline.get(), kLifelineNumber}});
   fcntl(log_.get(), F_SETFL, O_NONBLOCK);
   // When our end closes, even by kill -9, the kernel kills the child's group.
   fcntl(their_lifeline.get(), F_SETOWN, -pid_);
@@ -119,11 +132,20 @@ std::string Process::wait(Clock::time_point deadline) {
     collect_output();
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  if (ending.si_code == CLD_EXITED) {
-    return ending.si_status == 0 ? "" : fmt::format("exit status {}", ending.si_status);
+  return (ending.si_code == CLD_EXITED ? exit_ending : signal_ending)(ending.si_status);
+}
+
+Completion Process::complete(Clock::time_point deadline) {
+  shutdown(channel_.get(), SHUT_WR);
+  std::string log;
+  std::array<char, 1 << 16> buffer;
+  while (await(POLLIN, deadline)) {
+    const ssize_t got = read(channel_.get(), buffer.data(), buffer.size());
+    if (got <= 0) return {wait(deadline), std::move(log)};
+    log.append(buffer.data(), got);
+    if (log.size() > kKeptLogBytes) log.erase(0, kKeptLogBytes / 2);
   }
-  const char* name = sigabbrev_np(ending.si_status);
-  return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", ending.si_status);
+  return {"", std::move(log), true};
 }
 
 std::string Process::take_output() {

@@ -20,13 +20,25 @@ class Descriptor {
   int number_;
 };
 
+// "SIGABRT"; and "exit status 1", or nothing for success.
+std::string signal_ending(int signal);
+std::string exit_ending(int status);
+
+// Of a program that was run to its end.
+struct Completion {
+  std::string ending;
+  std::string log;  // stdout and stderr
+  bool timed_out = false;
+};
+
 // A child in a process group of its own. The group dies with this object, and with this program.
 class Process {
  public:
   enum class Progress { kDone, kEnded, kTimedOut };
 
   // No shell reads `command`. Throws if it cannot be started.
-  explicit Process(const Strings& command);
+  // With a `folder`, it runs there, and its stderr goes to its stdout.
+  explicit Process(const Strings& command, const std::string& folder = "");
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -39,6 +51,8 @@ class Process {
   std::string wait(Clock::time_point deadline);
   // The end of what it wrote to stderr since the last call.
   std::string take_output();
+  // Gives it no input, and waits for the end.
+  Completion complete(Clock::time_point deadline);
 
  private:
   bool await(short event, Clock::time_point deadline);

@@ -55,7 +55,7 @@ def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[
     config: dict[str, Any] = {"INFERENCE_NUM_THREADS": 1} if device == "CPU" else {}
     if device == "CPU":
         config["ENABLE_CPU_PINNING"] = False  # or every worker would take the same core
-    if "precision" in options:
+    if options.get("precision") in ("f32", "f16", "bf16"):
         config["INFERENCE_PRECISION_HINT"] = options["precision"]
     network = read(model)
     # Compiling may rename ports, but keeps their order.

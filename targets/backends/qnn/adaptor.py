@@ -37,12 +37,13 @@ def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[
         {"backend_type": "htp", "soc_model": options["soc"], "offload_graph_io_quantization": "0"},
     )
     session = ort.InferenceSession(model, settings, enable_fallback=0)
-    on_cpu = {
-        node.op_type
+    on_cpu = [
+        f"{node.op_type} '{node.name}'"
         for part in session.get_provider_graph_assignment_info()
         if part.ep_name != PROVIDER
         for node in part.get_nodes()
-    }
+    ]
     if on_cpu:
-        raise FallbackError(f"the HTP leaves {', '.join(sorted(on_cpu))} to the CPU")
+        print("The CPU runs", ", ".join(on_cpu), flush=True)
+        raise FallbackError("a node runs on the CPU")
     return lambda inputs: session.run(outputs, inputs)

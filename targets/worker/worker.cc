@@ -1,14 +1,13 @@
-#include "targets/worker/python_worker.h"
+#include "targets/worker/worker.h"
 
 #include "targets/worker/conversation.h"
 
 namespace opdiff {
 namespace {
 
-class PythonWorker final : public Target {
+class Worker final : public Target {
  public:
-  PythonWorker(const TargetName& target, const std::string& python)
-      : worker_(target, python, false) {}
+  Worker(const TargetName& target, const std::string& program) : worker_(target, program, false) {}
 
   Execution execute(const Case& test, Seconds patience) override {
     Execution execution;
@@ -33,10 +32,10 @@ class PythonWorker final : public Target {
   Conversation worker_;
 };
 
-class PythonStopwatch final : public Stopwatch {
+class TimedWorker final : public Stopwatch {
  public:
-  PythonStopwatch(const TargetName& target, const std::string& python, Seconds patience)
-      : worker_(target, python, true), patience_(patience) {}
+  TimedWorker(const TargetName& target, const std::string& program, Seconds patience)
+      : worker_(target, program, true), patience_(patience) {}
 
   std::string version() override { return worker_.version(); }
 
@@ -75,13 +74,13 @@ class PythonStopwatch final : public Stopwatch {
 
 }  // namespace
 
-std::unique_ptr<Target> make_python_worker(const TargetName& target, const std::string& python) {
-  return std::make_unique<PythonWorker>(target, python);
+std::unique_ptr<Target> make_worker(const TargetName& target, const std::string& program) {
+  return std::make_unique<Worker>(target, program);
 }
 
-std::unique_ptr<Stopwatch> make_python_stopwatch(const TargetName& target,
-                                                 const std::string& python, Seconds patience) {
-  return std::make_unique<PythonStopwatch>(target, python, patience);
+std::unique_ptr<Stopwatch> make_timed_worker(const TargetName& target, const std::string& program,
+                                             Seconds patience) {
+  return std::make_unique<TimedWorker>(target, program, patience);
 }
 
 }  // namespace opdiff

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+namespace opdiff {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+// "90", "500ms", "30s", "10m" or "2h".
+Seconds parse_duration(std::string_view text);
+
+inline Clock::time_point after(Seconds wait) {
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(wait);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,176 @@
+#include "targets/recipe/job.h"
+
+#include "reference_ops/core/collections.h"
+#include "reference_ops/core/text.h"
+#include "targets/model_file.h"
+#include "targets/npy.h"
+#include "targets/onnx/test_layout.h"
+
+namespace opdiff {
+namespace {
+
+// What stands in braces. A value is never read again for more of them.
+class Variables {
+ public:
+  explicit Variables(const TargetName& target) {
+    for (const auto& option : target.backend->options)
+      set(option.first, target.option(option.first));
+  }
+
+  void set(const std::string& name, std::string value) { values_[name] = {std::move(value)}; }
+  void set_words(const std::string& name, Strings words) { values_[name] = std::move(words); }
+
+  [[nodiscard]] std::string fill(const std::string& text) const {
+    static const std::regex variable(R"(\{(\w+)\})");
+    std::string filled;
+    auto rest = text.cbegin();
+    for (std::smatch match; std::regex_search(rest, text.cend(), match, variable);
+         rest = match[0].second)
+      filled += match.prefix().str() + join(value(match[1]), " ");
+    return filled.append(rest, text.cend());
+  }
+
+  // A list that stands alone gives an argument for each of its words.
+  [[nodiscard]] Strings fill(const Strings& words) const {
+    Strings filled;
+    for (const std::string& word : words) {
+      const std::string inner = word.size() > 2 ? word.substr(1, word.size() - 2) : "";
+      append(filled, word == "{" + inner + "}" && values_.contains(inner) ? value(inner)
+                                                                          : Strings{fill(word)});
+    }
+    return filled;
+  }
+
+  [[nodiscard]] bool meet(const Recipe::Condition& condition) const {
+    return std::ranges::all_of(condition, [&](const auto& part) {
+      const std::string own = join(value(part.first), " ");
+      return part.second == "*" ? !own.empty()
+                                : ("|" + part.second + "|").find("|" + own + "|") != std::string::npos;
+    });
+  }
+
+ private:
+  [[nodiscard]] const Strings& value(const std::string& name) const {
+    if (const auto found = values_.find(name); found != values_.end()) return found->second;
+    // Tensors' names are left out where a program could take them for more than a name.
+    OPDIFF_REQUIRE(name != "name" || !values_.contains("plain_name"),
+                   "a recipe cannot pass the name of the tensor {}: rename it with letters, digits "
+                   "and _ . / - alone",
+                   values_.at("plain_name")[0]);
+    Strings names;
+    for (const auto& entry : values_) names.push_back(entry.first);
+    fail("the recipe has no {{{}}} there; it has: {}", name, join(names, ", "));
+  }
+
+  std::map<std::string, Strings> values_;
+};
+
+Variables for_tensor(Variables variables, size_t index, const std::string& name,
+                     const Shape& shape) {
+  static const std::regex unsafe(R"([^\w./:-]|^[-/]|\.\.)");
+  static const std::regex not_plain(R"(\W)");
+  variables.set("index", std::to_string(index));
+  variables.set("number", std::to_string(index + 1));
+  variables.set("shape", join(shape, ","));
+  variables.set("plain_name", std::regex_replace(name, not_plain, "_"));
+  if (!std::regex_search(name, unsafe)) variables.set("name", name);
+  return variables;
+}
+
+std::string inside_folder(const std::string& name) {
+  OPDIFF_REQUIRE(Path(name).is_relative() && !contains(split(name, '/'), ".."),
+                 "a recipe's files must lie in its working folder, but one is {}", name);
+  return name;
+}
+
+Job::Step step_of(const Recipe::Stage& stage, const Variables& variables, const TargetName& target,
+                  const std::string& programs) {
+  Job::Step step{stage.name,
+                 {},
+                 stage.on_board && target.place.is_remote(),
+                 inside_folder(variables.fill(stage.makes))};
+  for (const Recipe::Arguments& arguments : stage.command) {
+    if (variables.meet(arguments.condition)) append(step.command, variables.fill(arguments.words));
+  }
+  OPDIFF_REQUIRE(!step.command.empty(), "the command of the stage {} is empty", stage.name);
+  std::string& program = step.command[0];
+  if (!programs.empty()) program = (Path(programs) / program).string();
+  if (!step.on_board && contains(program, '/')) program = std::filesystem::absolute(program);
+  // With a board, the launcher and the environment are the board's.
+  if (step.on_board || !target.place.is_remote())
+    step.command = target.place.launching(step.command);
+  return step;
+}
+
+std::vector<Variables> add_inputs(Job& job, const Recipe& recipe, const Variables& variables,
+                                  const Case& test, size_t call) {
+  std::vector<Variables> each;
+  for (const Port& port : fed_inputs(test)) {
+    Tensor tensor = test.calls[call].at(port.name);
+    Variables& own =
+        each.emplace_back(for_tensor(variables, each.size(), port.name, tensor.shape()));
+    if (!recipe.input) continue;
+    if (recipe.input->as_float32 && tensor.type() != ElementType::kFloat32)
+      tensor = Tensor::from_reals(ElementType::kFloat32, tensor.shape(), tensor.reals());
+    const std::string file = inside_folder(own.fill(recipe.input->names[0]));
+    own.set("file", file);
+    job.files[file] = recipe.input->layout == Recipe::Layout::kNpy ? write_npy(tensor)
+                                                                   : std::string(tensor.bytes());
+    if (!recipe.echo.empty()) job.echoes.emplace_back(inside_folder(own.fill(recipe.echo)), tensor);
+  }
+  return each;
+}
+
+std::vector<Variables> add_outputs(Job& job, const Recipe& recipe, const Variables& variables,
+                                   const Case& test, size_t call) {
+  std::vector<Variables> each;
+  if (!recipe.output) return each;
+  const KnownValues known(test.graph, test.calls[call]);
+  int64_t offset = 0;
+  for (const Port& port : test.graph.outputs) {
+    const std::optional<KnownValues::Form> form = known.form(port.name);
+    const Variables& own = each.emplace_back(
+        for_tensor(variables, each.size(), port.name, form ? form->shape : Shape{}));
+    if (!form) continue;
+    const ElementType stored = recipe.output->as_float32 ? ElementType::kFloat32 : form->type;
+    Strings files = own.fill(recipe.output->names);
+    std::ranges::for_each(files, inside_folder);
+    job.outputs.push_back({std::move(files), *form, stored, offset});
+    offset += element_count(form->shape) * info(stored).bytes();
+  }
+  if (job.outputs.size() != each.size()) job.outputs.clear();
+  return each;
+}
+
+}  // namespace
+
+Job plan_job(const Recipe& recipe, const TargetName& target, const std::string& programs,
+             const Case& test, size_t call) {
+  Variables variables(target);
+  const std::string model = model_file_name(test.graph.format);
+  variables.set("model", model);
+  variables.set("format", std::string(name_of(test.graph.format)));
+  Job job{{{model, model_of(test)}}, {}, {}, {}};
+  const std::vector<Variables> inputs = add_inputs(job, recipe, variables, test, call);
+  const std::vector<Variables> outputs = add_outputs(job, recipe, variables, test, call);
+  for (const auto& [name, list] : recipe.lists) {
+    Strings words;
+    for (const Variables& own : list.of_outputs ? outputs : inputs)
+      append(words, own.fill(list.each));
+    variables.set_words(name, list.between ? Strings{join(words, *list.between)} : words);
+  }
+  for (const auto& [name, text] : recipe.texts)
+    job.files[inside_folder(name)] = variables.fill(text);
+  for (const Recipe::Stage& stage : recipe.stages) {
+    if (variables.meet(stage.condition))
+      job.steps.push_back(step_of(stage, variables, target, programs));
+  }
+  return job;
+}
+
+Job::Step plan_identification(const Recipe& recipe, const TargetName& target,
+                              const std::string& programs) {
+  return step_of(recipe.identify, Variables(target), target, programs);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <regex>
+
+#include "targets/backend.h"
+
+namespace opdiff {
+
+// How to drive programs that only take files. docs/recipes.md describes each field.
+struct Recipe {
+  static Recipe parse(std::string_view text);
+
+  // By the name of a variable: the values that it may have, with | between them.
+  using Condition = TextMap;
+  struct Arguments {
+    Strings words;
+    Condition condition;
+  };
+  struct Stage {
+    std::string name;
+    std::vector<Arguments> command;
+    Condition condition;
+    bool on_board;
+    std::string makes;
+  };
+  struct List {
+    bool of_outputs;
+    Strings each;
+    std::optional<std::string> between;  // without it, each word is an argument
+  };
+  enum class Layout { kRaw, kNpy, kJoined };
+  struct Files {
+    Strings names;  // of an output, the first that exists
+    Layout layout;
+    bool as_float32;
+  };
+  struct Pattern {
+    Failure::Kind kind;
+    std::string text;
+    std::regex regex;
+  };
+
+  Stage identify;
+  std::regex version_pattern;
+  std::vector<Stage> stages;
+  std::map<std::string, List, std::less<>> lists;
+  TextMap texts;
+  std::optional<Files> input;
+  std::string echo;
+  std::optional<Files> output;  // absent: it only compiles
+  bool may_lack_outputs = false;
+  std::vector<Pattern> patterns;  // the gravest first
+  int64_t lines_after_a_match = 0;
+};
+
+}  // namespace opdiff

@@ -1,0 +1,151 @@
+#include "targets/remote/shell.h"
+
+#include <cctype>
+
+#include "reference_ops/core/collections.h"
+#include "reference_ops/core/text.h"
+#include "targets/files.h"
+
+namespace opdiff {
+namespace {
+
+// Starts each answer, since a login script may print too. ssh's own exit status cannot tell a lost
+// connection from a program that died, so the shell reports the latter.
+constexpr std::string_view kMark = "opdiff-status:";
+constexpr Seconds kTransferPatience{600};
+
+// A hung program reads no end of input, so a watcher looks for the server's process.
+constexpr std::string_view kOpening = R"(d=$(mktemp -d "$t/opdiff.XXXXXX") && cd "$d" && {
+(trap '' HUP; while kill -0 $PPID || [ -d /proc/$PPID ]; do kill -0 $$ || break; sleep 1; done
+rm -rf "$d"; kill -9 -$$) </dev/null >/dev/null 2>&1 &
+})";
+
+// A shell gives 128 plus the signal.
+std::string ending_by_shell(int64_t status) {
+  return status > 128 && status < 160 ? signal_ending(static_cast<int>(status - 128))
+                                      : exit_ending(static_cast<int>(status));
+}
+
+}  // namespace
+
+std::string shell_word(std::string_view text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || contains(std::string_view("@%+=:,./_-"), c);
+  };
+  if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return word + "'";
+}
+
+std::string shell_words(const Strings& command) {
+  Strings words;
+  for (const std::string& argument : command) words.push_back(shell_word(argument));
+  return join(words, " ");
+}
+
+RemoteShell::RemoteShell(const Place& place) : process_(std::make_unique<Process>(place.connect)) {
+  const std::string scratch = place.scratch.empty() ? "${TMPDIR:-/tmp}" : shell_word(place.scratch);
+  const int64_t status = quickly(perform(fmt::format("t={}; {}", scratch, kOpening), Seconds(60)));
+  OPDIFF_REQUIRE(status == 0, "cannot make a folder on the board: {}",
+                 trimmed(process_->take_output()));
+  for (const std::string& file : place.copy)
+    put(copied_.emplace_back(Path(file).filename().string()), read_file(file));
+}
+
+void RemoteShell::put(const std::string& name, std::string_view bytes) {
+  // A shell reads ahead, so the bytes wait until it has read this whole command. dd is in every
+  // BusyBox and toybox, and `head -c` is not. It stops at a short read, hence the loop.
+  const std::string script = fmt::format(
+      R"(f={}; mkdir -p "${{f%/*}}"; : >"$f"; echo {}0; )"
+      R"(while n=$(({} - $(wc -c <"$f"))) && [ $n -gt 0 ] && )"
+      R"(dd bs=$((n < 1048576 ? n : 1048576)) count=1 >>"$f" 2>/dev/null && )"
+      R"([ $(({} - $(wc -c <"$f"))) -lt $n ]; do :; done; )"
+      R"([ $n -eq 0 ] && chmod +x "$f" || {{ echo "cannot write $f on the board" >&2; exit 1; }})",
+      shell_word("./" + name), kMark, bytes.size(), bytes.size());
+  quickly(perform(script, kTransferPatience));
+  require(process_->send(bytes, after(kTransferPatience)));
+  quickly(answer(kTransferPatience));
+}
+
+std::optional<std::string> RemoteShell::get(const std::string& name) {
+  const std::string file = shell_word("./" + name);
+  const int64_t size = quickly(perform(
+      fmt::format("if [ -f {0} ]; then echo {1}$(($(wc -c <{0}))); cat {0}; else echo {1}-1; fi",
+                  file, kMark),
+      kTransferPatience));
+  OPDIFF_REQUIRE(size <= int64_t{kMaxFileBytes},
+                 "{} on the board has {} bytes, past the limit of {}", name, size, kMaxFileBytes);
+  std::string bytes;
+  if (size > 0) require(process_->receive(size, bytes, after(kTransferPatience)));
+  quickly(answer(kTransferPatience));
+  return size < 0 ? std::nullopt : std::optional(bytes);
+}
+
+void RemoteShell::clear() {
+  std::string kept = "''";
+  for (const std::string& name : copied_) kept += "|" + shell_word(name);
+  quickly(perform(
+      fmt::format(R"(for f in *; do case $f in {}) ;; *) rm -rf "./$f";; esac; done)", kept),
+      kTransferPatience));
+}
+
+Completion RemoteShell::run(const Strings& command, Seconds patience) {
+  const std::optional<int64_t> status =
+      perform(fmt::format("(exec {}) </dev/null >opdiff.log 2>&1", shell_words(command)), patience);
+  if (!status) return {"", "", true};
+  return {ending_by_shell(*status), get("opdiff.log").value_or("")};
+}
+
+std::unique_ptr<Process> RemoteShell::become(const Strings& command) && {
+  quickly(perform(fmt::format(R"(echo {0}0; (exec {1}); echo {0}$? >&2; cd /; rm -rf "$d"; exit)",
+                              kMark, shell_words(command)),
+                  kTransferPatience));
+  process_->take_output();
+  return std::move(process_);
+}
+
+std::optional<int64_t> RemoteShell::perform(const std::string& script, Seconds patience) {
+  require(process_->send(fmt::format("{{ {}\necho {}$?; }}\n", script, kMark), after(patience)));
+  return answer(patience);
+}
+
+std::optional<int64_t> RemoteShell::answer(Seconds patience) {
+  const Clock::time_point deadline = after(patience);
+  for (std::string line, byte;;) {
+    const Process::Progress progress = process_->receive(1, byte, deadline);
+    if (progress == Process::Progress::kTimedOut) return std::nullopt;
+    require(progress);
+    if (byte != "\n") {
+      line += byte;
+    } else if (const size_t mark = line.find(kMark); mark != std::string::npos) {
+      return parse_int(trimmed(line.substr(mark + kMark.size())));
+    }
+  }
+}
+
+int64_t RemoteShell::quickly(const std::optional<int64_t>& status) {
+  if (!status) throw LostConnection{"the board does not answer"};
+  return *status;
+}
+
+void RemoteShell::require(Process::Progress progress) {
+  if (progress != Process::Progress::kDone) lose();
+}
+
+void RemoteShell::lose() {
+  const std::string ending = process_->wait(after(Seconds(2)));
+  const std::string output = trimmed(process_->take_output());
+  throw LostConnection{output.empty() ? "the connection ended with " + ending : output};
+}
+
+std::string remote_ending(std::string& output) {
+  const size_t mark = output.rfind(kMark);
+  if (mark == std::string::npos)
+    throw LostConnection{output.empty() ? "the connection ended" : trimmed(output)};
+  const int64_t status = std::atoi(output.c_str() + mark + kMark.size());
+  output.erase(mark);
+  return ending_by_shell(status);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "targets/remote/place.h"
+#include "targets/worker/process.h"
+
+namespace opdiff {
+
+// It says nothing of the backend.
+struct LostConnection {
+  std::string message;
+};
+
+// Quoted, if a POSIX shell would otherwise interpret it.
+std::string shell_word(std::string_view text);
+std::string shell_words(const Strings& command);
+
+// A shell on a board, in a new folder with the place's files. When the connection ends, for any
+// reason, the board stops what still runs and deletes the folder.
+// Each function throws LostConnection.
+class RemoteShell {
+ public:
+  explicit RemoteShell(const Place& place);
+
+  // A name is a path below the folder.
+  void put(const std::string& name, std::string_view bytes);
+  std::optional<std::string> get(const std::string& name);
+  // Deletes all but the place's files.
+  void clear();
+  // After a timeout, the shell is of no more use.
+  Completion run(const Strings& command, Seconds patience);
+  // The command takes over the connection's stdin and stdout.
+  std::unique_ptr<Process> become(const Strings& command) &&;
+
+ private:
+  // Gives the script's exit status; nothing if it takes too long.
+  std::optional<int64_t> perform(const std::string& script, Seconds patience);
+  std::optional<int64_t> answer(Seconds patience);
+  int64_t quickly(const std::optional<int64_t>& status);
+  void require(Process::Progress progress);
+  [[noreturn]] void lose();
+
+  std::unique_ptr<Process> process_;
+  Strings copied_;
+};
+
+// How the command of become() ended, from its last output, which loses that note.
+std::string remote_ending(std::string& output);
+
+}  // namespace opdiff
