@@ -1,0 +1,104 @@
+// The worker for VeriSilicon's driver: each ONNX model becomes one TIM-VX graph.
+
+#include <dlfcn.h>
+#include <tim/vx/context.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "operators.h"
+
+// build.py defines these two.
+#ifndef OPDIFF_DRIVER_FOLDER
+#define OPDIFF_DRIVER_FOLDER ""
+#endif
+#ifndef OPDIFF_SDK_NAME
+#define OPDIFF_SDK_NAME "unknown SDK"
+#endif
+
+namespace timvx {
+namespace {
+
+void check(bool succeeded, const std::string& action) {
+  if (!succeeded) throw std::runtime_error("TIM-VX cannot " + action);
+}
+
+void add_node(Builder& builder, const Node& node) {
+  static const std::map<std::string, void (*)(Builder&, const Node&)> mappings{
+      {"LSTM", map_recurrent},  {"GRU", map_recurrent},       {"Resize", map_resize},
+      {"Slice", map_slice},     {"Transpose", map_transpose}, {"Concat", map_concat},
+      {"Reshape", map_reshape}, {"Squeeze", map_reshape},     {"Unsqueeze", map_reshape},
+      {"Flatten", map_reshape}, {"Identity", map_reshape}};
+  require(builder.model().opset > 0, "TFLite models");
+  for (const int value : node.outputs)
+    require(value < 0 || builder.model().values[value].type != kUnknown,
+            node.op + " with a result of unknown shape");
+  if (node.op == "QuantizeLinear") return builder.quantize(node);
+  if (node.op == "DequantizeLinear") return builder.dequantize(node);
+  require(mappings.count(node.op) > 0, node.op);
+  builder.add_node(node, mappings.at(node.op));
+}
+
+class Session {
+ public:
+  explicit Session(const Model& model)
+      : model_(model),
+        context_(vx::Context::Create()),
+        graph_(context_->CreateGraph()),
+        builder_(model, *graph_) {
+    for (const Node& node : model.nodes) add_node(builder_, node);
+    for (const int value : model.outputs) {
+      const auto tensor = builder_.tensor_of(value);
+      require(tensor && tensor->GetSpec().attr_ == vx::OUTPUT, "an output that no node computes");
+    }
+    check(graph_->Compile(), "compile the graph");
+  }
+
+  std::vector<Tensor> run(const std::vector<Tensor>& inputs) {
+    for (size_t i = 0; i < model_.inputs.size(); ++i) {
+      const Tensor& input = inputs.at(i);
+      require(input.shape == model_.values[model_.inputs[i]].shape,
+              "shapes that change between calls");
+      if (const auto tensor = builder_.tensor_of(model_.inputs[i]))
+        check(tensor->CopyDataToTensor(input.data.data(), input.data.size()), "take an input");
+    }
+    check(graph_->Run(), "run the graph");
+    std::vector<Tensor> outputs;
+    for (const int value : model_.outputs) {
+      const Value& form = model_.values[value];
+      const auto tensor = builder_.tensor_of(value);
+      Tensor output{form.type, form.shape, std::string(tensor->GetSpec().GetByteSize(), '\0')};
+      check(tensor->CopyDataFromTensor(output.data.data()), "give an output");
+      outputs.push_back(std::move(output));
+    }
+    return outputs;
+  }
+
+ private:
+  const Model& model_;
+  std::shared_ptr<vx::Context> context_;
+  std::shared_ptr<vx::Graph> graph_;
+  Builder builder_;
+};
+
+// TIM-VX has no version of its own to ask, and only some builds export that of its ovxlib.
+std::string version() {
+  const auto ovxlib = reinterpret_cast<const char* (*)()>(dlsym(RTLD_DEFAULT, "vsi_nn_GetVersion"));
+  return OPDIFF_SDK_NAME + (ovxlib ? std::string(", ") + ovxlib() : "");
+}
+
+Backend start(const Options&) {
+  // The driver compiles its shaders with headers from there. A board does not have this folder.
+  if (access(OPDIFF_DRIVER_FOLDER, F_OK) == 0) setenv("VIVANTE_SDK_DIR", OPDIFF_DRIVER_FOLDER, 0);
+  return {version(), [](const Model& model) -> Run {
+            return [session = std::make_shared<Session>(model)](const std::vector<Tensor>& inputs) {
+              return session->run(inputs);
+            };
+          }};
+}
+
+}  // namespace
+}  // namespace timvx
+
+int main(int argc, char** argv) { return opdiff::worker::serve(argc, argv, timvx::start); }
