@@ -5,17 +5,15 @@
 #include "bench/figures.h"
 #include "targets/files.h"
 
-namespace SQLite {
-class Database;
-}
-
 namespace opdiff {
+
+class Database;
 
 // Benchmark runs in one SQLite file. docs/formats.md has the schema.
 class History {
  public:
   // Throws if the file is another program's, or a later release's.
-  History(Path path, bool may_write);
+  History(const Path& path, bool may_write);
   ~History();
 
   // All of them, or none.
@@ -24,8 +22,7 @@ class History {
   [[nodiscard]] std::vector<BenchRun> runs() const;
 
  private:
-  Path path_;
-  std::unique_ptr<SQLite::Database> database_;
+  std::unique_ptr<Database> database_;
 };
 
 }  // namespace opdiff

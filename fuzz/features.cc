@@ -55,6 +55,12 @@ Features features_of(const Stage& stage) {
   return features;
 }
 
+Features features_in(const Spec& spec) {
+  Features features = forms_of(spec);
+  for (const Stage& stage : spec.stages) features.merge(features_of(stage));
+  return features;
+}
+
 Features forms_of(const Spec& spec) {
   const std::string family = spec.family();
   Features forms;

@@ -16,6 +16,7 @@ struct Feature {
   friend auto operator<=>(const Feature&, const Feature&) = default;
 };
 using Features = std::set<Feature>;
+using FeatureCounts = std::map<Feature, int64_t>;
 
 // The attributes and operands of the named operators, or of all if none is named.
 Features all_features(const Strings& families, Format format = Format::kOnnx);
@@ -23,5 +24,7 @@ Features all_features(const Strings& families, Format format = Format::kOnnx);
 Features features_of(const Stage& stage);
 // How the model is written: its type, its parameters, the graph around the operator.
 Features forms_of(const Spec& spec);
+// Those of every stage, with its forms.
+Features features_in(const Spec& spec);
 
 }  // namespace opdiff

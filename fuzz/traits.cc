@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fuzz/spec/line.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/recurrent/recurrence.h"
 #include "reference_ops/slice/slice.h"
@@ -169,7 +170,9 @@ void observe_slice(const Observer& observer, const Stage& stage, const Shape& in
   }
 }
 
-void observe_tflite_slice(const Observer& observer, const Stage& stage, const Shape& in) {
+void observe_tflite_slice(const Observer& observer, const Stage& stage, const Shape& in,
+                          const Shape& out) {
+  observer.fact(!in.empty() && in.size() == out.size() && out[0] < in[0], "the first axis is cut");
   const Ints begin = stage.ints("begin");
   const Ints end = stage.ints("end");
   observer.fact(begin.size() < in.size(), "begin has fewer entries than the input has axes");
@@ -253,6 +256,7 @@ void observe_resize(const Observer& observer, const Stage& stage, const Shape& i
 Traits traits_of(const Spec& spec, const BuiltCase& built) {
   const std::vector<Shape>& shapes = built.shapes;
   Traits traits;
+  traits.line = to_line(spec);
   const Observer whole{traits, ""};
   observe_keys(whole, spec.common, common_keys());
   whole.size("opset", spec.opset());
@@ -267,7 +271,7 @@ Traits traits_of(const Spec& spec, const BuiltCase& built) {
     }
     observe_shapes(observer, shapes[k], built.results[k]);
     if (stage.op == "slice") observe_slice(observer, stage, shapes[k]);
-    if (stage.has("begin")) observe_tflite_slice(observer, stage, shapes[k]);
+    if (stage.has("begin")) observe_tflite_slice(observer, stage, shapes[k], built.results[k]);
     if (stage.op.starts_with("tfl.resize"))
       observe_tflite_resize(observer, stage, shapes[k], built.results[k]);
     if (stage.has("perm")) observe_transpose(observer, stage);

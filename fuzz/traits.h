@@ -21,6 +21,7 @@ struct Traits {
   std::set<Trait> facts;                 // drawn from values: "a step is negative"
   std::map<Trait, std::string> choices;  // "direction": "reverse"
   std::map<Trait, int64_t> sizes;        // "hidden": 17
+  std::string line;                      // from which they can be had again
 };
 
 Traits traits_of(const Spec& spec, const BuiltCase& built);

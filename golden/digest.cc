@@ -45,6 +45,10 @@ Digests digests_of(const BuiltCase& built) {
   return {{"inputs", inputs.text()}, {"outputs", digest_of_outputs(built.expected)}};
 }
 
+int64_t digest_of_line(std::string_view line) {
+  return static_cast<int64_t>(XXH64(line.data(), line.size(), 0));
+}
+
 Digests all_digests_of(const BuiltCase& built) {
   Digests digests = digests_of(built);
   if (!follows_profile(built.test.graph)) return digests;

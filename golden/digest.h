@@ -11,4 +11,7 @@ Digests digests_of(const BuiltCase& built);
 // With those of its outputs under each profile that can compute it, if they depend on one.
 Digests all_digests_of(const BuiltCase& built);
 
+// As stores of results tell their cases apart.
+int64_t digest_of_line(std::string_view line);
+
 }  // namespace opdiff

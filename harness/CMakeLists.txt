@@ -1,7 +1,9 @@
-opdiff_embed(report_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/report/reproduce.py)
+file(GLOB report_files CONFIGURE_DEPENDS report/reproduce.py matrix/*.html matrix/*.css matrix/*.js)
+opdiff_embed(report_files.inc ${report_files})
 opdiff_module(harness
   PUBLIC opdiff_bench opdiff_golden
-  PRIVATE Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE Boost::headers nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads
+          tomlplusplus::tomlplusplus)
 target_compile_definitions(opdiff_harness PUBLIC OPDIFF_VERSION="${PROJECT_VERSION}")
 
 add_executable(opdiff cli/main.cc)

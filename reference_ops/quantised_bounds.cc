@@ -1,6 +1,7 @@
 #include "reference_ops/quantised_bounds.h"
 
 #include "reference_ops/core/collections.h"
+#include "reference_ops/core/wiring.h"
 
 namespace opdiff {
 namespace {
@@ -15,7 +16,7 @@ bool computes(const Node& node) {
 }  // namespace
 
 QuantisedAllowance::QuantisedAllowance(const Graph& graph, const Precision& precision)
-    : declared_(precision) {
+    : declared_(precision), outputs_(graph.outputs) {
   if (!precision.quantised) return;
   for (const Node& node : graph.nodes) {
     if (!is_one_of(node.op_type, {"QuantizeLinear", "DequantizeLinear"}) || !node.has_input(1) ||
@@ -30,7 +31,9 @@ QuantisedAllowance::QuantisedAllowance(const Graph& graph, const Precision& prec
 }
 
 const Precision& QuantisedAllowance::precision_of(const Node& node) const {
-  return converted_.empty() || computes(node) ? declared_ : plain_;
+  const bool gives_output =
+      node.op_type == "DequantizeLinear" && has_port(outputs_, node.outputs.at(0));
+  return converted_.empty() || computes(node) || gives_output ? declared_ : plain_;
 }
 
 std::vector<double> QuantisedAllowance::steps_of(const Node& node) const {

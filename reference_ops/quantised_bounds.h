@@ -11,7 +11,8 @@ class QuantisedAllowance {
   // It allows nothing unless the precision is a quantised one, and the graph has such nodes.
   QuantisedAllowance(const Graph& graph, const Precision& precision);
 
-  // What only copies or converts has no coarse arithmetic to be excused.
+  // What only copies or converts has no coarse arithmetic to be excused. But an NPU without float32
+  // gives even a copy back in 16 bits.
   [[nodiscard]] const Precision& precision_of(const Node& node) const;
   // For each output of a node that computes: the step of the Quantize node that reads it, or 0.
   [[nodiscard]] std::vector<double> steps_of(const Node& node) const;
@@ -21,6 +22,7 @@ class QuantisedAllowance {
  private:
   const Precision& declared_;
   Precision plain_;
+  const std::vector<Port>& outputs_;
   std::map<std::string, double> steps_;
   std::map<std::string, std::string> converted_;
 };

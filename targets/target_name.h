@@ -5,6 +5,12 @@
 
 namespace opdiff {
 
+// As histories and baselines name a target through its releases.
+inline std::string without_version(const std::string& text) {
+  return text.substr(0, text.find_first_of("@:")) +
+         text.substr(std::min(text.find(':'), text.size()));
+}
+
 // NAME[@VERSION][:key=value,...], checked. NAME may be one from opdiff.toml.
 struct TargetName {
   static TargetName parse(std::string_view text);
@@ -16,11 +22,6 @@ struct TargetName {
   Place place{};
   std::optional<Seconds> patience{};  // if it needs longer than most
 
-  // `text`, as the history names a target through its releases.
-  [[nodiscard]] std::string without_version() const {
-    return text.substr(0, text.find_first_of("@:")) +
-           text.substr(std::min(text.find(':'), text.size()));
-  }
   // Empty if not given.
   [[nodiscard]] std::string option(std::string_view key) const;
   // Without those that only choose the environment.

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <atomic>
 
+#include "golden/digest.h"
 #include "harness/campaign/examiner.h"
 #include "harness/judge/diagnose.h"
+#include "harness/judge/identity.h"
 #include "harness/judge/signature.h"
 #include "targets/interrupt.h"
 
@@ -38,8 +40,14 @@ GroupKey group_of(const Trial& trial) {
 
 class Campaign {
  public:
-  Campaign(const Plan& plan, Lanes& lanes, const Listener& listener)
-      : plan_(plan), lanes_(lanes), listener_(listener) {
+  Campaign(const Plan& plan, Lanes& lanes, const Listener& listener, Results earlier)
+      : plan_(plan),
+        lanes_(lanes),
+        listener_(listener),
+        start_(after(-earlier.elapsed)),
+        resumed_at_(earlier.counts().total()),
+        started_(resumed_at_),
+        results_(std::move(earlier)) {
     if (!plan.time) return;
     // A diagnosis under way is worth a short wait.
     const Seconds grace = std::clamp(*plan.time / 4, Seconds(3), Seconds(15));
@@ -61,7 +69,12 @@ class Campaign {
  private:
   [[nodiscard]] bool has_no_time() const { return interrupted() || Clock::now() > end_; }
   [[nodiscard]] bool is_over() const {
-    return stopped_ || has_no_time() || started_ == plan_.cases;
+    return stopped_ || has_no_time() || started_ >= plan_.cases.value_or(INT64_MAX);
+  }
+
+  [[nodiscard]] int64_t number_of_case(int64_t turn) const {
+    const Ints& gaps = results_.gaps;
+    return turn - resumed_at_ < std::ssize(gaps) ? gaps[turn - resumed_at_] : turn;
   }
 
   void run_round(int64_t count) {
@@ -77,8 +90,8 @@ class Campaign {
       const auto i = static_cast<int64_t>(slot) * pack;
       if (has_no_time() || i > first_hang) return;
       std::vector<Examined> cases;
-      for (int64_t number = started_ + i; number < started_ + std::min(i + pack, count); ++number)
-        cases.push_back({plan_.case_numbered(number), number});
+      for (int64_t turn = started_ + i; turn < started_ + std::min(i + pack, count); ++turn)
+        cases.push_back({plan_.case_numbered(number_of_case(turn)), number_of_case(turn)});
       slots[i] = examiner.examine(std::move(cases), target);
       const auto hung = [](const Examined& each) {
         return each.trial.outcome == Outcome::kTimeout;
@@ -115,10 +128,17 @@ class Campaign {
     if (examined.finding) {
       if (!trial.execution.failure)
         outcome = results_.knowledge.findings()[*examined.finding].outcome;
-      ++results_.sightings[*examined.finding].cases;
+      Sighting& sighting = results_.sightings[*examined.finding];
+      ++sighting.cases;
+      for (const Feature& feature : trial.spec ? features_in(*trial.spec) : Features{})
+        ++sighting.features[feature];
     }
     if (!examined.counted) return;
     ++results_.by_family[trial.family()].by_size[size_of(trial)][outcome];
+    if (plan_.keeps_records)
+      results_.unsaved.push_back({examined.number, digest_of_line(trial.title), trial.family(),
+                                  size_of(trial), outcome,
+                                  examined.finding ? static_cast<int64_t>(*examined.finding) : -1});
     const bool bit_exact = outcome == Outcome::kPass && trial.bit_exact();
     results_.bit_exact += bit_exact ? 1 : 0;
     results_.profiles.add(trial, outcome);
@@ -183,8 +203,11 @@ class Campaign {
     const size_t place = results_.knowledge.learn(std::move(*queue.diagnosis));
     queue.diagnosis.reset();
     if (place == results_.sightings.size()) {
-      results_.sightings.push_back({examined.number, Clock::now() - start_});
-      stopped_ = stopped_ || plan_.stop_at.contains(outcome);
+      const std::string id = id_of(results_.knowledge.findings()[place]);
+      const bool is_known = plan_.known_ids.contains(id);
+      results_.gone.erase(id);
+      results_.sightings.push_back({examined.number, Clock::now() - start_, 0, is_known});
+      stopped_ = stopped_ || (!is_known && plan_.stop_at.contains(outcome));
       listener_.on_finding(results_);
     }
     examined.finding = place;
@@ -228,10 +251,11 @@ class Campaign {
   const Plan& plan_;
   Lanes& lanes_;
   const Listener& listener_;
-  Clock::time_point start_ = Clock::now();
+  Clock::time_point start_;
   Clock::time_point end_ = Clock::time_point::max();
   Clock::time_point end_of_diagnosis_ = Clock::time_point::max();
-  int64_t started_ = 0;
+  int64_t resumed_at_;
+  int64_t started_;
   bool stopped_ = false;
   std::map<GroupKey, Queue> queues_;
   std::vector<Examined> overflow_;
@@ -240,8 +264,8 @@ class Campaign {
 
 }  // namespace
 
-Results run_campaign(const Plan& plan, Lanes& lanes, const Listener& listener) {
-  return Campaign(plan, lanes, listener).run();
+Results run_campaign(const Plan& plan, Lanes& lanes, const Listener& listener, Results earlier) {
+  return Campaign(plan, lanes, listener, std::move(earlier)).run();
 }
 
 }  // namespace opdiff

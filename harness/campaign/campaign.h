@@ -17,17 +17,21 @@ struct Plan {
   Seconds patience{};
   // Where a run is costly, a case that is sure to be refused is changed so that it runs.
   bool is_slow = false;
-  int64_t pack = 1;  // the most cases in one model
+  int64_t pack = 1;                   // the most cases in one model
+  std::set<std::string> known_ids{};  // of the baseline
+  bool keeps_records = false;         // for the listener to take
 };
 
 struct Listener {
-  std::function<void(const Results&)> on_progress = [](const Results&) {};
+  std::function<void(Results&)> on_progress = [](Results&) {};
   // The last of the results' findings is new.
-  std::function<void(const Results&)> on_finding = [](const Results&) {};
+  std::function<void(Results&)> on_finding = [](Results&) {};
 };
 
 // Returns what it has when interrupted. Unless the time runs out, the results do not depend on the
 // number of lanes: cases run in rounds, and what is known changes only between them.
-Results run_campaign(const Plan& plan, Lanes& lanes, const Listener& listener);
+// It goes on from `earlier`, whose cases and time count towards the plan's.
+Results run_campaign(const Plan& plan, Lanes& lanes, const Listener& listener,
+                     Results earlier = {});
 
 }  // namespace opdiff

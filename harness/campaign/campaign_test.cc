@@ -101,7 +101,7 @@ TEST(Coverage, AFeatureWithoutEffectIsNotTested) {
     conduct(trial, [&](const Case&) { return Execution{trial.built.expected}; }, {});
     Coverage coverage;
     coverage.add(coverage.measure(trial, {}));
-    return coverage.tested();
+    return coverage.tested;
   };
   EXPECT_THAT(tested_by("lstm t=2 clip=0.1"), ElementsAre(Feature{"lstm", "clip"}));
   EXPECT_THAT(tested_by("lstm t=2 clip=100"), ElementsAre());

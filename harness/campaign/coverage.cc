@@ -38,6 +38,7 @@ Coverage::Use Coverage::measure(const Trial& trial, const Standard& standard) co
   const bool is_accepted = trial.outcome == Outcome::kAccepted;
   if (!trial.spec || (!is_judged(trial.outcome) && !is_accepted)) return {};
   Use use{{}, forms_of(*trial.spec), trial.outcome == Outcome::kPass || is_accepted};
+  if (use.passed) use.all = features_in(*trial.spec);
   for (size_t k = 0; k < trial.spec->stages.size(); ++k) {
     Features present = features_of(trial.spec->stages[k]);
     if (trial.output_elements() > kLargestMeasured || !could_add(present, use.passed)) continue;
@@ -46,13 +47,22 @@ Coverage::Use Coverage::measure(const Trial& trial, const Standard& standard) co
   return use;
 }
 
+void Coverage::add(const Coverage& other) {
+  tested.insert(other.tested.begin(), other.tested.end());
+  passed.insert(other.passed.begin(), other.passed.end());
+  tested_pairs.insert(other.tested_pairs.begin(), other.tested_pairs.end());
+  for (const auto& [feature, count] : other.passes) passes[feature] += count;
+  for (const auto& [pair, count] : other.pair_draws) pair_draws[pair] += count;
+}
+
 void Coverage::add(const Use& use) {
-  if (use.passed) passed_.insert(use.forms.begin(), use.forms.end());
+  for (const Feature& feature : use.all) ++passes[feature];
+  if (use.passed) passed.insert(use.forms.begin(), use.forms.end());
   for (const StageUse& stage : use.stages) {
-    tested_.insert(stage.effective.begin(), stage.effective.end());
-    if (use.passed) passed_.insert(stage.effective.begin(), stage.effective.end());
-    for (const Pair& pair : pairs_of(stage.present)) ++pair_draws_[pair];
-    for (const Pair& pair : pairs_of(stage.effective)) tested_pairs_.insert(pair);
+    tested.insert(stage.effective.begin(), stage.effective.end());
+    if (use.passed) passed.insert(stage.effective.begin(), stage.effective.end());
+    for (const Pair& pair : pairs_of(stage.present)) ++pair_draws[pair];
+    for (const Pair& pair : pairs_of(stage.effective)) tested_pairs.insert(pair);
   }
 }
 
@@ -66,12 +76,12 @@ std::vector<Coverage::Pair> Coverage::pairs_of(const Features& features) {
   return pairs;
 }
 
-bool Coverage::could_add(const Features& present, bool passed) const {
-  return !std::ranges::includes(passed ? passed_ : tested_, present) ||
+bool Coverage::could_add(const Features& present, bool has_passed) const {
+  return !std::ranges::includes(has_passed ? passed : tested, present) ||
          std::ranges::any_of(pairs_of(present), [&](const Pair& pair) {
-           const auto draws = pair_draws_.find(pair);
-           return !tested_pairs_.contains(pair) &&
-                  (draws == pair_draws_.end() || draws->second < kMostDrawsOfAPair);
+           const auto draws = pair_draws.find(pair);
+           return !tested_pairs.contains(pair) &&
+                  (draws == pair_draws.end() || draws->second < kMostDrawsOfAPair);
          });
 }
 

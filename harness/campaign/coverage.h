@@ -7,8 +7,8 @@ namespace opdiff {
 
 // What a run has really tested. A feature counts only where leaving it out would have moved the
 // result outside its bound.
-class Coverage {
- public:
+struct Coverage {
+  using Pair = std::pair<Feature, Feature>;
   struct StageUse {
     Features present;
     Features effective{};
@@ -18,6 +18,7 @@ class Coverage {
     std::vector<StageUse> stages{};
     Features forms{};
     bool passed = false;
+    Features all{};
   };
 
   // Measuring builds the case once for each feature, so it is skipped where nothing is left to
@@ -25,22 +26,18 @@ class Coverage {
   [[nodiscard]] Use measure(const Trial& trial, const Standard& standard) const;
   void add(const Use& use);
 
-  [[nodiscard]] const Features& tested() const { return tested_; }
-  [[nodiscard]] const Features& passed() const { return passed_; }
+  void add(const Coverage& other);
+
+  Features tested;
+  Features passed;
+  FeatureCounts passes;  // the cases that had it and passed, whatever its effect
   // Pairs of features that met in one node, and those of which both had an effect there.
-  [[nodiscard]] size_t pairs_drawn() const { return pair_draws_.size(); }
-  [[nodiscard]] size_t pairs_tested() const { return tested_pairs_.size(); }
+  std::map<Pair, int64_t> pair_draws;
+  std::set<Pair> tested_pairs;
 
  private:
-  using Pair = std::pair<Feature, Feature>;
-
   static std::vector<Pair> pairs_of(const Features& features);
-  [[nodiscard]] bool could_add(const Features& present, bool passed) const;
-
-  Features tested_;
-  Features passed_;
-  std::map<Pair, int64_t> pair_draws_;
-  std::set<Pair> tested_pairs_;
+  [[nodiscard]] bool could_add(const Features& present, bool has_passed) const;
 };
 
 }  // namespace opdiff

@@ -18,6 +18,12 @@ void Counts::add(const Counts& more) {
   for (const auto& [outcome, count] : more) (*this)[outcome] += count;
 }
 
+void Sighting::add(const Sighting& more) {
+  cases += more.cases;
+  is_known = is_known || more.is_known;
+  for (const auto& [feature, count] : more.features) features[feature] += count;
+}
+
 Counts Tally::all() const {
   Counts sum;
   for (const auto& [size, counts] : by_size) sum.add(counts);

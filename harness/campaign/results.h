@@ -26,6 +26,20 @@ struct Sighting {
   int64_t first_case = 0;
   Seconds diagnosed_after{};
   int64_t cases = 0;
+  bool is_known = false;     // to the baseline
+  FeatureCounts features{};  // of those cases
+
+  void add(const Sighting& more);
+};
+
+// What a store keeps of each counted case.
+struct CaseRecord {
+  int64_t number;
+  int64_t digest;  // of its line
+  std::string family;
+  int64_t elements;
+  Outcome outcome;
+  int64_t finding;  // negative: none
 };
 
 // What became of a case that the user gave.
@@ -50,6 +64,10 @@ struct Results {
   int64_t extra_runs = 0;   // follow-ups and shrinking, which are not counted as cases
   int64_t replaced = 0;     // cases run without the trigger of a known crash or hang
   int64_t undiagnosed = 0;  // failed cases that no finding accounts for
+
+  std::map<std::string, std::string> gone;  // by id: the baseline's findings that did not show
+  std::vector<CaseRecord> unsaved;
+  Ints gaps;  // of a resumed campaign: the cases before its last that were not counted
 
   [[nodiscard]] Counts counts() const;
 };

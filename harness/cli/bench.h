@@ -2,6 +2,7 @@
 
 #include "bench/contrast.h"
 #include "harness/cli/commands.h"
+#include "harness/report/bench_views.h"
 #include "harness/report/json.h"
 
 // What the bench commands share.
@@ -30,5 +31,8 @@ class ContrastPrinter {
 };
 
 int bench_compare_live(const BenchOptions& options);
+
+// Of the cases that the options name, with their changes. They point into `runs`.
+std::vector<Series> series_in(const std::vector<BenchRun>& runs, const BenchOptions& options);
 
 }  // namespace opdiff

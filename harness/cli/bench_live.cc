@@ -65,7 +65,7 @@ int bench_run_command(const BenchOptions& options) {
     fmt::print(stderr, "Judging and timing {} on {}\n",
                counted(std::ssize(subject.cases()), "case"), printable(subject.target().text));
     BenchRun run{options.machine.empty() ? this_machine() : options.machine,
-                 subject.target().without_version(),
+                 without_version(subject.target().text),
                  "",
                  label,
                  time,

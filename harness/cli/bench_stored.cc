@@ -112,8 +112,7 @@ int bench_compare_command(const BenchOptions& options) {
   return printer.finish();
 }
 
-int bench_history_command(const BenchOptions& options) {
-  const BenchRuns runs = chosen_runs(options);
+std::vector<Series> series_in(const std::vector<BenchRun>& runs, const BenchOptions& options) {
   std::map<std::array<std::string, 3>, Series> all;
   for (const BenchRun& run : runs) {
     for (const Measurement& measurement : run.measurements) {
@@ -126,14 +125,23 @@ int bench_history_command(const BenchOptions& options) {
       series.points.push_back(measurement);
     }
   }
-  Json listed = Json::array();
-  int64_t changes = 0;
+  std::vector<Series> found;
   for (auto& [key, series] : all) {
-    for (const Metric metric : kMetrics) {
+    for (const Metric metric : kMetrics)
       series.steps[metric] =
           find_steps(series.points, metric, criteria_for(options, kMetrics.size()));
-      changes += std::ssize(series.steps[metric]);
-    }
+    found.push_back(std::move(series));
+  }
+  return found;
+}
+
+int bench_history_command(const BenchOptions& options) {
+  const BenchRuns runs = chosen_runs(options);
+  const std::vector<Series> all = series_in(runs, options);
+  Json listed = Json::array();
+  int64_t changes = 0;
+  for (const Series& series : all) {
+    for (const auto& steps : series.steps) changes += std::ssize(steps.second);
     listed.push_back(series_json(series));
     if (!options.json) fmt::print("{}\n", series_text(series));
   }

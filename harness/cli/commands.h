@@ -24,6 +24,8 @@ struct JudgingOptions {
   std::optional<double> rtol;
   std::optional<double> atol;
   std::string profile;  // empty: any
+  std::string baseline;
+  bool resume = false;
   bool json = false;
 };
 
@@ -92,6 +94,22 @@ int bench_compare_command(const BenchOptions& options);
 int bench_history_command(const BenchOptions& options);
 int bench_import_command(const BenchOptions& options);
 int bench_export_command(const BenchOptions& options);
+
+struct ReportOptions {
+  Strings sources;
+  Strings files;
+  std::string database;  // of benchmarks; empty: the usual one, if it exists
+  bool json = false;
+};
+int report_command(const ReportOptions& options);
+
+struct DiffOptions {
+  std::string old;
+  std::string fresh;
+  Strings fail_on;
+  bool json = false;
+};
+int diff_command(const DiffOptions& options);
 
 struct EvalOptions {
   std::string model;

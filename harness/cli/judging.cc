@@ -4,6 +4,8 @@
 #include <cmath>
 #include <thread>
 
+#include "harness/cli/recorder.h"
+#include "harness/report/baseline_file.h"
 #include "harness/report/finding_folder.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
@@ -17,18 +19,6 @@ namespace {
 // Each worker holds a copy of the backend in memory.
 constexpr int64_t kMostDefaultJobs = 8;
 constexpr int64_t kCasesInAPack = 8;
-
-std::set<Outcome> parse_outcomes(const Strings& names) {
-  std::set<Outcome> outcomes;
-  for (const std::string& name : names) {
-    if (name == "none") continue;
-    const auto* found = std::find(kOutcomeNames.begin() + 1, kOutcomeNames.end(), name);
-    OPDIFF_REQUIRE(found != kOutcomeNames.end(), "--fail-on takes none, {}, but got '{}'",
-                   join(std::span(kOutcomeNames).subspan(1), ", "), name);
-    outcomes.insert(static_cast<Outcome>(found - kOutcomeNames.begin()));
-  }
-  return outcomes;
-}
 
 std::optional<Tolerance> tolerance_of(const JudgingOptions& options) {
   if (!options.rtol && !options.atol) return std::nullopt;
@@ -52,21 +42,52 @@ Lanes lanes_for(TargetReport& target, const JudgingOptions& options, const Plan&
   return Lanes(std::move(workers));
 }
 
-void judge(TargetReport& target, Lanes lanes, const Plan& plan, const RunReport& run) {
+// From the results so far.
+void judge(RunReport& run, size_t place, Lanes lanes, const Plan& plan, Recorder* recorder) {
+  TargetReport& target = run.targets[place];
   Progress progress(target.target.text);
+  if (recorder) recorder->update(place, target.results);
+  for (const Finding& finding : target.results.knowledge.findings())
+    write_finding(finding, target, run);
   const Listener listener{
-      [&](const Results& results) { progress.update(results); },
-      [&](const Results& results) {
+      [&](Results& results) {
+        if (recorder) recorder->update(place, results);
+        progress.update(results);
+      },
+      [&](Results& results) {
         const Finding& finding = results.knowledge.findings().back();
+        if (recorder) recorder->update(place, results);
         write_finding(finding, target, run);
         if (!plan.generated || finding.outcome > Outcome::kImprecise) return;
         progress.say(fmt::format("{} after {:.0f} s: {}: {}", name_of(finding.outcome),
                                  results.sightings.back().diagnosed_after.count(),
                                  finding.trial.family(), cause_text(finding, target.target)));
       }};
-  target.results = run_campaign(plan, lanes, listener);
+  target.results = run_campaign(plan, lanes, listener, std::move(target.results));
+  if (recorder) recorder->finish(place, target.results);
   for (const Finding& finding : target.results.knowledge.findings())
     update_finding(finding, target, run);
+}
+
+void judge_all(RunReport& run, std::vector<Lanes> lanes, std::vector<Plan> plans,
+               const std::vector<KnownFinding>& baseline, const std::set<Outcome>& failing,
+               Recorder* recorder) {
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    TargetReport& target = run.targets[i];
+    std::vector<KnownFinding> known = baseline;
+    std::erase_if(known, [&](const KnownFinding& each) {
+      return without_version(each.target) != without_version(target.target.text);
+    });
+    if (known.empty() && !baseline.empty())
+      fmt::print(stderr, "Note: the baseline has no finding on {}.\n",
+                 printable(target.target.text));
+    for (const KnownFinding& each : known) plans[i].known_ids.insert(each.id);
+    plans[i].keeps_records = recorder != nullptr;
+    std::optional<Results> earlier = recorder ? recorder->earlier(i) : std::nullopt;
+    target.results =
+        earlier ? std::move(*earlier) : replay_baseline(known, failing, plans[i], lanes[i]);
+    judge(run, i, std::move(lanes[i]), plans[i], recorder);
+  }
 }
 
 // Why the run fails; empty if it does not.
@@ -76,12 +97,15 @@ Strings complaints_about(const RunReport& run, const std::set<Outcome>& failing)
     const Results& results = target.results;
     Strings found;
     for (const Outcome outcome : failing) {
-      const auto count =
-          std::ranges::count(results.knowledge.findings(), outcome, &Finding::outcome);
-      if (count > 0)
-        found.push_back(
-            fmt::format("{} {} finding{}", count, name_of(outcome), count == 1 ? "" : "s"));
-      if (count == 0 && results.counts().of(outcome) > 0)
+      const std::vector<Finding>& findings = results.knowledge.findings();
+      int64_t fresh = 0;
+      for (size_t k = 0; k < findings.size(); ++k)
+        fresh += findings[k].outcome == outcome && !results.sightings[k].is_known ? 1 : 0;
+      if (fresh > 0)
+        found.push_back(counted(
+            fresh, fmt::format("{}{} finding", run.has_baseline ? "new " : "", name_of(outcome))));
+      if (std::ranges::count(findings, outcome, &Finding::outcome) == 0 &&
+          results.counts().of(outcome) > 0)
         found.push_back(fmt::format("{} cases", name_of(outcome)));
     }
     // A target that computes nothing has done its part by accepting.
@@ -103,6 +127,18 @@ Strings complaints_about(const RunReport& run, const std::set<Outcome>& failing)
 
 }  // namespace
 
+std::set<Outcome> parse_outcomes(const Strings& names) {
+  std::set<Outcome> outcomes;
+  for (const std::string& name : names) {
+    if (name == "none") continue;
+    const auto failures = std::span(kOutcomeNames).subspan(1);
+    OPDIFF_REQUIRE(contains(failures, name), "--fail-on takes none, {}, but got '{}'",
+                   join(failures, ", "), name);
+    outcomes.insert(outcome_named(name));
+  }
+  return outcomes;
+}
+
 TargetReport target_named(const std::string& text, const JudgingOptions& options) {
   TargetReport target{located(TargetName::parse(text))};
   target.patience = options.timeout.empty()
@@ -123,6 +159,9 @@ void apply_judging_options(const JudgingOptions& options, RunReport& run,
 int judge_targets(const JudgingOptions& options, const Planner& planner, RunReport run,
                   std::set<Outcome> failing) {
   apply_judging_options(options, run, failing);
+  run.has_baseline = !options.baseline.empty();
+  const auto baseline =
+      run.has_baseline ? read_baseline(options.baseline) : std::vector<KnownFinding>{};
   std::vector<Plan> plans;
   for (const std::string& text : options.targets) {
     const TargetName& target = run.targets.emplace_back(target_named(text, options)).target;
@@ -143,8 +182,8 @@ int judge_targets(const JudgingOptions& options, const Planner& planner, RunRepo
   OPDIFF_REQUIRE(!error, "-o: cannot write to the folder {}: {}", run.folder.string(),
                  error.message());
 
-  for (size_t i = 0; i < lanes.size(); ++i)
-    judge(run.targets[i], std::move(lanes[i]), plans[i], run);
+  const auto recorder = run.seed ? std::make_unique<Recorder>(run, options.resume) : nullptr;
+  judge_all(run, std::move(lanes), std::move(plans), baseline, failing, recorder.get());
   run.interrupted = interrupted();
   const std::string json = json_text(run_json(run));
   const Path results = run.folder / "results.json";

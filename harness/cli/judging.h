@@ -6,6 +6,8 @@
 
 namespace opdiff {
 
+std::set<Outcome> parse_outcomes(const Strings& names);  // of --fail-on
+
 // Parsed, but not yet prepared.
 TargetReport target_named(const std::string& text, const JudgingOptions& options);
 

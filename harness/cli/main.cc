@@ -25,6 +25,14 @@ void add_profile_option(CLI::App& command, std::string& profile) {
       ->check(CLI::IsMember(Strings(kProfileNames.begin(), kProfileNames.end())));
 }
 
+void add_fail_on_option(CLI::App& command, Strings& outcomes, const std::string& usual) {
+  command.add_option("--fail-on", outcomes, "The outcomes that give exit status 1, or none")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("OUTCOMES")
+      ->default_str(usual);
+}
+
 void add_judging_options(CLI::App& command, JudgingOptions& options, const std::string& failing) {
   command
       .add_option("-t,--target", options.targets,
@@ -43,17 +51,15 @@ void add_judging_options(CLI::App& command, JudgingOptions& options, const std::
                   "How long one load or one call may take; boards and toolchains get longer")
       ->type_name("TIME")
       ->default_str(options.usual_timeout);
-  command.add_option("--fail-on", options.fail_on, "The outcomes that give exit status 1, or none")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("OUTCOMES")
-      ->default_str(failing);
+  add_fail_on_option(command, options.fail_on, failing);
   command.add_flag("--fail-fast", options.fail_fast,
                    "Stop at the first finding with such an outcome");
   command.add_option("--rtol", options.rtol,
                      "A relative tolerance, in place of the derived bounds");
   command.add_option("--atol", options.atol,
                      "An absolute tolerance, in place of the derived bounds");
+  command.add_option("--baseline", options.baseline, "Known findings, which do not fail the run")
+      ->type_name("FILE");
   add_profile_option(command, options.profile);
   add_json_flag(command, options.json);
 }
@@ -82,6 +88,8 @@ CLI::App* add_test(CLI::App& app, TestOptions& options) {
       ->add_option("--shard", options.shard,
                    "Run the Ith of N parts of the campaign, counting from 1")
       ->type_name("I/N");
+  command->add_flag("--resume", options.resume,
+                    "Go on with the campaign in the output folder, if there is one");
   return command;
 }
 
@@ -197,7 +205,7 @@ Actions add_check_and_fix(CLI::App& app, ModelOptions& options) {
         ->required();
     add_judging_options(*command, options, "mismatch,imprecise,crash,timeout,refused,fallback");
     command->get_option("--target")->expected(1)->allow_extra_args(false);
-    for (const char* name : {"--jobs", "--fail-fast"})
+    for (const char* name : {"--jobs", "--fail-fast", "--baseline"})
       command->remove_option(command->get_option(name));
     add_model_input_options(*command, options.inputs, options.shapes);
     command
@@ -289,6 +297,30 @@ Actions add_bench(CLI::App& app, BenchOptions& options) {
           {exporting, [&] { return bench_export_command(options); }}};
 }
 
+Actions add_report_and_diff(CLI::App& app, ReportOptions& reporting, DiffOptions& comparing) {
+  CLI::App* report = app.add_subcommand("report", "Merge runs and shards into a support matrix");
+  report->add_option("DIR", reporting.sources, "Output folders, or a folder of them")->required();
+  report
+      ->add_option("-o,--output", reporting.files,
+                   "By its suffix: .html, .md, .xml (JUnit), .json, or .toml (a baseline)")
+      ->required()
+      ->allow_extra_args(false)
+      ->type_name("FILE");
+  report
+      ->add_option("--db", reporting.database,
+                   "The benchmark history; opdiff-bench.db if it exists")
+      ->type_name("FILE");
+  add_json_flag(*report, reporting.json);
+  CLI::App* diff =
+      app.add_subcommand("diff", "Show what one run has broken and fixed since another");
+  diff->add_option("OLD", comparing.old, "An output folder, or a folder of shards")->required();
+  diff->add_option("NEW", comparing.fresh, "The same, of the later run")->required();
+  add_fail_on_option(*diff, comparing.fail_on, "mismatch,imprecise,crash,timeout");
+  add_json_flag(*diff, comparing.json);
+  return {{report, [&] { return report_command(reporting); }},
+          {diff, [&] { return diff_command(comparing); }}};
+}
+
 void collect_words(const CLI::App& command, const std::string& path,
                    std::vector<CommandWords>& all) {
   CommandWords words{path};
@@ -338,6 +370,9 @@ int dispatch(int argc, char** argv) {
   append(actions, add_check_and_fix(app, model_options));
   BenchOptions bench_options;
   append(actions, add_bench(app, bench_options));
+  ReportOptions report_options;
+  DiffOptions diff_options;
+  append(actions, add_report_and_diff(app, report_options, diff_options));
 
   std::string name;
   bool json = false;

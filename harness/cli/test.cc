@@ -64,6 +64,9 @@ int test_command(const TestOptions& options) {
   run.seed = seed;
   run.shard = options.shard;
   run.families = families;
+  run.shard_number = shard.number;
+  run.shard_count = shard.count;
+  run.types = options.types;
 
   const std::vector<ElementType> types = parse_types(options.types);
   Plan plan;

@@ -20,6 +20,8 @@ int64_t worst_position(const Trial& trial, const Deviation& deviation) {
                           [&](int64_t position) { return error_at(trial, deviation, position); });
 }
 
+}  // namespace
+
 std::string element_text(const Tensor& tensor, int64_t position) {
   const TypeInfo& type = tensor.type_info();
   if (type.kind == TypeKind::kComplex) {
@@ -34,8 +36,6 @@ std::string element_text(const Tensor& tensor, int64_t position) {
   if (std::isnan(value)) return fmt::format("NaN {:#x}", tensor.bits_at(position));
   return type.bits == 64 ? fmt::format("{}", value) : fmt::format("{}", static_cast<float>(value));
 }
-
-}  // namespace
 
 std::string describe_deviation(const Trial& trial) {
   const Deviation& deviation =

@@ -8,4 +8,6 @@ namespace opdiff {
 // are wrong)".
 std::string describe_deviation(const Trial& trial);
 
+std::string element_text(const Tensor& tensor, int64_t position);
+
 }  // namespace opdiff

@@ -23,6 +23,8 @@ struct Finding {
   bool shrunk = true;         // false if the time ran out first
   bool repeats_alone = true;  // in a fresh worker
 
+  std::optional<Trial> widest{};  // a larger case with the same wrong values, for a picture
+
   // One line: "input_forget is ignored".
   [[nodiscard]] std::string cause() const;
   // The figures, or the backend's message.

@@ -14,8 +14,7 @@ bool deviates_in(const Finding& finding, Deviation::Kind kind) {
 
 // Without those that shrinking keeps only by the way.
 std::set<std::string> needed_features(const Spec& shrunk) {
-  Features features = forms_of(shrunk);
-  for (const Stage& stage : shrunk.stages) features.merge(features_of(stage));
+  const Features features = features_in(shrunk);
   std::set<std::string> names;
   for (const Feature& feature : features) {
     if (!is_one_of(feature.key, {"scales", "sizes", "axes", "calls", "dynamic"}))

@@ -22,14 +22,17 @@ bool stands_in_for(const Variant& variant, const Variant& known) {
 }
 
 void absorb(Finding& known, const Finding& fresh) {
-  if (!contains(known.families, fresh.families.front()))
-    known.families.push_back(fresh.families.front());
-  if (fresh.triggers.empty() || !fresh.shrunk) return;
-  const Trigger& more = fresh.triggers.front();
-  if (std::ranges::none_of(known.triggers, [&](Trigger& trigger) { return trigger.absorb(more); }))
-    known.triggers.push_back(more);
-  // The first has the finding's own case. Of the others, the oldest makes room.
-  if (known.triggers.size() > kMostTriggers) known.triggers.erase(known.triggers.begin() + 1);
+  for (const std::string& family : fresh.families) {
+    if (!contains(known.families, family)) known.families.push_back(family);
+  }
+  if (!fresh.shrunk) return;
+  for (const Trigger& more : fresh.triggers) {
+    if (std::ranges::none_of(known.triggers,
+                             [&](Trigger& trigger) { return trigger.absorb(more); }))
+      known.triggers.push_back(more);
+    // The first has the finding's own case. Of the others, the oldest makes room.
+    if (known.triggers.size() > kMostTriggers) known.triggers.erase(known.triggers.begin() + 1);
+  }
 }
 
 }  // namespace
@@ -88,8 +91,7 @@ size_t Knowledge::learn(Finding finding) {
       return place;
     }
   }
-  findings_.push_back(std::move(finding));
-  return findings_.size() - 1;
+  return restore(std::move(finding));
 }
 
 void Knowledge::learn_from_completed(const Trial& trial) {

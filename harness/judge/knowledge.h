@@ -17,6 +17,11 @@ class Knowledge {
   [[nodiscard]] bool is_new(const Finding& finding) const;
   // Returns the finding's place, which is an earlier one's if the cause is the same.
   size_t learn(Finding finding);
+  // For one that an earlier run has already told apart from the others.
+  size_t restore(Finding finding) {
+    findings_.push_back(std::move(finding));
+    return findings_.size() - 1;
+  }
   // A case that ran to its end shows where no refusal, crash or hang is triggered.
   void learn_from_completed(const Trial& trial);
 

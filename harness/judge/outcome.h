@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
+
+#include "reference_ops/core/error.h"
 
 namespace opdiff {
 
@@ -25,6 +28,12 @@ constexpr std::array<std::string_view, 10> kOutcomeNames{
 
 constexpr std::string_view name_of(Outcome outcome) {
   return kOutcomeNames.at(static_cast<size_t>(outcome));
+}
+
+inline Outcome outcome_named(std::string_view name) {
+  const auto* found = std::ranges::find(kOutcomeNames, name);
+  OPDIFF_REQUIRE(found != kOutcomeNames.end(), "there is no outcome '{}'", name);
+  return static_cast<Outcome>(found - kOutcomeNames.begin());
 }
 
 // Whether the backend's values were compared, with a result.

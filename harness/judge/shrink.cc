@@ -72,6 +72,15 @@ Finding make_finding(const Trial& failed, const Trial& shrunk, const Trials& sho
   finding.families = {shrunk.family()};
   finding.shrunk = !shrunk.spec || !lab.out_of_time();
   if (!shrunk.spec) return finding;
+  constexpr int64_t kMostElementsOfAPicture = 4096;
+  const Trial* widest = &shrunk;
+  for (const Trial* trial : showing) {
+    const int64_t elements = trial->output_elements();
+    if (!trial->deviations.empty() && !trial->deviations[0].positions.empty() &&
+        elements > widest->output_elements() && elements <= kMostElementsOfAPicture)
+      widest = trial;
+  }
+  if (widest != &shrunk) finding.widest = *widest;
   std::vector<Traits> spared_traits;
   for (const Trial* trial : spared) spared_traits.push_back(trial->traits);
   Trigger& trigger =

@@ -14,7 +14,7 @@ namespace {
 
 Trial from_built(const Spec& spec, BuiltCase built) {
   Traits traits = traits_of(spec, built);
-  std::string line = built.test.line = to_line(spec);
+  std::string line = built.test.line = traits.line;
   return {spec, std::move(line), std::move(built), std::move(traits)};
 }
 

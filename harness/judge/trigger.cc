@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/spec/line.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -20,7 +21,47 @@ bool tells_apart(const std::vector<Traits>& showing, const std::vector<Traits>& 
                               [&](const Traits& traits) { return all_hold(conditions, traits); });
 }
 
+std::vector<Traits> traits_of_lines(std::span<const std::string> lines) {
+  std::vector<Traits> all;
+  for (const std::string& line : lines) {
+    const Spec spec = parse_line(line);
+    all.push_back(traits_of(spec, build(spec)));
+  }
+  return all;
+}
+
+std::string name_of(const Condition& condition) {
+  return condition.trait.op + ": " + condition.text();
+}
+
 }  // namespace
+
+Trigger::Trigger(const Evidence& evidence)
+    : Trigger(parse_line(evidence.showing.at(0)),
+              traits_of_lines(std::span(evidence.showing).first(1))[0],
+              traits_of_lines(evidence.spared)) {
+  // A later release may see other traits in the same cases.
+  std::vector<Traits> all = traits_of_lines(evidence.showing);
+  if (tells_apart(all, spared_)) showing_ = std::exchange(all, {});
+  admit(std::move(all));
+  spared_from_afar_ = evidence.spared_from_afar;
+  if (spared_from_afar_ == 0) return;
+  const Conditions candidates = common_conditions({showing_.front()});
+  narrowing_.emplace();
+  for (const std::string& name : evidence.narrowing) {
+    std::ranges::copy_if(candidates, std::back_inserter(*narrowing_),
+                         [&](const Condition& condition) { return name_of(condition) == name; });
+  }
+}
+
+Trigger::Evidence Trigger::evidence() const {
+  Evidence evidence{{}, {}, {}, spared_from_afar_};
+  for (const Traits& traits : showing_) evidence.showing.push_back(traits.line);
+  for (const Traits& traits : spared_) evidence.spared.push_back(traits.line);
+  for (const Condition& condition : narrowing_.value_or(Conditions{}))
+    evidence.narrowing.push_back(name_of(condition));
+  return evidence;
+}
 
 Trigger::Trigger(Spec shrunk, Traits traits, std::vector<Traits> spared)
     : shrunk_(std::move(shrunk)),

@@ -11,6 +11,16 @@ class Trigger {
   // and does not.
   Trigger(Spec shrunk, Traits traits, std::vector<Traits> spared);
 
+  // All that it has learned from, as case lines and words.
+  struct Evidence {
+    Strings showing;
+    Strings spared;
+    Strings narrowing;
+    int64_t spared_from_afar;
+  };
+  explicit Trigger(const Evidence& evidence);
+  [[nodiscard]] Evidence evidence() const;
+
   // Widens the trigger to more cases that show the fault, the nearest first. Leaves out any that
   // would make it cover a spared case: those have another cause.
   void admit(std::vector<Traits> cases);

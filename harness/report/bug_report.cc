@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "harness/report/finding_text.h"
+#include "harness/report/markdown.h"
 #include "reference_ops/core/collections.h"
 #include "targets/environment.h"
 #include "targets/model_file.h"
@@ -12,23 +13,6 @@ namespace {
 
 constexpr int64_t kLongestConstantShown = 8;
 constexpr size_t kMostNodesShown = 24;
-
-// Indented, as nothing in such a block can end it or be taken for markup.
-std::string code_block(std::string text) {
-  std::ranges::replace(text, '\r', '\n');
-  std::string block;
-  for (const std::string& line : split(text, '\n')) block += "    " + line + "\n";
-  return block;
-}
-
-std::string escaped(std::string_view text) {
-  std::string plain;
-  for (const char c : text) {
-    if (contains(std::string_view("\\`*[]<&#~@"), c)) plain += '\\';
-    plain += c == '\n' || c == '\r' ? ' ' : c;
-  }
-  return plain;
-}
 
 std::string tensor_text(const Tensor& tensor) {
   if (tensor.size() > kLongestConstantShown || tensor.type_info().kind == TypeKind::kComplex)
@@ -132,8 +116,8 @@ std::string bug_report(const Finding& finding, const TargetReport& target, const
       "## What happens\n\n{}\n{}\n\n## The model\n\n{}\n"
       "## To reproduce\n\n{} The folder is also a case in ONNX's test layout.\n\n"
       "Found with opdiff {}, which replays it with:\n\n{}",
-      finding.trial.family(), escaped(cause_text(finding, name)), escaped(name.backend->name),
-      escaped(target.version),
+      finding.trial.family(), markdown_text(cause_text(finding, name)),
+      markdown_text(name.backend->name), markdown_text(target.version),
       name.place.is_remote() ? "on a board"
                              : fmt::format("{} {}", static_cast<const char*>(system.sysname),
                                            static_cast<const char*>(system.machine)),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/judge/identity.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -11,21 +12,6 @@ const std::vector<std::pair<Outcome, std::string>> kVerdicts{
     {Outcome::kMismatch, "wrong"},      {Outcome::kCrash, "crashes"},
     {Outcome::kTimeout, "hangs"},       {Outcome::kImprecise, "imprecise"},
     {Outcome::kFallback, "falls back"}, {Outcome::kRefused, "refuses"}};
-
-Features needed_by(const Spec& shrunk) {
-  Features features = forms_of(shrunk);
-  for (const Stage& stage : shrunk.stages) features.merge(features_of(stage));
-  // No Resize can do without one of these two, and a list has its default entries too.
-  std::erase_if(features, [&](const Feature& feature) {
-    return feature.family != shrunk.family() ||
-           is_one_of(feature.key, {"scales", "sizes", "qdq"}) ||
-           is_one_of(feature.value, {"Sigmoid", "Tanh"});
-  });
-  if (features.size() > 1) {
-    std::erase_if(features, [](const Feature& feature) { return feature.key == "dynamic"; });
-  }
-  return features;
-}
 
 // For a finding that needs no feature, such as one about a size.
 std::string conditions_of(const Trigger& trigger) {
@@ -75,7 +61,7 @@ std::vector<FeatureRow> feature_table(const Results& results) {
   for (const auto& tally : results.by_family) {
     const std::string& family = tally.first;
     std::map<Outcome, std::set<Features>> blamed;
-    Features right = results.coverage.passed();
+    Features right = results.coverage.passed;
     std::erase_if(right, [&](const Feature& feature) { return feature.family != family; });
     for (const Finding& finding : results.knowledge.findings()) {
       if (!finding.shrunk || !contains(finding.families, family)) continue;
@@ -93,7 +79,7 @@ std::vector<FeatureRow> feature_table(const Results& results) {
                       grouped(right)});
     for (const auto& [outcome, verdict] : kVerdicts) {
       if (blamed.contains(outcome))
-        rows.push_back({family, verdict, blame_texts(blamed[outcome], results.coverage.passed())});
+        rows.push_back({family, verdict, blame_texts(blamed[outcome], results.coverage.passed)});
     }
   }
   return rows;
@@ -102,7 +88,7 @@ std::vector<FeatureRow> feature_table(const Results& results) {
 Strings untested_features(const Coverage& coverage, const Features& all) {
   Strings untested;
   for (const Feature& feature : all) {
-    if (!coverage.tested().contains(feature))
+    if (!coverage.tested.contains(feature))
       untested.push_back(feature.family + " " + feature.text());
   }
   return untested;

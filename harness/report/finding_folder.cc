@@ -1,6 +1,5 @@
 #include "harness/report/finding_folder.h"
 
-#include "harness/report/bug_report.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
 #include "targets/model_file.h"
@@ -19,10 +18,7 @@ constexpr std::string_view kScriptHead =
 
 // The adaptor that met the fault, then the checks.
 std::string script_for(const std::string& adaptor) {
-  static const std::map<std::string_view, std::string_view> files{
-#include "report_files.inc"
-  };
-  const std::string_view checks = files.at("report/reproduce.py");
+  const std::string_view checks = report_file("report/reproduce.py");
   return fmt::format("{}{}\n\n{}", kScriptHead, adaptor,
                      checks.substr(checks.find("def show_fault")));
 }
@@ -94,8 +90,9 @@ void write_finding(const Finding& finding, const TargetReport& target, const Run
 void update_finding(const Finding& finding, const TargetReport& target, const RunReport& run) {
   const Path folder = folder_of(finding, target.target, run);
   Json json{{"format", "opdiff-finding"}, {"version", kFindingVersion}};
-  json.update(finding_json(finding, target, run));
-  json.erase("path");
+  json.update(card_json(finding, target, run));
+  write_file(folder / "report.md", json.at("bug_report").get<std::string>());
+  for (const char* key : {"path", "remark", "bug_report"}) json.erase(key);
   json.update({{"options", target.target.adaptor_options()},
                {"model", model_file_name(finding.trial.graph().format)},
                {"timeout", target.patience.count()},
@@ -103,7 +100,6 @@ void update_finding(const Finding& finding, const TargetReport& target, const Ru
                {"inputs", ports_json(fed_inputs(finding.trial.built.test))},
                {"outputs", ports_json(finding.trial.graph().outputs)}});
   write_file(folder / "finding.json", json_text(json));
-  write_file(folder / "report.md", bug_report(finding, target, run));
 }
 
 }  // namespace opdiff

@@ -1,18 +1,16 @@
 #include "harness/report/json.h"
 
+#include "fuzz/spec/line.h"
+#include "harness/judge/identity.h"
+#include "harness/report/bug_report.h"
 #include "harness/report/feature_table.h"
 #include "harness/report/finding_text.h"
+#include "harness/report/picture.h"
 
 namespace opdiff {
 namespace {
 
 constexpr int kResultsVersion = 1;
-
-Json counts_json(const Counts& counts) {
-  Json json = Json::object();
-  for (const auto& [outcome, count] : counts) json[std::string(name_of(outcome))] = count;
-  return json;
-}
 
 Json profiles_json(const ProfileTally& tally) {
   Json json{{"equals", Json::array()},
@@ -32,23 +30,22 @@ Json coverage_json(const Coverage& coverage, const Features& all) {
   return {{"features", all.size()},
           {"features_tested", all.size() - untested.size()},
           {"untested", untested},
-          {"pairs_drawn", coverage.pairs_drawn()},
-          {"pairs_tested", coverage.pairs_tested()}};
+          {"pairs_drawn", coverage.pair_draws.size()},
+          {"pairs_tested", coverage.tested_pairs.size()}};
 }
 
 Json target_json(const TargetReport& target, const RunReport& run) {
   const Results& results = target.results;
-  Json json{{"target", target.target.text},
-            {"backend_version", target.version},
-            {"basis", target.target.basis()},
-            {"cases", results.counts().total()},
-            {"seconds", results.elapsed.count()},
-            {"counts", counts_json(results.counts())},
-            {"bit_exact", results.bit_exact},
-            {"extra_runs", results.extra_runs},
-            {"replaced", results.replaced},
-            {"undiagnosed", results.undiagnosed},
-            {"ops", Json::object()}};
+  Json json = about_json(target);
+  json.update({{"cases", results.counts().total()},
+               {"seconds", results.elapsed.count()},
+               {"counts", counts_json(results.counts())},
+               {"bit_exact", results.bit_exact},
+               {"extra_runs", results.extra_runs},
+               {"replaced", results.replaced},
+               {"undiagnosed", results.undiagnosed},
+               {"ops", Json::object()}});
+  if (run.has_baseline) json["gone"] = results.gone;
   for (const auto& [family, tally] : results.by_family) {
     json["ops"][family] = {{"counts", counts_json(tally.all())},
                            {"largest_tenth", counts_json(tally.largest_tenth())}};
@@ -77,6 +74,36 @@ Json verdict_json(const Verdict& verdict, const TargetReport& target) {
 
 }  // namespace
 
+Json counts_json(const Counts& counts) {
+  Json json = Json::object();
+  for (const auto& [outcome, count] : counts) json[std::string(name_of(outcome))] = count;
+  return json;
+}
+
+Json about_json(const TargetReport& target) {
+  return {{"target", target.target.text},
+          {"name", without_version(target.target.text)},
+          {"backend_version", target.version},
+          {"basis", target.target.basis()},
+          {"format", name_of(target.target.format())}};
+}
+
+Json triggers_json(const Finding& finding) {
+  Json list = Json::array();
+  for (const Trigger& trigger : finding.triggers)
+    list.push_back({{"case", to_line(trigger.shrunk())}, {"text", trigger.text()}});
+  return list;
+}
+
+Json card_json(const Finding& finding, const TargetReport& target, const RunReport& run) {
+  Json json = finding_json(finding, target, run);
+  json.update({{"remark", cause_text(finding, target.target).substr(finding.cause().size())},
+               {"values", wrong_values_json(finding.trial)},
+               {"picture", picture_json(finding.widest ? *finding.widest : finding.trial)},
+               {"bug_report", bug_report(finding, target, run)}});
+  return json;
+}
+
 Json finding_json(const Finding& finding, const TargetReport& target, const RunReport& run) {
   const Path folder = folder_of(finding, target.target, run);
   Json json{{"target", target.target.text},
@@ -89,7 +116,10 @@ Json finding_json(const Finding& finding, const TargetReport& target, const RunR
             {"path", folder.string()},
             {"evidence", finding.evidence()},
             {"found_in", finding.found_in},
-            {"ops", finding.families}};
+            {"ops", finding.families},
+            {"id", id_of(finding)},
+            {"named", finding.variant ? finding.variant->cause : ""},
+            {"triggers", triggers_json(finding)}};
   if (finding.trial.execution.failure) json["stage"] = finding.trial.execution.failure->stage;
   return json;
 }
@@ -109,6 +139,7 @@ Json run_json(const RunReport& run) {
       findings.push_back(finding_json(results.knowledge.findings()[i], target, run));
       findings.back().update({{"sightings", results.sightings[i].cases},
                               {"first_case", results.sightings[i].first_case},
+                              {"known", results.sightings[i].is_known},
                               {"seconds", results.sightings[i].diagnosed_after.count()}});
     }
     for (const auto& verdict : results.verdicts)
@@ -123,10 +154,6 @@ Json run_json(const RunReport& run) {
   if (!run.seed) json["results"] = verdicts;
   json.update({{"findings", findings}, {"targets", targets}});
   return json;
-}
-
-std::string json_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace opdiff

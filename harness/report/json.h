@@ -3,14 +3,18 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/report/run_report.h"
+#include "harness/store/records.h"
 
 // docs/formats.md describes each field.
 namespace opdiff {
 
-using Json = nlohmann::ordered_json;
+Json counts_json(const Counts& counts);
+Json about_json(const TargetReport& target);
+Json triggers_json(const Finding& finding);
 
 Json finding_json(const Finding& finding, const TargetReport& target, const RunReport& run);
+// With its values, its picture and its bug report.
+Json card_json(const Finding& finding, const TargetReport& target, const RunReport& run);
 Json run_json(const RunReport& run);
-std::string json_text(const Json& json);
 
 }  // namespace opdiff

@@ -22,7 +22,11 @@ struct RunReport {
   Standard standard{};             // the user's tolerance and profile
   std::optional<uint64_t> seed{};  // of generated cases
   std::string shard{};
+  int64_t shard_number = 1;
+  int64_t shard_count = 1;
   Strings families{};  // named by the user
+  Strings types{};
+  bool has_baseline = false;
   std::vector<TargetReport> targets{};
   bool interrupted = false;
 

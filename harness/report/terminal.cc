@@ -49,13 +49,14 @@ std::string findings_text(const TargetReport& target, const RunReport& run) {
   size_t refusals = 0;
   for (const size_t i : order_of_gravity(findings)) {
     const Finding& finding = findings[i];
-    const bool brief = run.command != "run" && (finding.outcome == Outcome::kRefused ||
-                                                finding.outcome == Outcome::kDisputed);
-    if (brief && finding.outcome == Outcome::kRefused && ++refusals > kMostRefusalsListed) continue;
-    text +=
-        printable(fmt::format("  {:<9} {}: {}", name_of(finding.outcome),
-                              join(finding.families, ", "), cause_text(finding, target.target))) +
-        "\n";
+    const bool is_known = target.results.sightings[i].is_known;
+    const bool brief = is_known || (run.command != "run" && finding.outcome > Outcome::kImprecise);
+    if (brief && finding.outcome >= Outcome::kFallback && ++refusals > kMostRefusalsListed)
+      continue;
+    text += printable(fmt::format("  {:<9} {}{}: {}", name_of(finding.outcome),
+                                  is_known ? "(known) " : "", join(finding.families, ", "),
+                                  cause_text(finding, target.target))) +
+            "\n";
     if (brief) continue;
     if (!finding.trial.deviations.empty())
       text += fmt::format("{:12}{}\n", "", printable(finding.evidence()));
@@ -64,7 +65,7 @@ std::string findings_text(const TargetReport& target, const RunReport& run) {
                     printable(folder_of(finding, target.target, run).string()));
   }
   if (refusals > kMostRefusalsListed)
-    text += fmt::format("  and {} more refusals, which results.json lists\n",
+    text += fmt::format("  and {} more refusals or fallbacks, which results.json lists\n",
                         refusals - kMostRefusalsListed);
   return text.empty() ? ""
                       : "\nFindings, one for each cause\n" +
@@ -85,7 +86,7 @@ std::string features_text(const Results& results, const Features& all) {
                     "  {} of {} features changed the result of a judged case, and {} of the {} "
                     "pairs drawn.\n",
                     features - untested_features(results.coverage, all).size(), features,
-                    results.coverage.pairs_tested(), results.coverage.pairs_drawn());
+                    results.coverage.tested_pairs.size(), results.coverage.pair_draws.size());
 }
 
 std::string verdicts_text(const Results& results) {
@@ -126,6 +127,10 @@ std::string summary_text(const RunReport& run) {
     text += basis_note(target.target);
     if (run.command == "run") text += verdicts_text(target.results);
     text += findings_text(target, run);
+    if (!target.results.gone.empty())
+      text += "\nGone: these are in the baseline, and no longer show\n";
+    for (const auto& [id, words] : target.results.gone)
+      text += printable(fmt::format("  {} {}", id, words)) + "\n";
     if (run.seed)
       text += features_text(target.results, all_features(run.families, target.target.format()));
     if (const Strings lines = profile_lines(target.results.profiles); !lines.empty())

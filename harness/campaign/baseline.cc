@@ -1,0 +1,70 @@
+#include "harness/campaign/baseline.h"
+
+#include "harness/judge/diagnose.h"
+#include "targets/interrupt.h"
+
+namespace opdiff {
+namespace {
+
+// Each wave starts from what those before it have learned. Its width is no matter of the lanes.
+constexpr size_t kReplayedTogether = 8;
+
+struct Replay {
+  const KnownFinding* known;
+  const Spec* spec;
+  bool fails_as_before = false;
+  std::optional<size_t> place{};
+  std::optional<Finding> diagnosis{};
+};
+
+void replay(Replay& each, bool diagnoses, const Knowledge& knowledge, const Plan& plan,
+            Target& target) {
+  Lab lab(target, plan.standard, plan.patience, Clock::time_point::max());
+  const Trial* trial = lab.attempt(*each.spec);
+  if (!trial || !trial->failed()) return;
+  each.fails_as_before = trial->execution.failure ? trial->outcome == each.known->outcome
+                                                  : is_judged(each.known->outcome);
+  if (!diagnoses && each.fails_as_before) return;
+  each.place = knowledge.recognise(*trial, plan.standard);
+  if (!each.place) each.diagnosis = diagnose(*trial, knowledge, lab);
+}
+
+}  // namespace
+
+Results replay_baseline(const std::vector<KnownFinding>& baseline, const std::set<Outcome>& failing,
+                        const Plan& plan, Lanes& lanes) {
+  std::vector<Replay> replays;
+  for (const KnownFinding& known : baseline) {
+    for (const Spec& spec : known.cases) replays.push_back({&known, &spec});
+  }
+  Results results;
+  std::set<const KnownFinding*> present;
+  for (size_t first = 0; first < replays.size(); first += kReplayedTogether) {
+    const auto wave =
+        std::span(replays).subspan(first, std::min(kReplayedTogether, replays.size() - first));
+    lanes.for_each(wave.size(), [&](size_t i, Target& target) {
+      replay(wave[i], failing.contains(wave[i].known->outcome), results.knowledge, plan, target);
+    });
+    if (interrupted()) throw Interrupted{};
+    for (Replay& each : wave) {
+      if (each.diagnosis) each.place = results.knowledge.learn(std::move(*each.diagnosis));
+      results.sightings.resize(results.knowledge.findings().size());
+      if (each.place) {
+        Sighting& sighting = results.sightings[*each.place];
+        ++sighting.cases;
+        each.fails_as_before =
+            results.knowledge.findings()[*each.place].outcome == each.known->outcome;
+        sighting.is_known = sighting.is_known || each.fails_as_before;
+      }
+      if (each.fails_as_before) present.insert(each.known);
+    }
+  }
+  for (const KnownFinding& known : baseline) {
+    if (!present.contains(&known) && !known.cases.empty())
+      results.gone[known.id] =
+          fmt::format("{} {}: {}", name_of(known.outcome), known.op, known.cause);
+  }
+  return results;
+}
+
+}  // namespace opdiff

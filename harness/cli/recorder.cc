@@ -1,0 +1,112 @@
+#include "harness/cli/recorder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "harness/report/json.h"
+#include "targets/interrupt.h"
+
+namespace opdiff {
+namespace {
+
+// A finding's conditions grow more exact as the campaign goes on.
+constexpr Seconds kBetweenWholeSaves{30};
+
+// All that chooses and judges the cases. Their number and time may grow on resuming.
+Json settings_of(const RunReport& run) {
+  const Standard& standard = run.standard;
+  Json json{{"opdiff", OPDIFF_VERSION},
+            {"seed", run.seed.value_or(0)},
+            {"shard", fmt::format("{}/{}", run.shard_number, run.shard_count)},
+            {"op", run.families},
+            {"type", run.types},
+            {"profile", standard.precision.profile ? name_of(*standard.precision.profile) : ""},
+            {"tolerance", standard.tolerance
+                              ? Json{standard.tolerance->relative, standard.tolerance->absolute}
+                              : Json()},
+            {"targets", Json::array()}};
+  for (const TargetReport& target : run.targets)
+    json["targets"].push_back(target.target.text + " " + target.version);
+  return Json::parse(json_text(json));
+}
+
+void set_aside(const Path& path) {
+  if (!std::filesystem::exists(path)) return;
+  // A forgotten --resume must not cost the campaign. Opening it also settles a cut transaction.
+  const auto is_unfinished = [&] {
+    try {
+      const ResultStore store(path);
+      return store.targets() > 0 && !store.about(store.targets() - 1).value("finished", false);
+    } catch (const Error&) {
+      return true;
+    }
+  };
+  if (is_unfinished()) {
+    std::filesystem::rename(path, path.string() + ".old");
+    fmt::print(stderr, "Note: {0} was unfinished, and is now {0}.old. --resume goes on with one.\n",
+               path.string());
+  }
+  std::filesystem::remove(path);
+}
+
+}  // namespace
+
+Recorder::Recorder(const RunReport& run, bool resumes) : run_(run) {
+  const Path path =
+      run.folder / (run.shard_count == 1
+                        ? "results.db"
+                        : fmt::format("results-{}-of-{}.db", run.shard_number, run.shard_count));
+  const Path lock = path.parent_path() / ("." + path.filename().string() + ".lock");
+  lock_.reset(open(lock.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644));
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    OPDIFF_REQUIRE(!resumes, "--resume: another run is writing to {}", path.string());
+    fmt::print(stderr, "Note: another run is writing to {}, so this one is not stored there.\n",
+               path.string());
+    return;
+  }
+  if (!resumes) set_aside(path);
+  const Json settings = settings_of(run);
+  const Json stored = store_.emplace(path, settings).settings();
+  for (const auto& entry : settings.items()) {
+    const Json before = stored.value(entry.key(), Json());
+    OPDIFF_REQUIRE(entry.key() == "opdiff" || before == entry.value(),
+                   "--resume: {} is of a campaign with {} {}, but this one has {}", path.string(),
+                   entry.key(), before.dump(), entry.value().dump());
+  }
+}
+
+std::optional<Results> Recorder::earlier(size_t target) const {
+  const auto place = static_cast<int64_t>(target);
+  if (!store_ || place >= store_->targets()) return std::nullopt;
+  return store_->load(place, run_.standard_for(run_.targets[target].target)).results;
+}
+
+void Recorder::update(size_t target, Results& results) {
+  if (Clock::now() > next_whole_save_) {
+    save(target, results, 0, false);
+  } else if (Clock::now() > next_save_ || results.sightings.size() > findings_saved_) {
+    save(target, results, findings_saved_, false);
+  }
+}
+
+void Recorder::finish(size_t target, Results& results) {
+  save(target, results, 0, !interrupted());
+  next_whole_save_ = {};
+}
+
+void Recorder::save(size_t target, Results& results, size_t first_finding, bool is_finished) {
+  const TargetReport& report = run_.targets[target];
+  Json about = about_json(report);
+  about["finished"] = is_finished;
+  if (store_) {
+    store_->save(static_cast<int64_t>(target), about, results, first_finding, [&](size_t place) {
+      return card_json(results.knowledge.findings()[place], report, run_);
+    });
+  }
+  results.unsaved.clear();
+  findings_saved_ = results.sightings.size();
+  next_save_ = after(Seconds(1));
+  if (first_finding == 0) next_whole_save_ = after(kBetweenWholeSaves);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,73 @@
+#include "harness/matrix/blame.h"
+
+#include "fuzz/spec/line.h"
+#include "harness/judge/identity.h"
+#include "reference_ops/core/collections.h"
+#include "reference_ops/core/text.h"
+
+namespace opdiff {
+namespace {
+
+// As a whole word, by its key or by its name in prose.
+bool mentions(const std::string& text, const Feature& feature, const Spec& spec) {
+  Strings names{feature.key};
+  for (const auto keys : {spec.stages[0].keys(), spec.stages.back().keys(), common_keys()}) {
+    if (const Key* key = find_key(keys, feature.key)) names.emplace_back(key->title());
+  }
+  if (feature.key == "graphs") names = {"graph pattern"};
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return (" " + lower_case(text) + " ").find(" " + lower_case(name) + " ") != std::string::npos;
+  });
+}
+
+Features causes_among(const Spec& shrunk, const std::string& headline,
+                      const std::string& conditions, const Features& passed) {
+  const Features needed = needed_by(shrunk);
+  const auto those = [&](const auto& test) {
+    Features chosen;
+    std::ranges::copy_if(needed, std::inserter(chosen, chosen.end()), test);
+    return chosen;
+  };
+  Features named = those([&](const Feature& each) { return mentions(headline, each, shrunk); });
+  if (!named.empty()) return named;
+  // A fault of size shrinks to a case that may keep a feature by chance.
+  const bool needs_nothing_else = conditions.find(" and ") == std::string::npos;
+  const Features never_right = those([&](const Feature& each) {
+    return !passed.contains(each) && (conditions.empty() || mentions(conditions, each, shrunk));
+  });
+  if (!never_right.empty() && (needs_nothing_else || never_right.size() == 1)) return never_right;
+  return those([&](const Feature& each) {
+    return needs_nothing_else && mentions(conditions, each, shrunk);
+  });
+}
+
+}  // namespace
+
+Features blamed_rows(const Column& column, size_t card) {
+  const Json& finding = column.cards[card];
+  const Features& passed = column.results.coverage.passed;
+  Features rows;
+  for (const Json& trigger : finding.at("triggers")) {
+    const Spec shrunk = parse_line(trigger.at("case").get<std::string>());
+    const std::string conditions = trigger.at("text");
+    Features causes = causes_among(shrunk, finding.value("named", ""), conditions, passed);
+    const bool is_plain = conditions.empty() && needed_by(shrunk).empty() &&
+                          finding.at("outcome") != name_of(Outcome::kDisputed);
+    if (causes.empty())
+      causes.insert({shrunk.family(), std::string(is_plain ? kPlainRow : kOtherRow)});
+    rows.merge(causes);
+  }
+  if (rows.empty()) return {{finding.at("op"), std::string(kOtherRow)}};
+  if (card >= column.results.sightings.size()) return rows;
+  // Other values of a blamed key, which met the same fault and never passed.
+  for (const auto& met : column.results.sightings[card].features) {
+    const auto has_its_key = [&](const Feature& row) {
+      return row.family == met.first.family && row.key == met.first.key;
+    };
+    if (!passed.contains(met.first) && std::ranges::any_of(rows, has_its_key))
+      rows.insert(met.first);
+  }
+  return rows;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+// Text from models and backends stays text.
+namespace opdiff {
+
+// On one line, and safe in a table too.
+std::string markdown_text(std::string_view text);
+// Indented, as nothing in such a block can end it or be taken for markup.
+std::string code_block(std::string text);
+
+}  // namespace opdiff
