@@ -46,7 +46,8 @@ void install(const TargetName& target) {
   if (is_installed(target)) return;
   const Strings requirements = requirements_of(target);
   fmt::print(stderr, "Installing {} into a virtual environment, once: {}\n",
-             join(requirements, " "), folder.string());
+             target.backend->kind == Backend::Kind::kNative ? "NumPy" : requirements[0],
+             folder.string());
   try {
     run_installer({own_python().empty() ? "python3" : own_python(), "-I", "-m", "venv", "--clear",
                    folder.string()});

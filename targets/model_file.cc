@@ -1,6 +1,7 @@
 #include "targets/model_file.h"
 
 #include "reference_ops/core/text.h"
+#include "targets/limits.h"
 #include "targets/model_source.h"
 #include "targets/onnx/model.h"
 #include "targets/tflite/model.h"
@@ -18,18 +19,22 @@ bool is_tflite_file(const Path& path, std::string_view bytes) {
 Case read_model_file(const Path& path) {
   const std::string bytes = read_file(path);
   return within(path.string(), [&] {
-    return is_tflite_file(path, bytes)
-               ? read_tflite(bytes)
-               : read_onnx(bytes, std::filesystem::absolute(path).parent_path());
+    Case test = is_tflite_file(path, bytes)
+                    ? read_tflite(bytes)
+                    : read_onnx(bytes, std::filesystem::absolute(path).parent_path());
+    check_limits(test.graph);
+    return test;
   });
 }
 
 std::unique_ptr<ModelSource> open_model(const Path& path) {
   std::string bytes = read_file(path);
   return within(path.string(), [&] {
-    return is_tflite_file(path, bytes)
-               ? open_tflite(std::move(bytes))
-               : open_onnx(std::move(bytes), std::filesystem::absolute(path).parent_path());
+    auto source = is_tflite_file(path, bytes)
+                      ? open_tflite(std::move(bytes))
+                      : open_onnx(std::move(bytes), std::filesystem::absolute(path).parent_path());
+    check_limits(source->graph());
+    return source;
   });
 }
 

@@ -29,8 +29,10 @@ void add_to_pack(Case& pack, Graph part, const NamedTensors& inputs, const std::
     rename(node.name);
     std::ranges::for_each(node.inputs, rename);
     std::ranges::for_each(node.outputs, rename);
-    if (const auto more = node.attributes.find("intermediates"); more != node.attributes.end())
-      std::ranges::for_each(std::get<Strings>(more->second), rename);
+    for (const char* tensors : {"intermediates", "scratch"}) {
+      if (node.attributes.contains(tensors))
+        std::ranges::for_each(std::get<Strings>(node.attributes.at(tensors)), rename);
+    }
   }
   Graph& graph = pack.graph;
   for (const Variable& variable : part.variables)

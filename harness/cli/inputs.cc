@@ -1,6 +1,7 @@
 #include "harness/cli/inputs.h"
 
 #include "reference_ops/core/text.h"
+#include "targets/limits.h"
 #include "targets/onnx/test_layout.h"
 
 namespace opdiff {
@@ -53,7 +54,9 @@ ModelInputs model_inputs(const Graph& graph, const Strings& files, const Strings
                      "that name is given twice");
     });
   }
-  return complete_inputs(graph, read_inputs(files, graph), choices);
+  ModelInputs inputs = complete_inputs(graph, read_inputs(files, graph), choices);
+  check_growth(graph, inputs.tensors);
+  return inputs;
 }
 
 }  // namespace opdiff

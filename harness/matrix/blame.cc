@@ -57,15 +57,21 @@ Features blamed_rows(const Column& column, size_t card) {
       causes.insert({shrunk.family(), std::string(is_plain ? kPlainRow : kOtherRow)});
     rows.merge(causes);
   }
-  if (rows.empty()) return {{finding.at("op"), std::string(kOtherRow)}};
+  // Damage from an earlier case strikes whichever one comes next.
+  if (rows.empty() || !finding.value("repeats_alone", true))
+    return {{finding.at("op"), std::string(kOtherRow)}};
   if (card >= column.results.sightings.size()) return rows;
-  // Other values of a blamed key, which met the same fault and never passed.
-  for (const auto& met : column.results.sightings[card].features) {
-    const auto has_its_key = [&](const Feature& row) {
-      return row.family == met.first.family && row.key == met.first.key;
+  // Other values of a blamed key, which met the same fault and never passed; and the same feature
+  // in another operator that has the fault.
+  for (const auto& entry : column.results.sightings[card].features) {
+    const Feature& met = entry.first;
+    const auto stands_for_it = [&](const Feature& row) {
+      return row.key == met.key &&
+             (row.family == met.family
+                  ? !passed.contains(met) && !is_one_of(met.value, {"Sigmoid", "Tanh"})
+                  : row.value == met.value && contains(finding.at("ops"), met.family));
     };
-    if (!passed.contains(met.first) && std::ranges::any_of(rows, has_its_key))
-      rows.insert(met.first);
+    if (std::ranges::any_of(rows, stands_for_it)) rows.insert(met);
   }
   return rows;
 }

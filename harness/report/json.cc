@@ -118,6 +118,7 @@ Json finding_json(const Finding& finding, const TargetReport& target, const RunR
             {"found_in", finding.found_in},
             {"ops", finding.families},
             {"id", id_of(finding)},
+            {"repeats_alone", finding.repeats_alone},
             {"named", finding.variant ? finding.variant->cause : ""},
             {"triggers", triggers_json(finding)}};
   if (finding.trial.execution.failure) json["stage"] = finding.trial.execution.failure->stage;

@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <thread>
 
 #include "targets/interrupt.h"
@@ -90,6 +91,8 @@ Process::Process(const Strings& command, const std::string& folder) {
                 {(folder.empty() ? their_log : their_channel).get(), STDERR_FILENO},
                 {their_lifeline.get(), kLifelineNumber}});
   fcntl(log_.get(), F_SETFL, O_NONBLOCK);
+  // If a backend takes all memory, the kernel should stop it, and nothing else.
+  std::ofstream(fmt::format("/proc/{}/oom_score_adj", pid_)) << 1000;
   // When our end closes, even by kill -9, the kernel kills the child's group.
   fcntl(their_lifeline.get(), F_SETOWN, -pid_);
   fcntl(their_lifeline.get(), F_SETSIG, SIGKILL);
