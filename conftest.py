@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,20 @@ class Opdiff:
         source += "\n    return mutant_backend.prepare(model)\n"
         (self.folder / "custom.py").write_text(source)
         return f"onnx-backend:module=custom,python={sys.executable}"
+
+    def configure(self, **targets):
+        def toml(value):
+            if not isinstance(value, dict):
+                return json.dumps(value)
+            return "{" + ", ".join(f"{toml(k)} = {toml(v)}" for k, v in value.items()) + "}"
+
+        (self.folder / "opdiff.toml").write_text(f"targets = {toml(targets)}\n")
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
 
     def found_in(self, finding, secrets):
         """Those of the secrets that are in the finding's folder, in a file or in a name."""

@@ -12,7 +12,7 @@ sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 sources '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
 "$venv/bin/ruff" check
 "$venv/bin/ruff" format --check
-sources '*.py' ':!*_test.py' ':!conftest.py' | xargs -0 "$venv/bin/mypy"
+sources '*.py' ':!*_test.py' ':!*conftest.py' | xargs -0 "$venv/bin/mypy"
 # The build's own units hold a folder each, which spares parsing the same headers many times.
 {
   "$venv/bin/python" -c 'import json, sys; print(*(unit["file"] for unit in json.load(sys.stdin)), sep="\0", end="\0")' <"$build/compile_commands.json"

@@ -1,10 +1,18 @@
 #!/usr/bin/env bash
-# The second tier of tests, which installs vendors' libraries, under their own licences, and
-# servers. Arguments go to pytest.
+# The second tier of tests. It installs vendors' libraries, under their own licences, and starts
+# sshd, Slurm and Chromium on this machine. The servers need root. Arguments go to pytest.
 source "$(dirname "$0")/setup.sh"
 
+install_packages openssh-client openssh-server slurm-wlm munge chromium qemu-user g++-aarch64-linux-gnu
 configure "$build"
 compile "$build" all
 install_python_tools
+"$venv/bin/pip" install --quiet --disable-pip-version-check playwright
+# What NXP's older images ship. Without micromamba, its test skips.
+board=$build/board-python
+if command -v micromamba >/dev/null && [[ ! -e $board/ready ]]; then
+  micromamba create -q -y -p "$board" -c conda-forge python=3.8 pip >&2
+  "$board/bin/python" -m pip install --quiet tflite-runtime==2.7.0 && touch "$board/ready"
+fi
 cd "$root"
 "$venv/bin/python" -m pytest -n "$(nproc)" --dist worksteal -m vendor "$@"
