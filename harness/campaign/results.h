@@ -62,7 +62,7 @@ struct Results {
   ProfileTally profiles;
   int64_t bit_exact = 0;
   int64_t extra_runs = 0;   // follow-ups and shrinking, which are not counted as cases
-  int64_t replaced = 0;     // cases run without the trigger of a known crash or hang
+  int64_t replaced = 0;     // cases run without the trigger of a known failure
   int64_t undiagnosed = 0;  // failed cases that no finding accounts for
 
   std::map<std::string, std::string> gone;  // by id: the baseline's findings that did not show

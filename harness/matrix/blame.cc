@@ -57,8 +57,9 @@ Features blamed_rows(const Column& column, size_t card) {
       causes.insert({shrunk.family(), std::string(is_plain ? kPlainRow : kOtherRow)});
     rows.merge(causes);
   }
-  // Damage from an earlier case strikes whichever one comes next.
-  if (rows.empty() || !finding.value("repeats_alone", true))
+  // Damage from an earlier case strikes whichever one comes next. And a case that is not shrunk
+  // has innocent features.
+  if (rows.empty() || !finding.value("repeats_alone", true) || !finding.value("shrunk", true))
     return {{finding.at("op"), std::string(kOtherRow)}};
   if (card >= column.results.sightings.size()) return rows;
   // Other values of a blamed key, which met the same fault and never passed; and the same feature

@@ -74,14 +74,14 @@ void note_shards(Column& column, const std::vector<Part>& parts) {
 
 // As one run would have learned them, but named causes first: they take in their own symptoms.
 void merge_findings(Column& column, std::vector<Part>& parts) {
-  std::multimap<std::pair<bool, int64_t>, std::pair<Part*, size_t>> ordered;
+  std::multimap<std::tuple<bool, bool, int64_t>, std::pair<Part*, size_t>> ordered;
   for (Part& part : parts) {
     for (const Finding& finding : part.results.knowledge.findings()) {
       const size_t k = part.places.size();
       part.places.emplace_back();
       const int64_t number =
           part.results.sightings.at(k).first_case * part.shard_part(1) + part.shard_part(0);
-      ordered.insert({{!finding.variant, number}, {&part, k}});
+      ordered.insert({{!finding.shrunk, !finding.variant, number}, {&part, k}});
     }
   }
   Results& results = column.results;
@@ -99,6 +99,7 @@ void merge_findings(Column& column, std::vector<Part>& parts) {
     const Finding& finding = results.knowledge.findings()[place];
     card.update({{"cause", finding.cause() + card.value("remark", "")},
                  {"ops", finding.families},
+                 {"shrunk", finding.shrunk},
                  {"triggers", triggers_json(finding)},
                  {"sightings", results.sightings[place].cases},
                  {"known", results.sightings[place].is_known}});

@@ -119,6 +119,7 @@ Json finding_json(const Finding& finding, const TargetReport& target, const RunR
             {"ops", finding.families},
             {"id", id_of(finding)},
             {"repeats_alone", finding.repeats_alone},
+            {"shrunk", finding.shrunk},
             {"named", finding.variant ? finding.variant->cause : ""},
             {"triggers", triggers_json(finding)}};
   if (finding.trial.execution.failure) json["stage"] = finding.trial.execution.failure->stage;

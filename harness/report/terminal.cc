@@ -112,7 +112,7 @@ std::string counts_text(const Results& results) {
     text += fmt::format("  {} failed in a way that there was no time to diagnose.\n",
                         counted(results.undiagnosed, "case"));
   if (results.replaced > 0)
-    text += fmt::format("  {} ran without the trigger of a known crash or hang.\n",
+    text += fmt::format("  {} ran without the trigger of a known failure.\n",
                         counted(results.replaced, "case"));
   return text;
 }
