@@ -65,7 +65,14 @@ Operand Builder::output(size_t slot) { return write(destination(slot)); }
 void Builder::quantize(const Node& node) {
   if (operands_.count(node.outputs[0]) > 0) return;  // folded into the node before
   require(model_.values[node.inputs[0]].type == kFloat32, "quantising data but float32");
-  add<vx::ops::DataConvert>({read(node.inputs[0])}, {write(node.outputs[0])});
+  const int floats = node.inputs[0];
+  const int integers = node.outputs[0];
+  if (contains(model_.inputs, floats) && sole_quantiser(floats) && !leaves_device(integers)) {
+    operands_[floats] = operands_[integers] =
+        create(model_.values[floats].shape, encoding_of(integers), vx::INPUT);
+  } else {
+    add<vx::ops::DataConvert>({read(floats)}, {write(integers)});
+  }
 }
 
 // The floats are made only once something needs them.
@@ -74,11 +81,14 @@ void Builder::dequantize(const Node& node) {
   require(encoding_of(node, node.inputs[0]) == encoding_of(node.inputs[0]),
           "integers that are read with another scale than they have");
   integers_[node.outputs[0]] = node.inputs[0];
-  if (is_output(node.outputs[0])) read(node.outputs[0]);
+  const bool is_computed =
+      !model_.values[node.inputs[0]].is_constant && !contains(model_.inputs, node.inputs[0]);
+  if (is_output(node.outputs[0]) && !is_computed) read(node.outputs[0]);
 }
 
-std::shared_ptr<vx::Tensor> Builder::tensor_of(int value) const {
-  return operands_.count(value) > 0 ? operands_.at(value).tensor : nullptr;
+Operand Builder::port(int value) const {
+  if (operands_.count(value) > 0) return operands_.at(value);
+  return integers_.count(value) > 0 ? port(integers_.at(value)) : Operand{};
 }
 
 Operand Builder::temporary(const Ints& shape, const Encoding& encoding) {
@@ -137,10 +147,18 @@ Operand Builder::read(int value) {
 
 Operand Builder::write(int value) {
   return operands_[value] = create(model_.values[value].shape, encoding_of(value),
-                                   is_output(value) ? vx::OUTPUT : vx::TRANSIENT);
+                                   leaves_device(value) ? vx::OUTPUT : vx::TRANSIENT);
 }
 
 bool Builder::is_output(int value) const { return contains(model_.outputs, value); }
+
+bool Builder::leaves_device(int value) const {
+  return is_output(value) ||
+         std::any_of(model_.nodes.begin(), model_.nodes.end(), [&](const Node& node) {
+           return node.op == "DequantizeLinear" && node.inputs[0] == value &&
+                  is_output(node.outputs[0]);
+         });
+}
 
 const Node* Builder::sole_quantiser(int value) const {
   const Node* found = nullptr;

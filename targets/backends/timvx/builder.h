@@ -42,8 +42,10 @@ class Builder {
   void quantize(const Node& node);
   void dequantize(const Node& node);
 
-  // The tensor of one of the model's values; null for an input that nothing reads.
-  [[nodiscard]] std::shared_ptr<vx::Tensor> tensor_of(int value) const;
+  // Where one of the model's inputs or outputs is; no tensor for an input that nothing reads.
+  // It holds integers where the model begins with QuantizeLinear or ends with DequantizeLinear:
+  // those are left to the caller, as an application does them.
+  [[nodiscard]] Operand port(int value) const;
   [[nodiscard]] const Model& model() const { return model_; }
 
   Operand temporary(const Ints& shape, const Encoding& encoding);
@@ -66,6 +68,7 @@ class Builder {
   Operand read(int value);
   Operand write(int value);
   [[nodiscard]] bool is_output(int value) const;
+  [[nodiscard]] bool leaves_device(int value) const;
   [[nodiscard]] const Node* sole_quantiser(int value) const;
   [[nodiscard]] bool folds(const Node& node) const;
   [[nodiscard]] int destination(size_t slot) const;

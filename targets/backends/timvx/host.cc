@@ -1,5 +1,6 @@
 #include "host.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -76,6 +77,20 @@ Constant encoded(const std::vector<double>& reals, const Ints& shape, const Enco
     }
   });
   return result;
+}
+
+Constant quantised(const Tensor& floats, const Encoding& encoding) {
+  std::vector<double> steps;
+  with_element(encoding.type, [&](auto element) {
+    using Limits = std::numeric_limits<decltype(element)>;
+    for (const float real : elements<float>(floats.data)) {
+      require(!std::isnan(real), "quantising NaN");
+      steps.push_back(
+          std::clamp<double>(std::nearbyint(real / encoding.scale) + encoding.zero_point,
+                             Limits::lowest(), Limits::max()));
+    }
+  });
+  return {encoding, floats.shape, encoded(steps, floats.shape, {encoding.type}).data};
 }
 
 Constant zeros(const Ints& shape, const Encoding& encoding) {

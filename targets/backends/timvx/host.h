@@ -34,6 +34,8 @@ struct Constant {
 
 // Rounds to float32, or to an integer type.
 Constant encoded(const std::vector<double>& reals, const Ints& shape, const Encoding& encoding);
+// As QuantizeLinear does it: in float32, and with saturation.
+Constant quantised(const Tensor& floats, const Encoding& encoding);
 Constant zeros(const Ints& shape, const Encoding& encoding);
 int64_t count_of(const Ints& shape);
 

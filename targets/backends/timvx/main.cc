@@ -49,7 +49,7 @@ class Session {
         builder_(model, *graph_) {
     for (const Node& node : model.nodes) add_node(builder_, node);
     for (const int value : model.outputs) {
-      const auto tensor = builder_.tensor_of(value);
+      const auto tensor = builder_.port(value).tensor;
       require(tensor && tensor->GetSpec().attr_ == vx::OUTPUT, "an output that no node computes");
     }
     check(graph_->Compile(), "compile the graph");
@@ -60,17 +60,22 @@ class Session {
       const Tensor& input = inputs.at(i);
       require(input.shape == model_.values[model_.inputs[i]].shape,
               "shapes that change between calls");
-      if (const auto tensor = builder_.tensor_of(model_.inputs[i]))
-        check(tensor->CopyDataToTensor(input.data.data(), input.data.size()), "take an input");
+      const Operand port = builder_.port(model_.inputs[i]);
+      if (!port.tensor) continue;
+      const std::string data =
+          port.encoding.type == input.type ? input.data : quantised(input, port.encoding).data;
+      check(port.tensor->CopyDataToTensor(data.data(), data.size()), "take an input");
     }
     check(graph_->Run(), "run the graph");
     std::vector<Tensor> outputs;
     for (const int value : model_.outputs) {
-      const Value& form = model_.values[value];
-      const auto tensor = builder_.tensor_of(value);
-      Tensor output{form.type, form.shape, std::string(tensor->GetSpec().GetByteSize(), '\0')};
-      check(tensor->CopyDataFromTensor(output.data.data()), "give an output");
-      outputs.push_back(std::move(output));
+      const Operand port = builder_.port(value);
+      Constant result{port.encoding, port.shape,
+                      std::string(port.tensor->GetSpec().GetByteSize(), '\0')};
+      check(port.tensor->CopyDataFromTensor(result.data.data()), "give an output");
+      if (port.encoding.type != model_.values[value].type)
+        result = encoded(result.reals(), result.shape, {});
+      outputs.push_back({result.encoding.type, result.shape, std::move(result.data)});
     }
     return outputs;
   }
@@ -88,7 +93,16 @@ std::string version() {
   return OPDIFF_SDK_NAME + (ovxlib ? std::string(", ") + ovxlib() : "");
 }
 
+// The driver drops dump_core_graph.json where it runs. In a deleted folder it cannot.
+void leave_working_folder() {
+  std::string folder = "/tmp/opdiff-timvx-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) return;
+  check(chdir(folder.c_str()) == 0, "run in " + folder);
+  rmdir(folder.c_str());
+}
+
 Backend start(const Options&) {
+  leave_working_folder();
   // The driver compiles its shaders with headers from there. A board does not have this folder.
   if (access(OPDIFF_DRIVER_FOLDER, F_OK) == 0) setenv("VIVANTE_SDK_DIR", OPDIFF_DRIVER_FOLDER, 0);
   return {version(), [](const Model& model) -> Run {

@@ -7,9 +7,7 @@
 #include <tim/vx/ops/unidirectional_sequence_gru.h>
 #include <tim/vx/ops/unidirectional_sequence_lstm.h>
 
-#include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "operators.h"
 
@@ -55,8 +53,13 @@ class Layer {
         hidden_(r_.shape[2]),
         batch_(x_.shape[is_time_major_ ? 1 : 0]) {
     require(count_of(r_.shape) > 0, "an empty tensor");
-    for (const char* name : {"clip", "activation_alpha", "activation_beta"})
-      require(attribute(node, name).floats.empty(), name);
+    // TIM-VX's cell_clip bounds c, and ONNX's clip the gates' inputs.
+    require(attribute(node, "clip").floats.empty(), "clip");
+    // Of TIM-VX's activations only HardSigmoid has parameters, and they are ONNX's defaults.
+    for (const float alpha : attribute(node, "activation_alpha").floats)
+      require(alpha == 0.2F, "activation_alpha");
+    for (const float beta : attribute(node, "activation_beta").floats)
+      require(beta == 0.5F, "activation_beta");
     if (has(node.inputs, kLengths)) {
       for (const int64_t length : builder.constant_input(kLengths, "sequence_lens").ints())
         require(length == x_.shape[is_time_major_ ? 0 : 1], "sequence_lens");
@@ -87,11 +90,17 @@ class Layer {
   }
 
  private:
-  // The kernels keep h as they keep Y. The range of Y_h alone would not hold the earlier steps.
+  // The kernels keep h as they keep Y. Without Y no range is known that holds every step, and a
+  // GRU's integer bias needs one scale of h for all steps. Then h stays in floats.
   Encoding state_encoding() {
     if (x_.encoding.is_float()) return x_.encoding;
-    require(has(node_.outputs, kY), "a quantised LSTM or GRU without the output Y");
-    return builder_.output_encoding(kY);
+    if (has(node_.outputs, kY)) {
+      const Encoding y = builder_.output_encoding(kY);
+      if (is_lstm_ || !has(node_.inputs, kH) || builder_.input(kH).encoding == y) return y;
+    }
+    require(x_.encoding.type == kInt8 || x_.encoding.type == kUint8,
+            "a 16-bit state that has no one scale");
+    return {kFloat16};
   }
 
   [[nodiscard]] std::vector<std::string> activations() const {
@@ -140,7 +149,8 @@ class Layer {
       builder_.add<vx::ops::StridedSlice>({both}, {state}, begin, end, std::vector<int32_t>(3, 1),
                                           0, 0, 0);
     }
-    return builder_.reshaped(state, {batch_, hidden_});
+    state = builder_.reshaped(state, {batch_, hidden_});
+    return encoding.is_float() ? builder_.converted(state, encoding) : state;
   }
 
   void add_lstm(const Operand& x, const Operands& outputs) {
@@ -149,7 +159,7 @@ class Layer {
     const bool is_coupled = int_attribute(node_, "input_forget") != 0;
     require(!is_coupled || names[0].find("Sigmoid") != std::string::npos,
             "input_forget without a sigmoid");
-    Operands inputs{x, initial_state(kH, h_), builder_.converted(initial_state(kC, c_), c_)};
+    Operands inputs{x, initial_state(kH, h_), initial_state(kC, c_)};
     // ONNX couples by f = 1 - i and TIM-VX by i = 1 - f, and 1 - sigmoid(z) is sigmoid(-z).
     const auto bind = [&](const std::vector<int>& gates, const std::function<Constant(int)>& of) {
       for (const int gate : gates) {
@@ -190,9 +200,6 @@ class Layer {
       const bool reads_floats = gate == 2 && !resets_after;
       inputs.push_back(builder_.constant(bias(gate, {1}, reads_floats ? Encoding{} : h_, r_)));
     }
-    // An integer bias has one scale for all steps.
-    require(inputs[1].encoding == h_ || !has(node_.inputs, kB),
-            "a GRU with a bias whose initial_h has another scale than Y");
     builder_.add<Gru>(inputs, outputs, hidden_, activation<Gru>(names[1]),
                       activation<Gru>(names[0]), resets_after, true, is_time_major_);
   }
