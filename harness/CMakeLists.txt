@@ -2,14 +2,12 @@ file(GLOB report_files CONFIGURE_DEPENDS report/reproduce.py matrix/*.html matri
 opdiff_embed(report_files.inc ${report_files})
 opdiff_module(harness
   PUBLIC opdiff_bench opdiff_golden
-  PRIVATE Boost::headers nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads
+  PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads
           tomlplusplus::tomlplusplus)
 target_compile_definitions(opdiff_harness PUBLIC OPDIFF_VERSION="${PROJECT_VERSION}")
 
 add_executable(opdiff cli/main.cc)
-target_link_libraries(opdiff PRIVATE opdiff_harness CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(opdiff PRIVATE opdiff_harness)
 # The time goes into the layers below. This compiles a third faster.
-foreach(target IN ITEMS opdiff opdiff_harness)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-endforeach()
+target_compile_options(opdiff_harness PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(opdiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

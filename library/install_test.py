@@ -23,7 +23,8 @@ def prefix(opdiff):
 
 
 def test_only_the_public_interface_is_installed(prefix):
-    assert sorted(path.name for path in prefix.rglob("*.h")) == ["reference_ops.h", "testing.h"]
+    headers = {path.stem for path in prefix.rglob("*.h")}
+    assert headers == {"reference_ops", "testing", "worker", "worker_server", "worker_wire"}
     symbols = run("nm", "-DC", "--defined-only", *prefix.rglob("libopdiff_*.so"))
     own = {
         line.split("opdiff::")[1].split("(")[0] for line in symbols.splitlines() if " T " in line

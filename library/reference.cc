@@ -1,6 +1,5 @@
 #include "library/bridge/bridge.h"
 #include "reference_ops/evaluator.h"
-#include "reference_ops/registry.h"
 
 namespace opdiff {
 namespace {
@@ -34,12 +33,8 @@ class SingleNode {
   }
 
   [[nodiscard]] std::vector<Array> evaluate(std::optional<Profile> profile) const {
-    const EvaluationOptions options{{}, false, profile};
-    Invocation call{node_, graph_, graph_.opset, options, {}};
-    for (const std::string& name : node_.inputs)
-      call.inputs.push_back(name.empty() ? nullptr : &graph_.constants.at(name));
     std::vector<Array> results;
-    for (const Tensor& result : operator_for(node_, graph_.opset).evaluate(call)) {
+    for (const Tensor& result : results_of(node_, graph_, graph_.constants, {{}, false, profile})) {
       results.push_back(array_of(result, graph_, fmt::format("output {}", results.size())));
     }
     return results;

@@ -100,14 +100,19 @@ NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs,
   return values;
 }
 
-void evaluate_node(const Node& node, const Graph& graph, NamedTensors& values,
+Tensors results_of(const Node& node, const Graph& graph, const NamedTensors& values,
                    const EvaluationOptions& options) {
   Invocation call{node, graph, graph.opset, options, {}};
   for (const std::string& name : node.inputs) {
     call.inputs.push_back(name.empty() ? nullptr : &values.at(name));
   }
+  return operator_for(node, graph.opset).evaluate(call);
+}
+
+void evaluate_node(const Node& node, const Graph& graph, NamedTensors& values,
+                   const EvaluationOptions& options) {
   within(describe(node), [&] {
-    Tensors results = operator_for(node, graph.opset).evaluate(call);
+    Tensors results = results_of(node, graph, values, options);
     for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
       if (!node.has_output(slot)) continue;
       OPDIFF_REQUIRE(slot < results.size(), "it gives {} outputs, but has {}", results.size(),

@@ -13,6 +13,9 @@ void check_graph(const Graph& graph);
 NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs,
                          const NamedTensors* before = nullptr);
 
+// All that the node's operator gives, used or not.
+Tensors results_of(const Node& node, const Graph& graph, const NamedTensors& values,
+                   const EvaluationOptions& options = {});
 // Adds the node's outputs to `values`.
 void evaluate_node(const Node& node, const Graph& graph, NamedTensors& values,
                    const EvaluationOptions& options = {});

@@ -19,7 +19,7 @@ TEST(GoldenCatalogue, EveryFeatureChangesTheResultOfSomeEntry) {
   }
   for (const Format format : {Format::kOnnx, Format::kTflite}) {
     for (const Feature& feature : all_features({}, format)) {
-      EXPECT_TRUE(by_format[format].tested().contains(feature))
+      EXPECT_TRUE(by_format[format].tested.contains(feature))
           << feature.family << " " << feature.text();
     }
   }

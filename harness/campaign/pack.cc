@@ -1,16 +1,12 @@
 #include "harness/campaign/pack.h"
 
 #include "reference_ops/core/collections.h"
+#include "reference_ops/core/wiring.h"
 
 namespace opdiff {
 namespace {
 
 bool can_be_packed(const Case& test) {
-  const auto has_subgraph = [](const Node& node) {
-    return std::ranges::any_of(node.attributes, [](const auto& attribute) {
-      return std::holds_alternative<Subgraph>(attribute.second);
-    });
-  };
   return test.calls.size() == 1 && test.model_bytes.empty() &&
          std::ranges::none_of(test.graph.nodes, has_subgraph);
 }

@@ -26,7 +26,7 @@ class Reducer {
     return Culprit{nodes, std::move(*piece), std::move(execution)};
   }
 
-  // Takes away ever smaller runs of nodes, for as long as the failure stays the same.
+  // To the nodes without which the failure would not stay the same.
   Culprit reduce(Culprit culprit) {
     const Failure wanted = culprit.execution.failure.value_or(Failure{});
     const auto keeps_failing = [&](const Ints& nodes) {
@@ -38,15 +38,7 @@ class Reducer {
     if (const Ints left = left_to_cpu(culprit);
         wanted.kind == Failure::Kind::kFallback && !left.empty() && keeps_failing({left[0]}))
       return culprit;
-    for (int64_t run = (std::ssize(culprit.nodes) + 1) / 2; run > 0;
-         run = std::min(run / 2, (std::ssize(culprit.nodes) + 1) / 2)) {
-      // From the end, where no values have to be captured for what stays.
-      for (int64_t end = std::ssize(culprit.nodes); end > 0; end -= run) {
-        Ints nodes = culprit.nodes;
-        nodes.erase(nodes.begin() + std::max<int64_t>(0, end - run), nodes.begin() + end);
-        keeps_failing(nodes);
-      }
-    }
+    fewest_nodes(culprit.nodes, keeps_failing);
     return culprit;
   }
 
@@ -84,6 +76,19 @@ class Reducer {
 };
 
 }  // namespace
+
+Ints fewest_nodes(Ints nodes, const std::function<bool(const Ints&)>& still_fail) {
+  for (int64_t run = (std::ssize(nodes) + 1) / 2; run > 0;
+       run = std::min(run / 2, (std::ssize(nodes) + 1) / 2)) {
+    // From the end, where no values have to be captured for what stays.
+    for (int64_t end = std::ssize(nodes); end > 0; end -= run) {
+      Ints fewer = nodes;
+      fewer.erase(fewer.begin() + std::max<int64_t>(0, end - run), fewer.begin() + end);
+      if (!fewer.empty() && still_fail(fewer)) nodes = std::move(fewer);
+    }
+  }
+  return nodes;
+}
 
 std::vector<Culprit> find_culprits(const Graph& graph, Values& values, const Case& whole,
                                    const Execution& failed, const Examination& examination,

@@ -92,12 +92,6 @@ class Surveyor {
     values_.capture(names);
   }
 
-  static bool has_subgraph(const Node& node) {
-    return std::ranges::any_of(node.attributes, [](const auto& attribute) {
-      return std::holds_alternative<Subgraph>(attribute.second);
-    });
-  }
-
   void add_problem(const Ints& nodes, Trial trial, bool needs_neighbours = false) {
     Strings titles;
     for (const int64_t place : nodes) titles.push_back(scope_ + node_title(graph_.nodes[place]));
@@ -202,22 +196,17 @@ class Surveyor {
 
   // Nodes that are wrong alone are left out: they would hide a fault of fusion.
   std::optional<Outcome> judge_together(Ints nodes) {
-    if (!judge_piece(nodes).trial) {
-      if (judge_piece(nodes).outcome == Outcome::kPass) judged_.insert(nodes.begin(), nodes.end());
-      return judge_piece(nodes).outcome;
+    if (const Judgement& together = judge_piece(nodes); !together.trial) {
+      if (together.outcome == Outcome::kPass) judged_.insert(nodes.begin(), nodes.end());
+      return together.outcome;
     }
     std::erase_if(nodes, [&](int64_t place) {
       return failing_.contains(place) ||
              (is_under_test(graph_.nodes[place]) && judge_piece({place}).trial);
     });
     if (nodes.empty() || !judge_piece(nodes).trial) return std::nullopt;
-    for (int64_t run = (std::ssize(nodes) + 1) / 2; run > 0; run /= 2) {
-      for (int64_t end = std::ssize(nodes); end > 0; end -= run) {
-        Ints fewer = nodes;
-        fewer.erase(fewer.begin() + std::max<int64_t>(0, end - run), fewer.begin() + end);
-        if (!fewer.empty() && judge_piece(fewer).trial) nodes = std::move(fewer);
-      }
-    }
+    nodes = fewest_nodes(std::move(nodes),
+                         [&](const Ints& fewer) { return judge_piece(fewer).trial.has_value(); });
     add_problem(nodes, judge_piece(nodes).trial.value_or(Trial{}), nodes.size() > 1);
     return Outcome::kMismatch;
   }

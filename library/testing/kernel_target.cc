@@ -87,11 +87,7 @@ Execution KernelTarget::execute(const Case& test, Seconds /*patience*/) {
 
 void KernelTarget::run_kernel(const Node& node, const Graph& graph, NamedTensors& values) const {
   Operation operation = operation_of(node, graph, values);
-  const EvaluationOptions options;
-  Invocation call{node, graph, graph.opset, options, {}};
-  for (const std::string& name : node.inputs)
-    call.inputs.push_back(name.empty() ? nullptr : &values.at(name));
-  for (const Tensor& result : operator_for(node, graph.opset).evaluate(call)) {
+  for (const Tensor& result : results_of(node, graph, values)) {
     const size_t k = operation.outputs.size();
     std::ranges::fill(
         operation.outputs

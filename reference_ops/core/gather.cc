@@ -183,6 +183,22 @@ Tensor broadcast_to(const Tensor& data, const Shape& shape) {
   return gather_strided(data, shape, 0, strides);
 }
 
+std::map<int64_t, Ints> picks_behind(const Tensor& positions, const Shape& shape) {
+  const Ints strides = row_major_strides(shape);
+  std::map<int64_t, Ints> all;
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    Ints picks;
+    std::vector<bool> seen(shape[axis]);
+    for (const int64_t position : positions.values<int64_t>()) {
+      const int64_t index = position / strides[axis] % shape[axis];
+      if (!seen[index]) picks.push_back(index);
+      seen[index] = true;
+    }
+    if (picks != first_axes(shape[axis])) all.emplace(axis, std::move(picks));
+  }
+  return all;
+}
+
 Ints broadcast_positions(const Shape& from, const Shape& to) {
   return broadcast_to(counting_tensor(from), to).ints();
 }

@@ -15,6 +15,10 @@ Tensor gather_along(const Tensor& data, int64_t axis, const Ints& picks);
 // The same on several axes at once.
 Tensor gather_grid(const Tensor& data, const std::map<int64_t, Ints>& picks);
 
+// The picks of the grid that takes `positions` from counting_tensor(shape). An axis that is left
+// whole has none.
+std::map<int64_t, Ints> picks_behind(const Tensor& positions, const Shape& shape);
+
 // Throws unless `data` broadcasts to exactly `shape`.
 Tensor broadcast_to(const Tensor& data, const Shape& shape);
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "reference_ops/core/graph.h"
 #include <algorithm>
+
+#include "reference_ops/core/graph.h"
 
 namespace opdiff {
 
@@ -26,6 +27,12 @@ class Wiring {
   std::map<std::string, int64_t, std::less<>> producers_;
   std::map<std::string, Ints, std::less<>> readers_;
 };
+
+inline bool has_subgraph(const Node& node) {
+  return std::ranges::any_of(node.attributes, [](const auto& attribute) {
+    return std::holds_alternative<Subgraph>(attribute.second);
+  });
+}
 
 inline bool has_port(const std::vector<Port>& ports, std::string_view name) {
   return std::ranges::find(ports, name, &Port::name) != ports.end();

@@ -30,21 +30,8 @@ struct Selection {
 };
 
 Selection selection_of(const GraphEditor& editor, const Node& node) {
-  const Shape shape = editor.shape(node.inputs.at(0));
   const Tensor positions = source_positions(editor, node);
-  const Ints strides = row_major_strides(shape);
-  Selection selection{{}, positions.shape()};
-  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-    Ints picks;
-    std::vector<bool> seen(shape[axis]);
-    for (const int64_t position : positions.values<int64_t>()) {
-      const int64_t index = position / strides[axis] % shape[axis];
-      if (!seen[index]) picks.push_back(index);
-      seen[index] = true;
-    }
-    if (picks != first_axes(shape[axis])) selection.picks.emplace(axis, std::move(picks));
-  }
-  return selection;
+  return {picks_behind(positions, editor.shape(node.inputs.at(0))), positions.shape()};
 }
 
 int64_t step_of(const Ints& picks) { return picks.size() > 1 ? picks[1] - picks[0] : 1; }

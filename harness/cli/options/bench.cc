@@ -1,0 +1,77 @@
+#include "harness/cli/options/options.h"
+
+namespace opdiff {
+
+Actions add_bench(CLI::App& app, BenchOptions& options) {
+  CLI::App* bench =
+      app.add_subcommand("bench", "Time backends, keep the history, and find regressions")
+          ->require_subcommand(1);
+  CLI::App* run =
+      bench->add_subcommand("run", "Judge and time cases, and store the figures under a label");
+  CLI::App* compare = bench->add_subcommand("compare", "Compare two labels, or two live targets");
+  CLI::App* history =
+      bench->add_subcommand("history", "Show each case's series, and where it changed");
+  CLI::App* importing = bench->add_subcommand("import", "Store runs from Google Benchmark's JSON");
+  CLI::App* exporting = bench->add_subcommand("export", "Write a label as Google Benchmark's JSON");
+  run->add_option(
+      "CASE", options.words,
+      "A case line, a test's folder or a model file; a suite of realistic shapes unless given");
+  compare->add_option("WHAT", options.words,
+                      "The labels OLD NEW; or, with -t OLD -t NEW, cases as for `run`");
+  history->add_option("TEXT", options.words, "Only cases whose names hold this");
+  importing->add_option("FILE", options.words, "From --benchmark_out or `opdiff bench export`")
+      ->required();
+  exporting->add_option("LABEL", options.label)->required();
+  exporting->add_option("-o,--output", options.file, "Where it goes")
+      ->required()
+      ->type_name("FILE");
+  for (CLI::App* command : {run, compare, history, importing, exporting}) {
+    CLI::Option* target =
+        command->add_option("-t,--target", options.targets,
+                            "NAME[@VERSION][:key=value,...]; in the history, without the version");
+    target->allow_extra_args(false)->required(command == run)->type_name("TARGET");
+    if (command != run && command != compare) target->expected(1);
+    command->add_option("--db", options.database, "The history")
+        ->type_name("FILE")
+        ->capture_default_str();
+    command
+        ->add_option("--machine", options.machine,
+                     "The machine's name in the history; its host name and processor unless given")
+        ->type_name("NAME");
+    add_json_flag(*command, options.json);
+  }
+  for (CLI::App* command : {run, compare}) {
+    add_model_input_options(*command, options.inputs, options.shapes);
+    command->add_option("--timeout", options.timeout, "How long one load or one call may take")
+        ->type_name("TIME")
+        ->capture_default_str();
+  }
+  for (CLI::App* command : {compare, history}) {
+    command->add_option("--threshold", options.threshold, "The least change that counts")
+        ->type_name("PERCENT")
+        ->capture_default_str();
+    command
+        ->add_option("--drift", options.drift,
+                     "The standard deviation of a time from one stored run to the next")
+        ->type_name("PERCENT")
+        ->capture_default_str();
+  }
+  run->add_option("--label", options.label, "Such as a commit; the time unless given");
+  importing->add_option("--label", options.label,
+                        "Such as a commit; the file's own, or its name, unless given");
+  run->add_option("--processes", options.processes, "Fresh processes for each case")
+      ->check(CLI::Range(2, 1000))
+      ->capture_default_str();
+  compare->add_option("--time", options.time, "For each case of two live targets, with its rerun")
+      ->type_name("TIME")
+      ->capture_default_str();
+  compare->add_flag("--across-machines", options.across_machines,
+                    "Compare labels that come from different machines");
+  return {{run, [&] { return bench_run_command(options); }},
+          {compare, [&] { return bench_compare_command(options); }},
+          {history, [&] { return bench_history_command(options); }},
+          {importing, [&] { return bench_import_command(options); }},
+          {exporting, [&] { return bench_export_command(options); }}};
+}
+
+}  // namespace opdiff

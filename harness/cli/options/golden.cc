@@ -1,0 +1,56 @@
+#include "harness/cli/options/options.h"
+
+namespace opdiff {
+
+Actions add_golden(CLI::App& app, GoldenOptions& options) {
+  CLI::App* golden =
+      app.add_subcommand("golden", "Verify, extend or export a catalogue of golden cases")
+          ->require_subcommand(1);
+  CLI::App* verify = golden->add_subcommand(
+      "verify", "Recompute every digest; with -t, judge backends on the cases");
+  add_judging_options(*verify, options, "mismatch,imprecise,crash,timeout");
+  verify->get_option("--target")->required(false);
+  CLI::App* regen =
+      golden->add_subcommand("regen", "Rewrite the digests, and list the entries that change");
+  CLI::App* add = golden->add_subcommand("add", "Add a case");
+  add->add_option("CASE", options.words,
+                  "A case line, a finding's or a test's folder, or a model file")
+      ->required();
+  add->add_option("--input", options.inputs, "An input of a model file, from a .npy or .pb file")
+      ->allow_extra_args(false)
+      ->type_name("NAME=FILE");
+  add->add_option("--name", options.name, "Of the entry: lower-case letters, digits and hyphens");
+  CLI::App* exporting = golden->add_subcommand("export", "Write the cases for use without opdiff");
+  exporting->add_option("-o,--output", options.folder, "Where they go")
+      ->required()
+      ->type_name("DIR");
+  exporting
+      ->add_option("--format", options.forms,
+                   "ONNX's test layout, .npy files, raw files or a C header; all unless given")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"layout", "npy", "raw", "c"}));
+  add_profile_option(*exporting, options.profile);
+  exporting
+      ->add_option("--header-case-bytes", options.header_case_bytes,
+                   "The most that one case may take in the C header")
+      ->check(CLI::PositiveNumber)
+      ->type_name("N")
+      ->capture_default_str();
+  for (CLI::App* command : {verify, regen, add, exporting}) {
+    command->add_option("--dir", options.catalogue, "Your own catalogue, in place of opdiff's")
+        ->type_name("CATALOGUE");
+    if (command != verify) add_json_flag(*command, options.json);
+  }
+  for (CLI::App* command : {verify, exporting}) {
+    command
+        ->add_option("--only", options.only, "Only entries with such names, as in 'tflite-lstm-*'")
+        ->delimiter(',')
+        ->type_name("PATTERNS");
+  }
+  return {{verify, [&] { return golden_verify_command(options); }},
+          {regen, [&] { return golden_regen_command(options); }},
+          {add, [&] { return golden_add_command(options); }},
+          {exporting, [&] { return golden_export_command(options); }}};
+}
+
+}  // namespace opdiff

@@ -1,0 +1,73 @@
+#include "harness/cli/options/options.h"
+
+#include "reference_ops/core/profile.h"
+
+namespace opdiff {
+
+constexpr int kMostJobs = 256;
+
+void add_json_flag(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print one JSON object");
+}
+
+void add_profile_option(CLI::App& command, std::string& profile) {
+  command
+      .add_option("--profile", profile,
+                  "Hold TFLite's integer operators to this arithmetic, bit for bit")
+      ->check(CLI::IsMember(Strings(kProfileNames.begin(), kProfileNames.end())));
+}
+
+void add_fail_on_option(CLI::App& command, Strings& outcomes, const std::string& usual) {
+  command.add_option("--fail-on", outcomes, "The outcomes that give exit status 1, or none")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("OUTCOMES")
+      ->default_str(usual);
+}
+
+void add_judging_options(CLI::App& command, JudgingOptions& options, const std::string& failing) {
+  command
+      .add_option("-t,--target", options.targets,
+                  "NAME[@VERSION][:key=value,...]; see `opdiff targets`")
+      ->required()
+      ->type_name("TARGET");
+  command.add_option("-o,--output", options.folder, "Where findings and results.json go")
+      ->type_name("DIR")
+      ->capture_default_str();
+  command
+      .add_option("-j,--jobs", options.jobs,
+                  "Workers side by side; one for each core, up to 8, unless given")
+      ->check(CLI::Range(1, kMostJobs));
+  command
+      .add_option("--timeout", options.timeout,
+                  "How long one load or one call may take; boards and toolchains get longer")
+      ->type_name("TIME")
+      ->default_str(options.usual_timeout);
+  add_fail_on_option(command, options.fail_on, failing);
+  command.add_flag("--fail-fast", options.fail_fast,
+                   "Stop at the first finding with such an outcome");
+  command.add_option("--rtol", options.rtol,
+                     "A relative tolerance, in place of the derived bounds");
+  command.add_option("--atol", options.atol,
+                     "An absolute tolerance, in place of the derived bounds");
+  command.add_option("--baseline", options.baseline, "Known findings, which do not fail the run")
+      ->type_name("FILE");
+  add_profile_option(command, options.profile);
+  add_json_flag(command, options.json);
+}
+
+void add_model_input_options(CLI::App& command, Strings& inputs, Strings& shapes) {
+  command
+      .add_option("--input", inputs,
+                  "An input of a model, from a .npy or .pb file; generated unless given")
+      ->allow_extra_args(false)
+      ->type_name("NAME=FILE");
+  command
+      .add_option(
+          "--shape", shapes,
+          "A generated input's shape, as in x=1,3,64,64, or a symbolic length, as in batch=2")
+      ->allow_extra_args(false)
+      ->type_name("NAME=LENGTHS");
+}
+
+}  // namespace opdiff
