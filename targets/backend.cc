@@ -75,6 +75,7 @@ Backend read_backend(std::string_view text, Kind kind) {
   backend.import_name = table.text("import");
   backend.prints_its_errors = table.flag("prints_its_errors");
   backend.stand_in = table.text("stand_in");
+  backend.environment = table.words("environment");
   backend.text = text;
   return backend;
 }

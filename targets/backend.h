@@ -42,8 +42,9 @@ struct Backend {
   bool prints_its_errors = false;  // its exceptions do not say what is wrong
   // What opdiff has run in its place, if not the real thing.
   std::string stand_in{};
-  std::string folder{};  // of its embedded files
-  std::string text{};    // of the TOML file
+  TextMap environment{};  // for its programs, unless the user's target sets the same
+  std::string folder{};   // of its embedded files
+  std::string text{};     // of the TOML file
 };
 
 std::span<const Backend> all_backends();

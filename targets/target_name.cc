@@ -103,6 +103,7 @@ void complete(TargetName& target) {
                  "python= uses what is installed there, so it goes with no version or package");
   if (!target.patience) target.patience = backend.patience;
   if (!target.patience && target.place.is_remote()) target.patience = kBoardPatience;
+  target.place.environment.merge(TextMap(backend.environment));
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "reference_ops/core/text.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/recurrent/recurrence.h"
-#include "reference_ops/registry.h"
 #include "reference_ops/transpose/transpose.h"
 
 namespace opdiff {
@@ -50,25 +49,16 @@ NodeFacts tensor_facts(const std::string& name, const Graph& graph, const KnownV
 // Of a Slice of either format: it runs on a tensor of positions, to see which ones it leaves out.
 Ints axes_cut_by(const Node& node, const Graph& graph, const KnownValues& known,
                  const Shape& shape) {
-  NamedTensors values;
-  for (const std::string& name : node.inputs) {
-    if (const Tensor* value = known.value(name)) values.emplace(name, *value);
+  NamedTensors values{{node.inputs[0], counting_tensor(shape)}};
+  for (const std::string& name : std::span(node.inputs).subspan(1)) {
+    if (name.empty()) continue;
+    if (!known.value(name)) return {};
+    values.emplace(name, *known.value(name));
   }
-  values.insert_or_assign(node.inputs[0], counting_tensor(shape));
-  const EvaluationOptions options;
-  Invocation call{node, graph, graph.opset, options, {}};
-  for (const std::string& name : node.inputs) {
-    if (!name.empty() && !values.contains(name)) return {};
-    call.inputs.push_back(name.empty() ? nullptr : &values.at(name));
-  }
-  const Tensor positions = operator_for(node, graph.opset).evaluate(call).at(0);
-  const Ints strides = row_major_strides(shape);
+  const Tensor positions = results_of(node, graph, values).at(0);
   Ints axes;
-  for (int64_t axis = 0; positions.size() > 0 && axis < std::ssize(shape); ++axis) {
-    std::set<int64_t> kept;
-    for (const int64_t at : positions.values<int64_t>())
-      kept.insert(at / strides[axis] % shape[axis]);
-    if (std::ssize(kept) < shape[axis]) axes.push_back(axis);
+  for (const auto& [axis, picks] : picks_behind(positions, shape)) {
+    if (!picks.empty() && std::ssize(picks) < shape[axis]) axes.push_back(axis);
   }
   return axes;
 }
@@ -98,6 +88,13 @@ int64_t layers_after(const Node& node, const Graph& graph, const Wiring& wiring,
   return most;
 }
 
+// The graph has a TFLite LSTM's new states as further outputs, which the file does not.
+bool is_new_state(const std::string& name, const Node& node, const Graph& graph) {
+  return node.op_type.ends_with("LSTM") && name != node.outputs[0] &&
+         contains(node.outputs, name) &&
+         std::ranges::count(graph.variables, name, &Variable::updated) > 0;
+}
+
 void add_operator_facts(NodeFacts& facts, const Node& node, const Graph& graph,
                         const KnownValues& known) {
   if (const std::optional<Cell> cell = cell_of(node.op_type)) {
@@ -120,16 +117,17 @@ void add_operator_facts(NodeFacts& facts, const Node& node, const Graph& graph,
 
 NodeFacts facts_of(const Node& node, const Graph& graph, const KnownValues& known,
                    const Wiring& wiring) {
-  NodeFacts facts{{"opset", graph.format == Format::kOnnx ? Strings{std::to_string(graph.opset)} : Strings{}},
-                  {"inputs", {std::to_string(node.inputs.size())}},
-                  {"layers_after", {std::to_string(layers_after(node, graph, wiring, 0))}}};
+  NodeFacts facts{
+      {"opset", graph.format == Format::kOnnx ? Strings{std::to_string(graph.opset)} : Strings{}},
+      {"inputs", {std::to_string(node.inputs.size())}},
+      {"layers_after", {std::to_string(layers_after(node, graph, wiring, 0))}}};
   for (const auto& [name, value] : node.attributes) {
     facts["attribute." + name] = attribute_values(value);
     facts["attribute"].push_back(name);
   }
   for (const auto& [side, names] : {std::pair{"input", node.inputs}, {"output", node.outputs}}) {
     for (size_t slot = 0; slot < names.size(); ++slot) {
-      if (names[slot].empty()) continue;
+      if (names[slot].empty() || is_new_state(names[slot], node, graph)) continue;
       for (const auto& [fact, values] : tensor_facts(names[slot], graph, known, wiring)) {
         facts[fmt::format("{}{}.{}", side, slot, fact)] = values;
         append(facts[fmt::format("{}.{}", side, fact)], values);

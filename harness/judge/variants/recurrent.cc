@@ -163,6 +163,12 @@ bool repeat_first_row(const Site& site, size_t slot) {
   return site.replace(slot, gather_along(*value, axis, Ints(value->shape()[axis], 0)));
 }
 
+bool repeat_first_step(const Site& site) {
+  const Tensor& x = *site.input(kX);
+  const int64_t axis = is_batch_first(site) ? 1 : 0;
+  return site.replace(kX, gather_along(x, axis, Ints(x.shape()[axis], 0)));
+}
+
 // `slots` are the states that live on. Unless `overrides`, a given initial state still resets one.
 bool keep_state(const Site& site, const std::vector<size_t>& slots, bool overrides) {
   const auto kept_name = [](size_t slot) { return fmt::format("kept {}", slot); };
@@ -260,6 +266,7 @@ Variants recurrent_variants() {
            return transpose(blocks, {0, 1, 3, 2});
          });
        }});
+  variants.push_back({kRecurrentOps, "every step reads the first step's input", repeat_first_step});
   add_direction_faults(variants);
   add_state_faults(variants);
   return variants;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "operators.h"
 
@@ -42,11 +43,8 @@ void add_node(Builder& builder, const Node& node) {
 
 class Session {
  public:
-  explicit Session(const Model& model)
-      : model_(model),
-        context_(vx::Context::Create()),
-        graph_(context_->CreateGraph()),
-        builder_(model, *graph_) {
+  Session(const Model& model, vx::Context& context)
+      : model_(model), graph_(context.CreateGraph()), builder_(model, *graph_) {
     for (const Node& node : model.nodes) add_node(builder_, node);
     for (const int value : model.outputs) {
       const auto tensor = builder_.port(value).tensor;
@@ -82,7 +80,7 @@ class Session {
 
  private:
   const Model& model_;
-  std::shared_ptr<vx::Context> context_;
+
   std::shared_ptr<vx::Graph> graph_;
   Builder builder_;
 };
@@ -93,22 +91,20 @@ std::string version() {
   return OPDIFF_SDK_NAME + (ovxlib ? std::string(", ") + ovxlib() : "");
 }
 
-// The driver drops dump_core_graph.json where it runs. In a deleted folder it cannot.
+// The simulator drops dump_core_graph.json where it runs, and dies if it cannot.
 void leave_working_folder() {
-  std::string folder = "/tmp/opdiff-timvx-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) return;
-  check(chdir(folder.c_str()) == 0, "run in " + folder);
-  rmdir(folder.c_str());
+  const auto own = std::filesystem::canonical("/proc/self/exe").parent_path();
+  if (access(own.c_str(), W_OK) == 0) std::filesystem::current_path(own);
 }
 
 Backend start(const Options&) {
   leave_working_folder();
   // The driver compiles its shaders with headers from there. A board does not have this folder.
   if (access(OPDIFF_DRIVER_FOLDER, F_OK) == 0) setenv("VIVANTE_SDK_DIR", OPDIFF_DRIVER_FOLDER, 0);
-  return {version(), [](const Model& model) -> Run {
-            return [session = std::make_shared<Session>(model)](const std::vector<Tensor>& inputs) {
-              return session->run(inputs);
-            };
+
+  return {version(), [context = vx::Context::Create()](const Model& model) -> Run {
+            return [session = std::make_shared<Session>(model, *context)](
+                       const std::vector<Tensor>& inputs) { return session->run(inputs); };
           }};
 }
 
