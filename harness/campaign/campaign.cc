@@ -210,6 +210,12 @@ class Campaign {
       stopped_ = stopped_ || (!is_known && plan_.stop_at.contains(outcome));
       listener_.on_finding(results_);
     }
+    // Shrinking may have kept only the lesser of a user's case's two faults.
+    if (!plan_.generated && outcome == Outcome::kImprecise &&
+        !std::exchange(examined.was_diagnosed, true) && !recognise(examined)) {
+      queue.waiting.emplace(0, std::move(examined));
+      return;
+    }
     examined.finding = place;
     count(examined);
   }

@@ -14,6 +14,7 @@ struct Examined {
   bool audit = false;               // it seems to have a known cause, and is diagnosed to make sure
   bool replaced = false;
   Coverage::Use use{};
+  bool was_diagnosed = false;
 };
 
 // Runs one case against what is known so far. It changes nothing, so lanes can share one.

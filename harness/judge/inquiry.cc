@@ -165,6 +165,8 @@ class Inquiry {
         core.front()->spec && core.front()->spec->common.text("values") == "special";
     if (!symptom && (core.size() > kReseeds || has_special_values)) symptom = telling_symptom(core);
     if (symptom) return {*symptom, nullptr, true};
+    // Where two faults meet, shrinking keeps the one that every case has.
+    if (!coarser) coarser = best_suspect(Outcome::kImprecise, core, witnesses, {}, true);
     if (!coarser)
       return {plain_symptom(core) +
               (turns_to_nan(*core.front()) ? ", and NaN in a wider layer," : "")};
@@ -181,7 +183,7 @@ class Inquiry {
 
   // A tiny case fits many variants by chance. The true one also fits most larger ones.
   const Variant* best_suspect(Outcome outcome, const Trials& core, const Trials& witnesses,
-                              const Trials& right) {
+                              const Trials& right, bool beside_new_logic = false) {
     const Variant* best = nullptr;
     std::tuple<int64_t, int64_t, bool> most{-1, 0, false};
     for (const Variant* suspect : suspects(*core.front(), outcome)) {
@@ -196,7 +198,9 @@ class Inquiry {
       if ((is_news && excuses_too_much(*suspect, shrunk, lab_)) ||
           !std::ranges::all_of(core, fitting))
         continue;
-      const int64_t count = std::ranges::count_if(witnesses, fitting);
+      const int64_t count = std::ranges::count_if(witnesses, [&](const Trial* trial) {
+        return fitting(trial) || (beside_new_logic && fits_with_new_logic(*trial, *suspect));
+      });
       if (4 * count < 3 * std::ssize(witnesses)) continue;
       // Of equals, the one that needs the fewest exceptions, and then one that the backend is known
       // to have.
@@ -222,6 +226,12 @@ class Inquiry {
   }
   bool fits(const Trial& trial, const Variant& variant) {
     return explainer(trial).fits_beside(variant, known(trial));
+  }
+  bool fits_with_new_logic(const Trial& trial, const Variant& variant) {
+    if (trial.output_elements() > kLargestExplainedAtOnce) return false;
+    Explanation both = known(trial);
+    both.push_back(&variant);
+    return !explainer(trial).suspects(Outcome::kMismatch, both).empty();
   }
   bool could_show(const Trial& trial, const Variant& variant) {
     return explainer(trial).contradicts(variant, known(trial));

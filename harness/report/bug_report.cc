@@ -70,6 +70,11 @@ std::string expectation(const Finding& finding, const Standard& standard) {
   if (trial.profile && !trial.steps_off.empty() && is_judged(finding.outcome))
     return fmt::format("The expected integers are those of the arithmetic '{}', bit for bit.",
                        name_of(*trial.profile));
+  if (standard.precision.quantised && finding.outcome == Outcome::kMismatch)
+    return fmt::format(
+        "The expected values follow {}. The allowed range covers float16 arithmetic and a step of "
+        "each quantised result, which is usual for an NPU, and no proven bound.",
+        source);
   switch (finding.outcome) {
     case Outcome::kMismatch:
       return fmt::format(
