@@ -72,8 +72,8 @@ Strings joined_cases(const Strings& arguments) {
 
 Trial trial_for(const std::string& text) {
   if (model_in(text)) return stored_trial(text);
-  const bool is_path =
-      text.find('=') == std::string::npos && without_prefix(text).find_first_of("/.") != std::string::npos;
+  const bool is_path = text.find('=') == std::string::npos &&
+                       without_prefix(text).find_first_of("/.") != std::string::npos;
   OPDIFF_REQUIRE(!is_path,
                  "{} is no folder with a model.onnx or model.tflite, as in ONNX's test layout. For "
                  "a model file alone, see `opdiff check`",

@@ -1,7 +1,8 @@
 #include "harness/store/store.h"
 
-#include "bench/database.h"
 #include <SQLiteCpp/VariadicBind.h>
+
+#include "bench/database.h"
 
 namespace opdiff {
 namespace {

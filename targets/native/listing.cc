@@ -1,12 +1,12 @@
 #include "targets/native/listing.h"
 
+#include <algorithm>
 #include <iomanip>
 #include <sstream>
 
 #include "reference_ops/core/text.h"
 #include "targets/known_values.h"
 #include "targets/onnx/test_layout.h"
-#include <algorithm>
 
 namespace opdiff {
 namespace {

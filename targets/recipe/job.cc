@@ -44,8 +44,9 @@ class Variables {
   [[nodiscard]] bool meet(const Recipe::Condition& condition) const {
     return std::ranges::all_of(condition, [&](const auto& part) {
       const std::string own = join(value(part.first), " ");
-      return part.second == "*" ? !own.empty()
-                                : ("|" + part.second + "|").find("|" + own + "|") != std::string::npos;
+      return part.second == "*"
+                 ? !own.empty()
+                 : ("|" + part.second + "|").find("|" + own + "|") != std::string::npos;
     });
   }
 

@@ -77,12 +77,12 @@ class Session:
         runtime = importlib.import_module(options["module"])
         # XNNPACK would take what an external delegate leaves, and hide the fallback.
         kernels = options.get("kernels", "optimized" if "delegate" in options else "")
-        settings = {"model_content": model, "experimental_delegates": delegates_of(options)}
+        settings: dict[str, Any] = {"experimental_delegates": delegates_of(options)}
         # Older boards' releases lack these two, and have no XNNPACK to switch off.
         if hasattr(runtime, "OpResolverType") or kernels in ("reference", "xnnpack"):
             resolver = runtime.OpResolverType[RESOLVERS.get(kernels, "AUTO")]
             settings.update(num_threads=1, experimental_op_resolver_type=resolver)
-        self.interpreter = runtime.Interpreter(**settings)
+        self.interpreter = runtime.Interpreter(model_content=model, **settings)
         self.interpreter.allocate_tensors()
         if "delegate" in options or kernels == "xnnpack":
             self.placement = self.find_placement()
