@@ -32,7 +32,7 @@ Features causes_among(const Spec& shrunk, const std::string& headline,
   if (!named.empty()) return named;
   // A fault of size shrinks to a case that may keep a feature by chance.
   const bool needs_nothing_else = conditions.find(" and ") == std::string::npos;
-  const Features never_right = those([&](const Feature& each) {
+  Features never_right = those([&](const Feature& each) {
     return !passed.contains(each) && (conditions.empty() || mentions(conditions, each, shrunk));
   });
   if (!never_right.empty() && (needs_nothing_else || never_right.size() == 1)) return never_right;

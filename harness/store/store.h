@@ -11,7 +11,7 @@ class Database;
 
 // What a store has of one target.
 struct StoredTarget {
-  Json about;
+  Json about = Json::object();
   Results results;
   std::vector<Json> cards;  // each finding, in the words of its run
 };

@@ -23,7 +23,7 @@ class Server {
     switch (request.kind) {
       case kLoad:
         run_ = nullptr;
-        model_ = ListingReader(request.text).model(std::move(request));
+        model_ = ListingReader(request.text).model(request);
         memory_before_ = peak_bytes();
         return figures({seconds([&] { run_ = backend_.load(model_); })});
       case kRun:

@@ -135,7 +135,8 @@ class ListingReader {
  public:
   explicit ListingReader(const std::string& text) : text_(text) {}
 
-  Model model(Envelope load) {
+  // Takes the file and the tensors out of `load`.
+  Model model(Envelope& load) {
     Model model{std::move(load.model)};
     int version = 0;
     read(version, model.opset);
