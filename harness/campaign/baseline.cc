@@ -1,6 +1,7 @@
 #include "harness/campaign/baseline.h"
 
 #include "harness/judge/diagnose.h"
+#include "harness/judge/signature.h"
 #include "targets/interrupt.h"
 
 namespace opdiff {
@@ -15,6 +16,7 @@ struct Replay {
   bool fails_as_before = false;
   std::optional<size_t> place{};
   std::optional<Finding> diagnosis{};
+  std::optional<Trial> undiagnosed{};
 };
 
 void replay(Replay& each, bool diagnoses, const Knowledge& knowledge, const Plan& plan,
@@ -24,7 +26,10 @@ void replay(Replay& each, bool diagnoses, const Knowledge& knowledge, const Plan
   if (!trial || !trial->failed()) return;
   each.fails_as_before = trial->execution.failure ? trial->outcome == each.known->outcome
                                                   : is_judged(each.known->outcome);
-  if (!diagnoses && each.fails_as_before) return;
+  if (!diagnoses && each.fails_as_before) {
+    if (trial->execution.failure) each.undiagnosed = *trial;
+    return;
+  }
   each.place = knowledge.recognise(*trial, plan.standard);
   if (!each.place) each.diagnosis = diagnose(*trial, knowledge, lab);
 }
@@ -57,6 +62,7 @@ Results replay_baseline(const std::vector<KnownFinding>& baseline, const std::se
         sighting.is_known = sighting.is_known || each.fails_as_before;
       }
       if (each.fails_as_before) present.insert(each.known);
+      if (each.undiagnosed) results.known_failures.push_back(std::move(*each.undiagnosed));
     }
   }
   for (const KnownFinding& known : baseline) {
@@ -65,6 +71,13 @@ Results replay_baseline(const std::vector<KnownFinding>& baseline, const std::se
           fmt::format("{} {}: {}", name_of(known.outcome), known.op, known.cause);
   }
   return results;
+}
+
+bool takes_in_a_known_failure(const Finding& finding, const Results& results) {
+  return std::ranges::any_of(results.known_failures, [&](const Trial& known) {
+    return known.outcome == finding.outcome &&
+           signature_of(*known.execution.failure) == finding.signature && finding.covers(known);
+  });
 }
 
 }  // namespace opdiff

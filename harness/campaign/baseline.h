@@ -20,4 +20,7 @@ struct KnownFinding {
 Results replay_baseline(const std::vector<KnownFinding>& baseline, const std::set<Outcome>& failing,
                         const Plan& plan, Lanes& lanes);
 
+// For the others: the same failure may shrink to another case, and so get another id.
+bool takes_in_a_known_failure(const Finding& finding, const Results& results);
+
 }  // namespace opdiff

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "golden/digest.h"
+#include "harness/campaign/baseline.h"
 #include "harness/campaign/examiner.h"
 #include "harness/judge/diagnose.h"
 #include "harness/judge/identity.h"
@@ -203,8 +204,10 @@ class Campaign {
     const size_t place = results_.knowledge.learn(std::move(*queue.diagnosis));
     queue.diagnosis.reset();
     if (place == results_.sightings.size()) {
-      const std::string id = id_of(results_.knowledge.findings()[place]);
-      const bool is_known = plan_.known_ids.contains(id);
+      const Finding& finding = results_.knowledge.findings()[place];
+      const std::string id = id_of(finding);
+      const bool is_known =
+          plan_.known_ids.contains(id) || takes_in_a_known_failure(finding, results_);
       results_.gone.erase(id);
       results_.sightings.push_back({examined.number, Clock::now() - start_, 0, is_known});
       stopped_ = stopped_ || (!is_known && plan_.stop_at.contains(outcome));

@@ -73,6 +73,17 @@ def test_a_baseline_fails_only_on_new_findings_and_diff_tells_them_apart(opdiff)
     assert ("clip" in broken["cause"], "input_forget" in fixed["cause"]) == (True, True)
 
 
+def test_a_baseline_knows_a_refusal_by_its_case_and_not_its_id(opdiff):
+    refused = ["resize shape=1,1,1,1,1,2 sizes=1,1,1,1,1,3", "-t", "rules:snpe"]
+    assert opdiff.json("run", *refused)["counts"] == {"refused": 1}
+    opdiff("report", "opdiff-out", "-o", "known.toml")
+    baseline = opdiff.folder / "known.toml"
+    baseline.write_text(baseline.read_text().replace('id = "', 'id = "x'))
+    command = ["test", "-t", "rules:snpe", "--op", "resize", "--cases", 300]
+    findings = opdiff.json(*command, "--baseline", baseline)["findings"]
+    assert ["five axes" in each["cause"] for each in findings if each["known"]] == [True]
+
+
 def test_the_pytest_example_fails_with_the_cause(opdiff):
     shutil.copy(Path(__file__).parents[2] / "ci/examples/backend_test.py", opdiff.folder)
     target = opdiff.mutant("lstm_input_forget_ignored")

@@ -1,0 +1,114 @@
+"""Writes docs/matrix from a folder of runs that confirm_findings.py has been through."""
+
+import json
+import re
+import sys
+from collections import Counter
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from confirm_findings import HERE, Finding, opdiff
+
+FOLDER = HERE.parent / "docs" / "matrix"
+FAULTS = ["mismatch", "crash", "timeout", "imprecise"]
+LIMITS = ["disputed", "fallback", "refused"]
+SIGNS = {
+    "correct": "✓",
+    "accepted": "a",
+    "silently wrong": "**W**",
+    "crashes": "**C**",
+    "hangs": "**H**",
+    "imprecise": "i",
+    "disputed": "d",
+    "falls back": "f",
+    "refused": "r",
+    "untested": "·",
+}
+OPERATORS = ["lstm", "gru", "rnn", "slice", "transpose", "resize"]
+
+
+def plain(text: str) -> str:
+    return re.sub(r"[\\`*<\[|]", r"\\\g<0>", " ".join(text.split()))
+
+
+def table(head: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [head, ["---"] * len(head), *rows])
+
+
+def title(target: dict[str, Any]) -> str:
+    return f"`{target['name']}` {plain(target['backend_version'])}"
+
+
+def features_page(report: dict[str, Any], confirmed: set[int]) -> str:
+    def sign(cell: dict[str, Any]) -> str:
+        doubt = "?" if "findings" in cell and confirmed.isdisjoint(cell["findings"]) else ""
+        return SIGNS[cell["state"]] + doubt + ("✓" if cell.get("passes") else "")
+
+    legend = ", ".join(f"{mark} {state}" for state, mark in SIGNS.items())
+    text = (
+        "# Features by target\n\nThe [method](../matrix.md) has the versions. "
+        f"Signs: {legend}. A ✓ after a sign means that other cases with the feature passed, "
+        "and a ? that its finding was not confirmed.\n"
+    )
+    for name, model_format in ("ONNX", "onnx"), ("TFLite", "tflite"):
+        columns = {
+            column: target["name"].replace(":precision=", " ")
+            for column, target in enumerate(report["targets"])
+            if target["format"] == model_format
+        }
+        for op, group in groupby(report["rows"], lambda row: row["op"]):
+            rows = [
+                [plain(row["feature"]), *(sign(cell) if cell else "" for cell in cells)]
+                for row in group
+                if any(cells := [row["cells"][column] for column in columns])
+            ]
+            if op in OPERATORS and rows:
+                text += f"\n## {name}: {op}\n\n{table(['Feature', *columns.values()], rows)}"
+    return text
+
+
+def faults_page(report: dict[str, Any], confirmed: set[int]) -> str:
+    summary, lists = [], ""
+    for column, target in enumerate(report["targets"]):
+        found = [n for n, each in enumerate(report["findings"]) if each["column"] == column]
+        kept: list[Finding] = [report["findings"][n] for n in found if n in confirmed]
+        counts = Counter(each["outcome"] for each in kept)
+        summary.append(
+            [title(target), f"{target['cases']:,}", f"{len(kept)} of {len(found)}"]
+            + [str(counts[outcome] or "") for outcome in FAULTS + LIMITS]
+        )
+        rows = [
+            [each["outcome"], plain(f"{each['op']}: {each['cause']}"), f"`{each['case']}`"]
+            for each in kept
+            if each["outcome"] in FAULTS
+        ]
+        if rows:
+            basis = "" if target["basis"] == "measured" else f" ({target['basis']})"
+            lists += f"\n## {title(target)}{basis}\n\n{table(['Outcome', 'Cause', 'Case'], rows)}"
+    return (
+        "# Faults\n\nEach was confirmed as the [method](../matrix.md) says. "
+        "`opdiff run 'CASE' -t TARGET` repeats one, and writes its script and bug report.\n\n"
+        + table(["Target", "Cases", "Findings confirmed", *FAULTS, *LIMITS], summary)
+        + lists
+    )
+
+
+def main() -> None:
+    runs = Path(sys.argv[1])
+    report = opdiff("report", str(runs), "-o", str(runs / "report.html"))
+    names = set()
+    for file in runs.glob("*/confirmed.json"):
+        (target,) = json.loads(file.with_name("results.json").read_bytes())["targets"]
+        names |= {(target["name"], each) for each in json.loads(file.read_bytes())}
+    confirmed = {
+        number
+        for number, each in enumerate(report["findings"])
+        if (report["targets"][each["column"]]["name"], each["id"]) in names
+    }
+    (FOLDER / "features.md").write_text(features_page(report, confirmed), encoding="utf-8")
+    (FOLDER / "faults.md").write_text(faults_page(report, confirmed), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
