@@ -44,6 +44,16 @@ void vary_lists(const Editor& editor) {
   }
 }
 
+void vary_rank(const Editor& editor) {
+  editor.edit(add_first_axis);
+  // Some devices take only images.
+  for (const size_t rank : {3, 4}) {
+    editor.edit([&](Stage& stage) {
+      while (stage.ints("shape").size() < rank) add_first_axis(stage);
+    });
+  }
+}
+
 void vary_sizes(const Editor& editor) {
   for_each_size(editor, [&](int64_t size, const auto& change) {
     const int64_t aligned = (size / 8 + 1) * 8;
@@ -71,7 +81,7 @@ std::vector<Spec> variations(const Spec& spec) {
     vary_sizes(editor);
     if (find_key(editor.stage().keys(), "time_major")) editor.set("time_major", 1);
     vary_activations(editor);
-    if (spec.stages.size() == 1 && editor.stage().has("shape")) editor.edit(add_first_axis);
+    if (spec.stages.size() == 1 && editor.stage().has("shape")) vary_rank(editor);
     vary_lists(editor);
     for (const Key& key : editor.stage().keys()) {
       if (key.kind != ValueKind::kWord || (!editor.stage().has(key.name) && key.name != "operator"))

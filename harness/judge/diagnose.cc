@@ -21,7 +21,8 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
   // An earlier case may have done the damage.
   const bool repeats = failed.outcome != Outcome::kCrash || same(lab.repeat_afresh(failed));
   if (hangs) lab.hurry();
-  Trials trail = repeats ? shrink(failed, lab, same) : Trials{&failed};
+  const auto simplify = failed.outcome == Outcome::kFallback ? shrink_rank_last : shrink;
+  Trials trail = repeats ? simplify(failed, lab, same) : Trials{&failed};
   if (kills && trail.size() > 1 && !same(lab.repeat_afresh(*trail.back()))) trail.resize(1);
   const Trial& shrunk = *trail.back();
   const Trials near = repeats ? neighbours_of(shrunk, lab, same, !hangs) : Trials{};

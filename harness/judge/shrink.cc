@@ -1,5 +1,6 @@
 #include "harness/judge/shrink.h"
 
+#include "fuzz/features.h"
 #include "fuzz/shrink/simplify.h"
 #include "fuzz/shrink/vary.h"
 #include "reference_ops/core/collections.h"
@@ -11,14 +12,33 @@ std::vector<Spec> simpler_than(const Trial& trial) {
   return trial.spec ? simplifications(*trial.spec, trial.built.shapes) : std::vector<Spec>{};
 }
 
-}  // namespace
+std::vector<Spec> simpler_at_its_rank(const Trial& trial) {
+  const auto rank = [](const Spec& spec) { return spec.stages[0].ints("shape").size(); };
+  std::vector<Spec> specs = simpler_than(trial);
+  std::erase_if(specs, [&](const Spec& spec) {
+    if (spec.stages.size() != trial.spec->stages.size()) return false;
+    // Nodes are placed before a later call can bring its longer axes.
+    const bool lengthens = spec.common != trial.spec->common && spec.stages != trial.spec->stages;
+    return lengthens || rank(spec) < rank(*trial.spec);
+  });
+  return specs;
+}
 
-Trials shrink(const Trial& start, Lab& lab, const SameCause& same_cause) {
+bool has_the_features_of(const Spec& spec, const Spec& other) {
+  Features wanted = features_in(other);
+  std::erase_if(wanted, [](const Feature& each) {
+    return is_one_of(each.key, {"scales", "sizes"});
+  });
+  return std::ranges::includes(features_in(spec), wanted);
+}
+
+Trials shrink_by(std::vector<Spec> (&simpler)(const Trial&), const Trial& start, Lab& lab,
+                 const SameCause& same_cause) {
   Trials trail{&start};
   std::set<std::string> tried{start.title};
   for (bool progress = true; progress && !lab.out_of_time();) {
     progress = false;
-    std::vector<Spec> candidates = simpler_than(*trail.back());
+    std::vector<Spec> candidates = simpler(*trail.back());
     // After a success the list is new, but the place in it is kept: what just failed to
     // simplify the case will most likely fail again, and can wait for the next pass.
     for (size_t i = 0; i < candidates.size();) {
@@ -26,13 +46,28 @@ Trials shrink(const Trial& start, Lab& lab, const SameCause& same_cause) {
       if (trial && tried.insert(trial->title).second && same_cause(*trial)) {
         if (trial->traits.ops != trail.back()->traits.ops) i = 0;
         trail.push_back(trial);
-        candidates = simpler_than(*trial);
+        candidates = simpler(*trial);
         progress = true;
       } else {
         ++i;
       }
     }
   }
+  return trail;
+}
+
+}  // namespace
+
+Trials shrink(const Trial& start, Lab& lab, const SameCause& same_cause) {
+  return shrink_by(simpler_than, start, lab, same_cause);
+}
+
+Trials shrink_rank_last(const Trial& start, Lab& lab, const SameCause& same_cause) {
+  Trials trail = shrink_by(simpler_at_its_rank, start, lab, same_cause);
+  const Trial& kept = *trail.back();
+  const Trials lower = shrink(kept, lab, same_cause);
+  if (kept.spec && has_the_features_of(*lower.back()->spec, *kept.spec))
+    trail.insert(trail.end(), lower.begin() + 1, lower.end());
   return trail;
 }
 

@@ -10,6 +10,10 @@ namespace opdiff {
 // Returns the trials on the way, from `start` to the simplest.
 Trials shrink(const Trial& start, Lab& lab, const SameCause& same_cause);
 
+// For fallbacks, which all look alike. Many a device takes only some ranks, so a lower rank is kept
+// only if it does not take the blame from a feature.
+Trials shrink_rank_last(const Trial& start, Lab& lab, const SameCause& same_cause);
+
 // The cases one step from a shrunk one, simpler or not.
 Trials neighbours_of(const Trial& shrunk, Lab& lab, const SameCause& same_cause,
                      bool with_variations);

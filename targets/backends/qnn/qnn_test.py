@@ -18,3 +18,11 @@ def test_default_activations_send_an_lstm_to_the_cpu_until_it_is_fixed(opdiff, r
     assert "activations" in finding["cause"]
     assert opdiff("fix", model, "-t", "qnn", "-o", "fixed.onnx").returncode == 0
     assert opdiff.json("check", "fixed.onnx", "-t", "qnn")["counts"] == {"pass": 1}
+
+
+def test_a_rank_that_falls_back_too_does_not_take_the_blame_from_an_attribute(opdiff):
+    image = "resize shape=1,1,4,4 sizes=1,1,2,2 mode=linear"
+    lines = ["resize shape=3 sizes=2", f"{image} antialias=1", f"{image} dynamic=1"]
+    causes = [each["cause"] for each in opdiff.json("run", *lines, "-t", "qnn")["findings"]]
+    named = [[word for word in ("rank", "antialias", "dynamic") if word in each] for each in causes]
+    assert sorted(named) == [["antialias"], ["dynamic"], ["rank"]]
