@@ -67,7 +67,7 @@ Features forms_of(const Spec& spec) {
   for (const char* key : {"type", "params", "quantization", "qdq"}) {
     if (spec.common.has(key)) forms.insert({family, key, spec.common.text(key)});
   }
-  for (const char* key : {"dynamic", "calls"}) {
+  for (const char* key : {"dynamic", "calls", "int32_bias"}) {
     if (spec.common.has(key)) forms.insert({family, key});
   }
   if (spec.stages.size() > 1) forms.insert({family, "graphs"});

@@ -145,7 +145,9 @@ BuiltCase build(const Spec& spec) {
   }
   if (const std::optional<ElementType> type = type_named(spec.common.text("qdq"))) {
     OPDIFF_REQUIRE(spec.type() == ElementType::kFloat32, "qdq needs float32 data");
-    built.test = quantised_form(built.test, *type);
+    built.test = quantised_form(built.test, *type, spec.common.has("int32_bias"));
+  } else {
+    OPDIFF_REQUIRE(!spec.common.has("int32_bias"), "int32_bias needs qdq=");
   }
   if (spec.common.has("qdq") || (calls > 1 && !built.test.graph.variables.empty()))
     built.expected = evaluate_calls(built.test.graph, built.test.calls);

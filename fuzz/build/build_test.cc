@@ -37,8 +37,20 @@ TEST(Build, ALineMeansTheSameTensorsForEver) {
       {"transpose shape=3,4 type=float8e5m2 opset=21 values=special", 0xb4a85109},
       {"slice shape=7,2 starts=-1 ends=0 axes=0 steps=-2 type=int16 values=count", 0xea94ee53},
       {"resize shape=3,5 scales=1.5,0.7 mode=cubic antialias=1 type=int8", 0xd211203f},
-      {"qdq shape=2,3 then resize sizes=4,4 mode=linear then concat values=grid", 0xb1801a52}};
+      {"qdq shape=2,3 then resize sizes=4,4 mode=linear then concat values=grid", 0xb1801a52},
+      {"lstm t=2 hidden=3 bias=1 h0=1 qdq=int8", 0xf43162ae},
+      {"gru t=2 hidden=3 bias=1 qdq=uint16 int32_bias=1", 0x220f3241}};
   for (const auto& [line, digest] : frozen) EXPECT_EQ(digest_of(line), digest) << line;
+}
+
+TEST(Build, AnInt32BiasChangesTheResultByAtMostAStep) {
+  const std::string line = "gru t=3 input=2 hidden=4 bias=1 qdq=uint16";
+  const BuiltCase floats = build(parse_line(line));
+  const BuiltCase integers = build(parse_line(line + " int32_bias=1"));
+  EXPECT_EQ(integers.test.graph.nodes.size(), floats.test.graph.nodes.size() + 1);
+  EXPECT_THAT(integers.expected[0][0].reals(),
+              ::testing::Pointwise(::testing::DoubleNear(0x1p-14), floats.expected[0][0].reals()));
+  EXPECT_FALSE(build_if_valid(parse_line("gru bias=1 int32_bias=1")));
 }
 
 TEST(Build, ABranchLeavesItsInputToTheNextStage) {

@@ -6,8 +6,9 @@ namespace opdiff {
 
 // An ONNX case as a quantiser would write it for an NPU: each float32 operand and result goes
 // through Quantize and Dequantize nodes of this type, with ranges from the reference's own values.
-// Biases stay float. Inputs move to the nearest value that the type can hold.
-Case quantised_form(const Case& test, ElementType type);
+// Inputs move to the nearest value that the type can hold. Constant biases stay float or become
+// int32, and an NPU may choose its kernel by that.
+Case quantised_form(const Case& test, ElementType type, bool int32_bias = false);
 
 bool has_quantise_nodes(const Graph& graph);
 

@@ -138,6 +138,7 @@ std::span<const Key> common_keys() {
                     {"realistic", "symmetric", "powers", "tight", "wide", "lopsided"})),
       {"io", kWord, kForm, {"float32"}, {}, "the type of inputs and outputs"},
       labelled("the quantised type", word("qdq", kForm, {"int8", "uint8", "int16", "uint16"})),
+      flag("int32_bias", kForm, "an int32 bias"),
       {"seed", kInt, kForm, {}, "0"},
       word("v", kForm, {"1"}),
   };

@@ -19,6 +19,9 @@ Spec fitted(Spec spec, const TargetName& target, int64_t number) {
   if (!type) return spec;
   spec.common.set("qdq", fmt::format("{}{}", number % 4 < 2 ? "" : "u", name_of(*type)));
   if (*type == ElementType::kInt16) spec.common.set("opset", 21);
+  const auto has_bias = [](const Stage& stage) { return stage.has("bias"); };
+  if (number % 16 < 8 && std::ranges::any_of(spec.stages, has_bias))
+    spec.common.set("int32_bias", 1);
   return spec;
 }
 

@@ -20,6 +20,12 @@ def test_default_activations_send_an_lstm_to_the_cpu_until_it_is_fixed(opdiff, r
     assert opdiff.json("check", "fixed.onnx", "-t", "qnn")["counts"] == {"pass": 1}
 
 
+def test_an_int32_bias_reaches_the_quantised_gru_kernel(opdiff):
+    line = "gru t=4 input=3 hidden=5 bias=1 qdq=uint16"
+    run = opdiff.json("run", line, f"{line} int32_bias=1", "-t", "qnn:precision=int16")
+    assert [each["outcome"] for each in run["results"]] == ["pass", "mismatch"]
+
+
 def test_a_rank_that_falls_back_too_does_not_take_the_blame_from_an_attribute(opdiff):
     image = "resize shape=1,1,4,4 sizes=1,1,2,2 mode=linear"
     lines = ["resize shape=3 sizes=2", f"{image} antialias=1", f"{image} dynamic=1"]
