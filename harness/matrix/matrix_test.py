@@ -74,7 +74,7 @@ def test_a_baseline_fails_only_on_new_findings_and_diff_tells_them_apart(opdiff)
 
 
 def test_a_baseline_knows_a_refusal_by_its_case_and_not_its_id(opdiff):
-    refused = ["resize shape=1,1,1,1,1,2 sizes=1,1,1,1,1,3", "-t", "rules:snpe"]
+    refused = ["resize shape=2 sizes=3", "-t", "rules:snpe"]
     assert opdiff.json("run", *refused)["counts"] == {"refused": 1}
     opdiff("report", "opdiff-out", "-o", "known.toml")
     baseline = opdiff.folder / "known.toml"
