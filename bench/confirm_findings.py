@@ -1,7 +1,7 @@
 """Checks each finding in a results.json twice, and writes what holds to confirmed.json beside it.
 
-Its script must show the fault with the backend's package alone. And another implementation, which
-shares no code with the reference, must pass the same case: then it is the backend that is wrong.
+Its script must show the fault with the backend's package alone. And a witness, which shares no
+code with the reference, should pass the same case: then it is the backend that is wrong.
 """
 
 import json
@@ -10,7 +10,6 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -72,21 +71,19 @@ def main() -> int:
     targets = {finding["target"] for finding in findings}
     pythons = {target: opdiff("targets", "install", target)["python"] for target in targets}
     vouched = vouched_for(findings)
-    confirmed = []
+    confirmed = {}
     for finding in findings:
-        shows, passes = (
-            script_shows(finding, pythons[finding["target"]]),
-            finding["path"] in vouched,
-        )
-        if shows and passes:
-            confirmed.append(finding)
-        else:
+        shows = script_shows(finding, pythons[finding["target"]])
+        passes = finding["path"] in vouched
+        if shows:
+            confirmed[finding["id"]] = {"has_witness": passes}
+        if not (shows and passes):
             print(f"script shows it: {shows}; a witness passes: {passes}; {finding['path']}")
             print(f"    {finding['outcome']}: {finding['cause']}\n    {finding['case']}")
-    results.with_name("confirmed.json").write_text(json.dumps([each["id"] for each in confirmed]))
-    counts = Counter(finding["outcome"] for finding in confirmed)
-    print(f"{len(confirmed)} of {len(findings)} confirmed: {dict(counts)}")
-    return 0 if len(confirmed) == len(findings) else 1
+    results.with_name("confirmed.json").write_text(json.dumps(confirmed))
+    twice = sum(each["has_witness"] for each in confirmed.values())
+    print(f"{len(confirmed)} of {len(findings)} confirmed, {twice} with a witness")
+    return 0 if twice == len(findings) else 1
 
 
 if __name__ == "__main__":

@@ -40,14 +40,15 @@ def title(target: dict[str, Any]) -> str:
     return f"`{target['name']}` {plain(target['backend_version'])}"
 
 
-def features_page(report: dict[str, Any], confirmed: set[int]) -> str:
+def features_page(report: dict[str, Any]) -> str:
     def sign(cell: dict[str, Any]) -> str:
-        doubt = "?" if "findings" in cell and confirmed.isdisjoint(cell["findings"]) else ""
+        findings = [report["findings"][number] for number in cell.get("findings", [])]
+        doubt = "?" if findings and not any(each["confirmed"] for each in findings) else ""
         return SIGNS[cell["state"]] + doubt + ("✓" if cell.get("passes") else "")
 
     legend = ", ".join(f"{mark} {state}" for state, mark in SIGNS.items())
     text = (
-        "# Features by target\n\nThe [method](../matrix.md) has the versions. "
+        "# Features by target\n\nSee the [method](../matrix.md) and the [versions](faults.md). "
         f"Signs: {legend}. A ✓ after a sign means that other cases with the feature passed, "
         "and a ? that its finding was not confirmed.\n"
     )
@@ -68,26 +69,28 @@ def features_page(report: dict[str, Any], confirmed: set[int]) -> str:
     return text
 
 
-def faults_page(report: dict[str, Any], confirmed: set[int]) -> str:
+def fault_row(finding: Finding) -> list[str]:
+    mark = "" if finding["confirmed"]["has_witness"] else " †"
+    cause = plain(f"{finding['op']}: {finding['cause']}")
+    return [finding["outcome"] + mark, cause, f"`{finding['case']}`"]
+
+
+def faults_page(report: dict[str, Any]) -> str:
     summary, lists = [], ""
     for column, target in enumerate(report["targets"]):
-        found = [n for n, each in enumerate(report["findings"]) if each["column"] == column]
-        kept: list[Finding] = [report["findings"][n] for n in found if n in confirmed]
+        found = [each for each in report["findings"] if each["column"] == column]
+        kept = [each for each in found if each["confirmed"]]
         counts = Counter(each["outcome"] for each in kept)
         summary.append(
             [title(target), f"{target['cases']:,}", f"{len(kept)} of {len(found)}"]
             + [str(counts[outcome] or "") for outcome in FAULTS + LIMITS]
         )
-        rows = [
-            [each["outcome"], plain(f"{each['op']}: {each['cause']}"), f"`{each['case']}`"]
-            for each in kept
-            if each["outcome"] in FAULTS
-        ]
+        rows = [fault_row(each) for each in kept if each["outcome"] in FAULTS]
         if rows:
             basis = "" if target["basis"] == "measured" else f" ({target['basis']})"
             lists += f"\n## {title(target)}{basis}\n\n{table(['Outcome', 'Cause', 'Case'], rows)}"
     return (
-        "# Faults\n\nEach was confirmed as the [method](../matrix.md) says. "
+        "# Faults\n\nEach was [confirmed](../matrix.md) by its script; a † has no witness. "
         "`opdiff run 'CASE' -t TARGET` repeats one, and writes its script and bug report.\n\n"
         + table(["Target", "Cases", "Findings confirmed", *FAULTS, *LIMITS], summary)
         + lists
@@ -97,17 +100,14 @@ def faults_page(report: dict[str, Any], confirmed: set[int]) -> str:
 def main() -> None:
     runs = Path(sys.argv[1])
     report = opdiff("report", str(runs), "-o", str(runs / "report.html"))
-    names = set()
+    confirmed = {}
     for file in runs.glob("*/confirmed.json"):
         (target,) = json.loads(file.with_name("results.json").read_bytes())["targets"]
-        names |= {(target["name"], each) for each in json.loads(file.read_bytes())}
-    confirmed = {
-        number
-        for number, each in enumerate(report["findings"])
-        if (report["targets"][each["column"]]["name"], each["id"]) in names
-    }
-    (FOLDER / "features.md").write_text(features_page(report, confirmed), encoding="utf-8")
-    (FOLDER / "faults.md").write_text(faults_page(report, confirmed), encoding="utf-8")
+        confirmed[target["name"]] = json.loads(file.read_bytes())
+    for each in report["findings"]:
+        each["confirmed"] = confirmed[report["targets"][each["column"]]["name"]].get(each["id"])
+    (FOLDER / "features.md").write_text(features_page(report), encoding="utf-8")
+    (FOLDER / "faults.md").write_text(faults_page(report), encoding="utf-8")
 
 
 if __name__ == "__main__":

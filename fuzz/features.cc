@@ -82,4 +82,20 @@ Features forms_of(const Spec& spec) {
   return forms;
 }
 
+std::optional<Format> sole_format_of(const Feature& form) {
+  const bool is_integer_layer = form.key == "type" && is_recurrent(form.family) &&
+                                form.value.find("int") != std::string::npos;
+  if (is_integer_layer || is_one_of(form.key, {"quantization", "form"}) ||
+      is_one_of(form.text(), {"mode=bilinear", "mode=nearest"}))
+    return Format::kTflite;
+  const bool is_onnx_type =
+      form.key == "type" &&
+      !is_one_of(form.value, {"int8", "uint8", "int16", "int32", "int64", "bool"});
+  if (is_onnx_type || form.family == "rnn" ||
+      is_one_of(form.text(), {"params=frozen", "params=node"}) ||
+      is_one_of(form.key, {"qdq", "int32_bias", "roi_type", "upsample"}))
+    return Format::kOnnx;
+  return std::nullopt;
+}
+
 }  // namespace opdiff

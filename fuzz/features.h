@@ -24,6 +24,8 @@ Features all_features(const Strings& families, Format format = Format::kOnnx);
 Features features_of(const Stage& stage);
 // How the model is written: its type, its parameters, the graph around the operator.
 Features forms_of(const Spec& spec);
+// Of a form that the other format lacks.
+std::optional<Format> sole_format_of(const Feature& form);
 // Those of every stage, with its forms.
 Features features_in(const Spec& spec);
 

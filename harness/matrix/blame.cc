@@ -22,7 +22,14 @@ bool mentions(const std::string& text, const Feature& feature, const Spec& spec)
 
 Features causes_among(const Spec& shrunk, const std::string& headline,
                       const std::string& conditions, const Features& passed) {
-  const Features needed = needed_by(shrunk);
+  Features needed = needed_by(shrunk);
+  // Default activations matter only to a backend that fails whenever they are written out.
+  if (needed.empty()) {
+    needed = features_in(shrunk);
+    std::erase_if(needed, [&](const Feature& each) {
+      return each.key != "activations" || !mentions(conditions, each, shrunk);
+    });
+  }
   const auto those = [&](const auto& test) {
     Features chosen;
     std::ranges::copy_if(needed, std::inserter(chosen, chosen.end()), test);
@@ -31,7 +38,8 @@ Features causes_among(const Spec& shrunk, const std::string& headline,
   Features named = those([&](const Feature& each) { return mentions(headline, each, shrunk); });
   if (!named.empty()) return named;
   // A fault of size shrinks to a case that may keep a feature by chance.
-  const bool needs_nothing_else = conditions.find(" and ") == std::string::npos;
+  const bool needs_nothing_else =
+      conditions.empty() ? needed.size() == 1 : conditions.find(" and ") == std::string::npos;
   Features never_right = those([&](const Feature& each) {
     return !passed.contains(each) && (conditions.empty() || mentions(conditions, each, shrunk));
   });
@@ -66,10 +74,13 @@ Features blamed_rows(const Column& column, size_t card) {
   // in another operator that has the fault.
   for (const auto& entry : column.results.sightings[card].features) {
     const Feature& met = entry.first;
+    // A wrong function gives wrong values, whichever others are in the list with it.
+    const bool is_bystander = met.key == "activations" && !finding.contains("stage");
     const auto stands_for_it = [&](const Feature& row) {
       return row.key == met.key &&
              (row.family == met.family
-                  ? !passed.contains(met) && !is_one_of(met.value, {"Sigmoid", "Tanh"})
+                  ? !passed.contains(met) && !is_bystander &&
+                        !is_one_of(met.value, {"Sigmoid", "Tanh"})
                   : row.value == met.value && contains(finding.at("ops"), met.family));
     };
     if (std::ranges::any_of(rows, stands_for_it)) rows.insert(met);

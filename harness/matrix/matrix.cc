@@ -54,7 +54,7 @@ class Cells {
     const bool is_right =
         is_feature(row) ? column_.results.coverage.passed.contains(row) : passes > 0;
     if (!blamed_.contains(row)) {
-      if (!is_right && foreign_.contains(row) && !own_.contains(row)) return {};
+      if (!is_right && is_foreign(row)) return {};
       const bool only_accepts = column_.results.counts().of(Outcome::kAccepted) > 0;
       return {{"state", !is_right      ? "untested"
                         : only_accepts ? "accepted"
@@ -81,6 +81,12 @@ class Cells {
 
   static bool is_feature(const Feature& row) {
     return row.key != kPlainRow && row.key != kOtherRow;
+  }
+
+  [[nodiscard]] bool is_foreign(const Feature& row) const {
+    if (const std::optional<Format> only = sole_format_of(row))
+      return !is_one_of(column_.about.at("format").get<std::string>(), {"", name_of(*only)});
+    return foreign_.contains(row) && !own_.contains(row);
   }
 
   [[nodiscard]] int64_t passes_of(const Feature& row) const {

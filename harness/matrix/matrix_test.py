@@ -34,6 +34,32 @@ def test_shards_merge_as_one_run_and_only_the_cause_is_blamed(opdiff):
         assert matrix["findings"][0]["picture"]
 
 
+def test_a_form_of_the_other_format_is_not_called_untested(opdiff):
+    opdiff("test", "-t", "rules:snpe", "-t", "rules:vx", *CAMPAIGN)
+    matrix = opdiff.json("report", "opdiff-out", "-o", "m.md")
+    absent = {row["feature"]: [cell is None for cell in row["cells"]] for row in matrix["rows"]}
+    assert (absent["type=int8"], absent["type=float16"]) == ([True, False], [False, True])
+
+
+def test_default_activations_are_blamed_where_writing_them_out_is_refused(opdiff):
+    (opdiff.folder / "rules.toml").write_text(
+        'name = "mine"\nformats = ["onnx"]\n[[rule]]\nwhen = "attribute = activations"\n'
+        'outcome = "refused"\nsays = "no"\nsource = "this test"\n'
+    )
+    opdiff("test", "-t", "rules:file=rules.toml", *CAMPAIGN)
+    matrix = cells(opdiff.json("report", "opdiff-out", "-o", "m.md"))
+    refused = {row for (_, row), cell in matrix.items() if cell["state"] == "refused"}
+    assert {"activations=Sigmoid", "activations=Tanh"} < refused
+    assert all(row.startswith("activations=") for row in refused)
+
+
+def test_one_wrong_activation_does_not_blame_the_others_in_its_list(opdiff):
+    opdiff("test", "-t", "onnxruntime", "--op", "gru", "--cases", 400)
+    matrix = cells(opdiff.json("report", "opdiff-out", "-o", "m.md"))
+    wrong = [row for (_, row), cell in matrix.items() if cell["state"] == "silently wrong"]
+    assert [row for row in wrong if "activation" in row] == ["activations=ThresholdedRelu()"]
+
+
 def test_a_backends_text_stays_text_in_every_format(opdiff):
     target = opdiff.backend(f"raise ValueError({MARKUP!r})")
     opdiff("test", "-t", target, "--op", "gru", "--cases", 2)
