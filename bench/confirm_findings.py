@@ -76,7 +76,7 @@ def main() -> int:
         shows = script_shows(finding, pythons[finding["target"]])
         passes = finding["path"] in vouched
         if shows:
-            confirmed[finding["id"]] = {"has_witness": passes}
+            confirmed[finding["case"]] = {"has_witness": passes}
         if not (shows and passes):
             print(f"script shows it: {shows}; a witness passes: {passes}; {finding['path']}")
             print(f"    {finding['outcome']}: {finding['cause']}\n    {finding['case']}")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import sys
 from collections import Counter
 from itertools import groupby
@@ -26,6 +27,7 @@ SIGNS = {
     "untested": "·",
 }
 OPERATORS = ["lstm", "gru", "rnn", "slice", "transpose", "resize"]
+PICTURED = ["onnxruntime", "openvino-f32", "opencv", "qnn", "timvx"]
 
 
 def plain(text: str) -> str:
@@ -59,10 +61,11 @@ def features_page(report: dict[str, Any]) -> str:
             if target["format"] == model_format
         }
         for op, group in groupby(report["rows"], lambda row: row["op"]):
+            cells = {row["feature"]: [row["cells"][column] for column in columns] for row in group}
             rows = [
-                [plain(row["feature"]), *(sign(cell) if cell else "" for cell in cells)]
-                for row in group
-                if any(cells := [row["cells"][column] for column in columns])
+                [plain(feature), *(sign(cell) if cell else "" for cell in own)]
+                for feature, own in cells.items()
+                if any(cell and cell["state"] != "untested" for cell in own)
             ]
             if op in OPERATORS and rows:
                 text += f"\n## {name}: {op}\n\n{table(['Feature', *columns.values()], rows)}"
@@ -97,6 +100,14 @@ def faults_page(report: dict[str, Any]) -> str:
     )
 
 
+def take_picture(runs: Path) -> None:
+    page = runs.resolve() / "pictured.html"
+    opdiff("report", *(str(runs / name) for name in PICTURED), "-o", str(page))
+    browser = ["chromium", "--headless", "--no-sandbox", "--hide-scrollbars"]
+    view = ["--window-size=1400,518", f"{page.as_uri()}#state=silently+wrong"]
+    subprocess.run([*browser, f"--screenshot={FOLDER}/matrix.png", *view], check=True)
+
+
 def main() -> None:
     runs = Path(sys.argv[1])
     report = opdiff("report", str(runs), "-o", str(runs / "report.html"))
@@ -105,9 +116,10 @@ def main() -> None:
         (target,) = json.loads(file.with_name("results.json").read_bytes())["targets"]
         confirmed[target["name"]] = json.loads(file.read_bytes())
     for each in report["findings"]:
-        each["confirmed"] = confirmed[report["targets"][each["column"]]["name"]].get(each["id"])
+        each["confirmed"] = confirmed[report["targets"][each["column"]]["name"]].get(each["case"])
     (FOLDER / "features.md").write_text(features_page(report), encoding="utf-8")
     (FOLDER / "faults.md").write_text(faults_page(report), encoding="utf-8")
+    take_picture(runs)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ bool mentions(const std::string& text, const Feature& feature, const Spec& spec)
     if (const Key* key = find_key(keys, feature.key)) names.emplace_back(key->title());
   }
   if (feature.key == "graphs") names = {"graph pattern"};
+  if (feature.value.ends_with("()"))
+    names.push_back(feature.value.substr(0, feature.value.size() - 2) + "'s");
   return std::ranges::any_of(names, [&](const std::string& name) {
     return (" " + lower_case(text) + " ").find(" " + lower_case(name) + " ") != std::string::npos;
   });
@@ -74,8 +76,12 @@ Features blamed_rows(const Column& column, size_t card) {
   // in another operator that has the fault.
   for (const auto& entry : column.results.sightings[card].features) {
     const Feature& met = entry.first;
-    // A wrong function gives wrong values, whichever others are in the list with it.
-    const bool is_bystander = met.key == "activations" && !finding.contains("stage");
+    // Wrong values are blamed on another choice only if the cause takes it in. And a list holds
+    // innocent functions beside a wrong one.
+    const bool is_taken_in = !finding.value("named", "").empty() ||
+                             finding.value("cause", "").find(met.value) != std::string::npos;
+    const bool is_bystander =
+        !finding.contains("stage") && (met.key == "activations" || !is_taken_in);
     const auto stands_for_it = [&](const Feature& row) {
       return row.key == met.key &&
              (row.family == met.family

@@ -54,10 +54,10 @@ def test_default_activations_are_blamed_where_writing_them_out_is_refused(opdiff
 
 
 def test_one_wrong_activation_does_not_blame_the_others_in_its_list(opdiff):
-    opdiff("test", "-t", "onnxruntime", "--op", "gru", "--cases", 400)
+    opdiff("test", "-t", "onnxruntime", "--op", "lstm,gru", "--cases", 1200)
     matrix = cells(opdiff.json("report", "opdiff-out", "-o", "m.md"))
     wrong = [row for (_, row), cell in matrix.items() if cell["state"] == "silently wrong"]
-    assert [row for row in wrong if "activation" in row] == ["activations=ThresholdedRelu()"]
+    assert [row for row in wrong if "activation" in row] == ["activations=ThresholdedRelu()"] * 2
 
 
 def test_a_backends_text_stays_text_in_every_format(opdiff):

@@ -126,6 +126,9 @@ function start() {
   });
   new Set(data.rows.map((row) => row.op)).forEach((op) => offer("#op", op));
   Object.keys(STATES).forEach((state) => offer("#state", state));
+  // A link may choose the view, as in report.html#op=lstm&state=refused.
+  const asked = new URLSearchParams(location.hash.slice(1));
+  for (const filter of one("#filters").elements) filter.value = asked.get(filter.id) ?? filter.value;
   one("#filters").addEventListener("input", draw);
   one("#filters").addEventListener("submit", (event) => event.preventDefault());
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);

@@ -73,3 +73,9 @@ def test_the_page_works_by_keyboard_in_both_themes_and_shows_text_as_text(page):
     assert MARKUP in details.inner_text()
     assert page.locator("img").count() == 0
     assert page.locator("#history svg circle").count() == 2
+
+
+def test_a_link_chooses_the_filters(page):
+    linked = page.context.new_page()
+    linked.goto(page.url + "#op=lstm&state=silently+wrong")
+    assert linked.locator("#matrix tbody th").all_inner_texts() == ["lstm input_forget=1"]
