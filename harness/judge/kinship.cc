@@ -30,6 +30,10 @@ bool have_related_triggers(const Finding& known, const Finding& fresh) {
   const Trigger& more = fresh.triggers.front();
   const std::set<std::string> features = needed_features(more.shrunk());
   return std::ranges::any_of(known.triggers, [&](const Trigger& trigger) {
+    // A symbolic shape may just bring out a wrong value, but for a device it is a limit of its own.
+    if (known.outcome == Outcome::kFallback &&
+        trigger.shrunk().common.has("dynamic") != more.shrunk().common.has("dynamic"))
+      return false;
     const bool is_about_support =
         known.outcome == Outcome::kRefused ||
         (known.outcome == Outcome::kCrash && known.trial.execution.placement.leaves_any());

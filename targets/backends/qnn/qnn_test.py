@@ -30,5 +30,6 @@ def test_a_rank_that_falls_back_too_does_not_take_the_blame_from_an_attribute(op
     image = "resize shape=1,1,4,4 sizes=1,1,2,2 mode=linear"
     lines = ["resize shape=3 sizes=2", f"{image} antialias=1", f"{image} dynamic=1"]
     causes = [each["cause"] for each in opdiff.json("run", *lines, "-t", "qnn")["findings"]]
-    named = [[word for word in ("rank", "antialias", "dynamic") if word in each] for each in causes]
-    assert sorted(named) == [["antialias"], ["dynamic"], ["rank"]]
+    words = "antialias", "rank", "symbolic"
+    named = [[word for word in words if word in each] for each in causes]
+    assert sorted(named) == [[word] for word in words]

@@ -85,9 +85,9 @@ Constant quantised(const Tensor& floats, const Encoding& encoding) {
     using Limits = std::numeric_limits<decltype(element)>;
     for (const float real : elements<float>(floats.data)) {
       require(!std::isnan(real), "quantising NaN");
-      steps.push_back(
-          std::clamp<double>(std::nearbyint(real / encoding.scale) + encoding.zero_point,
-                             Limits::lowest(), Limits::max()));
+      steps.push_back(std::clamp<double>(
+          std::nearbyint(real / encoding.scale) + encoding.zero_point,
+          static_cast<double>(Limits::lowest()), static_cast<double>(Limits::max())));
     }
   });
   return {encoding, floats.shape, encoded(steps, floats.shape, {encoding.type}).data};
