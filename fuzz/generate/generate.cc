@@ -85,20 +85,33 @@ bool is_plain_case_with(const Feature& feature, const Spec& spec) {
          (feature.key.starts_with("activation") || !stage.has("activations"));
 }
 
+// NPUs resize only images, and have other kernels for interpolating than for the nearest pixel.
+bool suits_an_npu(const Feature& feature, const Spec& spec) {
+  const Stage& stage = spec.stages[0];
+  if (stage.op != "resize") return true;
+  const bool should_interpolate =
+      feature.key == "coordinate_transformation_mode" && feature.value != "tf_half_pixel_for_nn";
+  return stage.ints("shape").size() == 4 &&
+         (feature.key == "antialias" || stage.text("antialias") != "1") &&
+         (!should_interpolate || stage.text("mode") == "linear");
+}
+
 bool has_effect(const Feature& feature, const Spec& spec) {
   const std::optional<Spec> plainer = without_key(spec, 0, feature.key);
   const std::optional<BuiltCase> without = plainer ? build_if_valid(*plainer) : std::nullopt;
   return !without || without->expected != build(spec).expected;
 }
 
-Spec case_with(const Feature& feature, uint64_t seed, uint64_t index, Format format) {
+Spec case_with(const Feature& feature, uint64_t seed, uint64_t index, Format format,
+               bool for_npus) {
   Draw draw(rc::Random(rc::Random::Key{seed, index, 1, 0}));
   Spec spec;
   do {
     spec = format == Format::kOnnx ? draw_single(draw, feature.family)
                                    : draw_tflite_single(draw, feature.family);
     spec.common.set("seed", draw.below(1000));
-  } while (!is_plain_case_with(feature, spec) || !has_effect(feature, spec));
+  } while (!is_plain_case_with(feature, spec) || (for_npus && !suits_an_npu(feature, spec)) ||
+           !has_effect(feature, spec));
   return spec;
 }
 
@@ -116,7 +129,7 @@ std::optional<Spec> tour_case(uint64_t seed, uint64_t index, const Strings& fami
     return draw_idle_transpose(draw);
   }
   return case_with(*std::next(all.begin(), static_cast<int64_t>(index * kTourStride % all.size())),
-                   seed, index, format);
+                   seed, index, format, index >= all.size());
 }
 
 bool has_wanted_type(const Spec& spec, const Scope& scope) {
