@@ -104,7 +104,7 @@ def take_picture(runs: Path) -> None:
     page = runs.resolve() / "pictured.html"
     opdiff("report", *(str(runs / name) for name in PICTURED), "-o", str(page))
     browser = ["chromium", "--headless", "--no-sandbox", "--hide-scrollbars"]
-    view = ["--window-size=1400,518", f"{page.as_uri()}#state=silently+wrong"]
+    view = ["--window-size=1400,498", f"{page.as_uri()}#state=silently+wrong"]
     subprocess.run([*browser, f"--screenshot={FOLDER}/matrix.png", *view], check=True)
 
 
