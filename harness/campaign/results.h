@@ -66,7 +66,7 @@ struct Results {
   int64_t undiagnosed = 0;  // failed cases that no finding accounts for
 
   std::map<std::string, std::string> gone;  // by id: the baseline's findings that did not show
-  std::vector<Trial> known_failures;  // the baseline's cases that still fail, undiagnosed
+  std::vector<Trial> known_failures;        // the baseline's cases that still fail, undiagnosed
   std::vector<CaseRecord> unsaved;
   Ints gaps;  // of a resumed campaign: the cases before its last that were not counted
 

@@ -18,6 +18,7 @@ def python_of(opdiff, target):
     return opdiff.json("targets", "install", target)["python"]
 
 
+@pytest.mark.long
 def test_a_campaign_finds_onnx_runtime_s_faults_and_each_script_confirms_one(opdiff):
     run = opdiff.json("test", "-t", "onnxruntime", "--cases", 12000)
     causes = "\n".join(finding["cause"] for finding in run["findings"])

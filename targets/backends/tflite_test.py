@@ -55,6 +55,7 @@ def causes(report, outcome):
 
 
 @pytest.mark.parametrize("profile", RUNTIMES)
+@pytest.mark.long
 def test_a_runtime_is_told_by_its_bits(opdiff, profile):
     report = opdiff.json("test", "-t", RUNTIMES[profile], *INTEGERS, "--cases", 2500)
     profiles = report["targets"][0]["profiles"]
@@ -114,6 +115,7 @@ def test_xnnpack_gets_no_pass_for_what_it_leaves(opdiff):
         ("keras_gru_unrolled_int8", {"state_in": (3, 1, 16), "x": (1, 4, 6)}),
     ],
 )
+@pytest.mark.long
 def test_eval_equals_each_runtime_on_real_models(opdiff, real_models, model, shapes):
     path = real_models / f"{model}.tflite"
     random = np.random.default_rng(0)
