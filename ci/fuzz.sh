@@ -16,9 +16,15 @@ compile "$fuzzers" fuzzers
 if (($#)); then length=(-max_total_time="$1"); else length=(-seed=1 -runs=1500); fi
 names=("${@:2}")
 ((${#names[@]})) || names=(case_line fast_path message model)
+fuzz() {
+  local log=$fuzzers/$1.log
+  "$fuzzers/fuzz/$1_fuzzer" "${length[@]}" -timeout=60 -max_len=4000 \
+    -artifact_prefix="$fuzzers/$1-" "$fuzzers/corpus/$1" >"$log" 2>&1 || { tail -n 60 "$log"; return 1; }
+  echo "$1: $(tail -n 1 "$log")"
+}
+runs=()
 for name in "${names[@]}"; do
-  log=$fuzzers/$name.log
-  "$fuzzers/fuzz/${name}_fuzzer" "${length[@]}" -timeout=60 -max_len=4000 \
-    -artifact_prefix="$fuzzers/$name-" "$fuzzers/corpus/$name" >"$log" 2>&1 || { tail -n 60 "$log"; exit 1; }
-  echo "$name: $(tail -n 1 "$log")"
+  # The short passes share the cores. A timed one gets its own.
+  if (($#)); then fuzz "$name"; else fuzz "$name" & runs+=($!); fi
 done
+for run in "${runs[@]}"; do wait "$run"; done

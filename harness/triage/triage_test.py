@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnx.parser
 import onnxruntime
+import pytest
 from onnx import numpy_helper
 
 HEAD = '<ir_version: 9, opset_import: ["" : 17, "mine" : 1]>\n'
@@ -87,6 +88,7 @@ def test_each_refusal_is_reduced_and_shared_without_names_or_weights(opdiff):
     assert (failed["status"], failed["path"], len(failed["left"])) == (1, None, 1)
 
 
+@pytest.mark.long
 def test_a_fault_of_fusion_in_a_real_release(opdiff):
     save(
         opdiff,
