@@ -3,8 +3,6 @@
 source "$(dirname "$0")/setup.sh"
 
 install_packages git clang-format clang-tidy
-configure "$build"
-compile "$build" opdiff # for the generated headers
 install_python_tools
 cd "$root"
 
@@ -13,9 +11,13 @@ sources '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
 "$venv/bin/ruff" check
 "$venv/bin/ruff" format --check
 sources '*.py' ':!*_test.py' ':!*conftest.py' | xargs -0 "$venv/bin/mypy"
+# clang-tidy cannot read g++'s precompiled headers, so it gets the commands without them.
+commands=$build/lint
+configure "$commands" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+compile "$commands" generated/schema_generated.h generated/wire_generated.h
 # The build's own units hold a folder each, which spares parsing the same headers many times.
 {
-  "$venv/bin/python" -c 'import json, sys; print(*(unit["file"] for unit in json.load(sys.stdin)), sep="\0", end="\0")' <"$build/compile_commands.json"
+  "$venv/bin/python" -c 'import json, sys; print(*(unit["file"] for unit in json.load(sys.stdin)), sep="\0", end="\0")' <"$commands/compile_commands.json"
   sources '*_fuzzer.cc'
-} | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --config-file .clang-tidy --quiet \
+} | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$commands" --config-file .clang-tidy --quiet \
   --extra-arg=-I"$root/library/include" --extra-arg=-I"$root" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'

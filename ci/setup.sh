@@ -6,6 +6,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 venv=$build/venv
 
+# These let ccache store precompiled headers, and share its results between checkouts.
+export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_BASEDIR=$root
+
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
 install_packages() {

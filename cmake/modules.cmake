@@ -11,12 +11,14 @@ if(OPDIFF_FUZZERS)
   target_link_options(opdiff_options INTERFACE -fsanitize=address,undefined)
 endif()
 
-
+# Nearly every file includes these, and parsing them took a third of the time of a build.
+set(OPDIFF_COMMON_HEADERS <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map>
+  <memory> <optional> <set> <span> <string> <variant> <vector> <fmt/core.h>)
 
 # Makes the library opdiff_NAME from the sources below the current folder, and a test program from
 # its *_test.cc files. Each *_fuzzer.cc, *_simd.cc, main.cc and backend's source is built apart.
 function(opdiff_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "PUBLIC;PRIVATE;TEST")
+  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "PUBLIC;PRIVATE;TEST;PRECOMPILE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cc$")
@@ -25,6 +27,7 @@ function(opdiff_module name)
   add_library(opdiff_${name} STATIC ${sources})
   opdiff_group_by_folder(opdiff_${name} ${sources})
   target_link_libraries(opdiff_${name} PUBLIC opdiff_options ${module_PUBLIC} PRIVATE ${module_PRIVATE})
+  target_precompile_headers(opdiff_${name} PRIVATE ${OPDIFF_COMMON_HEADERS} ${module_PRECOMPILE})
   if(OPDIFF_TESTS AND tests)
     add_executable(${name}_test ${tests})
     set_target_properties(${name}_test PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -3,7 +3,8 @@ opdiff_embed(report_files.inc ${report_files})
 opdiff_module(harness
   PUBLIC opdiff_bench opdiff_golden
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads
-          tomlplusplus::tomlplusplus)
+          tomlplusplus::tomlplusplus
+  PRECOMPILE <nlohmann/json.hpp>)
 target_compile_definitions(opdiff_harness PUBLIC OPDIFF_VERSION="${PROJECT_VERSION}")
 
 add_executable(opdiff cli/main.cc)

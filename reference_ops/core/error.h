@@ -14,9 +14,12 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Not inline, so that formatting and throwing are compiled once and not at every check.
+[[noreturn]] void throw_error(fmt::string_view message, fmt::format_args args);
+
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
-  throw Error(fmt::format(message, std::forward<Args>(args)...));
+  throw_error(message, fmt::make_format_args(args...));
 }
 
 // Runs `action`, and puts `where` in front of the message of any Error from it.
