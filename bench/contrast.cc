@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include "reference_ops/core/collections.h"
@@ -31,35 +32,45 @@ std::vector<Estimate> levels_of(Runs runs, Metric metric) {
   return levels;
 }
 
-// The processes of one run share the machine's mood, so their spread is not enough. Several runs
-// show how far that drifts; with fewer, the assumed drift is added.
+// The processes of one run share the machine's mood, so their spread is not enough. The assumed
+// drift is added to it. Runs are summed, so that a series can be split anywhere in constant time.
+struct LevelSum {
+  double count = 0;
+  double values = 0;
+  double variances = 0;
+
+  void add(const std::vector<Estimate>& runs, double drift) {
+    for (const Estimate& run : runs) {
+      ++count;
+      values += run.value;
+      variances += std::isfinite(run.variance) ? run.variance : drift * drift;
+    }
+  }
+  [[nodiscard]] LevelSum without(const LevelSum& part) const {
+    return {count - part.count, values - part.values, variances - part.variances};
+  }
+  [[nodiscard]] Estimate level(double drift) const {
+    return {values / count, (variances / count + drift * drift) / count, kDriftFreedom};
+  }
+};
+
+// Several runs show how far the machine drifts, and then none has to be assumed.
 Estimate level_of(const std::vector<Estimate>& runs, double drift, bool shows_drift) {
   std::vector<double> values;
-  double within = 0;
-  for (const Estimate& run : runs) {
-    values.push_back(run.value);
-    within += std::isfinite(run.variance) ? run.variance : drift * drift;
-  }
-  if (shows_drift) return Estimate::mean(values);
-  const auto count = static_cast<double>(runs.size());
-  return {Estimate::mean(values).value, (within / count + drift * drift) / count, kDriftFreedom};
+  for (const Estimate& run : runs) values.push_back(run.value);
+  LevelSum sum;
+  sum.add(runs, drift);
+  return shows_drift ? Estimate::mean(values) : sum.level(drift);
 }
 
-std::optional<Estimate> shift_between(Runs before, Runs after, Metric metric, double drift,
-                                      bool trusts_spread) {
-  const std::vector<Estimate> old_levels = levels_of(before, metric);
-  const std::vector<Estimate> new_levels = levels_of(after, metric);
-  if (old_levels.empty() || new_levels.empty()) return std::nullopt;
-  const bool shows_drift =
-      trusts_spread && std::min(old_levels.size(), new_levels.size()) >= kRunsThatShowDrift;
-  drift *= kDriftFactors.at(static_cast<size_t>(metric));
-  return difference(level_of(old_levels, drift, shows_drift),
-                    level_of(new_levels, drift, shows_drift));
+double drift_of(Metric metric, const Criteria& criteria) {
+  return criteria.drift * kDriftFactors.at(static_cast<size_t>(metric));
 }
 
-Ratio ratio_after(Runs before, Metric metric, const Estimate& shift, const Criteria& criteria) {
-  const double old_value = std::exp(level_of(levels_of(before, metric), 0, false).value);
-  return Ratio::of(metric, old_value, old_value * std::exp(shift.value), shift, criteria);
+Ratio ratio_between(const Estimate& before, const Estimate& after, Metric metric,
+                    const Criteria& criteria) {
+  return Ratio::of(metric, std::exp(before.value), std::exp(after.value), difference(before, after),
+                   criteria);
 }
 
 // The latest outcome stands for all, so that a mended target counts again.
@@ -69,28 +80,55 @@ Measurement pooled(const std::vector<Measurement>& runs) {
   return all;
 }
 
-// Binary segmentation: the clearest step first, and then those on either side of it.
-void add_steps(Runs series, size_t offset, Metric metric, const Criteria& criteria,
-               std::map<size_t, Ratio>& steps) {
-  std::optional<std::pair<size_t, Estimate>> clearest;
-  const auto clarity = [](const Estimate& shift) {
-    return shift.value * shift.value / (shift.variance + 1e-12);
-  };
-  for (size_t at = 1; at < series.size(); ++at) {
-    if (series[at].is_flagged()) continue;
-    const auto shift =
-        shift_between(series.first(at), series.subspan(at), metric, criteria.drift, false);
-    if (shift && (!clearest || clarity(*shift) > clarity(clearest->second)))
-      clearest = {at, *shift};
+// One metric of a series, as the sums of its first runs.
+class SeriesLevels {
+ public:
+  SeriesLevels(Runs series, Metric metric, const Criteria& criteria)
+      : series_(series), metric_(metric), criteria_(criteria), drift_(drift_of(metric, criteria)) {
+    for (size_t k = 0; k < series.size(); ++k) {
+      sums_.push_back(sums_.back());
+      sums_.back().add(levels_of(series.subspan(k, 1), metric), drift_);
+    }
   }
-  if (!clearest) return;
-  const size_t at = clearest->first;
-  const Ratio step = ratio_after(series.first(at), metric, clearest->second, criteria);
-  if (step.change != Change::kWorse && step.change != Change::kBetter) return;
-  steps.emplace(offset + at, step);
-  add_steps(series.first(at), offset, metric, criteria, steps);
-  add_steps(series.subspan(at), offset + at, metric, criteria, steps);
-}
+
+  // Of the runs from `at` up to `to`, against those from `from` up to `at`.
+  [[nodiscard]] Ratio step(size_t from, size_t at, size_t to) const {
+    return ratio_between(level(from, at), level(at, to), metric_, criteria_);
+  }
+
+  // Binary segmentation: the clearest step first, and then those on either side of it.
+  void add_steps(size_t from, size_t to, std::set<size_t>& places) const {
+    std::optional<size_t> clearest;
+    double most = -1;
+    for (size_t at = from + 1; at < to; ++at) {
+      if (series_[at].is_flagged() || sums_[from].count == sums_[at].count ||
+          sums_[at].count == sums_[to].count)
+        continue;
+      const Estimate shift = difference(level(from, at), level(at, to));
+      const double clarity = shift.value * shift.value / (shift.variance + 1e-12);
+      if (clarity <= most) continue;
+      clearest = at;
+      most = clarity;
+    }
+    if (!clearest) return;
+    const Change change = step(from, *clearest, to).change;
+    if (change != Change::kWorse && change != Change::kBetter) return;
+    places.insert(*clearest);
+    add_steps(from, *clearest, places);
+    add_steps(*clearest, to, places);
+  }
+
+ private:
+  [[nodiscard]] Estimate level(size_t from, size_t to) const {
+    return sums_[to].without(sums_[from]).level(drift_);
+  }
+
+  Runs series_;
+  Metric metric_;
+  Criteria criteria_;
+  double drift_;
+  std::vector<LevelSum> sums_{LevelSum{}};
+};
 
 }  // namespace
 
@@ -122,8 +160,15 @@ Contrast contrast_stored(const std::vector<Measurement>& before,
   Contrast contrast{pooled(before), pooled(after)};
   if (contrast.before.is_flagged() || contrast.after.is_flagged()) return contrast;
   for (const Metric metric : kMetrics) {
-    if (const auto shift = shift_between(before, after, metric, criteria.drift, true))
-      contrast.ratios.emplace(metric, ratio_after(before, metric, *shift, criteria));
+    const std::vector<Estimate> old_levels = levels_of(before, metric);
+    const std::vector<Estimate> new_levels = levels_of(after, metric);
+    const size_t fewest = std::min(old_levels.size(), new_levels.size());
+    if (fewest == 0) continue;
+    const double drift = drift_of(metric, criteria);
+    const bool shows_drift = fewest >= kRunsThatShowDrift;
+    contrast.ratios.emplace(
+        metric, ratio_between(level_of(old_levels, drift, shows_drift),
+                              level_of(new_levels, drift, shows_drift), metric, criteria));
   }
   return contrast;
 }
@@ -131,17 +176,15 @@ Contrast contrast_stored(const std::vector<Measurement>& before,
 std::map<size_t, Ratio> find_steps(const std::vector<Measurement>& series, Metric metric,
                                    Criteria criteria) {
   criteria.family *= std::max(1, static_cast<int>(series.size()) - 1);
-  std::map<size_t, Ratio> steps;
-  add_steps(series, 0, metric, criteria, steps);
+  const SeriesLevels levels(series, metric, criteria);
+  std::set<size_t> places;
+  levels.add_steps(0, series.size(), places);
   // Each is told against the level just before it.
-  for (auto step = steps.begin(); step != steps.end(); ++step) {
-    const size_t from = step == steps.begin() ? 0 : std::prev(step)->first;
-    const size_t to = std::next(step) == steps.end() ? series.size() : std::next(step)->first;
-    const Runs before = Runs(series).subspan(from, step->first - from);
-    if (const auto shift =
-            shift_between(before, Runs(series).subspan(step->first, to - step->first), metric,
-                          criteria.drift, false))
-      step->second = ratio_after(before, metric, *shift, criteria);
+  std::map<size_t, Ratio> steps;
+  for (auto at = places.begin(); at != places.end(); ++at) {
+    const size_t from = at == places.begin() ? 0 : *std::prev(at);
+    const size_t to = std::next(at) == places.end() ? series.size() : *std::next(at);
+    steps.emplace(*at, levels.step(from, *at, to));
   }
   return steps;
 }

@@ -35,6 +35,11 @@ struct Measurement {
     return outcome != "pass" && outcome != "inconclusive" && outcome != "disputed" &&
            outcome != kUnjudged;
   }
+  // It was timed, though opdiff tried and failed to verify its results. An imported one has no
+  // note.
+  [[nodiscard]] bool is_unverified() const {
+    return outcome == "inconclusive" || (outcome == kUnjudged && !note.empty());
+  }
   [[nodiscard]] std::vector<double> values(Metric metric) const {
     std::vector<double> found;
     for (const Figures& figures : processes) {

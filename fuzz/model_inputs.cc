@@ -1,6 +1,6 @@
 #include "fuzz/model_inputs.h"
 
-#include "fuzz/build/values.h"
+#include "fuzz/made_up_values.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/onnx/test_layout.h"
@@ -10,7 +10,6 @@ namespace {
 
 constexpr int64_t kDefaultLength = 16;
 constexpr int64_t kDefaultImageSide = 64;  // survives five halvings
-constexpr int64_t kMostSettings = 4;
 
 int64_t default_length(const Port& port, size_t axis) {
   const size_t rank = port.dimensions->size();
@@ -70,15 +69,6 @@ ShapeChoices checked_choices(const Graph& graph, const ShapeChoices& shapes) {
 
 }  // namespace
 
-Tensor stand_in_values(std::string_view name, ElementType type, const Shape& shape) {
-  const TypeInfo& own = info(type);
-  const bool is_setting = shape.size() <= 1 && element_count(shape) <= kMostSettings;
-  if (own.kind == TypeKind::kComplex ||
-      (!is_setting && (own.is_float() || (own.is_integer() && own.bits <= 16))))
-    return make_values({0, name}, type, shape);
-  return Tensor::from_reals(type, shape, std::vector<double>(element_count(shape), 1));
-}
-
 ModelInputs complete_inputs(const Graph& graph, NamedTensors given, const ShapeChoices& shapes) {
   ShapeChoices known = checked_choices(graph, shapes);
   for (const Port& port : graph.inputs) {
@@ -86,12 +76,13 @@ ModelInputs complete_inputs(const Graph& graph, NamedTensors given, const ShapeC
     if (known.contains(port.name)) note_lengths(port, known.at(port.name), known);
   }
   ModelInputs inputs{std::move(given), {}};
+  const ValueUses uses(graph);
   for (const Port& port : required_inputs(graph)) {
     if (inputs.tensors.contains(port.name)) continue;
     const Tensor tensor = within("input " + port.title(), [&] {
       OPDIFF_REQUIRE(port.has_type && !graph.opaque.contains(port.name),
                      "it is not a tensor of numbers, so opdiff cannot feed it");
-      return stand_in_values(port.name, port.type, shape_for(port, known));
+      return values_for_use(port.name, port.type, shape_for(port, known), uses.of(port.name));
     });
     inputs.generated.push_back(port.title() + " " + tensor.describe());
     inputs.tensors.emplace(port.name, tensor);

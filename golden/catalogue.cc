@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <set>
+
 #include "fuzz/spec/line.h"
 #include "golden/embedded.h"
 #include "reference_ops/evaluator.h"
@@ -44,8 +46,12 @@ std::string name_from(std::string_view stem, const Digests& digests) {
 
 }  // namespace
 
-Catalogue::Catalogue(std::optional<Path> folder, bool may_be_new)
+Catalogue::Catalogue(std::optional<Path> folder, Access access)
     : folder_(folder ? std::move(folder) : folder_in_checkout()) {
+  const bool may_be_new = access == Access::kCreateOrChange;
+  std::error_code shows_on_writing;
+  if (folder_ && may_be_new) std::filesystem::create_directories(*folder_, shows_on_writing);
+  if (folder_) lock_.emplace(*folder_, access != Access::kRead);
   const auto has = [&](std::string_view file) {
     return !folder_ || std::filesystem::exists(*folder_ / file);
   };
@@ -61,6 +67,7 @@ Catalogue::Catalogue(std::optional<Path> folder, bool may_be_new)
   if (!digests.empty())
     digests_ =
         within(fmt::format("{}/{}", title(), kDigestsFile), [&] { return parse_digests(digests); });
+  if (access == Access::kRead) lock_.reset();
 }
 
 GoldenEntries Catalogue::entries(const Strings& patterns) const {
@@ -71,9 +78,11 @@ GoldenEntries Catalogue::entries(const Strings& patterns) const {
                    "entry {} is missing from {}; `opdiff golden regen` computes it", entry.name,
                    where);
   }
+  std::set<std::string_view> names;
+  for (const GoldenEntry& entry : entries_) names.insert(entry.name);
   for (const auto& digests : digests_.by_name) {
     OPDIFF_REQUIRE(
-        std::ranges::count(entries_, digests.first, &GoldenEntry::name) > 0,
+        names.contains(digests.first),
         "entry {} is missing from {}/{}; if it was removed on purpose, run `opdiff golden regen`",
         digests.first, title(), kCasesFile);
   }

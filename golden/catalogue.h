@@ -14,9 +14,11 @@ class Catalogue {
     std::string what;  // "new", "removed", or the keys of the digests that differ
   };
 
+  enum class Access { kRead, kChange, kCreateOrChange };
+
   // Without a folder: the one in the checkout that this program was built in, or else the copy
-  // inside the program. With `may_be_new`, a folder without a catalogue is an empty one.
-  explicit Catalogue(std::optional<Path> folder, bool may_be_new = false);
+  // inside the program. One that may be changed is locked for as long as this lives.
+  explicit Catalogue(std::optional<Path> folder, Access access = Access::kRead);
 
   // Those whose names match any of these shell patterns; all if there are none. Throws unless
   // every entry has its digests, and every digest its entry.
@@ -39,6 +41,7 @@ class Catalogue {
   [[nodiscard]] Path writable_folder() const;
 
   std::optional<Path> folder_;
+  std::optional<FolderLock> lock_;
   std::string cases_text_;
   GoldenEntries entries_;
   DigestTable digests_;

@@ -1,5 +1,6 @@
 file(GLOB report_files CONFIGURE_DEPENDS report/reproduce.py matrix/*.html matrix/*.css matrix/*.js)
 opdiff_embed(report_files.inc ${report_files})
+opdiff_embed(cause_aliases.inc ${CMAKE_CURRENT_SOURCE_DIR}/judge/variants/cause_aliases.txt)
 opdiff_module(harness
   PUBLIC opdiff_bench opdiff_golden
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads

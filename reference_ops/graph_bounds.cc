@@ -16,11 +16,23 @@ bool copies_exactly(const Bound& data, const Precision& precision) {
          (!type.is_wide_float() || ErrorModel::of(type.type, precision).operand == 0);
 }
 
+bool has_undefined_element(const Bound* input) {
+  return input && !input->exact() && !std::ranges::all_of(input->ranges(), &Interval::bounded);
+}
+
 // Runs the operator on the positions of its data, to learn where each range goes.
 Bounds bound_copies(const Operator& op, const BoundInvocation& bounding) {
   Bounds results;
   for (Tensor& typical : op.evaluate(bounding.call)) results.emplace_back(std::move(typical));
   const size_t data_inputs = std::min(op.data_inputs, bounding.inputs.size() - op.first_data);
+  // Nothing can be said of a result whose indices are undefined. Shape reads no element.
+  if (bounding.call.node.op_type != "Shape" && bounding.call.node.op_type != "tfl.SHAPE" &&
+      std::ranges::any_of(std::span(bounding.inputs).subspan(op.first_data + data_inputs),
+                          has_undefined_element)) {
+    for (Bound& result : results)
+      result = Bound(result.typical(), Intervals(result.typical().size(), Interval::unbounded()));
+    return results;
+  }
   const auto copied = std::span(bounding.inputs).subspan(op.first_data, data_inputs);
   if (std::ranges::all_of(
           copied, [&](const Bound* data) { return copies_exactly(*data, bounding.precision); })) {

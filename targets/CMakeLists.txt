@@ -15,7 +15,7 @@ opdiff_embed(worker_files.inc ${worker_files})
 opdiff_module(targets
   PUBLIC opdiff_reference_ops
   PRIVATE onnx_proto protobuf::libprotobuf flatbuffers::flatbuffers nlohmann_json::nlohmann_json
-          tomlplusplus::tomlplusplus
+          PkgConfig::MINIZIP tomlplusplus::tomlplusplus
   TEST onnx_proto protobuf::libprotobuf)
 target_sources(opdiff_targets PRIVATE ${schema_headers})
 

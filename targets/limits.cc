@@ -8,7 +8,6 @@
 namespace opdiff {
 namespace {
 
-constexpr int64_t kMostNodes = 500'000;
 constexpr int64_t kLongestPath = 50'000;
 constexpr int kMostNestedGraphs = 16;
 constexpr int64_t kMostInputBytes = 2'000'000'000;

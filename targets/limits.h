@@ -5,6 +5,8 @@
 // What keeps a small file from taking the machine down. docs/commands.md states each limit.
 namespace opdiff {
 
+constexpr int64_t kMostNodes = 500'000;
+
 // Of its nodes, its depth, its nesting and what it declares.
 void check_limits(const Graph& graph);
 

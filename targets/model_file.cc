@@ -14,14 +14,27 @@ bool is_tflite_file(const Path& path, std::string_view bytes) {
   return has_tflite_identifier(bytes) || lower_case(path.extension().string()) == ".tflite";
 }
 
+void note_other_signatures(const Path& path, const std::string& bytes) {
+  const std::vector<TfliteSignature> all = tflite_signatures(bytes);
+  Strings others;
+  for (const TfliteSignature& signature : all) {
+    if (signature.subgraph != 0) others.push_back(signature.name);
+  }
+  if (others.empty()) return;
+  fmt::print(stderr, "Note: only the first signature of {} is used, and not: {}\n", path.string(),
+             join(others, ", "));
+}
+
 }  // namespace
 
-Case read_model_file(const Path& path) {
+Case read_model_file(const Path& path, const ModelReading& reading) {
   const std::string bytes = read_file(path);
   return within(path.string(), [&] {
-    Case test = is_tflite_file(path, bytes)
-                    ? read_tflite(bytes)
-                    : read_onnx(bytes, std::filesystem::absolute(path).parent_path());
+    const bool is_tflite = is_tflite_file(path, bytes);
+    OPDIFF_REQUIRE(is_tflite || reading.signature.empty(), "an ONNX model has no signatures");
+    Case test = is_tflite ? read_tflite(bytes, subgraph_of_signature(bytes, reading.signature))
+                          : read_onnx(bytes, path, reading.is_for_target);
+    if (is_tflite && reading.signature.empty()) note_other_signatures(path, bytes);
     check_limits(test.graph);
     return test;
   });
@@ -30,9 +43,8 @@ Case read_model_file(const Path& path) {
 std::unique_ptr<ModelSource> open_model(const Path& path) {
   std::string bytes = read_file(path);
   return within(path.string(), [&] {
-    auto source = is_tflite_file(path, bytes)
-                      ? open_tflite(std::move(bytes))
-                      : open_onnx(std::move(bytes), std::filesystem::absolute(path).parent_path());
+    auto source = is_tflite_file(path, bytes) ? open_tflite(std::move(bytes))
+                                              : open_onnx(std::move(bytes), path);
     check_limits(source->graph());
     return source;
   });

@@ -17,6 +17,13 @@ class ModelSource {
   // The file as it is, with any external data taken in.
   [[nodiscard]] virtual std::string bytes() const = 0;
 
+  // One name for each graph that a caller may run. The first is that of the main graph, and may be
+  // empty.
+  [[nodiscard]] virtual Strings signatures() const = 0;
+  // One of those graphs as a model of its own. write_whole keeps the others.
+  [[nodiscard]] virtual std::unique_ptr<ModelSource> of_signature(
+      const std::string& name) const = 0;
+
   // These write an edit of graph(). A node that has its origin still is copied from the file.
   // For a test on a backend: the file's metadata, and what the edit does not use, may go.
   [[nodiscard]] virtual std::string write_part(const Graph& edited) const = 0;
@@ -30,7 +37,7 @@ class ModelSource {
 };
 
 std::unique_ptr<ModelSource> open_model(const Path& path);
-std::unique_ptr<ModelSource> open_onnx(std::string bytes, const std::optional<Path>& folder = {});
+std::unique_ptr<ModelSource> open_onnx(std::string bytes, const std::optional<Path>& file = {});
 std::unique_ptr<ModelSource> open_tflite(std::string bytes);
 
 }  // namespace opdiff

@@ -9,6 +9,9 @@
 
 namespace opdiff {
 
+// Stored with each campaign. It goes up whenever a seed comes to draw other cases.
+constexpr int kGeneratorVersion = 1;
+
 // Valid cases for the named operators, or for all if none is named. They shrink to valid cases.
 rc::Gen<Spec> any_spec(const Strings& families = {});
 

@@ -9,6 +9,9 @@ namespace {
 
 using enum ElementType;
 
+// Changing it changes the cases of every seed, and so kGeneratorVersion.
+constexpr int kNewestOpsetDrawn = 28;
+
 // Mostly the recent ones that all backends load and that have every attribute.
 int draw_opset(Draw& draw, int lowest) {
   const int64_t roll = draw.below(100);
@@ -16,7 +19,7 @@ int draw_opset(Draw& draw, int lowest) {
                         : roll < 90 ? draw.between(10, 17)
                         : roll < 95 ? draw.between(1, 9)
                         : roll < 99 ? draw.between(23, 25)
-                                    : draw.between(26, kNewestOpset);
+                                    : draw.between(26, kNewestOpsetDrawn);
   return opset >= lowest ? static_cast<int>(opset) : lowest + static_cast<int>(draw.below(2));
 }
 

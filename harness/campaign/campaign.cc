@@ -6,6 +6,7 @@
 #include "golden/digest.h"
 #include "harness/campaign/baseline.h"
 #include "harness/campaign/examiner.h"
+#include "harness/campaign/time_limit.h"
 #include "harness/judge/diagnose.h"
 #include "harness/judge/identity.h"
 #include "harness/judge/signature.h"
@@ -39,6 +40,13 @@ GroupKey group_of(const Trial& trial) {
   return {trial.outcome, trial.family(), failure ? signature_of(*failure) : ""};
 }
 
+// The case has neither passed nor hung for the whole timeout.
+Execution unanswered(const Case& test) {
+  fmt::print(stderr, "Note: the time ran out before this case ended, so it is inconclusive: {}\n",
+             test.line);
+  return {std::vector<Tensors>(test.calls.size())};
+}
+
 class Campaign {
  public:
   Campaign(const Plan& plan, Lanes& lanes, const Listener& listener, Results earlier)
@@ -54,6 +62,7 @@ class Campaign {
     const Seconds grace = std::clamp(*plan.time / 4, Seconds(3), Seconds(15));
     end_ = start_ + std::chrono::duration_cast<Clock::duration>(*plan.time);
     end_of_diagnosis_ = end_ + std::chrono::duration_cast<Clock::duration>(grace);
+    limit_.emplace(end_of_diagnosis_);
   }
 
   Results run() {
@@ -93,7 +102,8 @@ class Campaign {
       std::vector<Examined> cases;
       for (int64_t turn = started_ + i; turn < started_ + std::min(i + pack, count); ++turn)
         cases.push_back({plan_.case_numbered(number_of_case(turn)), number_of_case(turn)});
-      slots[i] = examiner.examine(std::move(cases), target);
+      TimeLimitedTarget limited(target, limit_.value(), unanswered);
+      slots[i] = examiner.examine(std::move(cases), limited);
       const auto hung = [](const Examined& each) {
         return each.trial.outcome == Outcome::kTimeout;
       };
@@ -136,7 +146,8 @@ class Campaign {
     }
     if (!examined.counted) return;
     ++results_.by_family[trial.family()].by_size[size_of(trial)][outcome];
-    if (plan_.keeps_records)
+    // A resumed campaign runs a case again that has no record, and can then diagnose it.
+    if (plan_.keeps_records && !(interrupted() && trial.failed() && !examined.finding))
       results_.unsaved.push_back({examined.number, digest_of_line(trial.title), trial.family(),
                                   size_of(trial), outcome,
                                   examined.finding ? static_cast<int64_t>(*examined.finding) : -1});
@@ -182,7 +193,9 @@ class Campaign {
         recognised[i].push_back(std::move(waiting.extract(waiting.begin()).mapped()));
       }
       if (waiting.empty()) return;
-      Lab lab(target, plan_.standard, plan_.patience, stopped_ ? start_ : end_of_diagnosis_);
+      TimeLimitedTarget limited(target, limit_.value(),
+                                [](const Case&) -> Execution { throw Interrupted{}; });
+      Lab lab(limited, plan_.standard, plan_.patience, stopped_ ? start_ : end_of_diagnosis_);
       due[i]->diagnosis = diagnose(waiting.begin()->second.trial, results_.knowledge, lab);
       runs[i] = lab.runs();
     });
@@ -263,6 +276,7 @@ class Campaign {
   Clock::time_point start_;
   Clock::time_point end_ = Clock::time_point::max();
   Clock::time_point end_of_diagnosis_ = Clock::time_point::max();
+  std::optional<TimeLimit> limit_{std::in_place, Clock::time_point::max()};
   int64_t resumed_at_;
   int64_t started_;
   bool stopped_ = false;

@@ -46,6 +46,7 @@ ContrastPrinter::ContrastPrinter(const BenchOptions& options, const std::string&
 void ContrastPrinter::add(const Contrast& contrast) {
   json_["results"].push_back(contrast_json(contrast));
   compared_ += contrast.ratios.empty() ? 0 : 1;
+  unverified_ += contrast.before.is_unverified() || contrast.after.is_unverified() ? 1 : 0;
   regressions_ += contrast.regressed() ? 1 : 0;
   const auto steady = contrast.ratios.find(Metric::kMedian);
   unclear_ += steady != contrast.ratios.end() && steady->second.change == Change::kUnclear ? 1 : 0;
@@ -60,10 +61,14 @@ void ContrastPrinter::leave_out(const std::string& name, const std::string& reas
 
 int ContrastPrinter::finish() {
   json_["regressions"] = regressions_;
-  std::string verdict = regressions_ > 0
-                            ? fmt::format("Failed: {} regressed.", counted(regressions_, "case"))
-                        : compared_ == 0 ? "Failed: no case could be compared."
-                                         : "Passed: no regression is shown.";
+  std::string verdict =
+      regressions_ > 0 ? fmt::format("Failed: {} regressed.", counted(regressions_, "case"))
+      : compared_ == 0 ? "Failed: no case could be compared."
+      : unverified_ > 0
+          ? fmt::format(
+                "Incomplete: no regression is shown, but the results of {} are not verified.",
+                counted(unverified_, "case"))
+          : "Passed: no regression is shown.";
   if (unclear_ > 0)
     verdict += fmt::format(" In {}, noise could hide one of the threshold's size in the median.",
                            counted(unclear_, "case"));

@@ -27,6 +27,7 @@ class ContrastPrinter {
   Json json_;
   int64_t compared_ = 0;
   int64_t unclear_ = 0;
+  int64_t unverified_ = 0;
   int64_t regressions_ = 0;
 };
 

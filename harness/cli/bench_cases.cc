@@ -8,6 +8,8 @@
 #include "harness/cli/model_session.h"
 #include "harness/judge/signature.h"
 #include "harness/report/finding_text.h"
+#include "harness/report/terminal.h"
+#include "harness/report/verdict_views.h"
 #include "harness/triage/reproducer.h"
 #include "reference_ops/core/collections.h"
 #include "targets/environment.h"
@@ -18,18 +20,27 @@ namespace opdiff {
 namespace {
 
 BenchCase model_case(const Path& path, const BenchOptions& options) {
-  const std::shared_ptr<const ModelSource> source = open_model(path);
+  std::shared_ptr<const ModelSource> source = open_model(path);
+  const Strings signatures = source->signatures();
+  if (!options.signature.empty()) {
+    source = within(path.string(), [&] { return source->of_signature(options.signature); });
+  } else if (signatures.size() > 1) {
+    fmt::print(stderr,
+               "Note: only the first signature of {} is timed; --signature names one of: {}\n",
+               printable(path.string()), printable(join(signatures, ", ")));
+  }
   Case test{source->graph(), {}, source->bytes()};
   test.calls = {model_inputs(test.graph, options.inputs, options.shapes).tensors};
   // Other shapes are other work, so they get a series of their own.
   Strings shapes;
   for (const auto& input : test.calls[0]) shapes.push_back(to_text(input.second.shape()));
+  if (source->graph().origin != 0) shapes.insert(shapes.begin(), options.signature);
   BenchCase result{trimmed(path.filename().string() + " " + join(shapes, " ")), test};
   result.source = source;
   try {
     result.trial = Trial::of(std::move(test), result.name);
-  } catch (const Error& error) {
-    result.why_unjudged = error.what();
+  } catch (const Error&) {
+    result.trial.reset();  // it is judged node by node
   }
   return result;
 }
@@ -86,8 +97,8 @@ std::vector<Measurement> BenchSubject::judge() {
   std::vector<Measurement> measurements;
   int64_t number = 0;
   for (const BenchCase& each : cases_) {
-    Measurement& measurement = measurements.emplace_back(
-        Measurement{each.name, std::string(kUnjudged), each.why_unjudged});
+    Measurement& measurement =
+        measurements.emplace_back(Measurement{each.name, std::string(kUnjudged)});
     if (!each.trial) {
       judge_nodes(each, measurement);
       continue;
@@ -96,6 +107,10 @@ std::vector<Measurement> BenchSubject::judge() {
     measurement.outcome = name_of(verdict.outcome);
     if (verdict.finding)
       measurement.note = cause_text(results.knowledge.findings()[*verdict.finding], target_);
+    // The bound of a deep model says little, and a failure may be the inputs' fault.
+    if (each.source &&
+        (verdict.outcome == Outcome::kInconclusive || verdict.outcome == Outcome::kRefused))
+      judge_nodes(each, measurement);
   }
   return measurements;
 }
@@ -108,19 +123,21 @@ void BenchSubject::judge_nodes(const BenchCase& model, Measurement& measurement)
   const Runner on_host = [&](const Case& test) { return host->execute(test, patience_); };
   const std::unique_ptr<Target> worker = prepared_.value().make_target();
   const Examination examination{*worker, {target_.declared_precision()}, patience_};
-  if (const std::optional<Failure> failure = examination.run(model.test).failure)
-    return flag(measurement, *failure);
-  Values values(*model.source, graph, model.test.calls[0], {on_host});
-  const Survey survey = survey_model(graph, model.test.calls[0], values, examination);
+  const Survey survey = within(model.name, [&] {
+    return survey_model({*model.source, model.test.calls, examination, {on_host}});
+  });
+  if (survey.failure) return flag(measurement, *survey.failure);
   const std::vector<ModelFinding> findings =
       explain_problems(survey.problems, examination, on_host);
-  const auto passed =
-      std::ranges::count(survey.verdicts, std::optional(Outcome::kPass), &NodeVerdict::outcome);
-  measurement.note = fmt::format("{} of its {} nodes under test pass, but {}", passed,
-                                 survey.verdicts.size(), model.why_unjudged);
-  if (!findings.empty())
+  const ModelVerdict verdict(survey, findings, {});
+  if (!findings.empty()) {
     measurement = {model.name, std::string(name_of(findings[0].finding.outcome)),
-                   cause_text(findings[0].finding, target_)};
+                   cause_text(findings[0].as_in_model(), target_)};
+  } else if (verdict.kind() == ModelVerdict::Kind::kPassed) {
+    measurement = {model.name, std::string(name_of(Outcome::kPass))};
+  } else {
+    measurement.note = verdict_text(verdict);
+  }
 }
 
 StopwatchMaker BenchSubject::stopwatches() const {

@@ -12,8 +12,7 @@ namespace opdiff {
 struct BenchCase {
   std::string name;
   Case test;
-  std::optional<Trial> trial{};  // absent where the reference cannot compute it
-  std::string why_unjudged{};
+  std::optional<Trial> trial{};                 // absent where the reference cannot compute it
   std::shared_ptr<const ModelSource> source{};  // of a model file
 };
 

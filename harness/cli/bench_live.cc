@@ -61,6 +61,7 @@ int bench_run_command(const BenchOptions& options) {
   const std::string label = options.label.empty() ? time : options.label;
   Json runs = Json::array();
   int64_t flagged = 0;
+  int64_t unverified = 0;
   for (BenchSubject& subject : subjects) {
     fmt::print(stderr, "Judging and timing {} on {}\n",
                counted(std::ssize(subject.cases()), "case"), printable(subject.target().text));
@@ -73,6 +74,7 @@ int bench_run_command(const BenchOptions& options) {
     run.version = subject.version();
     time_cases(subject, options.processes, run.measurements);
     flagged += std::ranges::count_if(run.measurements, &Measurement::is_flagged);
+    unverified += std::ranges::count_if(run.measurements, &Measurement::is_unverified);
     runs.push_back(bench_run_json(run));
     if (!options.json) {
       fmt::print("{}\n",
@@ -85,7 +87,10 @@ int bench_run_command(const BenchOptions& options) {
   print_bench_result(
       options, {{"label", label}, {"runs", runs}},
       fmt::format("{}Stored as '{}' in {}",
-                  flagged > 0 ? fmt::format("Failed: {} flagged. ", counted(flagged, "case")) : "",
+                  flagged > 0      ? fmt::format("Failed: {} flagged. ", counted(flagged, "case"))
+                  : unverified > 0 ? fmt::format("Incomplete: the results of {} are not verified. ",
+                                                 counted(unverified, "case"))
+                                   : "",
                   label, options.database));
   return flagged > 0 ? kExitFaults : 0;
 }

@@ -58,13 +58,18 @@ int golden_regen_command(const GoldenOptions& options);
 int golden_add_command(const GoldenOptions& options);
 int golden_export_command(const GoldenOptions& options);
 
+// What a user's model is fed.
+struct InputOptions {
+  Strings inputs;
+  Strings shapes;
+  std::string signature;  // of a TFLite file
+};
+
 // Of `check` and `fix`.
-struct ModelOptions : JudgingOptions {
+struct ModelOptions : JudgingOptions, InputOptions {
   ModelOptions() { usual_timeout = "120s"; }
 
   std::string model;
-  Strings inputs;
-  Strings shapes;
   std::string host;  // empty: by the format
   std::string file;  // the fixed model
   bool keep_weights = false;
@@ -72,11 +77,9 @@ struct ModelOptions : JudgingOptions {
 int check_command(const ModelOptions& options);
 int fix_command(const ModelOptions& options);
 
-struct BenchOptions {
+struct BenchOptions : InputOptions {
   Strings targets;
   Strings words;  // cases, labels or files
-  Strings inputs;
-  Strings shapes;
   std::string database = "opdiff-bench.db";
   std::string label;
   std::string machine;
@@ -114,6 +117,7 @@ int diff_command(const DiffOptions& options);
 struct EvalOptions {
   std::string model;
   Strings inputs;
+  std::string signature;
   std::string profile = "spec";  // in TFLite: litert, and tflm for what LiteRT cannot run
   std::string format = "npy";
   std::string folder;

@@ -47,6 +47,7 @@ int diff_command(const DiffOptions& options) {
         faults += failing.contains(outcome_named(finding.value("outcome", ""))) ? 1 : 0;
       text += printable(fmt::format("== {} -> {}", pair.value("old", ""), pair.value("new", ""))) +
               "\n";
+      text += note_on_generators({&old, &fresh});
       text += changes_text(pair.at("broken"), "Broken", "old") +
               changes_text(pair.at("fixed"), "Fixed", "new");
       text += fmt::format("{} broken, {} fixed, {} unchanged.\n\n", pair.at("broken").size(),

@@ -24,17 +24,20 @@ EvaluationOptions options_for(const std::string& profile, Format format) {
 }  // namespace
 
 int eval_command(const EvalOptions& options) {
-  const Graph graph = read_model_file(options.model).graph;
+  const Graph graph = read_model_file(options.model, {options.signature, false}).graph;
   within(options.model, [&] { check_graph(graph); });
   const NamedTensors inputs = read_inputs(options.inputs, graph);
   const EvaluationOptions evaluation = options_for(options.profile, graph.format);
   const Tensors outputs =
       within(options.model, [&] { return evaluate(graph, inputs, evaluation); });
 
+  const auto path_of = [&](size_t k) {
+    return Path(options.folder) / fmt::format("output_{}.{}", k, options.format);
+  };
   Json listed = Json::array();
   for (size_t k = 0; k < outputs.size(); ++k) {
     const std::string& name = graph.outputs[k].name;
-    const Path path = Path(options.folder) / fmt::format("output_{}.{}", k, options.format);
+    const Path path = path_of(k);
     write_file(path, options.format == "npy" ? write_npy(outputs[k])
                                              : write_tensor_proto(outputs[k], name));
     listed.push_back({{"name", name},
@@ -46,6 +49,8 @@ int eval_command(const EvalOptions& options) {
       fmt::print("{}\n", printable(fmt::format("{}: {} {}", path.string(), graph.outputs[k].title(),
                                                outputs[k].describe())));
   }
+  // Those of an earlier model with more outputs would pass for this one's.
+  for (size_t k = outputs.size(); std::filesystem::remove(path_of(k));) ++k;
   if (options.json) fmt::print("{}", json_text({{"outputs", listed}}));
   return 0;
 }

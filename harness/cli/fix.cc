@@ -2,6 +2,7 @@
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
+#include "harness/report/verdict_views.h"
 #include "harness/triage/repair.h"
 
 namespace opdiff {
@@ -59,7 +60,7 @@ void check_destination(const ModelOptions& options) {
   std::error_code absent;
   OPDIFF_REQUIRE(!options.file.empty() && !std::filesystem::is_directory(options.file, absent),
                  "-o needs the name of a file");
-  OPDIFF_REQUIRE(!std::filesystem::equivalent(options.model, options.file, absent),
+  OPDIFF_REQUIRE(!std::filesystem::equivalent(model_file_at(options.model), options.file, absent),
                  "-o is the model itself, and `fix` never overwrites that");
   const std::string suffix = lower_case(Path(options.file).extension().string());
   OPDIFF_REQUIRE(
@@ -67,43 +68,68 @@ void check_destination(const ModelOptions& options) {
       "-o would replace {}, which is no .onnx or .tflite file", options.file);
 }
 
+// As in `check`, the main graph comes last. Each repair starts from the file of the one before.
+Repair repair_entries(ModelSession& session, const ModelOptions& options) {
+  const Examination examination = session.examination();
+  Repair all;
+  bool is_cut_out = !options.signature.empty() && !session.entries[0].scope.empty();
+  for (auto entry = session.entries.rbegin(); entry != session.entries.rend(); ++entry) {
+    OPDIFF_REQUIRE(entry->calls.size() == 1, "`fix` takes one data set, but it has {}",
+                   entry->calls.size());
+    if (!all.model.empty()) entry->source = open_tflite(all.model)->of_signature(entry->signature);
+    Repair repair = repair_model({std::move(entry->source), entry->calls[0], entry->signature,
+                                  examination, session.hosts(), session.failing,
+                                  !options.shapes.empty(), entry->scope, is_cut_out});
+    is_cut_out = is_cut_out || repair.verdict.has_findings;
+    if (!repair.model.empty()) all.model = std::move(repair.model);
+    append(all.done, std::move(repair.done));
+    append(all.left, std::move(repair.left));
+    append(all.interface_changes, std::move(repair.interface_changes));
+    append(all.notes, std::move(repair.notes));
+    all.is_bit_identical = all.is_bit_identical && repair.is_bit_identical;
+    all.partitions += repair.partitions;
+    all.verdict.add(repair.verdict);
+  }
+  return all;
+}
+
 }  // namespace
 
 int fix_command(const ModelOptions& options) {
   check_destination(options);
   ModelSession session(options);
-  const Examination examination = session.examination();
-  std::string model = session.source->bytes();
-  const Repair repair = within(options.model, [&] {
-    return repair_model({std::move(session.source), session.inputs.tensors, examination,
-                         session.hosts(), session.failing, !options.shapes.empty()});
-  });
+  const ModelEntry& first = session.entries[0];
+  const std::string model =
+      first.signature.empty() ? first.source->bytes() : read_file(model_file_at(options.model));
+  const Repair repair = within(options.model, [&] { return repair_entries(session, options); });
   // With nothing wrong, a copy keeps a script's next step working.
   const bool writes = !repair.done.empty() || repair.left.empty();
   if (writes) write_file(options.file, repair.done.empty() ? model : repair.model);
 
-  const Json json{{"format", "opdiff-fix"},
-                  {"version", kFixVersion},
-                  {"path", writes ? Json(options.file) : Json()},
-                  {"fixed", steps_json(repair.done)},
-                  {"left", steps_json(repair.left)},
-                  {"equivalence", equivalence_of(repair)},
-                  {"interface_changes", repair.interface_changes},
-                  {"partitions", repair.partitions},
-                  {"notes", repair.notes},
-                  {"basis", session.target.target.basis()}};
+  Json json{{"format", "opdiff-fix"},
+            {"version", kFixVersion},
+            {"path", writes ? Json(options.file) : Json()},
+            {"fixed", steps_json(repair.done)},
+            {"left", steps_json(repair.left)},
+            {"equivalence", equivalence_of(repair)},
+            {"interface_changes", repair.interface_changes},
+            {"partitions", repair.partitions},
+            {"notes", repair.notes},
+            {"basis", session.target.target.basis()}};
+  json.update(verdict_fields(repair.verdict));
   fmt::print("{}", options.json ? json_text(json)
                                 : basis_note(session.target.target) + repair_text(repair));
   const std::string written =
       !writes ? "Nothing was written."
               : fmt::format("Wrote {}{}", repair.done.empty() ? "an unchanged copy to " : "",
                             options.file);
-  fmt::print(options.json ? stderr : stdout, "{}. {}\n",
-             repair.left.empty()
-                 ? "Nothing fails on the target"
-                 : fmt::format("Failed: {} left", counted(std::ssize(repair.left), "problem")),
-             printable(written));
-  return repair.left.empty() ? 0 : kExitFaults;
+  const std::string verdict =
+      !repair.left.empty()
+          ? fmt::format("Failed: {} left.", counted(std::ssize(repair.left), "problem"))
+      : repair.verdict.kind() == ModelVerdict::Kind::kPassed ? "Nothing fails on the target."
+                                                             : verdict_text(repair.verdict);
+  fmt::print(options.json ? stderr : stdout, "{} {}\n", verdict, printable(written));
+  return repair.verdict.fails_the_command(session.failing) ? kExitFaults : 0;
 }
 
 }  // namespace opdiff

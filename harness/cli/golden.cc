@@ -112,7 +112,7 @@ int golden_verify_command(const GoldenOptions& options) {
 }
 
 int golden_regen_command(const GoldenOptions& options) {
-  Catalogue catalogue(options.catalogue);
+  Catalogue catalogue(options.catalogue, Catalogue::Access::kChange);
   const std::vector<Catalogue::Change> changes = catalogue.regenerate();
   print_changes(
       changes, Json::object(),
@@ -122,7 +122,7 @@ int golden_regen_command(const GoldenOptions& options) {
 }
 
 int golden_add_command(const GoldenOptions& options) {
-  Catalogue catalogue(options.catalogue, true);
+  Catalogue catalogue(options.catalogue, Catalogue::Access::kCreateOrChange);
   const std::string name = add_case(catalogue, options);
   fmt::print(
       "{}",

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <thread>
 
+#include "harness/campaign/unfinished.h"
 #include "harness/cli/recorder.h"
 #include "harness/report/baseline_file.h"
 #include "harness/report/finding_folder.h"
@@ -84,6 +85,9 @@ void judge_all(RunReport& run, std::vector<Lanes> lanes, std::vector<Plan> plans
     for (const KnownFinding& each : known) plans[i].known_ids.insert(each.id);
     plans[i].keeps_records = recorder != nullptr;
     std::optional<Results> earlier = recorder ? recorder->earlier(i) : std::nullopt;
+    if (const Ints places = earlier ? finish_diagnoses(*earlier, plans[i], lanes[i]) : Ints{};
+        !places.empty())
+      earlier = recorder->renumber(i, earlier.value(), places);
     target.results =
         earlier ? std::move(*earlier) : replay_baseline(known, failing, plans[i], lanes[i]);
     judge(run, i, std::move(lanes[i]), plans[i], recorder);

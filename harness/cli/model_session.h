@@ -2,6 +2,7 @@
 
 #include "fuzz/model_inputs.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/model_entries.h"
 #include "harness/report/run_report.h"
 #include "harness/triage/examination.h"
 #include "targets/model_source.h"
@@ -24,11 +25,11 @@ class ModelSession {
             target.target.basis() == "predicted"};
   }
 
-  std::unique_ptr<ModelSource> source;
-  ModelInputs inputs;
+  std::vector<ModelEntry> entries;
   TargetReport target;
   RunReport run;
   std::set<Outcome> failing;
+  Strings notes;
 
  private:
   std::unique_ptr<Target> worker_;

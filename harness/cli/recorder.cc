@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "fuzz/generate/generate.h"
 #include "harness/report/json.h"
 #include "targets/interrupt.h"
 
@@ -16,6 +17,7 @@ constexpr Seconds kBetweenWholeSaves{30};
 Json settings_of(const RunReport& run) {
   const Standard& standard = run.standard;
   Json json{{"opdiff", OPDIFF_VERSION},
+            {"generator", kGeneratorVersion},
             {"seed", run.seed.value_or(0)},
             {"shard", fmt::format("{}/{}", run.shard_number, run.shard_count)},
             {"op", run.families},
@@ -30,21 +32,26 @@ Json settings_of(const RunReport& run) {
   return Json::parse(json_text(json));
 }
 
+// A forgotten --resume must not cost the campaign, so an earlier store is renamed and never
+// replaced.
 void set_aside(const Path& path) {
   if (!std::filesystem::exists(path)) return;
-  // A forgotten --resume must not cost the campaign. Opening it also settles a cut transaction.
-  const auto is_unfinished = [&] {
+  const auto has_results = [&] {
     try {
-      const ResultStore store(path);
-      return store.targets() > 0 && !store.about(store.targets() - 1).value("finished", false);
+      return ResultStore(path).targets() > 0;  // opening it also settles a cut transaction
     } catch (const Error&) {
       return true;
     }
   };
-  if (is_unfinished()) {
-    std::filesystem::rename(path, path.string() + ".old");
-    fmt::print(stderr, "Note: {0} was unfinished, and is now {0}.old. --resume goes on with one.\n",
-               path.string());
+  if (has_results()) {
+    Path copy = path.string() + ".old";
+    for (int number = 2; std::filesystem::exists(copy); ++number)
+      copy = fmt::format("{}.old{}", path.string(), number);
+    std::filesystem::rename(path, copy);
+    fmt::print(stderr,
+               "Note: the earlier campaign is now in {}. To go on with it, rename it back and "
+               "give --resume.\n",
+               printable(copy.string()));
   }
   std::filesystem::remove(path);
 }
@@ -67,6 +74,11 @@ Recorder::Recorder(const RunReport& run, bool resumes) : run_(run) {
   if (!resumes) set_aside(path);
   const Json settings = settings_of(run);
   const Json stored = store_.emplace(path, settings).settings();
+  OPDIFF_REQUIRE(stored.at("generator") == kGeneratorVersion,
+                 "--resume: {} has the cases of generator version {}, but this opdiff has version "
+                 "{}, which draws others. Finish it with opdiff {}, or start a new campaign",
+                 path.string(), stored.at("generator").dump(), kGeneratorVersion,
+                 stored.value("opdiff", ""));
   for (const auto& entry : settings.items()) {
     const Json before = stored.value(entry.key(), Json());
     OPDIFF_REQUIRE(entry.key() == "opdiff" || before == entry.value(),
@@ -79,6 +91,14 @@ std::optional<Results> Recorder::earlier(size_t target) const {
   const auto place = static_cast<int64_t>(target);
   if (!store_ || place >= store_->targets()) return std::nullopt;
   return store_->load(place, run_.standard_for(run_.targets[target].target)).results;
+}
+
+Results Recorder::renumber(size_t target, const Results& results, const Ints& new_places) {
+  const TargetReport& report = run_.targets[target];
+  store_.value().renumber(static_cast<int64_t>(target), results, new_places, [&](size_t place) {
+    return card_json(results.knowledge.findings()[place], report, run_);
+  });
+  return earlier(target).value();
 }
 
 void Recorder::update(size_t target, Results& results) {

@@ -15,6 +15,8 @@ class Recorder {
   // What an earlier run of the campaign has left of this target, if anything.
   [[nodiscard]] std::optional<Results> earlier(size_t target) const;
 
+  // Stores what finish_diagnoses made of the earlier results, and reads them again.
+  Results renumber(size_t target, const Results& results, const Ints& new_places);
   // Saves at once if there is a new finding, and otherwise about once a second.
   void update(size_t target, Results& results);
   void finish(size_t target, Results& results);

@@ -46,9 +46,12 @@ int report_command(const ReportOptions& options) {
     OPDIFF_REQUIRE(Path(file).filename() != "results.json",
                    "-o must not replace a run's results.json");
   }
+  const std::vector<Column> columns = read_columns(options.sources, false);
+  std::vector<const Column*> all;
+  for (const Column& column : columns) all.push_back(&column);
+  fmt::print(stderr, "{}", note_on_generators(all));
   // Through its text, so that every view has valid UTF-8.
-  const Json matrix = Json::parse(
-      json_text(matrix_json(read_columns(options.sources, false), history_for(options)), -1));
+  const Json matrix = Json::parse(json_text(matrix_json(columns, history_for(options)), -1));
   for (const std::string& file : options.files) {
     const std::string suffix = suffix_of(file);
     if (suffix == ".toml") {

@@ -8,15 +8,6 @@
 namespace opdiff {
 namespace {
 
-Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance) {
-  if (expected.type_info().kind == TypeKind::kComplex) return Bound(expected);
-  Intervals ranges = Bound(expected).ranges();
-  for (Interval& range : ranges) {
-    range = widen(range, tolerance.absolute + tolerance.relative * range.magnitude());
-  }
-  return {expected, std::move(ranges)};
-}
-
 // The widest useful bound, as a share of the output's RMS.
 double useful_share(ElementType type, const Precision& precision) {
   if (precision.fixed_point_resize) return 0.25;
@@ -43,6 +34,15 @@ int64_t count_too_wide(const Bound& bound, const Precision& precision) {
 }
 
 }  // namespace
+
+Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance) {
+  if (expected.type_info().kind == TypeKind::kComplex) return Bound(expected);
+  Intervals ranges = Bound(expected).ranges();
+  for (Interval& range : ranges) {
+    range = widen(range, tolerance.absolute + tolerance.relative * range.magnitude());
+  }
+  return {expected, std::move(ranges)};
+}
 
 Bounds CallBounds::next(const Graph& graph, const NamedTensors& inputs, const Tensors& observed) {
   if (!standard_.tolerance)
@@ -83,15 +83,12 @@ bool admits(const Bounds& bounds, const Tensors& actual) {
 
 bool is_conclusive(const std::vector<Bounds>& calls, const Standard& standard) {
   if (standard.tolerance) return true;
-  int64_t elements = 0;
-  int64_t too_wide = 0;
-  for (const Bounds& outputs : calls) {
-    for (const Bound& bound : outputs) {
-      elements += bound.typical().size();
-      too_wide += count_too_wide(bound, standard.precision);
-    }
-  }
-  return 2 * too_wide <= elements;
+  // Each output is decided by itself, or a large exact one would speak for a small vague one.
+  return std::ranges::all_of(calls, [&](const Bounds& outputs) {
+    return std::ranges::all_of(outputs, [&](const Bound& bound) {
+      return 2 * count_too_wide(bound, standard.precision) <= bound.typical().size();
+    });
+  });
 }
 
 }  // namespace opdiff

@@ -10,6 +10,8 @@ struct Tolerance {
   double absolute = 0;
 };
 
+Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance);
+
 // What a backend is held to.
 struct Standard {
   Precision precision{};
@@ -36,7 +38,7 @@ bool admits(const Bound& bound, const Tensor& actual, int64_t position);
 Ints wrong_positions(const Bound& bound, const Tensor& actual);
 bool admits(const Bounds& bounds, const Tensors& actual);
 
-// False if, for most elements, the bound is too wide to tell right from wrong.
+// False if, for most elements of any one output, the bound is too wide to tell right from wrong.
 bool is_conclusive(const std::vector<Bounds>& calls, const Standard& standard);
 
 }  // namespace opdiff

@@ -19,11 +19,15 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
   const bool hangs = failed.outcome == Outcome::kTimeout;
   const bool kills = hangs || failed.outcome == Outcome::kCrash;
   // An earlier case may have done the damage.
-  const bool repeats = failed.outcome != Outcome::kCrash || same(lab.repeat_afresh(failed));
+  const bool repeats =
+      failed.outcome != Outcome::kCrash || same(lab.repeat_afresh(failed).value_or(failed));
   if (hangs) lab.hurry();
   const auto simplify = failed.outcome == Outcome::kFallback ? shrink_rank_last : shrink;
   Trials trail = repeats ? simplify(failed, lab, same) : Trials{&failed};
-  if (kills && trail.size() > 1 && !same(lab.repeat_afresh(*trail.back()))) trail.resize(1);
+  if (kills && trail.size() > 1) {
+    const std::optional<Trial> again = lab.repeat_afresh(*trail.back());
+    if (!again || !same(*again)) trail.resize(1);
+  }
   const Trial& shrunk = *trail.back();
   const Trials near = repeats ? neighbours_of(shrunk, lab, same, !hangs) : Trials{};
   Trials showing = those_of(near, same);
@@ -77,7 +81,7 @@ Finding diagnose(const Trial& failed, const Knowledge& knowledge, Lab& lab) {
   }
   // A mismatch is an accusation, so a new one is checked where no earlier case can have caused it.
   if (finding.outcome == Outcome::kMismatch && knowledge.is_new(finding)) {
-    finding.repeats_alone = lab.repeat_afresh(finding.trial).failed();
+    finding.repeats_alone = lab.repeat_afresh(finding.trial).value_or(finding.trial).failed();
   }
   return finding;
 }

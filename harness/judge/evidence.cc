@@ -6,18 +6,41 @@
 namespace opdiff {
 namespace {
 
-double error_at(const Trial& trial, const Deviation& deviation, int64_t position) {
+// One wrong value, or one output of the wrong form.
+struct Sample {
+  const Deviation* deviation = nullptr;
+  int64_t position = 0;
+  // False if its bound follows from an earlier wrong value of the backend, and excludes the
+  // reference.
+  bool is_around_reference = false;
+  double error = -1;
+};
+
+Sample sample_at(const Trial& trial, const Deviation& deviation, int64_t position) {
   const Tensor& actual = trial.execution.outputs[deviation.call][deviation.output];
-  if (actual.type_info().kind == TypeKind::kComplex) return 0;
-  const double error =
-      std::abs(actual.real_at(position) -
-               trial.bounds[deviation.call][deviation.output].typical().real_at(position));
-  return std::isnan(error) ? HUGE_VAL : error;
+  if (actual.type_info().kind == TypeKind::kComplex) return {&deviation, position, true, 0};
+  const Bound& bound = trial.bounds[deviation.call][deviation.output];
+  const double error = std::abs(actual.real_at(position) - bound.typical().real_at(position));
+  return {&deviation, position,
+          bound.exact() || trial.is_held_to_host ||
+              bound.range(position).contains(
+                  trial.built.expected[deviation.call][deviation.output].real_at(position)),
+          std::isnan(error) ? HUGE_VAL : error};
 }
 
-int64_t worst_position(const Trial& trial, const Deviation& deviation) {
-  return std::ranges::max(deviation.positions, {},
-                          [&](int64_t position) { return error_at(trial, deviation, position); });
+// The largest error among the values whose bound holds the reference, if there are any.
+Sample worst_sample(const Trial& trial) {
+  Sample worst;
+  for (const Deviation& deviation : trial.deviations) {
+    if (deviation.kind != Deviation::Kind::kValues) return {&deviation};
+    for (const int64_t position : deviation.positions) {
+      const Sample sample = sample_at(trial, deviation, position);
+      if (std::pair(sample.is_around_reference, sample.error) >
+          std::pair(worst.is_around_reference, worst.error))
+        worst = sample;
+    }
+  }
+  return worst;
 }
 
 }  // namespace
@@ -38,12 +61,8 @@ std::string element_text(const Tensor& tensor, int64_t position) {
 }
 
 std::string describe_deviation(const Trial& trial) {
-  const Deviation& deviation =
-      *std::ranges::max_element(trial.deviations, {}, [&](const Deviation& each) {
-        return each.kind == Deviation::Kind::kValues
-                   ? error_at(trial, each, worst_position(trial, each))
-                   : HUGE_VAL;
-      });
+  const Sample worst = worst_sample(trial);
+  const Deviation& deviation = *worst.deviation;
   const Tensors& outputs = trial.execution.outputs[deviation.call];
   const std::string call =
       trial.bounds.size() > 1 ? fmt::format("in call {}, ", deviation.call + 1) : "";
@@ -58,13 +77,18 @@ std::string describe_deviation(const Trial& trial) {
     return fmt::format("{} is {}, but should be {}", name, actual.describe(),
                        bound.typical().describe());
   }
-  const int64_t i = worst_position(trial, deviation);
+  const int64_t i = worst.position;
+  if (trial.is_held_to_host)
+    return fmt::format("{}{} is {}, where the host has {} ({} of {} values wrong)", name,
+                       to_text(unflatten(i, actual.shape())), element_text(actual, i),
+                       element_text(bound.typical(), i), deviation.positions.size(), actual.size());
   const double radius = bound.exact() ? 0 : bound.range(i).radius();
   std::string allowed = element_text(bound.typical(), i);
   if (radius > 0 && actual.type_info().is_float()) allowed += fmt::format(" +/- {:.1e}", radius);
   if (radius > 0 && !actual.type_info().is_float())
     allowed = fmt::format("{:.0f} to {:.0f}", std::ceil(bound.range(i).low),
                           std::floor(bound.range(i).high));
+  if (!worst.is_around_reference) allowed += ", going by the backend's own earlier values";
   return fmt::format("{}{} is {}, but should be {} ({} of {} values wrong)", name,
                      to_text(unflatten(i, actual.shape())), element_text(actual, i), allowed,
                      deviation.positions.size(), actual.size());

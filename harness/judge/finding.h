@@ -25,6 +25,8 @@ struct Finding {
 
   std::optional<Trial> widest{};  // a larger case with the same wrong values, for a picture
 
+  bool holds_real_values = false;  // of a user's model
+
   // One line: "input_forget is ignored".
   [[nodiscard]] std::string cause() const;
   // The figures, or the backend's message.

@@ -23,9 +23,9 @@ Features needed_by(const Spec& shrunk) {
 std::string id_of(const Finding& finding) {
   // One precision or reading is one finding, in whichever operator it showed first.
   const bool spans_operators = finding.variant && finding.outcome != Outcome::kMismatch;
-  Strings parts{std::string(name_of(finding.outcome)),
-                spans_operators ? "" : finding.trial.family(),
-                finding.variant ? finding.variant->cause : finding.signature};
+  Strings parts{
+      std::string(name_of(finding.outcome)), spans_operators ? "" : finding.trial.family(),
+      finding.variant ? std::string(alias_of(finding.variant->cause.id)) : finding.signature};
   if (!finding.variant && finding.repeats_alone) {
     const Features needed = finding.trial.spec ? needed_by(*finding.trial.spec) : Features{};
     for (const Feature& feature : needed) parts.push_back(feature.text());

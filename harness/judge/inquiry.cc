@@ -144,14 +144,14 @@ class Inquiry {
     Finding finding = make_finding(failed_, *trail.back(), trail, {}, lab_);
     finding.variant = &variant;
     finding.outcome = variant.outcome;
-    finding.headline = variant.cause;
+    finding.headline = variant.cause.text;
     return finding;
   }
 
   // Logic comes before precision, as a coarse bound would excuse a small fault of logic.
   Naming name_cause(const Trials& core, const Trials& witnesses, const Trials& right) {
     if (const Variant* variant = best_suspect(Outcome::kMismatch, core, witnesses, right))
-      return {variant->cause, variant};
+      return {variant->cause.text, variant};
     Trials all = core;
     append(all, witnesses);
     std::optional<std::string> symptom = telling_symptom(all);
@@ -159,7 +159,8 @@ class Inquiry {
                                  ? nullptr
                                  : best_suspect(Outcome::kImprecise, core, witnesses, {});
     // A step's difference fits many a symptom.
-    if (coarser && (coarser->profile || coarser->any_rounding)) return {coarser->cause, coarser};
+    if (coarser && (coarser->profile || coarser->any_rounding))
+      return {coarser->cause.text, coarser};
     // Witnesses may have other faults as well, and later steps blur a pattern.
     const bool has_special_values =
         core.front()->spec && core.front()->spec->common.text("values") == "special";
@@ -170,8 +171,7 @@ class Inquiry {
     if (!coarser)
       return {plain_symptom(core) +
               (turns_to_nan(*core.front()) ? ", and NaN in a wider layer," : "")};
-    return {fmt::format("{} (errors of up to {:.1g})", coarser->cause, largest_error(core)),
-            coarser};
+    return {with_largest_error(coarser->cause.text, core), coarser};
   }
 
   // That is how a user meets the fault, and shrinking may have lost it.

@@ -113,7 +113,7 @@ bool say_the_same(const Variant& a, const Variant& b) {
   const auto storage = [](const Variant& variant) {
     return variant.precision ? variant.precision->storage : std::nullopt;
   };
-  return a.cause == b.cause || (storage(a) && storage(a) == storage(b));
+  return a.cause.id == b.cause.id || (storage(a) && storage(a) == storage(b));
 }
 
 }  // namespace opdiff

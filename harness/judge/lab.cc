@@ -31,10 +31,11 @@ const Trial* Lab::attempt_for(const Spec& spec, const SameCause& wanted) {
   return first;
 }
 
-Trial Lab::repeat_afresh(const Trial& trial) {
+std::optional<Trial> Lab::repeat_afresh(const Trial& trial) {
   target_.restart();
   Trial again = trial;
-  return !interrupted() && run(again, patience_) ? again : trial;
+  if (interrupted() || !run(again, patience_)) return std::nullopt;
+  return again;
 }
 
 bool Lab::run(Trial& trial, Seconds patience) {
@@ -43,6 +44,7 @@ bool Lab::run(Trial& trial, Seconds patience) {
         trial, [&](const Case& test) { return target_.execute(test, patience); }, standard_);
     return true;
   } catch (const Interrupted&) {
+    deadline_ = Clock::time_point::min();
     return false;
   }
 }

@@ -26,9 +26,9 @@ class Lab {
   void try_more_values() { value_tries_ = kValueTries; }
   // From now on, waits only a fraction of the time: each step of shrinking a hang is a hang.
   void hurry() { hurried_ = true; }
-  // Runs the trial's case again in a fresh worker, with the full patience. After an interrupt, the
-  // trial stands as it is.
-  Trial repeat_afresh(const Trial& trial);
+  // Runs the trial's case again in a fresh worker, with the full patience. Empty if that run was
+  // interrupted.
+  std::optional<Trial> repeat_afresh(const Trial& trial);
 
  private:
   // False if interrupted.

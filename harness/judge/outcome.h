@@ -36,6 +36,10 @@ inline Outcome outcome_named(std::string_view name) {
   return static_cast<Outcome>(found - kOutcomeNames.begin());
 }
 
+constexpr bool is_failure(Outcome outcome) {
+  return outcome != Outcome::kPass && outcome < Outcome::kInconclusive;
+}
+
 // Whether the backend's values were compared, with a result.
 constexpr bool is_judged(Outcome outcome) {
   using enum Outcome;

@@ -229,6 +229,10 @@ bool makes_nan(const Trial& trial) {
   });
 }
 
+std::string with_largest_error(const std::string& cause, const Trials& trials) {
+  return fmt::format("{} (errors of up to {:.1g})", cause, largest_error(trials));
+}
+
 double largest_error(const Trials& trials) {
   double largest = 0;
   for (const WrongValue& value : wrong_values(trials))

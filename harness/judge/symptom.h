@@ -18,5 +18,7 @@ bool makes_nan(const Trial& trial);
 
 // Of the wrong values, from the reference's.
 double largest_error(const Trials& trials);
+// "is only as precise as float16 (errors of up to 0.002)"
+std::string with_largest_error(const std::string& cause, const Trials& trials);
 
 }  // namespace opdiff

@@ -48,6 +48,29 @@ void compare_call(Trial& trial, size_t call, CallBounds& allowed) {
   }
 }
 
+bool is_near_reference(const Trial& trial, const Deviation& deviation, int64_t position) {
+  const Bound& bound = trial.bounds[deviation.call][deviation.output];
+  if (bound.exact()) return false;
+  const double expected = trial.built.expected[deviation.call][deviation.output].real_at(position);
+  const double actual = trial.execution.outputs[deviation.call][deviation.output].real_at(position);
+  const Interval allowed = bound.range(position);
+  return !allowed.contains(expected) && std::abs(actual - expected) <= allowed.radius();
+}
+
+// Each step and node is bounded from the backend's own earlier values. If one of those is wrong, so
+// is that bound, and it may exclude a value that is right. Such values are not held against the
+// backend.
+void drop_right_values(Trial& trial) {
+  std::vector<Deviation> rest = trial.deviations;
+  for (Deviation& deviation : rest)
+    std::erase_if(deviation.positions,
+                  [&](int64_t i) { return is_near_reference(trial, deviation, i); });
+  std::erase_if(rest, [](const Deviation& deviation) {
+    return deviation.kind == Deviation::Kind::kValues && deviation.positions.empty();
+  });
+  if (!rest.empty()) trial.deviations = std::move(rest);
+}
+
 bool gave_no_outputs(const Trial& trial) {
   return std::ranges::any_of(trial.execution.outputs, &Tensors::empty);
 }
@@ -68,6 +91,7 @@ void run_and_compare(Trial& trial, const Runner& run, const Standard& standard) 
     compare_call(trial, call, allowed);
   if (!trial.deviations.empty()) {
     trial.outcome = Outcome::kMismatch;
+    drop_right_values(trial);
   } else if (trial.execution.placement.leaves_any()) {
     trial.execution.failure =
         Failure{Failure::Kind::kFallback, "load", trial.execution.placement.first_left()};

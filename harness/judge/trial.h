@@ -35,6 +35,9 @@ struct Trial {
   std::optional<Profile> profile{};
   // Any deviation is a mismatch here. Diagnosis may find it imprecise or disputed.
   Outcome outcome = Outcome::kInconclusive;
+  // Without the reference, `bounds` ask only for a host's types and shapes, and for finite values
+  // where it has them.
+  bool is_held_to_host = false;
 
   static std::optional<Trial> of_valid(const Spec& spec);
   static Trial of(const Spec& spec);
@@ -47,9 +50,7 @@ struct Trial {
     standard.precision.profile = profile;
     return standard;
   }
-  [[nodiscard]] bool failed() const {
-    return outcome != Outcome::kPass && outcome < Outcome::kInconclusive;
-  }
+  [[nodiscard]] bool failed() const { return is_failure(outcome); }
   [[nodiscard]] bool bit_exact() const { return execution.outputs == built.expected; }
   [[nodiscard]] int64_t output_elements() const;
 };

@@ -123,6 +123,12 @@ void add_bare_cards(Column& column, const Part& part) {
 Column merged(std::vector<Part>& parts) {
   Column column{parts[0].about};
   for (const char* key : {"settings", "finished"}) column.about.erase(key);
+  std::set<int64_t> generators;
+  for (const Part& part : parts) {
+    const Json& settings = part.about.at("settings");
+    if (!settings.at("seed").is_null()) generators.insert(settings.at("generator").get<int64_t>());
+  }
+  column.about["generators"] = generators;
   note_shards(column, parts);
   merge_findings(column, parts);
   for (Part& part : parts) {
@@ -143,6 +149,17 @@ Column merged(std::vector<Part>& parts) {
 }
 
 }  // namespace
+
+std::string note_on_generators(const std::vector<const Column*>& columns) {
+  std::set<int64_t> versions;
+  for (const Column* column : columns)
+    versions.merge(column->about.at("generators").get<std::set<int64_t>>());
+  if (versions.size() < 2) return "";
+  return fmt::format(
+      "Note: these runs have different generator versions ({}), so one seed drew different cases "
+      "in them.\n",
+      join(versions, ", "));
+}
 
 std::vector<Column> read_columns(const Strings& sources, bool with_cases) {
   std::map<std::pair<std::string, std::string>, std::vector<Part>> groups;

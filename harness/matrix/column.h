@@ -20,4 +20,7 @@ struct Column {
 // A source is an output folder, a folder of those, a results.db or a results.json.
 std::vector<Column> read_columns(const Strings& sources, bool with_cases);
 
+// A line for the user. Empty if one version of the generator drew all their cases.
+std::string note_on_generators(const std::vector<const Column*>& columns);
+
 }  // namespace opdiff

@@ -62,6 +62,8 @@ Json difference_json(const Column& old, const Column& fresh) {
   const Json broken = only_in(fresh, old);
   return {{"old", title_of_column(old.about)},
           {"new", title_of_column(fresh.about)},
+          {"old_generators", old.about.at("generators")},
+          {"new_generators", fresh.about.at("generators")},
           {"broken", broken},
           {"fixed", only_in(old, fresh)},
           {"unchanged", fresh.cards.size() - broken.size()}};

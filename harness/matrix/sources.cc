@@ -6,19 +6,37 @@
 namespace opdiff {
 namespace {
 
+// A campaign writes results.json last, as a summary of its store. But `run`, `golden verify` and a
+// campaign that found the store locked write only results.json, beside any earlier store.
+bool summarises(const Path& summary, const Path& store_file) {
+  const Json run = Json::parse(read_file(summary), nullptr, false);
+  if (!run.is_object()) return true;  // the store has all that a damaged summary had
+  if (run.value("command", "") != "test") return false;
+  if (std::filesystem::last_write_time(summary) < std::filesystem::last_write_time(store_file))
+    return true;
+  const ResultStore store(store_file);
+  Strings targets;
+  for (const Json& target : run.value("targets", Json::array()))
+    targets.push_back(target.value("target", "") + " " + target.value("backend_version", ""));
+  const Json settings = store.settings();
+  return settings.is_object() && settings.at("targets") == Json(targets) &&
+         settings.at("seed") == run.value("seed", Json()) &&
+         settings.at("shard") == run.value("shard", Json());
+}
+
 void find_results(const Path& folder, std::set<Path>& files) {
-  bool has_store = false;
+  const Path summary = folder / "results.json";
+  bool needs_summary = std::filesystem::exists(summary);
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     if (entry.is_directory() && !entry.is_symlink() && name != "findings")
       find_results(entry, files);
-    if (!name.starts_with("results") || !name.ends_with(".db")) continue;
-    has_store = true;
-    // An empty one is of a run that was killed as it began.
-    if (entry.file_size() > 0) files.insert(std::filesystem::canonical(entry));
+    // An empty store is of a run that was killed as it began.
+    if (!name.starts_with("results") || !name.ends_with(".db") || entry.file_size() == 0) continue;
+    files.insert(std::filesystem::canonical(entry));
+    needs_summary = needs_summary && !summarises(summary, entry);
   }
-  if (!has_store && std::filesystem::exists(folder / "results.json"))
-    files.insert(std::filesystem::canonical(folder / "results.json"));
+  if (needs_summary) files.insert(std::filesystem::canonical(summary));
 }
 
 // "mode=cubic|linear"
@@ -49,16 +67,18 @@ Json card_beside(Json card, const Path& results) {
 
 StoredTarget target_in(const Json& target, const Json& run, const Path& path) {
   const std::string text = target.at("target");
-  StoredTarget stored{
-      {{"target", text},
-       {"name", without_version(text)},
-       {"backend_version", target.at("backend_version")},
-       {"basis", target.value("basis", "measured")},
-       {"format", target.value("format", "")},
-       {"finished", !run.value("interrupted", false)},
-       {"settings", {{"seed", run.value("seed", Json())}, {"shard", run.value("shard", "1/1")}}}},
-      {},
-      {}};
+  StoredTarget stored{{{"target", text},
+                       {"name", without_version(text)},
+                       {"backend_version", target.at("backend_version")},
+                       {"basis", target.value("basis", "measured")},
+                       {"format", target.value("format", "")},
+                       {"finished", !run.value("interrupted", false)},
+                       {"settings",
+                        {{"generator", run.value("generator", kGeneratorOfUnmarkedResults)},
+                         {"seed", run.value("seed", Json())},
+                         {"shard", run.value("shard", "1/1")}}}},
+                      {},
+                      {}};
   Results& results = stored.results;
   results.elapsed = Seconds(target.at("seconds").get<double>());
   for (const auto& op : target.at("ops").items()) {

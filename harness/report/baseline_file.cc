@@ -43,6 +43,7 @@ std::vector<KnownFinding> read_baseline(const Path& path) {
 }
 
 void extend_baseline(const Path& path, const Json& report) {
+  const FolderLock lock(std::filesystem::absolute(path).parent_path(), true);
   const bool exists = std::filesystem::exists(path);
   std::string text = exists ? read_file(path) : fmt::format("baseline = {}\n", kBaselineVersion);
   std::set<std::pair<std::string, std::string>> listed;

@@ -63,6 +63,10 @@ std::string expectation(const Finding& finding, const Standard& standard) {
   const std::string_view source = trial.graph().format == Format::kOnnx
                                       ? "the ONNX specification"
                                       : "the definition of TFLite's operators";
+  if (trial.is_held_to_host)
+    return "The expected outputs are those of another backend. Only their types and shapes are "
+           "asked "
+           "for, and finite values where they have them.";
   if (standard.tolerance && is_judged(finding.outcome))
     return fmt::format(
         "The expected values follow {}. The allowed range is a tolerance that the tester chose.",

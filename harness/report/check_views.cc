@@ -2,6 +2,7 @@
 
 #include "harness/report/finding_text.h"
 #include "harness/report/terminal.h"
+#include "harness/report/verdict_views.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -17,10 +18,14 @@ std::string sharing_text(const CheckReport& report, const ModelFinding& each) {
       return fmt::format("A reproducer with nothing of yours {}: {}",
                          each.finding.repeats_alone ? "fails too" : "failed once", folder);
     case ModelFinding::Sharing::kNeedsRealValues:
-      return report.keeps_weights
-                 ? "It needs your real values, so this reproducer HOLDS THEM: " + folder
-                 : "It needs your real values, so there is no reproducer. --keep-weights writes "
-                   "one with them.";
+      return report.keeps_weights ? "It needs your real values or your own operators, so this "
+                                    "reproducer HOLDS THEM: " +
+                                        folder
+                                  : "It needs your real values or your own operators, so there is "
+                                    "no reproducer. --keep-weights writes "
+                                    "one with them.";
+    case ModelFinding::Sharing::kMayBeInvalid:
+      return "There is no reproducer: the host refuses these nodes too, so they may not be valid.";
     default:
       return "There is no reproducer: these nodes, written afresh, do not fail in that way.";
   }
@@ -35,7 +40,7 @@ std::string model_findings_text(const CheckReport& report) {
     text += "\n" +
             printable(fmt::format("  {:<9} {}: {}", name_of(each.finding.outcome),
                                   each.finding.trial.family(),
-                                  cause_text(each.finding, report.target.target))) +
+                                  cause_text(each.as_in_model(), report.target.target))) +
             "\n";
     for (size_t k = 0; k < std::min(each.places.size(), kMostPlacesListed); ++k) {
       const Problem& problem = *each.places[k];
@@ -43,7 +48,7 @@ std::string model_findings_text(const CheckReport& report) {
                            problem.titles.size() > kMostPlacesListed
                                ? counted(std::ssize(problem.titles), "node")
                                : join(problem.titles, " with "),
-                           problem.needs_neighbours ? "; each is right alone" : ""));
+                           problem.each_passes_alone ? "; each is right alone" : ""));
     }
     if (each.places.size() > kMostPlacesListed)
       add_line(fmt::format("and in {} more places", each.places.size() - kMostPlacesListed));
@@ -54,23 +59,57 @@ std::string model_findings_text(const CheckReport& report) {
   return text;
 }
 
-// A diagnosis may have found a node's wrong values imprecise or disputed.
-std::string final_outcome(const CheckReport& report, const NodeVerdict& verdict) {
-  for (const ModelFinding& each : report.findings) {
-    const auto names_it = [&](const Problem* problem) {
-      return contains(problem->titles, verdict.title);
-    };
-    if (std::ranges::any_of(each.places, names_it))
-      return std::string(name_of(each.finding.outcome));
+// The nodes under test, each with its outcome. A diagnosis may have found wrong values imprecise or
+// disputed.
+std::vector<std::pair<const NodeVerdict*, std::string>> nodes_under_test(
+    const CheckReport& report) {
+  const std::map<std::string, Outcome> blamed = outcomes_of_blamed(report.findings);
+  std::vector<std::pair<const NodeVerdict*, std::string>> nodes;
+  for (const NodeVerdict& verdict : report.survey.verdicts) {
+    const std::optional<Outcome> outcome =
+        verdict.is_blamed ? blamed.at(verdict.title) : verdict.outcome;
+    if (verdict.is_under_test)
+      nodes.emplace_back(&verdict, outcome ? name_of(*outcome) : "unjudged");
   }
-  return verdict.outcome ? std::string(name_of(*verdict.outcome)) : "unjudged";
+  return nodes;
 }
 
 std::map<std::string, int64_t> node_counts(const CheckReport& report) {
   std::map<std::string, int64_t> counts;
-  for (const NodeVerdict& verdict : report.survey.verdicts)
-    ++counts[final_outcome(report, verdict)];
+  for (const auto& node : nodes_under_test(report)) ++counts[node.second];
   return counts;
+}
+
+// The nodes that ran and are neither verified nor blamed, for one reason.
+struct UnverifiedNodes {
+  std::map<std::string, int64_t> operators;
+  Strings titles;
+};
+
+// By whether they were compared, and by the reason.
+std::map<std::pair<bool, std::string>, UnverifiedNodes> unverified_nodes(const Survey& survey) {
+  std::map<std::pair<bool, std::string>, UnverifiedNodes> groups;
+  for (const NodeVerdict& verdict : survey.verdicts) {
+    if (!verdict.ran || verdict.is_blamed || verdict.assurance == Assurance::kVerified) continue;
+    UnverifiedNodes& group = groups[{verdict.assurance == Assurance::kCompared, verdict.note}];
+    ++group.operators[verdict.op];
+    group.titles.push_back(verdict.title);
+  }
+  return groups;
+}
+
+std::string unverified_text(const Survey& survey) {
+  std::string text;
+  for (const auto& [key, group] : unverified_nodes(survey)) {
+    Strings parts;
+    for (const auto& [op, count] : group.operators)
+      parts.push_back(fmt::format("{} {}", count, op));
+    text += printable(fmt::format(
+                "{}: {}: {}.", key.first ? "Only compared with the host" : "Not verified",
+                group.titles.size() == 1 ? group.titles[0] : join(parts, ", "), key.second)) +
+            "\n";
+  }
+  return text;
 }
 
 std::string whole_text(const Survey& survey) {
@@ -95,27 +134,10 @@ std::string check_text(const CheckReport& report) {
   Strings parts;
   for (const auto& [outcome, count] : node_counts(report))
     parts.push_back(fmt::format("{} {}", count, outcome));
-  add_line(parts.empty()
-               ? "It has no LSTM, GRU, RNN, Slice, Transpose or Resize."
-               : fmt::format("{} under test, alone and with neighbours, in {}: {}.",
-                             counted(std::ssize(survey.verdicts), "node"),
-                             counted(survey.distinct_pieces, "distinct piece"), join(parts, ", ")));
-  std::map<std::string, Strings> by_reason;
-  for (const NodeVerdict& verdict : survey.verdicts) {
-    const std::string outcome = final_outcome(report, verdict);
-    if (outcome == "unjudged") by_reason[verdict.note].push_back(verdict.title);
-    if (outcome == "inconclusive")
-      by_reason["its bound is too wide to tell"].push_back(verdict.title);
-  }
-  for (const auto& [reason, titles] : by_reason)
-    add_line(fmt::format("  Not judged: {}{}: {}", titles[0],
-                         titles.size() > 1 ? fmt::format(" and {} more", titles.size() - 1) : "",
-                         reason));
-  parts.clear();
-  for (const auto& [op, count] : survey.other_operators)
-    parts.push_back(fmt::format("{} {}", count, op));
   if (!parts.empty())
-    add_line("The values of these other nodes were not judged: " + join(parts, ", ") + ".");
+    add_line("Nodes of the operators under test, each alone and with its neighbours: " +
+             join(parts, ", ") + ".");
+  text += unverified_text(survey);
   for (const std::string& note : survey.notes) add_line(note);
   return text;
 }
@@ -124,16 +146,24 @@ Json check_json(const CheckReport& report) {
   const Survey& survey = report.survey;
   // A failing place without a node under test is a case too.
   std::map<std::string, int64_t> counts = node_counts(report);
-  size_t cases = survey.verdicts.size();
+  const auto under_test = nodes_under_test(report);
+  std::set<std::string> titles;
+  for (const auto& node : under_test) titles.insert(node.first->title);
+  size_t cases = under_test.size();
   for (const ModelFinding& each : report.findings) {
     for (const Problem* problem : each.places) {
-      const auto is_in_it = [&](const NodeVerdict& verdict) {
-        return contains(problem->titles, verdict.title);
-      };
-      if (std::ranges::any_of(survey.verdicts, is_in_it)) continue;
+      if (std::ranges::any_of(problem->titles,
+                              [&](const std::string& title) { return titles.contains(title); }))
+        continue;
       ++counts[std::string(name_of(each.finding.outcome))];
       ++cases;
     }
+  }
+  std::map<std::string, int64_t> other_operators;
+  for (const NodeVerdict& verdict : survey.verdicts) {
+    if (verdict.ran && !verdict.is_under_test && !verdict.is_blamed &&
+        verdict.assurance != Assurance::kVerified)
+      ++other_operators[verdict.op];
   }
   Json json{{"format", "opdiff-check"},
             {"version", kCheckVersion},
@@ -150,20 +180,28 @@ Json check_json(const CheckReport& report) {
             {"distinct_pieces", survey.distinct_pieces},
             {"findings", Json::array()},
             {"nodes", Json::array()},
-            {"other_operators", survey.other_operators},
+            {"other_operators", other_operators},
+            {"unverified", Json::array()},
             {"notes", survey.notes}};
+  json.update(verdict_fields(report.verdict));
+  for (const auto& [key, group] : unverified_nodes(survey))
+    json["unverified"].push_back({{"reason", key.second},
+                                  {"compared", key.first},
+                                  {"operators", group.operators},
+                                  {"nodes", group.titles}});
   for (const ModelFinding& each : report.findings) {
-    constexpr std::array<std::string_view, 3> kSharing{"synthetic", "needs_real_values", "none"};
+    constexpr std::array<std::string_view, 4> kSharing{"synthetic", "needs_real_values", "none",
+                                                       "none"};
     Json& entry =
         json["findings"].emplace_back(finding_json(each.finding, report.target, report.run));
+    entry["cause"] = cause_text(each.as_in_model(), report.target.target);
     if (!report.has_folder(each)) entry["path"] = nullptr;
     entry["reproducer"] = kSharing.at(static_cast<size_t>(each.sharing));
     for (const Problem* problem : each.places) entry["places"].push_back(problem->titles);
   }
-  for (const NodeVerdict& verdict : survey.verdicts)
-    json["nodes"].push_back({{"node", verdict.title},
-                             {"outcome", final_outcome(report, verdict)},
-                             {"note", verdict.note}});
+  for (const auto& [verdict, outcome] : under_test)
+    json["nodes"].push_back(
+        {{"node", verdict->title}, {"outcome", outcome}, {"note", verdict->note}});
   return json;
 }
 

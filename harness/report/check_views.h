@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/report/json.h"
+#include "harness/triage/model_verdict.h"
 #include "harness/triage/reproducer.h"
 
 namespace opdiff {
@@ -11,6 +12,7 @@ struct CheckReport {
   const TargetReport& target;
   const Survey& survey;
   const std::vector<ModelFinding>& findings;
+  const ModelVerdict& verdict;
   Strings generated_inputs;
   bool keeps_weights;
   Seconds elapsed;

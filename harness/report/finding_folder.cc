@@ -26,6 +26,7 @@ std::string script_for(const std::string& adaptor) {
 // Step-wise bounds rest on the faulty outputs, so they could fault a mended backend too. They serve
 // only where the free ones are too wide to show the fault.
 std::vector<Bounds> bounds_to_store(const Trial& trial, const Standard& standard) {
+  if (trial.is_held_to_host) return trial.bounds;
   if (trial.built.expected.at(0).empty()) return std::vector<Bounds>(trial.built.test.calls.size());
   std::vector<Bounds> free;
   bool shows_fault = trial.deviations.empty();
@@ -53,15 +54,23 @@ void write_arrays(const Path& folder, const Trial& trial, const Standard& standa
     }
     for (size_t k = 0; k < bounds[call].size(); ++k) {
       const Bound& bound = bounds[call][k];
-      write_array(folder, fmt::format("call{}_expected{}", call, k),
-                  bound.exact() ? bound.typical() : trial.built.expected[call][k]);
-      const std::string limits = fmt::format("call{}_limits{}", call, k);
-      if (bound.exact()) {
-        std::filesystem::remove(folder / "arrays" / (limits + ".npy"));
-      } else {
-        write_array(folder, limits, bound.limits());
-      }
+      write_array(
+          folder, fmt::format("call{}_expected{}", call, k),
+          bound.exact() || trial.is_held_to_host ? bound.typical() : trial.built.expected[call][k]);
+      if (!bound.exact())
+        write_array(folder, fmt::format("call{}_limits{}", call, k), bound.limits());
     }
+  }
+}
+
+// An earlier case in the folder may have had more calls or inputs, and real values in them.
+void remove_earlier_tensors(const Path& folder) {
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+    const std::string name = entry.path().filename().string();
+    if (entry.is_directory() &&
+        (name == "arrays" || name.starts_with("test_data_set_") || name.starts_with("call")))
+      std::filesystem::remove_all(entry);
   }
 }
 
@@ -77,6 +86,7 @@ Json ports_json(const std::vector<Port>& ports) {
 void write_finding(const Finding& finding, const TargetReport& target, const RunReport& run) {
   const Path folder = folder_of(finding, target.target, run);
   const Trial& trial = finding.trial;
+  remove_earlier_tensors(folder);
   write_test_layout(folder, {trial.built.test, trial.built.expected});
   write_arrays(folder, trial, run.standard_for(target.target));
   for (const auto& [name, bytes] : target.prepared.value().replay_files(trial.built.test)) {

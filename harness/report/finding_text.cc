@@ -49,14 +49,15 @@ std::string basis_note(const TargetName& target) {
 }
 
 Path folder_of(const Finding& finding, const TargetName& target, const RunReport& run) {
-  const std::string identity =
-      join(Strings{target.text, finding.trial.title, finding.headline}, "\n");
+  std::string identity = join(Strings{target.text, finding.trial.title, finding.headline}, "\n");
+  // A reproducer's title only lists its operators.
+  if (run.command == "check" && !finding.trial.spec) identity += finding.signature;
   boost::crc_32_type digest;
   digest.process_bytes(identity.data(), identity.size());
   return run.folder / "findings" /
-         fmt::format("{}-{}-{}-{:08x}", slug(target.backend->name, kWordsInAName),
+         fmt::format("{}-{}-{}-{:08x}{}", slug(target.backend->name, kWordsInAName),
                      finding.trial.family(), slug(finding.headline, kWordsInAName),
-                     digest.checksum());
+                     digest.checksum(), finding.holds_real_values ? "-private" : "");
 }
 
 std::string replay_command(const Finding& finding, const TargetReport& target,

@@ -1,5 +1,6 @@
 #include "harness/report/json.h"
 
+#include "fuzz/generate/generate.h"
 #include "fuzz/spec/line.h"
 #include "harness/judge/identity.h"
 #include "harness/report/bug_report.h"
@@ -120,7 +121,8 @@ Json finding_json(const Finding& finding, const TargetReport& target, const RunR
             {"id", id_of(finding)},
             {"repeats_alone", finding.repeats_alone},
             {"shrunk", finding.shrunk},
-            {"named", finding.variant ? finding.variant->cause : ""},
+            {"named", finding.variant ? finding.variant->cause.text : ""},
+            {"cause_id", finding.variant ? finding.variant->cause.id : ""},
             {"triggers", triggers_json(finding)}};
   if (finding.trial.execution.failure) json["stage"] = finding.trial.execution.failure->stage;
   return json;
@@ -151,7 +153,8 @@ Json run_json(const RunReport& run) {
             {"opdiff", OPDIFF_VERSION},      {"command", run.command},
             {"cases", counts.total()},       {"seconds", elapsed.count()},
             {"counts", counts_json(counts)}, {"interrupted", run.interrupted}};
-  if (run.seed) json.update({{"seed", *run.seed}, {"shard", run.shard}});
+  if (run.seed)
+    json.update({{"seed", *run.seed}, {"shard", run.shard}, {"generator", kGeneratorVersion}});
   if (run.standard.precision.profile) json["profile"] = name_of(*run.standard.precision.profile);
   if (!run.seed) json["results"] = verdicts;
   json.update({{"findings", findings}, {"targets", targets}});

@@ -106,7 +106,7 @@ Json wrong_values_json(const Trial& trial) {
 Json picture_json(const Trial& trial) {
   const auto deviation =
       std::ranges::find(trial.deviations, Deviation::Kind::kValues, &Deviation::kind);
-  if (deviation == trial.deviations.end()) return {};
+  if (deviation == trial.deviations.end() || trial.is_held_to_host) return {};
   const Output output(trial, *deviation);
   const std::optional<int64_t> axis = time_axis(trial, output);
   Json json = axis ? over_time(output, *axis) : heat_map(output);

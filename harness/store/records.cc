@@ -67,15 +67,24 @@ Trial restored_trial(const Json& json, const std::string& role, const Message& o
 }
 
 Json variant_record(const Variant* variant) {
-  return variant ? Json(Strings{variant->cause, join(variant->op_types, ",")}) : Json();
+  return variant
+             ? Json(Strings{variant->cause.text, join(variant->op_types, ","), variant->cause.id})
+             : Json();
 }
 
-// Null if this release words it otherwise.
+// Null if there is none, or if it is a later release's. Release 0.1 stored no id.
 const Variant* restored_variant(const Json& json) {
+  if (json.is_null()) return nullptr;
+  const Strings fields = json;
+  const std::string_view id = fields.size() > 2 ? fields[2] : id_with_alias(fields.at(0));
+  const Variant* found = nullptr;
   for (const Variant& variant : all_variants()) {
-    if (variant_record(&variant) == json) return &variant;
+    if (variant.cause.id != id) continue;
+    // Several operators may have the same cause.
+    if (join(variant.op_types, ",") == fields.at(1)) return &variant;
+    found = &variant;
   }
-  return nullptr;
+  return found;
 }
 
 }  // namespace

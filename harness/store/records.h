@@ -12,6 +12,9 @@ using Json = nlohmann::ordered_json;
 // A backend's bytes that are no UTF-8 are replaced. With an indent, it ends in a line break.
 std::string json_text(const Json& json, int indent = 2);
 
+// Release 0.1 did not store its generator's version.
+constexpr int kGeneratorOfUnmarkedResults = 1;
+
 struct FindingRecord {
   Json fields;
   std::string outputs;  // the backend's tensors, as a worker's message

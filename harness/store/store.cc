@@ -20,6 +20,20 @@ Json json_column(SQLite::Statement& row, int column) {
   return Json::parse(row.getColumn(column).getString());
 }
 
+void write_findings(const Database& database, int64_t target, const Results& results, size_t first,
+                    const std::function<Json(size_t)>& card) {
+  const std::vector<Finding>& findings = results.knowledge.findings();
+  for (size_t place = first; place < findings.size(); ++place) {
+    const FindingRecord record = record_of(findings[place]);
+    SQLite::Statement row = database.query("REPLACE INTO findings VALUES (?, ?, ?, ?, ?)", target,
+                                           static_cast<int64_t>(place), json_text(card(place), -1),
+                                           json_text(record.fields, -1));
+    row.bindNoCopy(5, static_cast<const void*>(record.outputs.data()),
+                   static_cast<int>(record.outputs.size()));
+    row.exec();
+  }
+}
+
 }  // namespace
 
 ResultStore::ResultStore(const Path& path, const Json& settings)
@@ -36,7 +50,9 @@ ResultStore::~ResultStore() = default;
 Json ResultStore::settings() const {
   return database_->read([&] {
     SQLite::Statement row = database_->query("SELECT settings FROM campaign");
-    return row.executeStep() ? json_column(row, 0) : Json();
+    Json settings = row.executeStep() ? json_column(row, 0) : Json();
+    if (settings.is_object()) settings.emplace("generator", kGeneratorOfUnmarkedResults);
+    return settings;
   });
 }
 
@@ -73,8 +89,10 @@ StoredTarget ResultStore::load(int64_t target, const Standard& standard) const {
       records.push_back({json_column(findings, 1), findings.getColumn(2).getString()});
     }
     int64_t next = 0;
+    stored.results.undiagnosed = 0;
     for_each_case(target, [&](const CaseRecord& each) {
       ++stored.results.by_family[each.family].by_size[each.elements][each.outcome];
+      stored.results.undiagnosed += each.finding < 0 && is_failure(each.outcome) ? 1 : 0;
       for (; next < each.number; ++next) stored.results.gaps.push_back(next);
       ++next;
     });
@@ -99,21 +117,32 @@ void ResultStore::for_each_case(int64_t target,
   });
 }
 
+void ResultStore::renumber(int64_t target, const Results& results, const Ints& new_places,
+                           const std::function<Json(size_t)>& card) {
+  database_->write([&] {
+    database_->insert("UPDATE targets SET state = ? WHERE target = ?",
+                      json_text(state_of(results), -1), target);
+    database_->insert("DELETE FROM findings WHERE target = ?", target);
+    write_findings(*database_, target, results, 0, card);
+    Json moves = Json::array();
+    for (const int64_t place : new_places)
+      moves.push_back({place, name_of(results.knowledge.findings().at(place).outcome)});
+    // A case with wrong values has the outcome of its finding.
+    database_->insert(R"(
+UPDATE cases SET finding = json_extract(?1, '$[' || finding || '][0]'),
+                 outcome = iif(outcome IN ('mismatch', 'imprecise', 'disputed'),
+                               json_extract(?1, '$[' || finding || '][1]'), outcome)
+WHERE target = ?2 AND finding >= 0)",
+                      json_text(moves, -1), target);
+  });
+}
+
 void ResultStore::save(int64_t target, const Json& about, const Results& results, size_t first,
                        const std::function<Json(size_t)>& card) {
   database_->write([&] {
     database_->insert("REPLACE INTO targets VALUES (?, ?, ?)", target, json_text(about, -1),
                       json_text(state_of(results), -1));
-    const std::vector<Finding>& findings = results.knowledge.findings();
-    for (size_t place = first; place < findings.size(); ++place) {
-      const FindingRecord record = record_of(findings[place]);
-      SQLite::Statement row = database_->query(
-          "REPLACE INTO findings VALUES (?, ?, ?, ?, ?)", target, static_cast<int64_t>(place),
-          json_text(card(place), -1), json_text(record.fields, -1));
-      row.bindNoCopy(5, static_cast<const void*>(record.outputs.data()),
-                     static_cast<int>(record.outputs.size()));
-      row.exec();
-    }
+    write_findings(*database_, target, results, first, card);
     SQLite::Statement row = database_->query("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?)");
     for (const CaseRecord& each : results.unsaved) {
       SQLite::bind(row, target, each.number, each.digest, each.family, each.elements,

@@ -30,6 +30,9 @@ class ResultStore {
   [[nodiscard]] StoredTarget load(int64_t target, const Standard& standard = {}) const;
   void for_each_case(int64_t target, const std::function<void(const CaseRecord&)>& take) const;
 
+  // Replaces the findings. The cases of each old one go to its entry in `new_places`.
+  void renumber(int64_t target, const Results& results, const Ints& new_places,
+                const std::function<Json(size_t)>& card);
   // In one transaction: the results' unsaved cases, their state, and the findings from `first` on.
   void save(int64_t target, const Json& about, const Results& results, size_t first,
             const std::function<Json(size_t)>& card);

@@ -4,9 +4,12 @@
 #include <cmath>
 
 #include "fuzz/build/values.h"
-#include "fuzz/model_inputs.h"
+#include "fuzz/made_up_values.h"
+#include "harness/triage/neighbourhood.h"
+#include "harness/triage/public_values.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/wiring.h"
+#include "reference_ops/evaluator.h"
 
 namespace opdiff {
 namespace {
@@ -20,27 +23,15 @@ bool is_list(const Tensor& value) {
          value.rank() <= 2 && value.size() <= kLongestList;
 }
 
-// What a value is for, by the nodes that read it.
-enum class Role { kData, kList, kScale, kZeroPoint };
-
-Role role_of(const Graph& graph, const std::string& name, const Tensor& value) {
-  Role role = is_list(value) && !(graph.declared.contains(name) &&
-                                  !graph.declaration(name).quantization.scales.empty())
-                  ? Role::kList
-                  : Role::kData;
-  for (const Node& node : graph.nodes) {
-    const auto slot = std::ranges::find(node.inputs, name) - node.inputs.begin();
-    if (slot == std::ssize(node.inputs)) continue;
-    const bool quantizes = node.op_type.ends_with("uantizeLinear");
-    if (quantizes) return slot == 0 ? Role::kData : slot == 1 ? Role::kScale : Role::kZeroPoint;
-    if (node.op_type.starts_with("QLinear"))
-      return value.type_info().is_float() ? Role::kScale : Role::kData;
-    // Such as the bias of an integer product.
-    if (value.size() > 1 && is_one_of(node.op_type, {"Add", "Sub", "MatMul", "tfl.ADD", "tfl.SUB"}))
-      return Role::kData;
-    if (slot > 0 && is_one_of(node.op_type, {"Resize", "Upsample"})) role = Role::kList;
-  }
-  return role;
+// Shapes, axes and single indices describe the model's structure. They are kept, since a made-up
+// one would not be valid.
+bool is_structural(const Tensor& value, const ValueUse& use, bool is_input) {
+  constexpr int64_t kMostIndicesKept = 4;
+  if (use.index_limit && !is_input && is_list(value) && value.size() <= kMostIndicesKept)
+    return true;
+  return use.is_setting &&
+         (value.type_info().is_float() ? use.is_direct_setting
+                                       : is_list(value) || value.type() == ElementType::kBool);
 }
 
 class Rebuilder {
@@ -52,16 +43,19 @@ class Rebuilder {
         .first->second;
   }
 
-  Tensor value(const Graph& graph, const std::string& old, const Tensor& real, bool is_input) {
-    const Role role = role_of(graph, old, real);
-    if (keeps_values_ || (role == Role::kList && (!is_input || is_setting(graph, old))))
-      return real;
-    if (role == Role::kZeroPoint) return {real.type(), real.shape()};
-    if (role == Role::kScale)
+  Tensor value(const Graph& graph, const ValueUses& uses, const std::string& old,
+               const Tensor& real, bool is_input) {
+    const ValueUse use = uses.of(old);
+    const bool is_quantised =
+        graph.declared.contains(old) && !graph.declaration(old).quantization.scales.empty();
+    if (keeps_values_ || (!is_quantised && is_structural(real, use, is_input))) return real;
+    if (use.is_zero_point) return {real.type(), real.shape()};
+    if (use.is_scale)
       return Tensor::from_reals(real.type(), real.shape(),
                                 std::vector<double>(real.size(), kActivationScale));
+    if (!is_input && !is_quantised && !use.is_unknown && is_public_constant(real)) return real;
     if (is_input || !real.type_info().is_float())
-      return stand_in_values(name(old), real.type(), real.shape());
+      return values_for_use(name(old), real.type(), real.shape(), use);
     // A short list may be a variance or a divisor. Weights shrink with their depth, so that gates
     // move.
     const double depth =
@@ -73,11 +67,15 @@ class Rebuilder {
 
   Graph graph(const Graph& old) {
     Graph fresh{old.opset, ports(old.inputs), {}, {}, {}, old.format};
+    const ValueUses uses(old);
+    const Wiring wiring(old);
     for (const auto& [old_name, real] : old.constants) {
-      if (Wiring(old).readers(old_name).empty() && old.format == Format::kOnnx) continue;
-      fresh.constants.emplace(name(old_name), value(old, old_name, real, false));
+      if (wiring.readers(old_name).empty() && !has_port(old.outputs, old_name) &&
+          old.format == Format::kOnnx)
+        continue;
+      fresh.constants.emplace(name(old_name), value(old, uses, old_name, real, false));
     }
-    for (const Node& source : old.nodes) fresh.nodes.push_back(node(old, source));
+    for (const Node& source : old.nodes) fresh.nodes.push_back(node(old, uses, source));
     fresh.outputs = ports(old.outputs);
     for (const Variable& variable : old.variables)
       fresh.variables.push_back({name(variable.name), name(variable.updated)});
@@ -91,17 +89,6 @@ class Rebuilder {
   }
 
  private:
-  // Such as a Slice's starts, where they come at run time.
-  static bool is_setting(const Graph& graph, const std::string& input) {
-    return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-      return contains(node.inputs, input) && node.inputs[0] != input &&
-             is_one_of(node.op_type,
-                       {"Slice", "Resize", "Upsample", "Reshape", "Expand", "Tile", "tfl.SLICE",
-                        "tfl.STRIDED_SLICE", "tfl.RESHAPE", "tfl.TRANSPOSE", "tfl.RESIZE_BILINEAR",
-                        "tfl.RESIZE_NEAREST_NEIGHBOR"});
-    });
-  }
-
   std::vector<Port> ports(const std::vector<Port>& old) {
     std::vector<Port> fresh;
     for (const Port& port : old) {
@@ -121,14 +108,18 @@ class Rebuilder {
     return fresh;
   }
 
-  Node node(const Graph& owner, const Node& old) {
+  Node node(const Graph& owner, const ValueUses& uses, Node old) {
+    if (old.op_type == "Constant" && !old.attributes.contains("value") &&
+        is_in_reference(old, owner.opset) && !old.attributes.contains("value_string") &&
+        !old.attributes.contains("value_strings"))
+      old.attributes = {{"value", results_of(old, owner, {}).at(0)}};
     Node fresh{old.op_type, renamed(old.inputs), renamed(old.outputs)};
     fresh.version = old.version;
     for (const auto& [key, attribute] : old.attributes) {
       if (const auto* subgraph = std::get_if<Subgraph>(&attribute)) {
         fresh.attributes.emplace(key, std::make_shared<const Graph>(graph(**subgraph)));
       } else if (const auto* tensor = std::get_if<Tensor>(&attribute)) {
-        fresh.attributes.emplace(key, value(owner, old.outputs.at(0), *tensor, false));
+        fresh.attributes.emplace(key, value(owner, uses, old.outputs.at(0), *tensor, false));
       } else if (owner.format == Format::kTflite && is_one_of(key, {"intermediates", "scratch"})) {
         fresh.attributes.emplace(key, renamed(std::get<Strings>(attribute)));
       } else if (old.op_type == "tfl.VAR_HANDLE") {
@@ -171,8 +162,8 @@ class Rebuilder {
 };
 
 void change_length(Tensor& value, const std::string& name, int64_t from, int64_t to,
-                   bool is_constant) {
-  if (is_constant && is_list(value)) {
+                   const ValueUse& use, bool is_constant) {
+  if (is_constant && use.is_setting && is_list(value)) {
     Ints entries = value.ints();
     std::ranges::replace(entries, from, to);
     value = Tensor::from_ints(value.type(), value.shape(), entries);
@@ -180,7 +171,7 @@ void change_length(Tensor& value, const std::string& name, int64_t from, int64_t
   }
   Shape shape = value.shape();
   std::ranges::replace(shape, from, to);
-  if (shape != value.shape()) value = stand_in_values(name, value.type(), shape);
+  if (shape != value.shape()) value = values_for_use(name, value.type(), shape, use);
 }
 
 }  // namespace
@@ -188,20 +179,22 @@ void change_length(Tensor& value, const std::string& name, int64_t from, int64_t
 Case build_afresh(const Case& piece, bool keeps_values) {
   Rebuilder rebuilder(keeps_values);
   Case fresh{rebuilder.graph(piece.graph), {}};
+  const ValueUses uses(piece.graph);
   for (const NamedTensors& call : piece.calls) {
     NamedTensors& inputs = fresh.calls.emplace_back();
     for (const auto& [name, real] : call)
-      inputs.emplace(rebuilder.name(name), rebuilder.value(piece.graph, name, real, true));
+      inputs.emplace(rebuilder.name(name), rebuilder.value(piece.graph, uses, name, real, true));
   }
   return fresh;
 }
 
 Case with_length(Case test, int64_t from, int64_t to) {
   Graph& graph = test.graph;
+  const ValueUses uses(graph);
   for (auto& [name, value] : graph.constants)
-    change_length(value, name, from, to, role_of(graph, name, value) == Role::kList);
+    change_length(value, name, from, to, uses.of(name), true);
   for (NamedTensors& call : test.calls) {
-    for (auto& [name, value] : call) change_length(value, name, from, to, false);
+    for (auto& [name, value] : call) change_length(value, name, from, to, uses.of(name), false);
   }
   for (auto& [name, declared] : graph.declared) {
     if (graph.constants.contains(name)) declared.shape = graph.constants.at(name).shape();

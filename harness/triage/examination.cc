@@ -14,13 +14,16 @@ Execution Examination::run(const Case& test) const {
 }
 
 std::optional<Trial> Examination::judge(const Case& test, std::string* why_not,
-                                        const Runner& stand_in) const {
-  const Runner own = [&](const Case& each) { return target.execute(each, patience); };
+                                        const Runner& stand_in, const Execution* done) const {
+  const Runner own = [&](const Case& each) {
+    return done ? *std::exchange(done, nullptr) : target.execute(each, patience);
+  };
   try {
     // Cut from its Quantize nodes, a node would not run as it does in the model.
     const std::optional<ElementType> type = standard.precision.quantised;
     const bool needs_form =
         type && !stand_in && test.graph.format == Format::kOnnx && !has_quantise_nodes(test.graph);
+    if (needs_form) done = nullptr;
     Trial trial = Trial::of(needs_form ? quantised_form(test, *type) : test, "");
     conduct(trial, stand_in ? stand_in : own, standard);
     // A wide layer's bound could hide a small fault.

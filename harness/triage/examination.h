@@ -14,9 +14,10 @@ struct Examination {
   // A partial delegation is a failure here.
   [[nodiscard]] Execution run(const Case& test) const;
   // Empty, with the reason in `why_not`, if the reference cannot compute the case. `stand_in` runs
-  // in its place, if there is one.
+  // in its place, if there is one. `done` is a run of the case that need not be made again.
   [[nodiscard]] std::optional<Trial> judge(const Case& test, std::string* why_not = nullptr,
-                                           const Runner& stand_in = {}) const;
+                                           const Runner& stand_in = {},
+                                           const Execution* done = nullptr) const;
 };
 
 // Whether two runs fail in the same way, whatever names and sizes their messages hold.

@@ -21,17 +21,17 @@ Tensor first_slice(const Tensor& sequence, int64_t axis) {
 }
 
 std::vector<Argument> arguments_of(const Node& node, const std::string& attribute,
-                                   const Values& values) {
+                                   const Values& values, InnerModel& inner) {
   std::vector<Argument> arguments;
   for (const std::string& name : node.inputs) {
     if (!name.empty() || node.op_type == "Loop") arguments.push_back({name});
   }
-  if (node.op_type == "If") {
+  if (is_one_of(node.op_type, {"If", "tfl.IF"})) {
     const Tensor* condition = values.find(node.inputs.at(0));
     OPDIFF_REQUIRE(condition && condition->size() == 1, "its condition is unknown");
-    OPDIFF_REQUIRE((condition->bits_at(0) != 0) == (attribute == "then_branch"),
-                   "these inputs do not take that branch");
-    arguments.clear();
+    inner.runs = (condition->bits_at(0) != 0) == (attribute == "then_branch");
+    OPDIFF_REQUIRE(inner.runs, "these inputs do not take that branch");
+    arguments.erase(arguments.begin());
   } else if (node.op_type == "Loop" && arguments.size() >= 2) {
     arguments[0] = {"", Tensor(ElementType::kInt64, {})};
     arguments[1] = {"", Tensor::from_ints(ElementType::kBool, {}, {1})};
@@ -76,20 +76,20 @@ void bind_arguments(InnerModel& inner, const std::vector<Argument>& arguments, c
 }  // namespace
 
 std::vector<InnerModel> inner_models(const Node& node, Values& values) {
-  Strings attributes{""};
+  Strings attributes(node.calls_function ? 1 : 0);
   for (const auto& [name, value] : node.attributes) {
-    if (std::holds_alternative<Subgraph>(value)) attributes.push_back(name);
+    if (!node.calls_function && std::holds_alternative<Subgraph>(value)) attributes.push_back(name);
   }
   std::vector<InnerModel> models;
   for (const std::string& attribute : attributes) {
     std::unique_ptr<ModelSource> source = values.source().inner(node, attribute);
-    if (!source) continue;
     Graph graph = source->graph();
     InnerModel& inner = models.emplace_back(InnerModel{attribute.empty() ? "function" : attribute,
                                                        std::move(source), std::move(graph)});
     values.capture(reads_of(node));
     try {
-      bind_arguments(inner, arguments_of(node, attribute, values), values, !attribute.empty());
+      bind_arguments(inner, arguments_of(node, attribute, values, inner), values,
+                     !attribute.empty());
     } catch (const Error& error) {
       inner.why_not = error.what();
     }

@@ -11,6 +11,7 @@ struct InnerModel {
   Graph graph;
   NamedTensors inputs{};
   std::string why_not{};  // why it cannot be run
+  bool runs = true;       // false for the branch that is not taken
 };
 
 std::vector<InnerModel> inner_models(const Node& node, Values& values);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/judge/signature.h"
+#include "harness/triage/output_difference.h"
 #include "harness/triage/piece.h"
 #include "harness/triage/rewrites/rewrite.h"
 #include "reference_ops/core/collections.h"
@@ -24,6 +25,7 @@ class Mender {
  public:
   Mender(const Graph& graph, const Ints& origins, const Workshop& workshop, Strings& tried)
       : base_(graph),
+        base_cutter_(graph),
         in_base_(origins_in(graph)),
         culprits_(origins),
         workshop_(workshop),
@@ -60,12 +62,16 @@ class Mender {
     }
   }
 
-  // The culprits that are left in `graph`, with the nodes that `other` lacks.
-  [[nodiscard]] Ints region(const Graph& graph, const std::set<int64_t>& in_other) const {
+  // Whether a region also has the culprits that a rewrite leaves as they are.
+  enum class Extent { kOnlyChanged, kWithCulprits };
+
+  // The nodes of `graph` that the other graph lacks.
+  [[nodiscard]] Ints region(const Graph& graph, const std::set<int64_t>& in_other,
+                            Extent extent = Extent::kWithCulprits) const {
     Ints places;
     for (int64_t place = 0; place < std::ssize(graph.nodes); ++place) {
       const Node& node = graph.nodes[place];
-      if (contains(culprits_, node.origin) ||
+      if ((extent == Extent::kWithCulprits && contains(culprits_, node.origin)) ||
           (!in_other.contains(node.origin) && node.op_type != "Constant"))
         places.push_back(place);
     }
@@ -96,44 +102,77 @@ class Mender {
     return after;
   }
 
-  // The old nodes, with the outputs of the new piece.
-  [[nodiscard]] std::optional<Case> old_piece(const Mending& candidate, const Case& fresh,
-                                              Values& values) const {
-    const Ints places = region(base_, origins_in(candidate.graph));
+  struct Pieces {
+    Case old;
+    Case fresh;
+  };
+
+  // The two versions of the region, without the outputs that only the rewrite has, such as the
+  // spare parts of a Split. Where the model's inputs or outputs change, both are the new version.
+  [[nodiscard]] std::optional<Pieces> pieces_of(const Mending& candidate, Values& values,
+                                                Extent extent) const {
+    const PieceCutter cutter(candidate.graph);
+    const Ints places = region(candidate.graph, in_base_, extent);
+    values.capture(cutter.border_of(places));
+    std::optional<Case> fresh = cutter.cut_with_known(places, values);
+    if (!fresh) return std::nullopt;
+    std::erase_if(fresh->graph.outputs,
+                  [&](const Port& port) { return !base_cutter_.wiring().producer(port.name); });
+    if (!candidate.interface_changes.empty()) return Pieces{*fresh, *fresh};
+    const Ints old_places = region(base_, origins_in(candidate.graph), extent);
     Strings outputs;
-    for (const Port& port : fresh.graph.outputs) outputs.push_back(port.name);
-    values.capture(border_of(base_, places));
-    return cut_with_known(base_, places, values, outputs);
-  }
-
-  // Without the outputs that only the rewrite has, such as the spare parts of a Split.
-  [[nodiscard]] std::optional<Case> new_piece(const Mending& candidate, Values& values) const {
-    const Ints places = region(candidate.graph, in_base_);
-    const Wiring old_wiring(base_);
-    values.capture(border_of(candidate.graph, places));
-    std::optional<Case> piece = cut_with_known(candidate.graph, places, values);
-    if (piece)
-      std::erase_if(piece->graph.outputs,
-                    [&](const Port& port) { return !old_wiring.producer(port.name); });
-    return piece;
-  }
-
-  // Holds what `run` gives for the new piece to the old one's bounds.
-  [[nodiscard]] std::optional<Trial> held_to(const Case& old, const Case& fresh,
-                                             const Runner& run) const {
-    return workshop_.examination.judge(old, nullptr, [&](const Case& asked) {
-      return asked.graph.outputs.size() == fresh.graph.outputs.size() ? run(fresh)
-                                                                      : Execution{{}, Failure{}};
-    });
-  }
-
-  [[nodiscard]] std::optional<Trial> by_reference(const Mending& candidate, Values& values) const {
-    const std::optional<Case> fresh = new_piece(candidate, values);
-    const std::optional<Case> old = fresh ? old_piece(candidate, *fresh, values) : std::nullopt;
+    for (const Port& port : fresh->graph.outputs) outputs.push_back(port.name);
+    values.capture(base_cutter_.border_of(old_places));
+    std::optional<Case> old = base_cutter_.cut_with_known(old_places, values, outputs);
     if (!old) return std::nullopt;
-    return held_to(*old, *fresh, [](const Case& test) {
+    return Pieces{std::move(*old), std::move(*fresh)};
+  }
+
+  // Holds what `run` gives for the new nodes to the old ones' bounds. Where the reference lacks an
+  // unchanged culprit, the changed nodes are judged without it.
+  [[nodiscard]] std::optional<Trial> judge(const Mending& candidate, Values& values,
+                                           const Runner& run) const {
+    for (const Extent extent : {Extent::kWithCulprits, Extent::kOnlyChanged}) {
+      const std::optional<Pieces> pieces = pieces_of(candidate, values, extent);
+      if (!pieces) continue;
+      std::optional<Trial> trial =
+          workshop_.examination.judge(pieces->old, nullptr, [&](const Case& asked) {
+            return asked.graph.outputs.size() == pieces->fresh.graph.outputs.size()
+                       ? run(pieces->fresh)
+                       : Execution{{}, Failure{}};
+          });
+      if (trial) return trial;
+    }
+    return std::nullopt;
+  }
+
+  // A long recurrence outgrows its bound. It then has to agree with the reference to rounding.
+  [[nodiscard]] bool is_right(const std::optional<Trial>& trial) const {
+    if (!trial || trial->outcome != Outcome::kInconclusive)
+      return trial && trial->outcome == Outcome::kPass;
+    const auto agree = [&](const Tensor& actual, const Tensor& expected) {
+      return OutputDifference(actual, expected).is_rounding(workshop_.examination.standard);
+    };
+    return std::ranges::equal(trial->execution.outputs, trial->built.expected,
+                              [&](const Tensors& actual, const Tensors& expected) {
+                                return std::ranges::equal(actual, expected, agree);
+                              });
+  }
+
+  // Empty if there is none.
+  std::string objection_by_reference(Mending& candidate) const {
+    const Runner reference = [](const Case& test) {
       return Execution{evaluate_calls(test.graph, test.calls)};
-    });
+    };
+    const std::optional<Trial> equivalence = judge(candidate, workshop_.values, reference);
+    if (equivalence && equivalence->failed())
+      return "the reference finds that it changes the results";
+    if (!equivalence || !is_right(equivalence))
+      return "the reference cannot tell whether it keeps the results";
+    candidate.is_bit_identical = equivalence->bit_exact();
+    if (workshop_.other_shapes && !is_right(judge(candidate, *workshop_.other_shapes, reference)))
+      return "it would hold only for these lengths; --shape allows that";
+    return "";
   }
 
   // Empty if there is none.
@@ -141,36 +180,37 @@ class Mender {
     const bool keeps_interface = candidate.interface_changes.empty();
     if (!keeps_interface && workshop_.other_shapes)
       return "it would fix the lengths of an input or output; --shape allows that";
+    // The rewrites that change the inputs or outputs only leave a move of elements to the caller.
+    candidate.is_bit_identical = !contains(candidate.rewrites, "unrolled into primitives") &&
+                                 !contains(candidate.rewrites, "Resize as MatMul");
     if (region(candidate.graph, in_base_).empty()) return "";
-    std::optional<Case> fresh = new_piece(candidate, workshop_.values);
-    if (!fresh) return "no host can compute its inputs";
-    const std::optional<Trial> equivalence =
-        keeps_interface ? by_reference(candidate, workshop_.values) : std::nullopt;
-    if (equivalence && equivalence->failed())
-      return "the reference finds that it changes the results";
-    // Where the reference lacks a neighbour's operator, only the rewrite's own test speaks for it.
-    candidate.is_bit_identical = equivalence
-                                     ? equivalence->bit_exact()
-                                     : !contains(candidate.rewrites, "unrolled into primitives") &&
-                                           !contains(candidate.rewrites, "Resize as MatMul");
-    if (workshop_.other_shapes && equivalence) {
-      const std::optional<Trial> other = by_reference(candidate, *workshop_.other_shapes);
-      if (!other || other->failed())
-        return "it would hold only for these lengths; --shape allows that";
-    }
-    fresh->model_bytes = workshop_.values.source().write_part(fresh->graph);
-    Execution execution = workshop_.examination.run(*fresh);
+    const std::optional<Pieces> pieces =
+        pieces_of(candidate, workshop_.values, Extent::kWithCulprits);
+    if (!pieces) return "no host can compute its inputs";
+    if (std::string objection = keeps_interface ? objection_by_reference(candidate) : "";
+        !objection.empty())
+      return objection;
+
+    const auto run_on_target = [&](Case test) {
+      test.model_bytes = workshop_.values.source().write_part(test.graph);
+      return workshop_.examination.run(test);
+    };
+    const Execution execution = run_on_target(pieces->fresh);
     if (execution.failure)
       return fmt::format("{}: {}", name_of(outcome_of(*execution.failure)),
                          gist_of(execution.failure->message));
-    const std::optional<Case> old =
-        keeps_interface ? old_piece(candidate, *fresh, workshop_.values) : fresh;
-    const std::optional<Trial> trial =
-        old ? held_to(*old, *fresh, [&](const Case&) { return execution; }) : std::nullopt;
-    return trial && trial->failed() ? "the target's results are still wrong" : "";
+    if (execution.only_accepts || region(candidate.graph, in_base_, Extent::kOnlyChanged).empty())
+      return "";
+    const std::optional<Trial> trial = judge(candidate, workshop_.values, [&](const Case& test) {
+      return test.graph.nodes == pieces->fresh.graph.nodes ? execution : run_on_target(test);
+    });
+    return is_right(trial)            ? ""
+           : trial && trial->failed() ? "the target's results are still wrong"
+                                      : "the target's results could not be judged";
   }
 
   const Graph& base_;
+  PieceCutter base_cutter_;
   std::set<int64_t> in_base_;
   const Ints& culprits_;
   const Workshop& workshop_;

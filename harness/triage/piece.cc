@@ -2,53 +2,13 @@
 
 #include <algorithm>
 
+#include "fuzz/value_uses.h"
+#include "harness/triage/values.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 
 namespace opdiff {
 namespace {
-
-struct Border {
-  Strings entering;
-  Strings leaving;
-};
-
-Border find_border(const Graph& graph, const Ints& nodes) {
-  std::set<std::string> inside;
-  for (const int64_t place : nodes)
-    inside.insert(graph.nodes[place].outputs.begin(), graph.nodes[place].outputs.end());
-  std::set<std::string> read_inside;
-  std::set<std::string> read_outside;
-  Border border;
-  for (int64_t place = 0; place < std::ssize(graph.nodes); ++place) {
-    const bool is_inside = std::ranges::binary_search(nodes, place);
-    for (const std::string& name : reads_of(graph.nodes[place])) {
-      if ((is_inside ? read_inside : read_outside).insert(name).second && is_inside &&
-          !inside.contains(name))
-        border.entering.push_back(name);
-    }
-  }
-  for (const Port& port : graph.outputs) read_outside.insert(port.name);
-  for (const int64_t place : nodes) {
-    for (const std::string& name : graph.nodes[place].outputs) {
-      const bool is_state =
-          std::ranges::find(graph.variables, name, &Variable::updated) != graph.variables.end();
-      if (!name.empty() && !is_state &&
-          (read_outside.contains(name) || !read_inside.contains(name)))
-        border.leaving.push_back(name);
-    }
-  }
-  return border;
-}
-
-Port port_for(const Graph& graph, const std::vector<Port>& declared, const std::string& name,
-              const Tensor* value) {
-  const auto own = std::ranges::find(declared, name, &Port::name);
-  if (own != declared.end() && (own->has_type || !value)) return *own;
-  if (value) return Port::like(name, *value);
-  return graph.declared.contains(name) ? Port{name, graph.declaration(name).type}
-                                       : Port{.name = name, .has_type = false};
-}
 
 // A resource variable cannot be read before the subgraph that sets it has run.
 void add_initialisation(const Graph& graph, Graph& part) {
@@ -79,22 +39,56 @@ void declare_tensors(const Graph& graph, const Values& values, Graph& part) {
 
 }  // namespace
 
-Strings border_of(const Graph& graph, const Ints& nodes) {
-  Border border = find_border(graph, nodes);
+PieceCutter::PieceCutter(const Graph& graph) : graph_(graph), wiring_(graph) {
+  for (const Port& port : graph.inputs) inputs_.emplace(port.name, &port);
+  for (const Port& port : graph.outputs) outputs_.emplace(port.name, &port);
+}
+
+PieceCutter::Border PieceCutter::find_border(const Ints& nodes) const {
+  const auto is_inside = [&](int64_t place) { return std::ranges::binary_search(nodes, place); };
+  Border border;
+  std::set<std::string> read;
+  for (const int64_t place : nodes) {
+    for (const std::string& name : reads_of(graph_.nodes[place])) {
+      if (read.insert(name).second && !is_inside(wiring_.producer(name).value_or(-1)))
+        border.entering.push_back(name);
+    }
+    for (const std::string& name : graph_.nodes[place].outputs) {
+      const Ints& readers = wiring_.readers(name);
+      const bool is_state = std::ranges::count(graph_.variables, name, &Variable::updated) > 0;
+      if (!name.empty() && !is_state &&
+          (outputs_.contains(name) || readers.empty() || !std::ranges::all_of(readers, is_inside)))
+        border.leaving.push_back(name);
+    }
+  }
+  return border;
+}
+
+Port PieceCutter::port_for(const Ports& declared, const std::string& name,
+                           const Tensor* value) const {
+  const auto own = declared.find(name);
+  if (own != declared.end() && (own->second->has_type || !value)) return *own->second;
+  if (value) return Port::like(name, *value);
+  return graph_.declared.contains(name) ? Port{name, graph_.declaration(name).type}
+                                        : Port{.name = name, .has_type = false};
+}
+
+Strings PieceCutter::border_of(const Ints& nodes) const {
+  Border border = find_border(nodes);
   append(border.entering, border.leaving);
   return border.entering;
 }
 
-std::optional<Case> cut_with_known(const Graph& graph, const Ints& nodes, const Values& values,
-                                   const Strings& outputs) {
-  const Border border = find_border(graph, nodes);
+std::optional<Case> PieceCutter::cut_with_known(const Ints& nodes, const Values& values,
+                                                const Strings& outputs) const {
+  const Graph& graph = graph_;
+  const Border border = find_border(nodes);
   Case piece{{graph.opset, {}, {}, {}, {}, graph.format}, {{}}};
   Graph& part = piece.graph;
   for (const int64_t place : nodes) part.nodes.push_back(graph.nodes[place]);
   add_initialisation(graph, part);
   const auto is_fixed = [&](const std::string& name) {
-    return values.is_fixed(name) ||
-           (graph.constants.contains(name) && !has_port(graph.inputs, name));
+    return values.is_fixed(name) || (graph.constants.contains(name) && !inputs_.contains(name));
   };
   // Some backends refuse a model without inputs.
   bool needs_input = std::ranges::all_of(border.entering, is_fixed);
@@ -108,18 +102,18 @@ std::optional<Case> cut_with_known(const Graph& graph, const Ints& nodes, const 
           part.nodes, [&](const Node& node) { return contains(node.outputs, variable->updated); });
       part.variables.push_back({name, updates ? variable->updated : name});
     } else if (!value) {
-      if (!graph.opaque.contains(name) || Wiring(graph).producer(name)) return std::nullopt;
+      if (!graph.opaque.contains(name) || wiring_.producer(name)) return std::nullopt;
     } else if (is_fixed(name) &&
                !(part.format == Format::kOnnx && std::exchange(needs_input, false))) {
       part.constants.emplace(name, *value);
     } else {
-      part.inputs.push_back(port_for(graph, graph.inputs, name, value));
+      part.inputs.push_back(port_for(inputs_, name, value));
       piece.calls[0].emplace(name, *value);
     }
   }
   for (const std::string& name : outputs.empty() ? border.leaving : outputs) {
-    if (!graph.opaque.contains(name) || has_port(graph.outputs, name))
-      part.outputs.push_back(port_for(graph, graph.outputs, name, values.find(name)));
+    if (!graph.opaque.contains(name) || outputs_.contains(name))
+      part.outputs.push_back(port_for(outputs_, name, values.find(name)));
   }
   if (part.outputs.empty()) return std::nullopt;
   declare_tensors(graph, values, part);
@@ -128,28 +122,28 @@ std::optional<Case> cut_with_known(const Graph& graph, const Ints& nodes, const 
   return piece;
 }
 
-std::optional<Case> cut(const Graph& graph, const Ints& nodes, Values& values) {
-  values.capture(border_of(graph, nodes));
-  std::optional<Case> piece = cut_with_known(graph, nodes, values);
+std::optional<Case> PieceCutter::cut(const Ints& nodes, Values& values,
+                                     const Strings& outputs) const {
+  values.capture(border_of(nodes));
+  values.capture(outputs);
+  std::optional<Case> piece = cut_with_known(nodes, values, outputs);
   if (piece) piece->model_bytes = values.source().write_part(piece->graph);
   return piece;
 }
 
-std::string identity_of(const Case& piece) {
+std::string structure_of(const Case& piece) {
   const Graph& graph = piece.graph;
+  const ValueUses uses(graph);
   std::map<std::string, size_t> numbers;
   std::string text;
   const auto add_value = [&](const std::string& name) {
     text += fmt::format(" #{}",
                         name.empty() ? 0 : numbers.emplace(name, numbers.size() + 1).first->second);
     if (piece.calls[0].contains(name)) text += piece.calls[0].at(name).describe();
-    if (graph.constants.contains(name))
-      text += fmt::format("={}{:x}", graph.constants.at(name).describe(),
-                          std::hash<std::string_view>()(graph.constants.at(name).bytes()));
-    if (graph.declared.contains(name))
-      text += join(graph.declaration(name).quantization.scales, ",") +
-              to_text(graph.declaration(name).quantization.zero_points);
     if (has_port(graph.outputs, name)) text += "!";
+    if (!graph.constants.contains(name)) return;
+    text += "=" + graph.constants.at(name).describe();
+    if (uses.of(name).is_setting) text += graph.constants.at(name).bytes();
   };
   for (const Node& node : graph.nodes) {
     text += node.op_type;

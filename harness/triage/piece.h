@@ -1,21 +1,48 @@
 #pragma once
 
-#include "harness/triage/values.h"
+#include "reference_ops/core/wiring.h"
+#include "targets/case.h"
 
-// Some nodes of a user's model as a model of their own, fed with what really reaches them.
 namespace opdiff {
 
-// What enters and leaves these nodes.
-Strings border_of(const Graph& graph, const Ints& nodes);
+class Values;
 
-// Its outputs are `outputs`, or else all that the rest of the graph uses. Its file is not yet
-// written. Empty if something that it reads is unknown.
-std::optional<Case> cut_with_known(const Graph& graph, const Ints& nodes, const Values& values,
-                                   const Strings& outputs = {});
-// The same, after capturing what it needs, and with its file.
-std::optional<Case> cut(const Graph& graph, const Ints& nodes, Values& values);
+// Makes some nodes of a user's model into a piece: a model of their own, fed with what really
+// reaches them. Nodes are given by their places, in order. A piece costs time by its own size, not
+// by the model's.
+class PieceCutter {
+ public:
+  // The graph must outlive this.
+  explicit PieceCutter(const Graph& graph);
 
-// Equal for pieces that differ only in names and in what is fed to them.
-std::string identity_of(const Case& piece);
+  [[nodiscard]] const Wiring& wiring() const { return wiring_; }
+  // What enters and leaves these nodes.
+  [[nodiscard]] Strings border_of(const Ints& nodes) const;
+  // Its outputs are `outputs`, or else all that the rest of the graph uses. Its file is not yet
+  // written. Empty if something that it reads is unknown.
+  [[nodiscard]] std::optional<Case> cut_with_known(const Ints& nodes, const Values& values,
+                                                   const Strings& outputs = {}) const;
+  // The same, after capturing what it needs, and with its file.
+  std::optional<Case> cut(const Ints& nodes, Values& values, const Strings& outputs = {}) const;
+
+ private:
+  using Ports = std::map<std::string_view, const Port*>;
+  struct Border {
+    Strings entering;
+    Strings leaving;
+  };
+
+  [[nodiscard]] Border find_border(const Ints& nodes) const;
+  [[nodiscard]] Port port_for(const Ports& declared, const std::string& name,
+                              const Tensor* value) const;
+
+  const Graph& graph_;
+  Wiring wiring_;
+  Ports inputs_;
+  Ports outputs_;
+};
+
+// Equal for pieces that differ only in names, and in the values of their inputs and weights.
+std::string structure_of(const Case& piece);
 
 }  // namespace opdiff

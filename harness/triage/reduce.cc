@@ -9,7 +9,7 @@
 namespace opdiff {
 namespace {
 
-constexpr size_t kMostCulprits = 500;
+constexpr int kMostReductions = 500;
 
 class Reducer {
  public:
@@ -18,7 +18,7 @@ class Reducer {
 
   // Empty if the nodes cannot be cut out.
   std::optional<Culprit> attempt(const Ints& nodes) {
-    std::optional<Case> piece = nodes.empty() ? std::nullopt : cut(graph_, nodes, values_);
+    std::optional<Case> piece = nodes.empty() ? std::nullopt : values_.cut(nodes);
     if (!piece) return std::nullopt;
     Execution execution = examination_.run(*piece);
     piece->model_bytes = std::string();
@@ -55,6 +55,21 @@ class Reducer {
     return std::ranges::max(culprit.nodes, {}, [&](int64_t place) {
       return std::ranges::find(kFamilies, family_of_operator(graph_.nodes[place].op_type)) -
              kFamilies.begin();
+    });
+  }
+
+  // Runs each node of the culprit's operator alone, and takes those that fail alike out of `rest`.
+  // Reducing the rest again for each of them would take time by the square of the model's size.
+  void drop_like_nodes(const Culprit& culprit, Ints& rest, std::vector<Culprit>& found) {
+    if (culprit.nodes.size() > 1) return;
+    std::erase_if(rest, [&](int64_t place) {
+      if (graph_.nodes[place].op_type != graph_.nodes[culprit.nodes[0]].op_type) return false;
+      std::optional<Culprit> alone = attempt({place});
+      if (!alone ||
+          !fails_alike(alone->execution.failure, culprit.execution.failure.value_or(Failure{})))
+        return false;
+      found.push_back(std::move(*alone));
+      return true;
     });
   }
 
@@ -97,20 +112,23 @@ std::vector<Culprit> find_culprits(const Graph& graph, Values& values, const Cas
   std::vector<Culprit> found;
   Ints rest = first_axes(std::ssize(graph.nodes));
   std::optional<Culprit> failing = Culprit{rest, {whole.graph, whole.calls}, failed};
-  while (failing && failing->execution.failure && found.size() < kMostCulprits) {
+  for (int reductions = 0; failing && failing->execution.failure && reductions < kMostReductions;
+       ++reductions) {
     const Culprit culprit = found.emplace_back(reducer.reduce(std::move(*failing)));
     // Where no part fails alone, the cause is in the model as a whole.
     if (culprit.nodes.size() == graph.nodes.size() && rest.size() > 2) break;
     std::erase(rest, reducer.node_to_drop(culprit, found));
+    reducer.drop_like_nodes(culprit, rest, found);
     failing = reducer.attempt(rest);
     // What follows a node that nothing can compute has no inputs.
     for (; !failing && !rest.empty(); failing = reducer.attempt(rest)) {
       const size_t dropped = std::erase_if(
-          rest, [&](int64_t place) { return !cut_with_known(graph, {place}, values); });
+          rest, [&](int64_t place) { return !values.cutter().cut_with_known({place}, values); });
       is_complete = false;
       if (dropped == 0) break;
     }
   }
+  std::ranges::stable_sort(found, {}, &Culprit::nodes);
   is_complete = is_complete && (rest.empty() || (failing && !failing->execution.failure));
   return found;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fuzz/model_inputs.h"
+#include "fuzz/made_up_values.h"
 #include "harness/triage/mend.h"
 #include "harness/triage/piece.h"
 #include "harness/triage/reproducer.h"
@@ -43,16 +43,19 @@ class Round {
   // Whether it changed the model.
   bool run(bool may_change) {
     const Graph& original = job_.source->graph();
-    const Survey survey = survey_model(original, job_.inputs, values_, job_.examination);
+    const Survey survey = survey_model(
+        {*job_.source, {job_.inputs}, job_.examination, job_.hosts, job_.scope, job_.is_cut_out});
     repair_.left.clear();
     repair_.notes = survey.notes;
     repair_.partitions = survey.placement.partitions();
     const size_t done_before = repair_.done.size();
-    for (const ModelFinding& each :
-         explain_problems(survey.problems, job_.examination, job_.hosts[0])) {
+    const std::vector<ModelFinding> findings =
+        explain_problems(survey.problems, job_.examination, job_.hosts[0]);
+    repair_.verdict = ModelVerdict(survey, findings, job_.failing);
+    for (const ModelFinding& each : findings) {
       if (!job_.failing.contains(each.finding.outcome)) continue;
       for (const Problem* problem : each.places) {
-        Repair::Step step{problem->titles, each.finding.outcome, each.finding.cause()};
+        Repair::Step step{problem->titles, each.finding.outcome, each.as_in_model().cause()};
         Ints origins;
         for (const int64_t place : problem->nodes) origins.push_back(original.nodes[place].origin);
         if (origins.empty())
@@ -79,6 +82,7 @@ class Round {
     job_.inputs = std::move(inputs);
     job_.source =
         graph_.format == Format::kOnnx ? open_onnx(repair_.model) : open_tflite(repair_.model);
+    if (!job_.signature.empty()) job_.source = job_.source->of_signature(job_.signature);
   }
 
  private:

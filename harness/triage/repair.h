@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/triage/model_verdict.h"
 #include "harness/triage/survey.h"
 
 namespace opdiff {
@@ -7,10 +8,13 @@ namespace opdiff {
 struct RepairJob {
   std::unique_ptr<ModelSource> source;
   NamedTensors inputs;
+  std::string signature;  // that `source` is of; empty for the main graph
   const Examination& examination;
   std::vector<Runner> hosts;
   std::set<Outcome> failing;
-  bool may_fix_lengths;  // of symbolic axes, to those of `inputs`
+  bool may_fix_lengths;     // of symbolic axes, to those of `inputs`
+  std::string scope{};      // goes before each node's title
+  bool is_cut_out = false;  // as for a survey
 };
 
 struct Repair {
@@ -29,6 +33,7 @@ struct Repair {
   bool is_bit_identical = true;
   Strings notes{};
   int64_t partitions = 0;
+  ModelVerdict verdict{};  // of the last check
 };
 
 // Checks, mends what fails, and checks the new file again, until nothing more can be done.

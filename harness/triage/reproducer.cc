@@ -3,10 +3,14 @@
 #include <algorithm>
 
 #include "harness/judge/diagnose.h"
+#include "harness/judge/explainer.h"
 #include "harness/judge/signature.h"
+#include "harness/judge/symptom.h"
 #include "harness/triage/afresh.h"
 #include "harness/triage/as_line.h"
+#include "harness/triage/host_trial.h"
 #include "harness/triage/piece.h"
+#include "harness/triage/public_values.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -24,6 +28,28 @@ std::string operators_of(const Graph& graph) {
   return join(names, ", ");
 }
 
+// Runs another case, and judges it as `model` was judged. Empty if it cannot be.
+std::optional<Trial> run_like(const Trial& model, const Case& test, const Examination& examination,
+                              const Runner& host) {
+  if (model.is_held_to_host) {
+    const Execution on_host = host(test);
+    if (on_host.failure) return std::nullopt;
+    return held_to_host(test, examination.run(test), on_host.outputs);
+  }
+  std::optional<Trial> trial = examination.judge(test);
+  if (trial || !model.execution.failure) return trial;
+  trial = Trial{std::nullopt, "", {test, std::vector<Tensors>(test.calls.size()), {}}};
+  trial->execution = examination.run(test);
+  trial->outcome = trial->execution.failure ? model.outcome : Outcome::kInconclusive;
+  return trial;
+}
+
+// Whether the named cause accounts for the wrong values of the trial.
+bool explains(const Finding& finding, const Trial& trial, const Standard& standard) {
+  return finding.variant && !trial.execution.failure && !trial.is_held_to_host &&
+         Explainer(trial, standard).fits_beside(*finding.variant, {});
+}
+
 class Reproducer {
  public:
   Reproducer(const Trial& real, const Examination& examination, const Runner& host)
@@ -35,73 +61,105 @@ class Reproducer {
 
   ModelFinding find() {
     using enum ModelFinding::Sharing;
-    const std::optional<Spec> spec =
-        real_.output_elements() <= kMostElementsOfALine ? as_line(real_.built.test) : std::nullopt;
-    const Trial* line = spec ? lab_.attempt(*spec) : nullptr;
-    if (line && shows_it(*line)) {
-      Finding finding = diagnose(*line, {}, lab_);
-      finding.found_in = finding.trial.title;  // the first line has the model's own sizes
-      return {std::move(finding), kSynthetic, {}};
+    if (std::optional<Finding> finding = from_line()) return {std::move(*finding), kSynthetic, {}};
+    const Case& piece = real_.built.test;
+    if (std::ranges::any_of(piece.graph.nodes, &Node::calls_function))
+      return {conclude(real_), kNone, {}};
+    std::optional<Trial> renamed = attempt(build_afresh(piece, true));
+    if (!renamed) return {conclude(real_), kNone, {}};
+    is_valid_ = is_valid(*renamed);
+    if (!is_valid_ && real_.outcome == Outcome::kRefused && !examination_.is_predicted)
+      return {conclude(real_), kMayBeInvalid, {}};
+    Finding with_real_values = conclude(std::move(*renamed));
+    // A small case fits many causes by chance, so it must have the cause of the real nodes.
+    std::vector<Trial> trail =
+        has_only_public_operators(piece.graph) ? shrinking_trail() : std::vector<Trial>{};
+    for (; !trail.empty(); trail.pop_back()) {
+      Finding finding = conclude(std::move(trail.back()));
+      if (finding.variant == with_real_values.variant ||
+          (trail.size() == 1 && finding.outcome == with_real_values.outcome &&
+           (!finding.variant || explains(finding, real_, examination_.standard))))
+        return {std::move(finding), kSynthetic, {}};
     }
-    if (std::optional<Trial> synthetic = attempt(build_afresh(real_.built.test, false)))
-      return {conclude(shrunk(std::move(*synthetic))), kSynthetic, {}};
-    if (std::optional<Trial> renamed = attempt(build_afresh(real_.built.test, true)))
-      return {conclude(std::move(*renamed)), kNeedsRealValues, {}};
-    return {conclude(real_), kNone, {}};
+    with_real_values.holds_real_values = true;
+    return {std::move(with_real_values), kNeedsRealValues, {}};
   }
 
  private:
+  std::optional<Finding> from_line() {
+    const std::optional<Spec> spec =
+        real_.output_elements() <= kMostElementsOfALine && !real_.is_held_to_host
+            ? as_line(real_.built.test)
+            : std::nullopt;
+    const Trial* line = spec ? lab_.attempt(*spec) : nullptr;
+    if (!line || !shows_it(*line)) return std::nullopt;
+    Finding finding = diagnose(*line, {}, lab_);
+    // Anything milder than a mismatch must hold for the real nodes too.
+    if (finding.variant && finding.outcome != Outcome::kMismatch &&
+        !explains(finding, real_, examination_.standard))
+      return std::nullopt;
+    finding.found_in = finding.trial.title;  // the first line has the model's own sizes
+    return finding;
+  }
+
   [[nodiscard]] bool shows_it(const Trial& trial) const {
-    return real_.execution.failure ? fails_alike(trial.execution.failure, *real_.execution.failure)
-                                   : trial.outcome == real_.outcome;
+    if (real_.execution.failure)
+      return fails_alike(trial.execution.failure, *real_.execution.failure);
+    return trial.outcome == real_.outcome &&
+           (!real_.is_held_to_host || trial.deviations[0].kind == real_.deviations[0].kind);
   }
 
   // Empty unless the case can be written, and fails as the real one does.
   std::optional<Trial> attempt(const Case& test) {
-    std::optional<Trial> trial = examination_.judge(test);
-    if (!trial && real_.execution.failure) {
-      trial = Trial{std::nullopt, "", {test, std::vector<Tensors>(test.calls.size()), {}}};
-      try {
-        trial->execution = examination_.run(test);
-      } catch (const Error&) {
-        return std::nullopt;
-      }
-      trial->outcome = real_.outcome;
+    try {
+      const std::optional<Trial> trial = run_like(real_, test, examination_, host_);
+      return trial && shows_it(*trial) && (!is_valid_ || is_valid(*trial)) ? trial : std::nullopt;
+    } catch (const Error&) {
+      return std::nullopt;
     }
-    return trial && shows_it(*trial) ? trial : std::nullopt;
   }
 
-  // A case that only the target refuses is valid. So is any that the reference computes.
+  // A case that the reference computes is valid, and so is one that the host runs.
   [[nodiscard]] bool is_valid(const Trial& trial) const {
-    return !trial.built.expected.at(0).empty() || !host_(trial.built.test).failure;
+    return !trial.built.expected.at(0).empty() || trial.is_held_to_host ||
+           !host_(trial.built.test).failure;
   }
 
-  Trial shrunk(Trial trial) {
-    const bool was_valid = is_valid(trial);
+  // The nodes with made-up values, and then with ever shorter lengths, as far as they fail alike.
+  std::vector<Trial> shrinking_trail() {
+    std::optional<Trial> first = attempt(build_afresh(real_.built.test, false));
+    if (!first) return {};
     std::set<int64_t, std::greater<>> lengths;
     for (const NamedTensors* tensors :
-         {&trial.graph().constants, &std::as_const(trial).built.test.calls.at(0)}) {
+         {&first->graph().constants, &std::as_const(*first).built.test.calls.at(0)}) {
       for (const auto& entry : *tensors)
         lengths.insert(entry.second.shape().begin(), entry.second.shape().end());
     }
+    std::vector<Trial> trail{std::move(*first)};
     for (const int64_t length : lengths) {
       for (int64_t shorter = 1; shorter < length && shorter <= 32 && !lab_.out_of_time();
            shorter *= 2) {
-        std::optional<Trial> smaller = attempt(with_length(trial.built.test, length, shorter));
-        if (!smaller || (was_valid && !is_valid(*smaller))) continue;
-        trial = std::move(*smaller);
+        std::optional<Trial> smaller =
+            attempt(with_length(trail.back().built.test, length, shorter));
+        if (!smaller) continue;
+        trail.push_back(std::move(*smaller));
         break;
       }
     }
-    return trial;
+    return trail;
   }
 
   Finding conclude(Trial trial) {
     trial.title = operators_of(trial.graph());
     const std::optional<Failure>& failure = trial.execution.failure;
-    Finding finding = failure ? Finding{trial,   trial.title,           trial.outcome,
-                                        nullptr, headline_of(*failure), signature_of(*failure)}
-                              : diagnose(trial, {}, lab_);
+    Finding finding = failure || trial.is_held_to_host ? Finding{trial, trial.title, trial.outcome}
+                                                       : diagnose(trial, {}, lab_);
+    if (failure) {
+      finding.headline = headline_of(*failure);
+      finding.signature = signature_of(*failure);
+    } else if (trial.is_held_to_host) {
+      finding.headline = telling_symptom({&trial}).value_or("an output is not finite");
+    }
     finding.families = {trial.family()};
     if (!finding.variant && (trial.graph().nodes.size() > 1 || trial.family() == "graph"))
       finding.headline += " with " + trial.title;
@@ -112,15 +170,17 @@ class Reproducer {
   const Examination& examination_;
   const Runner& host_;
   Lab lab_;
+  bool is_valid_ = false;  // the real piece is, so each case in its place must be
 };
 
-// Problems with one signature in the same operators share a cause. Wrong values need a diagnosis
-// each.
+// Problems with one signature in the same operators share a cause. So do wrong values in pieces of
+// one structure, unless a cause is named: that is tried on each.
 std::string kind_of_problem(const Problem& problem) {
-  const std::optional<Failure>& failure = problem.trial.execution.failure;
-  if (!failure) return identity_of(problem.trial.built.test);
-  return fmt::format("{} {} {}", name_of(problem.trial.outcome), signature_of(*failure),
-                     operators_of(problem.trial.graph()));
+  const Trial& trial = problem.trial;
+  const std::optional<Failure>& failure = trial.execution.failure;
+  if (!failure) return structure_of(trial.built.test);
+  return fmt::format("{} {} {}", name_of(trial.outcome), signature_of(*failure),
+                     operators_of(trial.graph()));
 }
 
 bool say_the_same(const Finding& a, const Finding& b) {
@@ -134,31 +194,54 @@ bool say_the_same(const Finding& a, const Finding& b) {
 
 }  // namespace
 
+Finding ModelFinding::as_in_model() const {
+  Finding seen = finding;
+  if (finding.outcome != Outcome::kImprecise || !finding.variant ||
+      finding.headline == finding.variant->cause.text)
+    return seen;
+  Trials trials;
+  for (const Problem* problem : places) trials.push_back(&problem->trial);
+  seen.headline = with_largest_error(finding.variant->cause.text, trials);
+  return seen;
+}
+
 std::vector<ModelFinding> explain_problems(const std::vector<Problem>& problems,
                                            const Examination& examination, const Runner& host) {
+  using enum ModelFinding::Sharing;
   std::vector<ModelFinding> findings;
-  std::map<std::string, size_t> explained;
-  for (const Problem& problem : problems) {
-    const auto [entry, is_new] = explained.try_emplace(kind_of_problem(problem));
-    if (is_new) {
-      ModelFinding fresh = Reproducer(problem.trial, examination, host).find();
-      const auto known = std::ranges::find_if(findings, [&](const ModelFinding& other) {
-        return say_the_same(other.finding, fresh.finding);
-      });
-      entry->second = known - findings.begin();
-      if (known == findings.end()) {
-        if (fresh.sharing != ModelFinding::Sharing::kNone) {
-          examination.target.restart();
-          const Trial& trial = fresh.finding.trial;
-          fresh.finding.repeats_alone =
-              trial.execution.failure
-                  ? examination.run(trial.built.test).failure.has_value()
-                  : examination.judge(trial.built.test).value_or(trial).failed();
-        }
-        findings.push_back(std::move(fresh));
-      }
+  std::map<std::string, size_t> unnamed;  // by the kind of problem
+  const auto place_of_new = [&](ModelFinding fresh) -> size_t {
+    const auto known = std::ranges::find_if(findings, [&](const ModelFinding& other) {
+      return say_the_same(other.finding, fresh.finding);
+    });
+    if (known != findings.end()) return known - findings.begin();
+    if (fresh.sharing == kSynthetic || fresh.sharing == kNeedsRealValues) {
+      examination.target.restart();
+      const Trial& trial = fresh.finding.trial;
+      fresh.finding.repeats_alone =
+          run_like(trial, trial.built.test, examination, host).value_or(trial).failed();
     }
-    findings[entry->second].places.push_back(&problem);
+    findings.push_back(std::move(fresh));
+    return findings.size() - 1;
+  };
+  for (const Problem& problem : problems) {
+    const std::string kind = kind_of_problem(problem);
+    size_t place =
+        std::ranges::find_if(findings,
+                             [&](const ModelFinding& each) {
+                               return each.finding.trial.family() == problem.trial.family() &&
+                                      explains(each.finding, problem.trial, examination.standard);
+                             }) -
+        findings.begin();
+    if (place == findings.size()) {
+      place = unnamed.contains(kind)
+                  ? unnamed.at(kind)
+                  : place_of_new(Reproducer(problem.trial, examination, host).find());
+      if (findings[place].finding.outcome == problem.trial.outcome &&
+          !findings[place].finding.variant)
+        unnamed.emplace(kind, place);
+    }
+    findings[place].places.push_back(&problem);
   }
   std::ranges::stable_sort(findings, {},
                            [](const ModelFinding& each) { return each.finding.outcome; });

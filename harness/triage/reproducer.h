@@ -9,13 +9,17 @@ namespace opdiff {
 struct ModelFinding {
   enum class Sharing {
     kSynthetic,        // `finding` holds nothing of the user's, and fails in a fresh process
-    kNeedsRealValues,  // it holds the real ones, under new names
+    kNeedsRealValues,  // it holds the real ones, or private operators, under new names
     kNone,             // it cannot be built afresh, so it holds the piece itself
+    kMayBeInvalid,     // the same, where the host refuses the piece too
   };
 
   Finding finding;
   Sharing sharing;
   std::vector<const Problem*> places;
+
+  // The finding, with the size of the errors that the user's own nodes have.
+  [[nodiscard]] Finding as_in_model() const;
 };
 
 // Names each problem's cause, and builds the smallest case that shows it. `host` tells whether a

@@ -1,270 +1,151 @@
 #include "harness/triage/survey.h"
 
-#include <algorithm>
-
-#include "fuzz/spec/keys.h"
-#include "harness/judge/signature.h"
-#include "harness/triage/inner.h"
-#include "harness/triage/piece.h"
-#include "harness/triage/reduce.h"
-#include "reference_ops/core/collections.h"
-#include "reference_ops/registry.h"
+#include "harness/triage/neighbourhood.h"
+#include "harness/triage/node_checker.h"
+#include "harness/triage/whole_run.h"
+#include "reference_ops/core/text.h"
 
 namespace opdiff {
 namespace {
 
-// Of a model that is judged as a whole too, and whose values are all captured at once.
-constexpr int64_t kMostBytesOfASmallModel = 16 << 20;
-constexpr size_t kMostNodesOfASmallModel = 1000;
-constexpr int kDeepestNesting = 8;
+using Level = OutputSupport::Level;
 
-bool is_under_test(const Node& node) {
-  return contains(kFamilies, family_of_operator(node.op_type)) || node.op_type == "tfl.WHILE";
-}
-
-bool is_known_operator(const Node& node, int opset) {
-  try {
-    operator_for(node, opset);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-bool is_small_model(const Graph& graph) {
-  int64_t bytes = 0;
-  for (const auto& constant : graph.constants) bytes += std::ssize(constant.second.bytes());
-  return bytes <= kMostBytesOfASmallModel && graph.nodes.size() <= kMostNodesOfASmallModel;
-}
-
-class Surveyor {
- public:
-  Surveyor(const Graph& graph, Values& values, const Examination& examination, Survey& survey,
-           std::string scope, int depth)
-      : graph_(graph),
-        wiring_(graph),
-        values_(values),
-        examination_(examination),
-        survey_(survey),
-        scope_(std::move(scope)),
-        depth_(depth) {}
-
-  // `may_fail` is false inside a node that ran: a failure of its parts alone is then of our making.
-  void run(const NamedTensors& inputs, bool may_fail) {
-    Case whole{graph_, {inputs}, depth_ == 0 ? values_.source().bytes() : ""};
-    if (depth_ > 0)
-      whole = cut(graph_, first_axes(std::ssize(graph_.nodes)), values_).value_or(whole);
-    const Execution execution =
-        may_fail && !whole.model_bytes.empty() ? examination_.run(whole) : Execution{};
-    if (!is_small_model(graph_)) std::string().swap(whole.model_bytes);
-    if (depth_ == 0) {
-      survey_.failure = execution.failure;
-      survey_.placement = execution.placement;
-      survey_.only_accepts = execution.only_accepts;
-    }
-    capture_values();
-    if (execution.failure) reduce_failures(whole, execution);
-    for (int64_t place = 0; place < std::ssize(graph_.nodes); ++place) {
-      if (is_under_test(graph_.nodes[place])) judge_node(place);
-      look_inside(place);
-    }
-    if (depth_ == 0 && !execution.failure && !whole.model_bytes.empty())
-      judge_whole(std::move(whole));
-    for (int64_t place = 0; place < std::ssize(graph_.nodes); ++place) {
-      const Node& node = graph_.nodes[place];
-      if (!is_under_test(node) && !judged_.contains(place) && node.op_type != "Constant")
-        ++survey_.other_operators[std::string(without_prefix(node.op_type))];
-    }
-  }
-
- private:
-  void capture_values() {
-    const bool takes_all = is_small_model(graph_);
-    Strings names;
-    for (int64_t place = 0; place < std::ssize(graph_.nodes); ++place) {
-      const Node& node = graph_.nodes[place];
-      if (takes_all || has_subgraph(node)) append(names, reads_of(node));
-      if (!is_under_test(node)) continue;
-      append(names, border_of(graph_, {place}));
-      append(names, border_of(graph_, neighbourhood(place)));
-    }
-    for (const Port& port : graph_.outputs) names.push_back(port.name);
-    values_.capture(names);
-  }
-
-  void add_problem(const Ints& nodes, Trial trial, bool needs_neighbours = false) {
-    Strings titles;
-    for (const int64_t place : nodes) titles.push_back(scope_ + node_title(graph_.nodes[place]));
-    failing_.insert(nodes.begin(), nodes.end());
-    trial.built.test.model_bytes.clear();
-    survey_.problems.push_back(
-        {depth_ == 0 ? nodes : Ints{}, std::move(titles), std::move(trial), needs_neighbours});
-  }
-
-  void reduce_failures(const Case& whole, const Execution& execution) {
-    bool is_complete = true;
-    for (Culprit& culprit :
-         find_culprits(graph_, values_, whole, execution, examination_, is_complete)) {
-      Trial trial{std::nullopt, "", {std::move(culprit.piece), {}, {}}};
-      trial.execution = std::move(culprit.execution);
-      trial.outcome = outcome_of(trial.execution.failure.value_or(Failure{}));
-      (trial.outcome == Outcome::kFallback ? fallen_back_ : not_run_)
-          .insert(culprit.nodes.begin(), culprit.nodes.end());
-      add_problem(culprit.nodes, std::move(trial));
-    }
-    if (!is_complete)
-      survey_.notes.push_back(scope_ +
-                              "Some of the model could not be run without the failing nodes, so it "
-                              "may have more problems.");
-  }
-
-  // The nodes that an optimiser could fuse with this one. It sees through those that only change
-  // the form of a tensor.
-  [[nodiscard]] Ints neighbourhood(int64_t centre) const {
-    std::set<int64_t> nodes{centre};
-    for (const bool upstream : {true, false}) {
-      Ints front{centre};
-      for (int distance = 0; distance < 3; ++distance) {
-        for (const int64_t from : std::exchange(front, {})) {
-          for (const int64_t next : adjacent(from, upstream)) {
-            const Node& node = graph_.nodes[next];
-            if (!is_known_operator(node, graph_.opset) || has_subgraph(node) ||
-                values_.is_fixed(node.outputs.at(0)))
-              continue;
-            const bool is_thin =
-                is_one_of(lower_case(without_prefix(node.op_type)),
-                          {"squeeze", "unsqueeze", "reshape", "transpose", "cast", "quantizelinear",
-                           "dequantizelinear", "quantize", "dequantize"});
-            if (nodes.insert(next).second && is_thin) front.push_back(next);
-          }
-        }
-      }
-    }
-    return {nodes.begin(), nodes.end()};
-  }
-
-  [[nodiscard]] Ints adjacent(int64_t place, bool upstream) const {
-    Ints nodes;
-    for (const std::string& name :
-         upstream ? graph_.nodes[place].inputs : graph_.nodes[place].outputs) {
-      const std::optional<int64_t> producer = wiring_.producer(name);
-      append(nodes, !upstream ? wiring_.readers(name) : producer ? Ints{*producer} : Ints{});
-    }
-    return nodes;
-  }
-
-  struct Judgement {
-    std::optional<Trial> trial;  // kept only if it is wrong
-    std::optional<Outcome> outcome;
-    std::string note;
+// For each node of the main graph, the least supported output that follows from it.
+std::vector<const OutputSupport*> support_of_nodes(const WholeRun& run, const Values& values) {
+  const Graph& graph = values.graph();
+  std::vector<const OutputSupport*> least(graph.nodes.size());
+  const auto lower = [&](const std::string& name, const OutputSupport* support) {
+    const std::optional<int64_t> producer = values.cutter().wiring().producer(name);
+    if (support && producer && (!least[*producer] || support->level < least[*producer]->level))
+      least[*producer] = support;
   };
+  for (size_t k = 0; k < graph.outputs.size(); ++k) lower(graph.outputs[k].name, &run.support()[k]);
+  for (size_t place = graph.nodes.size(); place-- > 0;) {
+    for (const std::string& name : reads_of(graph.nodes[place])) lower(name, least[place]);
+  }
+  // A node that only keeps a state, or whose result is unused, goes by all outputs.
+  const auto overall = std::ranges::min_element(run.support(), {}, &OutputSupport::level);
+  static const OutputSupport no_outputs{Level::kNone, "the model has no outputs"};
+  std::ranges::replace(least, nullptr, overall == run.support().end() ? &no_outputs : &*overall);
+  return least;
+}
 
-  const Judgement& judge_piece(const Ints& nodes) {
-    const std::optional<Case> piece = cut(graph_, nodes, values_);
-    const auto [entry, is_new] = judgements_.try_emplace(piece ? identity_of(*piece) : "");
-    Judgement& judgement = entry->second;
-    if (!piece) judgement.note = "no host could give its inputs";
-    if (!piece || !is_new) return judgement;
-    ++survey_.distinct_pieces;
-    std::optional<Trial> trial = examination_.judge(*piece, &judgement.note);
-    if (!trial) return judgement;
-    // A rule may need a shape that only the piece shows.
-    const bool is_predicted = examination_.is_predicted && depth_ == 0 && nodes.size() == 1 &&
-                              trial->failed() && !failing_.contains(nodes[0]);
-    if (trial->execution.failure && !is_predicted) {
-      judgement.note = fmt::format("alone, it gives: {}: {}", name_of(trial->outcome),
-                                   gist_of(trial->execution.failure->message));
-    } else {
-      judgement.outcome = trial->outcome;
+// A node that is right alone may still be wrong in the model, as when it is fused. That shows in an
+// output, and then the node that gives that output is not verified.
+void assign_assurance(Survey& survey, const WholeRun& run, const Values& values) {
+  const std::vector<const OutputSupport*> least = support_of_nodes(run, values);
+  std::map<int64_t, const OutputSupport*> doubted;
+  for (size_t k = 0; !survey.failure && k < run.support().size(); ++k) {
+    const std::optional<int64_t> producer =
+        values.cutter().wiring().producer(values.graph().outputs[k].name);
+    if (producer && run.support()[k].level < Level::kRepeated)
+      doubted.emplace(*producer, &run.support()[k]);
+  }
+  for (NodeVerdict& verdict : survey.verdicts) {
+    const Level level = least[verdict.path[0]]->level;
+    verdict.gives_bad_output = doubted.contains(verdict.path[0]);
+    if (verdict.is_blamed || !verdict.ran) continue;
+    const bool passes = verdict.outcome == Outcome::kPass || level == Level::kVerified;
+    if (passes && (!verdict.gives_bad_output || level == Level::kRandom)) {
+      verdict.assurance = Assurance::kVerified;
+      continue;
     }
-    if (trial->outcome == Outcome::kMismatch || is_predicted) judgement.trial = std::move(trial);
-    return judgement;
+    if (passes) verdict.note = "it is right alone, but " + doubted.at(verdict.path[0])->reason;
+    if (level == Level::kCompared || level == Level::kAgrees)
+      verdict.assurance = Assurance::kCompared;
   }
+}
 
-  void judge_node(int64_t place) {
-    const Judgement& alone = judge_piece({place});
-    NodeVerdict verdict{scope_ + node_title(graph_.nodes[place]), alone.outcome, alone.note};
-    if (alone.trial) add_problem({place}, *alone.trial);
-    const Ints around = neighbourhood(place);
-    if (alone.outcome && !alone.trial && around.size() > 1 &&
-        judge_together(around) == Outcome::kMismatch)
-      verdict.outcome = Outcome::kMismatch;
-    if (!alone.outcome && failing_.contains(place))
-      verdict.note = "it does not run; see the findings";
-    survey_.verdicts.push_back(std::move(verdict));
-  }
-
-  // Nodes that are wrong alone are left out: they would hide a fault of fusion.
-  std::optional<Outcome> judge_together(Ints nodes) {
-    if (const Judgement& together = judge_piece(nodes); !together.trial) {
-      if (together.outcome == Outcome::kPass) judged_.insert(nodes.begin(), nodes.end());
-      return together.outcome;
-    }
-    std::erase_if(nodes, [&](int64_t place) {
-      return failing_.contains(place) ||
-             (is_under_test(graph_.nodes[place]) && judge_piece({place}).trial);
-    });
-    if (nodes.empty() || !judge_piece(nodes).trial) return std::nullopt;
-    nodes = fewest_nodes(std::move(nodes),
-                         [&](const Ints& fewer) { return judge_piece(fewer).trial.has_value(); });
-    add_problem(nodes, judge_piece(nodes).trial.value_or(Trial{}), nodes.size() > 1);
-    return Outcome::kMismatch;
-  }
-
-  void judge_whole(Case whole) {
-    if (!graph_.variables.empty()) whole.calls.push_back(whole.calls[0]);
-    const std::optional<Trial> trial = examination_.judge(whole);
-    if (!trial) return;
-    survey_.whole = trial->outcome;
-    const Ints all = first_axes(std::ssize(graph_.nodes));
-    if (trial->outcome == Outcome::kPass) judged_.insert(all.begin(), all.end());
-    if (trial->outcome == Outcome::kMismatch && judge_together(all) != Outcome::kMismatch &&
-        survey_.problems.empty())
-      add_problem(all, *trial, true);
-  }
-
-  void look_inside(int64_t place) {
-    const Node& node = graph_.nodes[place];
-    if (depth_ == kDeepestNesting || node.op_type == "tfl.CALL_ONCE") return;
-    for (InnerModel& inner : inner_models(node, values_)) {
-      const std::string scope = fmt::format("{}{} > {} > ", scope_, node_title(node), inner.title);
-      if (fallen_back_.contains(place)) inner.why_not = "it runs on the CPU";
-      if (!inner.why_not.empty()) {
-        for (const Node& own : inner.graph.nodes) {
-          if (is_under_test(own))
-            survey_.verdicts.push_back({scope + node_title(own), std::nullopt, inner.why_not});
-        }
-        continue;
-      }
-      Values values(*inner.source, inner.graph, inner.inputs, values_.hosts());
-      const bool did_not_run = not_run_.contains(place);
-      Surveyor(inner.graph, values, examination_, survey_, scope, depth_ + 1)
-          .run(inner.inputs, did_not_run);
+// Each node keeps its least assured verdict, and each place its first problem.
+void add_call(Survey& survey, Survey call) {
+  std::map<Ints, NodeVerdict> by_path;
+  for (auto* verdicts : {&survey.verdicts, &call.verdicts}) {
+    for (NodeVerdict& verdict : *verdicts) {
+      const auto rank = [](const NodeVerdict& of) {
+        return std::tuple(!of.ran, !of.is_blamed, of.assurance);
+      };
+      NodeVerdict& kept = by_path.try_emplace(verdict.path, verdict).first->second;
+      if (rank(verdict) < rank(kept)) kept = std::move(verdict);
     }
   }
+  survey.verdicts.clear();
+  for (auto& entry : by_path) survey.verdicts.push_back(std::move(entry.second));
+  std::set<std::pair<Ints, Strings>> places;
+  for (const Problem& problem : survey.problems) places.emplace(problem.nodes, problem.titles);
+  for (Problem& problem : call.problems) {
+    if (!places.contains({problem.nodes, problem.titles}))
+      survey.problems.push_back(std::move(problem));
+  }
+  survey.distinct_pieces += call.distinct_pieces;
+  for (const std::string& note : call.notes) {
+    if (!contains(survey.notes, note)) survey.notes.push_back(note);
+  }
+}
 
-  const Graph& graph_;
-  Wiring wiring_;
-  Values& values_;
-  const Examination& examination_;
-  Survey& survey_;
-  std::string scope_;
-  int depth_;
-  std::map<std::string, Judgement> judgements_;  // by identity
-  std::set<int64_t> failing_;
-  std::set<int64_t> fallen_back_;
-  std::set<int64_t> not_run_;
-  std::set<int64_t> judged_;
-};
+bool deviates_in_call(const std::optional<Trial>& trial, size_t call, size_t given_calls) {
+  // A model with a state gets one more call than it was given.
+  return trial && std::ranges::any_of(trial->deviations, [&](const Deviation& deviation) {
+           return std::min(deviation.call, given_calls - 1) == call;
+         });
+}
+
+Survey survey_call(const SurveyJob& job, const WholeRun& run, size_t call, Values& values) {
+  const Execution& execution = run.execution();
+  Survey survey;
+  survey.failure = execution.failure;
+  const Level least = run.support().empty()
+                          ? Level::kNone
+                          : std::ranges::min(run.support(), {}, &OutputSupport::level).level;
+  NodeChecker::Context context{job.examination, survey, job.scope};
+  context.is_verified = least == Level::kVerified;
+  context.outputs_agree = least > Level::kNone;
+  context.only_accepts = execution.only_accepts;
+  NodeChecker checker(values, context);
+  if (execution.failure && call == 0) checker.reduce_failure(run.model(), execution);
+  checker.judge_nodes();
+  if (deviates_in_call(run.trial(), call, job.calls.size())) {
+    checker.locate_mismatch(run.trial().value_or(Trial{}));
+  } else if (deviates_in_call(run.against_host(), call, job.calls.size())) {
+    checker.locate_bad_output(run.against_host().value_or(Trial{}));
+  }
+  survey.verdicts = checker.verdicts();
+  assign_assurance(survey, run, values);
+  if (!values.host_error().empty())
+    survey.notes.push_back("The host could not run all of the model: " + values.host_error());
+  return survey;
+}
 
 }  // namespace
 
-Survey survey_model(const Graph& graph, const NamedTensors& inputs, Values& values,
-                    const Examination& examination) {
+void Survey::add(Survey other) {
+  if (!failure) failure = other.failure;
+  if (other.whole != whole && (whole == Outcome::kPass || other.whole == Outcome::kMismatch))
+    whole = other.whole;
+  differs_from_host = differs_from_host || other.differs_from_host;
+  append(problems, std::move(other.problems));
+  append(verdicts, std::move(other.verdicts));
+  distinct_pieces += other.distinct_pieces;
+  append(notes, std::move(other.notes));
+}
+
+Survey survey_model(const SurveyJob& job) {
+  const Graph& graph = job.source.graph();
+  std::optional<Values> values(std::in_place, job.source, graph, job.calls.at(0), job.hosts);
+  const WholeRun run(
+      {graph, job.calls, job.is_cut_out ? job.source.write_part(graph) : job.source.bytes()},
+      values.value(), job.examination);
   Survey survey;
-  Surveyor(graph, values, examination, survey, "", 0).run(inputs, true);
-  if (!values.host_error().empty())
-    survey.notes.push_back("The host could not run all of the model: " + values.host_error());
+  survey.failure = run.execution().failure;
+  survey.placement = run.execution().placement;
+  survey.only_accepts = run.execution().only_accepts;
+  survey.differs_from_host = run.differs_from_host();
+  if (run.trial()) survey.whole = run.trial().value_or(Trial{}).outcome;
+  survey.notes = run.notes();
+  for (size_t call = 0; call < job.calls.size(); ++call) {
+    if (call > 0) values.emplace(job.source, graph, job.calls[call], job.hosts);
+    add_call(survey, survey_call(job, run, call, values.value()));
+  }
+  if (run.against_host() && !survey.problems.empty()) survey.whole = Outcome::kMismatch;
   return survey;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/triage/examination.h"
-#include "harness/triage/values.h"
+#include "targets/model_source.h"
 
 namespace opdiff {
 
@@ -10,31 +10,58 @@ struct Problem {
   Ints nodes;      // their places in the main graph; empty inside a subgraph or function
   Strings titles;  // by the model's own names
   Trial trial;  // with the real values. Without expected outputs if the reference lacks an operator
-  bool needs_neighbours = false;
+  bool each_passes_alone = false;
 };
 
-// What became of one of the operators under test.
+// How much is known of a node's results on the target. The least comes first.
+enum class Assurance {
+  kNone,
+  kCompared,  // the outputs of the model that follow from it agree with the host's
+  kVerified,  // against the reference
+};
+
+// What became of one node.
 struct NodeVerdict {
   std::string title;
-  std::optional<Outcome> outcome;  // unset: it was not judged
-  std::string note;
+  std::string op;
+  Ints path;  // its place, after those of the nodes and subgraphs that hold it
+  bool is_under_test = false;
+  bool ran = true;                   // false in a branch that is not taken
+  std::optional<Outcome> outcome{};  // against the reference; unset: it was not judged
+  std::string note{};                // why it is not verified
+  Assurance assurance = Assurance::kNone;
+  bool is_blamed = false;         // for a problem
+  bool gives_bad_output = false;  // one of the model's that nothing supports
 };
 
 struct Survey {
   std::optional<Failure> failure;  // of the whole model
-  std::optional<Outcome> whole;    // where the reference computes all of it
+  std::optional<Outcome> whole;    // where the reference computes all of it, or an output is wrong
   Placement placement;
   bool only_accepts = false;
+  bool differs_from_host = false;
   std::vector<Problem> problems;
-  std::vector<NodeVerdict> verdicts;
+  std::vector<NodeVerdict> verdicts;  // without Constant nodes and calls of functions
   int64_t distinct_pieces = 0;
-  std::map<std::string, int64_t> other_operators;  // those that were run, and not judged
   Strings notes;
+
+  // Takes in the survey of another graph of the same file.
+  void add(Survey other);
 };
 
-// Runs the whole model, reduces what fails, and judges each operator under test.
-Survey survey_model(const Graph& graph, const NamedTensors& inputs, Values& values,
-                    const Examination& examination);
+struct SurveyJob {
+  const ModelSource& source;
+  std::vector<NamedTensors> calls;
+  const Examination& examination;
+  std::vector<Runner> hosts;
+  std::string scope{};  // goes before each node's title
+  // The target gets the graph as a file of its own, since another graph of the file would fail.
+  bool is_cut_out = false;
+};
+
+// Runs the whole model, reduces what fails, and judges each node that the reference has. Throws if
+// the inputs do not suit the model.
+Survey survey_model(const SurveyJob& job);
 
 // "'gru_1' (GRU)"
 std::string node_title(const Node& node);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fuzz/model_inputs.h"
+#include "fuzz/made_up_values.h"
 #include "harness/judge/signature.h"
 #include "harness/triage/piece.h"
 #include "reference_ops/core/collections.h"
@@ -14,7 +14,8 @@ Values::Values(const ModelSource& source, const Graph& graph, const NamedTensors
                std::vector<Runner> hosts)
     : source_(&source),
       graph_(graph),
-      wiring_(graph),
+      cutter_(graph_),
+      wiring_(cutter_.wiring()),
       hosts_(std::move(hosts)),
       known_(bind_inputs(graph, inputs)),
       beyond_(hosts_.size()) {
@@ -23,9 +24,8 @@ Values::Values(const ModelSource& source, const Graph& graph, const NamedTensors
   }
   for (const Node& node : graph.nodes) {
     const Strings reads = reads_of(node);
-    const bool has_own_will =
-        node.op_type.starts_with("Random") || (reads.empty() && node.op_type != "Constant");
-    const bool follows = !has_own_will && std::ranges::all_of(reads, [&](const std::string& name) {
+    const bool varies = is_nondeterministic(node) || (reads.empty() && node.op_type != "Constant");
+    const bool follows = !varies && std::ranges::all_of(reads, [&](const std::string& name) {
       return is_fixed(name);
     });
     if (follows || is_one_of(node.op_type, {"Shape", "Size", "tfl.SHAPE"}))
@@ -50,6 +50,22 @@ void Values::capture(const Strings& names) {
                            [&](const std::string& name) { return wiring_.producer(name); });
   for (size_t host = 0; host < hosts_.size(); ++host) capture_on(host, wanted);
   compute_what_is_left(wanted);
+  for (const std::string& name : wanted) {
+    if (!find(name)) continue;
+    captured_.push_back(name);
+    captured_bytes_ += find(name)->bytes().size();
+  }
+}
+
+void Values::forget_before(int64_t place) {
+  constexpr size_t kMostBytesKept = size_t{256} << 20;
+  if (captured_bytes_ <= kMostBytesKept) return;
+  std::erase_if(captured_, [&](const std::string& name) {
+    const Ints& readers = wiring_.readers(name);
+    if (readers.empty() || readers.back() >= place) return false;
+    captured_bytes_ -= known_.extract(name).mapped().bytes().size();
+    return true;
+  });
 }
 
 // One node that the host lacks must not cost the values that do not depend on it.
@@ -64,17 +80,17 @@ void Values::capture_on(size_t host, Strings names) {
     capture_on(host, {middle, names.end()});
     return;
   }
-  beyond.insert(names[0]);
-  for (const Node& node : graph_.nodes) {
-    if (std::ranges::any_of(reads_of(node), [&](const std::string& name) {
-          return beyond.contains(name) && !find(name);
-        }))
-      beyond.insert(node.outputs.begin(), node.outputs.end());
+  if (host == 0) nodes_beyond_host_.push_back(wiring_.producer(names[0]).value_or(0));
+  while (!names.empty()) {
+    const std::string name = std::move(names.back());
+    names.pop_back();
+    if (name.empty() || !beyond.insert(name).second || find(name)) continue;
+    for (const int64_t reader : wiring_.readers(name)) append(names, graph_.nodes[reader].outputs);
   }
 }
 
 bool Values::run_on(size_t host, const Strings& names) {
-  std::optional<Case> part = cut_with_known(graph_, ancestors(names), *this, names);
+  std::optional<Case> part = cutter_.cut_with_known(ancestors(names), *this, names);
   if (!part) return false;
   part->calls.resize(1);
   part->model_bytes = source_->write_part(part->graph);

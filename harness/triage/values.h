@@ -3,6 +3,7 @@
 #include <set>
 
 #include "harness/judge/trial.h"
+#include "harness/triage/piece.h"
 #include "reference_ops/core/wiring.h"
 #include "targets/model_source.h"
 
@@ -15,9 +16,14 @@ class Values {
   // `graph` is the source's, with types for its inputs. Each host is tried where those before fail.
   Values(const ModelSource& source, const Graph& graph, const NamedTensors& inputs,
          std::vector<Runner> hosts);
+  Values(const Values&) = delete;
+  Values& operator=(const Values&) = delete;
 
   // In as few runs as it can. What no host can compute stays unknown.
   void capture(const Strings& names);
+  // Once they take much memory, forgets the values that only nodes before `place` read. They are
+  // computed again if they are captured again.
+  void forget_before(int64_t place);
   // Null if it is unknown.
   [[nodiscard]] const Tensor* find(const std::string& name) const;
   void add(const std::string& name, Tensor value) {
@@ -27,10 +33,17 @@ class Values {
   [[nodiscard]] bool is_fixed(const std::string& name) const { return fixed_.contains(name); }
   void mark_fixed(const std::string& name) { fixed_.insert(name); }
 
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const PieceCutter& cutter() const { return cutter_; }
+  std::optional<Case> cut(const Ints& nodes, const Strings& outputs = {}) {
+    return cutter_.cut(nodes, *this, outputs);
+  }
   [[nodiscard]] const ModelSource& source() const { return *source_; }
   [[nodiscard]] const std::vector<Runner>& hosts() const { return hosts_; }
   // The first error of the first host, if it had one.
   [[nodiscard]] const std::string& host_error() const { return host_error_; }
+  // The nodes that the first host failed on, of those whose values were asked for.
+  [[nodiscard]] const Ints& nodes_beyond_host() const { return nodes_beyond_host_; }
 
  private:
   void capture_on(size_t host, Strings names);
@@ -42,12 +55,16 @@ class Values {
 
   const ModelSource* source_;
   Graph graph_;
-  Wiring wiring_;
+  PieceCutter cutter_;
+  const Wiring& wiring_;
   std::vector<Runner> hosts_;
   NamedTensors known_;
   std::set<std::string, std::less<>> fixed_;
   std::vector<std::set<std::string>> beyond_;  // for each host, what it cannot compute
   std::string host_error_;
+  Ints nodes_beyond_host_;
+  Strings captured_;
+  size_t captured_bytes_ = 0;
 };
 
 }  // namespace opdiff

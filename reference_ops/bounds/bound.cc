@@ -7,6 +7,18 @@ Bound::Bound(ElementType type, const Shape& shape, Intervals ranges) : typical_(
   ranges_ = std::move(ranges);
 }
 
+Bound Bound::unless_overflowed(Tensor wrapped, const std::vector<double>& reals) {
+  Bound bound(std::move(wrapped));
+  for (int64_t i = 0; i < std::ssize(reals); ++i) {
+    // Wrapping moves a value by the type's whole range, which is far more than `reals` are rounded.
+    const double half_range = std::ldexp(0.5, bound.typical_.type_info().bits);
+    if (std::abs(reals[i] - bound.typical_.real_at(i)) < half_range) continue;
+    if (bound.exact()) bound.ranges_ = bound.ranges();
+    (*bound.ranges_)[i] = Interval::unbounded();
+  }
+  return bound;
+}
+
 Interval Bound::range(int64_t position) const {
   if (ranges_) return (*ranges_)[position];
   const double value = typical_.real_at(position);

@@ -16,6 +16,10 @@ class Bound {
   // Takes the ranges' middles as typical.
   Bound(ElementType type, const Shape& shape, Intervals ranges);
 
+  // Exact integers, but for those whose real value, `reals`, does not fit the type. ONNX does not
+  // say what overflow gives: some backends wrap round, and others saturate.
+  static Bound unless_overflowed(Tensor wrapped, const std::vector<double>& reals);
+
   [[nodiscard]] bool exact() const { return !ranges_; }
   // The exact tensor, or one inside the ranges.
   [[nodiscard]] const Tensor& typical() const { return typical_; }

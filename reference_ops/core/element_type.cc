@@ -14,7 +14,7 @@ using Specials = FloatFormat::Specials;
 constexpr TypeKind kFloat = TypeKind::kFloat;
 constexpr int kStringNumber = 8;
 
-constexpr std::array<TypeInfo, 25> kTypes{{
+constexpr std::array<TypeInfo, 27> kTypes{{
     {kFloat32, "float32", kFloat, 32, {8, 23, 127, FLT_MAX}},
     {kUint8, "uint8", TypeKind::kUnsigned, 8},
     {kInt8, "int8", TypeKind::kSigned, 8},
@@ -40,6 +40,8 @@ constexpr std::array<TypeInfo, 25> kTypes{{
     {kFloat8E8m0, "float8e8m0", kFloat, 8, {8, 0, 127, 0x1p127, Specials::kUnsignedPowers}},
     {kUint2, "uint2", TypeKind::kUnsigned, 2},
     {kInt2, "int2", TypeKind::kSigned, 2},
+    {kFloat6E2m3, "float6e2m3", kFloat, 6, {2, 3, 1, 7.5, Specials::kNone}},
+    {kFloat6E3m2, "float6e3m2", kFloat, 6, {3, 2, 3, 28, Specials::kNone}},
 }};
 
 }  // namespace

@@ -36,6 +36,8 @@ enum class ElementType : int {
   kFloat8E8m0 = 24,
   kUint2 = 25,
   kInt2 = 26,
+  kFloat6E2m3 = 27,
+  kFloat6E3m2 = 28,
 };
 
 enum class TypeKind { kFloat, kSigned, kUnsigned, kBool, kComplex };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,7 @@ enum class Reading {
   kTruncateIntegers,
   kFloorWhenShrinking,
   kHybridInFloat,
+  kEmptyAxesSqueezeAll,
   // These are wrong. They exist to name a backend's fault, where no edit of the graph can.
   kOutputPeepholeSeesOldCell,
   kReverseRunsForward,
@@ -44,6 +46,7 @@ enum class Reading {
 
 struct ReadingInfo {
   Reading reading;
+  std::string_view id;  // stored in results, so it never changes
   bool disputed;
   std::vector<std::string_view> op_types;
   std::string_view description;
@@ -64,9 +67,9 @@ class Readings {
   friend bool operator==(Readings, Readings) = default;
 
  private:
-  explicit Readings(unsigned bits) : bits_(bits) {}
-  static unsigned bit(Reading reading) { return 1U << static_cast<int>(reading); }
-  unsigned bits_ = 0;
+  explicit Readings(uint64_t bits) : bits_(bits) {}
+  static uint64_t bit(Reading reading) { return uint64_t{1} << static_cast<int>(reading); }
+  uint64_t bits_ = 0;
 };
 
 }  // namespace opdiff

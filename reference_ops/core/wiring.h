@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reference_ops/core/collections.h"
 #include "reference_ops/core/graph.h"
 
 namespace opdiff {
@@ -32,6 +33,12 @@ inline bool has_subgraph(const Node& node) {
   return std::ranges::any_of(node.attributes, [](const auto& attribute) {
     return std::holds_alternative<Subgraph>(attribute.second);
   });
+}
+
+// Whether two right runs of the node may give different values.
+inline bool is_nondeterministic(const Node& node) {
+  return node.op_type.starts_with("Random") || node.op_type.starts_with("tfl.RANDOM") ||
+         is_one_of(node.op_type, {"Bernoulli", "Multinomial", "tfl.MULTINOMIAL"});
 }
 
 inline bool has_port(const std::vector<Port>& ports, std::string_view name) {

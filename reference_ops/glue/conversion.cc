@@ -5,7 +5,7 @@
 namespace opdiff {
 namespace {
 
-// Float8 and float4 saturate unless the node says otherwise.
+// Floats of up to 8 bits saturate unless the node says otherwise.
 double narrow(const Node& node, const TypeInfo& to, double value) {
   if (to.is_float() && !to.is_wide_float() && node.get<int64_t>("saturate", 1) != 0) {
     value = std::clamp(value, -to.format.largest, to.format.largest);
@@ -35,14 +35,28 @@ Tensors cast(const Invocation& call) {
   return {y};
 }
 
+// ONNX leaves a float outside an integer type undefined. An integer wraps round, so its range has
+// no ends either.
+bool leaves_range(const TypeInfo& to, Interval range) {
+  return to.is_integer() && !(std::trunc(range.low) >= static_cast<double>(to.lowest()) &&
+                              std::trunc(range.high) < static_cast<double>(to.highest()) + 1);
+}
+
 Bounds bound_cast(const BoundInvocation& bounding) {
   const Tensor typical = cast(bounding.call)[0];
   const Bound& x = *bounding.inputs[0];
   const TypeInfo& to = typical.type_info();
-  if (x.exact() && !to.is_float()) return {Bound(typical)};
+  // For integers of under 8 bits, ONNX's documents give both truncation and rounding.
+  const bool may_round = x.typical().type_info().is_float() && to.is_integer() && to.bits < 8;
+  const auto is_undefined = [&](Interval range) { return leaves_range(to, range); };
+  if (x.exact() && !to.is_float() && !may_round &&
+      (!x.typical().type_info().is_float() || std::ranges::none_of(x.ranges(), is_undefined)))
+    return {Bound(typical)};
   const ErrorModel model = ErrorModel::of(to.type, bounding.precision);
   Intervals ranges = x.ranges();
   for (Interval& range : ranges) {
+    if (may_round) range = hull(range, map_ends(range, [](double v) { return std::nearbyint(v); }));
+    if (is_undefined(range)) range = Interval::unbounded();
     const Interval ends =
         map_ends(range, [&](double v) { return cast_real(bounding.call.node, to, v); });
     if (to.is_wide_float()) {

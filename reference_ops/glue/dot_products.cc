@@ -69,6 +69,30 @@ uint64_t integer_result(const DotProducts& dot, const Invocation& call, int64_t 
   return static_cast<int64_t>(sum) / static_cast<int64_t>(dot.divisor);
 }
 
+Bound bound_integers(const DotProducts& dot, const BoundInvocation& bounding) {
+  const Invocation& call = bounding.call;
+  const Tensor typical = dot.evaluate(call);
+  if (!std::ranges::all_of(bounding.inputs,
+                           [](const Bound* input) { return !input || input->exact(); }))
+    return {typical, Intervals(typical.size(), Interval::unbounded())};
+  std::vector<double> sums(typical.size());
+  for (int64_t i = 0; i < typical.size(); ++i) {
+    sums[i] = dot.c ? call.inputs[2]->real_at((*dot.c)[i]) : 0;
+    for_each_term(dot, i, [&](int64_t a, int64_t b) {
+      sums[i] += call.inputs[0]->real_at(a) * (dot.b ? call.inputs[1]->real_at(b) : 1);
+    });
+  }
+  if (dot.divisor == 1) return Bound::unless_overflowed(typical, sums);
+  // ONNX does not say how a mean of integers is rounded, nor how wide its sum is.
+  Intervals ranges;
+  for (const double sum : sums) {
+    const bool fits = std::abs(sum) < 0x1p53 && typical.type_info().round(sum) == sum;
+    ranges.push_back(fits ? Interval{std::floor(sum / dot.divisor), std::ceil(sum / dot.divisor)}
+                          : Interval::unbounded());
+  }
+  return {typical, std::move(ranges)};
+}
+
 }  // namespace
 
 Tensor DotProducts::evaluate(const Invocation& call) const {
@@ -98,13 +122,7 @@ Tensor DotProducts::evaluate(const Invocation& call) const {
 
 Bound DotProducts::bound(const BoundInvocation& bounding) const {
   const Tensor& first = *bounding.call.inputs[0];
-  if (!first.type_info().is_float()) {
-    const Tensor typical = evaluate(bounding.call);
-    const bool exact = std::ranges::all_of(
-        bounding.inputs, [](const Bound* input) { return !input || input->exact(); });
-    return exact ? Bound(typical)
-                 : Bound(typical, Intervals(typical.size(), Interval::unbounded()));
-  }
+  if (!first.type_info().is_float()) return bound_integers(*this, bounding);
   Bound result(first.type(), shape, enclose(*this, bounding.inputs, bounding.model()));
   result.summed_terms = depth;
   return result;

@@ -58,7 +58,12 @@ Bounds bound_binary(const BoundInvocation& bounding) {
   const Bound& a = *bounding.inputs[0];
   const Bound& b = *bounding.inputs[1];
   const bool is_float = typical.type_info().is_float();
-  if (!is_float && a.exact() && b.exact()) return {Bound(typical)};
+  if (!is_float && a.exact() && b.exact()) {
+    std::vector<double> reals = broadcast_to(a.typical(), typical.shape()).reals();
+    std::ranges::transform(reals, broadcast_to(b.typical(), typical.shape()).reals(), reals.begin(),
+                           Operation());
+    return {Bound::unless_overflowed(typical, reals)};
+  }
 
   const ErrorModel model = bounding.model();
   constexpr bool kAdds =

@@ -8,7 +8,8 @@ Tensors identity(const Invocation& call) { return {call.input(0, "input")}; }
 
 Tensors squeeze(const Invocation& call) {
   const Tensor& data = call.input(0, "data");
-  const std::optional<Ints> given = call.list_parameter(1, "axes", 13);
+  std::optional<Ints> given = call.list_parameter(1, "axes", 13);
+  if (given && given->empty() && call.reads(Reading::kEmptyAxesSqueezeAll)) given.reset();
   const Ints axes = resolve_distinct_axes(given.value_or(Ints{}), data.rank(), "axes");
   Shape shape;
   for (int64_t axis = 0; axis < data.rank(); ++axis) {

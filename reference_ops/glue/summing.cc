@@ -50,20 +50,29 @@ DotProducts plan_matmul(const Invocation& call) {
   return dot;
 }
 
+// From this opset, A may have any rank, and a beta of 0 leaves C out even if it is not finite.
+constexpr int kOpsetOfGeneralGemm = 29;
+
 DotProducts plan_gemm(const Invocation& call) {
   const Tensor a = counting_tensor(call.input(0, "A").shape());
   const Tensor b = counting_tensor(call.input(1, "B").shape());
-  OPDIFF_REQUIRE(a.rank() == 2 && b.rank() == 2,
-                 "A and B must have rank 2, but have shapes {} and {}", to_text(a.shape()),
-                 to_text(b.shape()));
+  const bool is_general = call.opset >= kOpsetOfGeneralGemm;
+  OPDIFF_REQUIRE((is_general ? a.rank() > 0 : a.rank() == 2) && b.rank() == 2,
+                 "{}, but have shapes {} and {}",
+                 is_general ? "A must have an axis, and B rank 2" : "A and B must have rank 2",
+                 to_text(a.shape()), to_text(b.shape()));
+  const Tensor rows = a.rank() == 1                              ? a.reshaped({1, a.size()})
+                      : call.node.get<int64_t>("transA", 0) != 0 ? swap_last_axes(a)
+                                                                 : a;
   DotProducts dot =
-      product_of(call, call.node.get<int64_t>("transA", 0) != 0 ? swap_last_axes(a) : a,
-                 call.node.get<int64_t>("transB", 0) != 0 ? b : swap_last_axes(b));
+      product_of(call, rows, call.node.get<int64_t>("transB", 0) != 0 ? b : swap_last_axes(b));
+  if (a.rank() == 1) dot.shape.erase(dot.shape.begin());
   dot.alpha = call.node.get("alpha", 1.0F);
   dot.beta = call.node.get("beta", 1.0F);
   if (const Tensor* c = call.optional_input(2)) {
     require_same_type(*call.inputs[0], "A", *c, "C");
     dot.c = broadcast_positions(c->shape(), dot.shape);
+    if (is_general && dot.beta == 0) dot.c.reset();
   }
   return dot;
 }
@@ -104,7 +113,7 @@ Tensors reduce_max(const Invocation& call) {
   const Tensor& data = *call.inputs[0];
   Tensor y(data.type(), groups.shape);
   for (int64_t i = 0; i < y.size(); ++i) {
-    y.set_real(i, -HUGE_VAL);
+    y.set_real(i, data.type() == ElementType::kBool ? 0 : -HUGE_VAL);
     for (const int64_t from : std::span(groups.a).subspan(i * groups.depth, groups.depth)) {
       const bool greater = data.type_info().kind == TypeKind::kSigned
                                ? data.int_at(from) > y.int_at(i)
@@ -117,6 +126,8 @@ Tensors reduce_max(const Invocation& call) {
 }
 
 Bounds bound_max(const BoundInvocation& bounding) {
+  if (bounding.inputs[0]->exact() && !bounding.call.inputs[0]->type_info().is_float())
+    return {Bound(reduce_max(bounding.call)[0])};
   const DotProducts groups = plan_sum(bounding.call);
   const Intervals data = bounding.inputs[0]->loaded(bounding.model());
   Intervals ranges(groups.rows, Interval::point(-HUGE_VAL));

@@ -37,6 +37,7 @@ Ints reversed_axes(int64_t rank) {
 
 int transpose_opset_for(ElementType type) {
   // Types are numbered in the order in which ONNX gained them.
+  if (type >= ElementType::kFloat6E2m3) return INT_MAX;
   if (type >= ElementType::kUint2) return 25;
   if (type == ElementType::kFloat8E8m0) return 24;
   if (type == ElementType::kFloat4E2m1) return 23;

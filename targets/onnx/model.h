@@ -7,9 +7,10 @@
 
 namespace opdiff {
 
-// A case without calls. Its bytes hold any external data, so they stand alone.
-Case read_onnx(std::string_view bytes, const std::optional<Path>& folder = {});
-
+// A case without calls. External data lies beside `file`. The bytes of a case for a target hold
+// that data, so they stand alone; any other case has no bytes, and may be larger.
+Case read_onnx(std::string_view bytes, const std::optional<Path>& file = {},
+               bool is_for_target = true);
 std::string write_onnx(const Graph& graph);
 
 }  // namespace opdiff

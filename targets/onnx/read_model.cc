@@ -5,6 +5,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/wiring.h"
+#include "targets/onnx/external_data.h"
 #include "targets/onnx/messages.h"
 #include "targets/onnx/model.h"
 #include "targets/onnx/tensor_proto.h"
@@ -15,7 +16,8 @@ namespace {
 bool is_default_domain(std::string_view domain) { return is_one_of(domain, {"", "ai.onnx"}); }
 
 struct OnnxReader {
-  const std::optional<Path>& folder;
+  const std::optional<Path>& file;
+  const LocalFunctions& functions;
   int opset;
   bool is_lenient;
   int depth = 0;
@@ -41,14 +43,22 @@ Attribute OnnxReader::read_attribute(onnx::AttributeProto& proto) const {
       return Floats(proto.floats().begin(), proto.floats().end());
     case Proto::STRINGS:
       return Strings(proto.strings().begin(), proto.strings().end());
-    case Proto::GRAPH:
-      return std::make_shared<const Graph>(
-          OnnxReader{folder, opset, true, depth + 1}.read_graph(*proto.mutable_g()));
+    case Proto::GRAPH: {
+      const OnnxReader inner{file, functions, opset, true, depth + 1};
+      Graph graph = inner.read_graph(*proto.mutable_g());
+      // A subgraph is written anew for a reproducer, which must not need the model's functions.
+      if (std::ranges::any_of(graph.nodes, &Node::calls_function)) {
+        onnx::GraphProto expanded = proto.g();
+        functions.expand(expanded);
+        graph = inner.read_graph(expanded);
+      }
+      return std::make_shared<const Graph>(std::move(graph));
+    }
     case Proto::TENSOR:
       if (is_lenient && proto.t().data_type() == onnx::TensorProto::STRING) return OtherAttribute{};
-      return from_proto(*proto.mutable_t(), folder);
+      return from_proto(*proto.mutable_t(), file);
     case Proto::SPARSE_TENSOR:
-      return from_proto(*proto.mutable_sparse_tensor(), folder);
+      return from_proto(*proto.mutable_sparse_tensor(), file);
     default:
       return OtherAttribute{};
   }
@@ -61,6 +71,7 @@ Node OnnxReader::read_node(onnx::NodeProto& proto) const {
       {proto.output().begin(), proto.output().end()},
       {},
       proto.name()};
+  node.calls_function = functions.called_by(proto) != nullptr;
   for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
     OPDIFF_REQUIRE(node.attributes.emplace(attribute.name(), read_attribute(attribute)).second,
                    "node '{}' ({}) has attribute {} twice", node.name, node.op_type,
@@ -112,14 +123,14 @@ void OnnxReader::read_initializers(onnx::GraphProto& proto, Graph& graph) const 
       graph.opaque.insert(dense.name());
       continue;
     }
-    Tensor value = from_proto(dense, folder);
+    Tensor value = from_proto(dense, file);
     // Or a large model would be held twice.
     if (is_lenient && depth == 0 && dense.has_raw_data() && value.type_info().bits >= 8)
       std::string().swap(*dense.mutable_raw_data());
     add_constant(dense.name(), std::move(value));
   }
   for (auto& sparse : *proto.mutable_sparse_initializer()) {
-    Tensor value = from_proto(sparse, folder);
+    Tensor value = from_proto(sparse, file);
     add_constant(sparse.values().name(), std::move(value));
   }
 }
@@ -158,25 +169,39 @@ onnx::ModelProto parse_onnx(std::string_view bytes) {
 }
 
 int opset_of(const onnx::ModelProto& model) {
-  for (const auto& imported : model.opset_import()) {
-    if (is_default_domain(imported.domain()))
-      return static_cast<int>(std::clamp<int64_t>(imported.version(), 0, INT_MAX));
+  // Where every node is in a function, only the functions have to import the default domain.
+  std::vector imports{&model.opset_import()};
+  for (const onnx::FunctionProto& function : model.functions())
+    imports.push_back(&function.opset_import());
+  for (const auto* each : imports) {
+    for (const auto& imported : *each) {
+      if (is_default_domain(imported.domain()))
+        return static_cast<int>(std::clamp<int64_t>(imported.version(), 0, INT_MAX));
+    }
   }
   return 0;
 }
 
-Graph read_any_graph(onnx::GraphProto& proto, int opset, const std::optional<Path>& folder) {
-  return OnnxReader{folder, opset, true}.read_graph(proto);
+Graph read_any_graph(onnx::GraphProto& proto, const LocalFunctions& functions, int opset,
+                     const std::optional<Path>& file) {
+  return OnnxReader{file, functions, opset, true}.read_graph(proto);
 }
 
-Case read_onnx(std::string_view bytes, const std::optional<Path>& folder) {
+Case read_onnx(std::string_view bytes, const std::optional<Path>& file, bool is_for_target) {
   onnx::ModelProto model = parse_onnx(bytes);
-  OPDIFF_REQUIRE(std::ranges::any_of(model.opset_import(), is_default_domain,
-                                     &onnx::OperatorSetIdProto::domain),
-                 "the model imports no opset for ONNX's default domain");
-  Graph graph = OnnxReader{folder, opset_of(model), false}.read_graph(*model.mutable_graph());
-  const bool fits_one_message = model.ByteSizeLong() <= kMaxFileBytes;
-  return {std::move(graph), {}, fits_one_message ? model.SerializeAsString() : ""};
+  OPDIFF_REQUIRE(opset_of(model) > 0, "the model imports no opset for ONNX's default domain");
+  if (is_for_target) require_fits_one_message(model);
+  inline_data_of_functions(model, file);
+  const LocalFunctions functions(model);
+  const OnnxReader reader{file, functions, opset_of(model), false};
+  Case test{reader.read_graph(*model.mutable_graph()), {}};
+  if (is_for_target) test.model_bytes = model.SerializeAsString();
+  // The reference gets the functions' nodes, and a target the functions.
+  if (std::ranges::any_of(test.graph.nodes, &Node::calls_function)) {
+    functions.expand(*model.mutable_graph());
+    test.graph = reader.read_graph(*model.mutable_graph());
+  }
+  return test;
 }
 
 }  // namespace opdiff

@@ -6,33 +6,37 @@
 
 #include "reference_ops/core/error.h"
 #include "reference_ops/core/text.h"
+#include "targets/packing.h"
 
 namespace opdiff {
 namespace {
 
-int64_t packed_size(const TypeInfo& type, int64_t elements) {
-  return (elements * type.bits + 7) / 8;
+bool is_below(const Path& file, const Path& folder) {
+  return *file.lexically_relative(folder).begin() != "..";
 }
 
-// Links are followed first, so that none can lead out of the folder.
-Path file_inside(const Path& folder, const Path& location) {
+// Links are followed first, so that none can lead out of the model's folder. Where the model is a
+// link itself, as in the Hugging Face cache, the folder that it leads to counts too.
+Path data_file_of(const Path& model, const Path& location) {
   OPDIFF_REQUIRE(!location.empty() && location.is_relative() &&
                      std::find(location.begin(), location.end(), "..") == location.end(),
                  "external data must lie in the model's folder, but its location is '{}'",
                  location.string());
+  const Path folder = std::filesystem::absolute(model).parent_path();
   size_of_file(folder / location);
-  const Path root = std::filesystem::canonical(folder);
   Path file = std::filesystem::canonical(folder / location);
-  OPDIFF_REQUIRE(*file.lexically_relative(root).begin() != "..",
+  OPDIFF_REQUIRE(is_below(file, std::filesystem::canonical(folder)) ||
+                     file.parent_path() == std::filesystem::canonical(model).parent_path(),
                  "external data must lie in the model's folder, but '{}' links to {}",
                  location.string(), file.string());
   return file;
 }
 
-void inline_external_data(onnx::TensorProto& proto, const Path& folder, int64_t needed) {
+void read_external_data(onnx::TensorProto& proto, const Path& model) {
+  const int64_t needed = external_bytes(proto);
   std::map<std::string, std::string> keys;
   for (const auto& entry : proto.external_data()) keys[entry.key()] = entry.value();
-  const Path file = file_inside(folder, keys["location"]);
+  const Path file = data_file_of(model, keys["location"]);
   const auto size = static_cast<int64_t>(size_of_file(file));
   const int64_t offset = keys.contains("offset") ? parse_int(keys["offset"]) : 0;
   OPDIFF_REQUIRE(offset >= 0 && offset <= size && needed <= size - offset,
@@ -73,47 +77,39 @@ std::string typed_field_bytes(const onnx::TensorProto& proto, const TypeInfo& ty
   }
 }
 
-Tensor unpack(const TypeInfo& type, const Shape& shape, std::string bytes) {
-  if (type.bits >= 8) return Tensor::from_bytes(type.type, shape, std::move(bytes));
-  const int64_t needed = packed_size(type, element_count(shape));
-  OPDIFF_REQUIRE(std::ssize(bytes) == needed, "{}{} needs {} bytes, but has {}", type.name,
-                 to_text(shape), needed, bytes.size());
-  Tensor tensor(type.type, shape);
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    tensor.set_bits(i, static_cast<uint8_t>(bytes[i * type.bits / 8]) >> (i * type.bits % 8));
-  }
-  return tensor;
-}
-
-std::string pack(const Tensor& tensor) {
-  const int bits = tensor.type_info().bits;
-  if (bits >= 8) return std::string(tensor.bytes());
-  std::string bytes(packed_size(tensor.type_info(), tensor.size()), '\0');
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    char& byte = bytes[i * bits / 8];
-    byte = static_cast<char>(byte | (tensor.bits_at(i) << (i * bits % 8)));
-  }
-  return bytes;
-}
-
 }  // namespace
 
-Tensor from_proto(onnx::TensorProto& proto, const std::optional<Path>& folder) {
-  return within(fmt::format("tensor '{}'", proto.name()), [&] {
-    const TypeInfo& type = info(type_numbered(proto.data_type()));
-    const Shape shape(proto.dims().begin(), proto.dims().end());
-    if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-      if (!folder) fail("it has external data, but no folder to read that from");
-      inline_external_data(proto, *folder, packed_size(type, element_count(shape)));
-    }
-    return unpack(type, shape,
-                  proto.has_raw_data() ? proto.raw_data() : typed_field_bytes(proto, type));
+int64_t external_bytes(const onnx::TensorProto& proto) {
+  if (proto.data_location() != onnx::TensorProto::EXTERNAL) return 0;
+  return packed_size(info(type_numbered(proto.data_type())),
+                     element_count(Shape(proto.dims().begin(), proto.dims().end())));
+}
+
+void inline_external_data(onnx::TensorProto& proto, const std::optional<Path>& file) {
+  if (proto.data_location() != onnx::TensorProto::EXTERNAL) return;
+  within(fmt::format("tensor '{}'", proto.name()), [&] {
+    if (!file) fail("it has external data, but no folder to read that from");
+    read_external_data(proto, *file);
   });
 }
 
-Tensor from_proto(onnx::SparseTensorProto& proto, const std::optional<Path>& folder) {
-  const Tensor values = from_proto(*proto.mutable_values(), folder);
-  const Ints indices = from_proto(*proto.mutable_indices(), folder).ints();
+Tensor from_proto(onnx::TensorProto& proto, const std::optional<Path>& file) {
+  inline_external_data(proto, file);
+  return within(fmt::format("tensor '{}'", proto.name()), [&] {
+    const TypeInfo& type = info(type_numbered(proto.data_type()));
+    const Shape shape(proto.dims().begin(), proto.dims().end());
+    if (proto.has_raw_data()) return unpack(type, shape, proto.raw_data());
+    if (type.bits != 6) return unpack(type, shape, typed_field_bytes(proto, type));
+    // Unlike the narrower types, these take an entry each.
+    Tensor tensor = Tensor::from_bytes(type.type, shape, typed_field_bytes(proto, type));
+    for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, tensor.bits_at(i));
+    return tensor;
+  });
+}
+
+Tensor from_proto(onnx::SparseTensorProto& proto, const std::optional<Path>& file) {
+  const Tensor values = from_proto(*proto.mutable_values(), file);
+  const Ints indices = from_proto(*proto.mutable_indices(), file).ints();
   Tensor dense(values.type(), Shape(proto.dims().begin(), proto.dims().end()));
   // An index is one flat position, or one coordinate for each axis.
   const Shape extents = std::ssize(indices) == values.size() ? Shape{dense.size()} : dense.shape();
@@ -141,12 +137,12 @@ void to_proto(const Tensor& tensor, std::string_view name, onnx::TensorProto& pr
   proto.set_raw_data(pack(tensor));
 }
 
-Tensor read_tensor_proto(std::string_view bytes, const std::optional<Path>& folder) {
+Tensor read_tensor_proto(std::string_view bytes, const std::optional<Path>& file) {
   onnx::TensorProto proto;
   OPDIFF_REQUIRE(
       proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && proto.has_data_type(),
       "it is not an ONNX tensor");
-  return from_proto(proto, folder);
+  return from_proto(proto, file);
 }
 
 std::string name_in_tensor_proto(std::string_view bytes) {

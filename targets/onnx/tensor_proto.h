@@ -12,13 +12,18 @@ class SparseTensorProto;
 
 namespace opdiff {
 
-// External data is looked for in `folder`, and moved into the message.
-Tensor from_proto(onnx::TensorProto& proto, const std::optional<Path>& folder);
-Tensor from_proto(onnx::SparseTensorProto& proto, const std::optional<Path>& folder);
+// 0 unless the tensor has external data.
+int64_t external_bytes(const onnx::TensorProto& proto);
+// Moves any such data into the message. It lies beside `file`, which the message was read from.
+void inline_external_data(onnx::TensorProto& proto, const std::optional<Path>& file);
+
+// These do so too.
+Tensor from_proto(onnx::TensorProto& proto, const std::optional<Path>& file);
+Tensor from_proto(onnx::SparseTensorProto& proto, const std::optional<Path>& file);
 void to_proto(const Tensor& tensor, std::string_view name, onnx::TensorProto& proto);
 
 // A .pb file: one serialised TensorProto.
-Tensor read_tensor_proto(std::string_view bytes, const std::optional<Path>& folder = {});
+Tensor read_tensor_proto(std::string_view bytes, const std::optional<Path>& file = {});
 std::string name_in_tensor_proto(std::string_view bytes);
 std::string write_tensor_proto(const Tensor& tensor, std::string_view name);
 

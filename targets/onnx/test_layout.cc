@@ -65,26 +65,32 @@ std::vector<Port> fed_inputs(const Case& test) {
 
 Tensor read_tensor_file(const Path& path, const Port& port) {
   const std::string suffix = lower_case(path.extension().string());
-  OPDIFF_REQUIRE(suffix == ".npy" || suffix == ".pb", "{} must be a .npy or .pb file",
+  OPDIFF_REQUIRE(suffix == ".npy" || suffix == ".pb", "{} must be a .npy, .npz or .pb file",
                  path.string());
   const std::string bytes = read_file(path);
   return within(path.string(), [&] {
-    return suffix == ".npy"
-               ? read_npy(bytes, port.type)
-               : read_tensor_proto(bytes, std::filesystem::absolute(path).parent_path());
+    return suffix == ".npy" ? read_npy(bytes, port.type) : read_tensor_proto(bytes, path);
   });
+}
+
+std::vector<NamedTensors> read_calls(const Path& folder, const Graph& graph) {
+  std::vector<NamedTensors> calls;
+  for (const Path& set : data_sets_in(folder)) {
+    const NamedTensors& call = calls.emplace_back(read_inputs(set, graph));
+    within(set.string(), [&] { bind_inputs(graph, call); });
+    OPDIFF_REQUIRE(call.size() == calls[0].size(),
+                   "{} has {} inputs, but the first data set has {}", set.string(), call.size(),
+                   calls[0].size());
+  }
+  return calls;
 }
 
 StoredCase read_test_layout(const Path& folder) {
   StoredCase stored{read_model_file(model_in(folder).value_or(folder / "model.onnx")), {}};
   const Graph& graph = stored.test.graph;
   const std::vector<Port> inputs = required_inputs(graph);
+  stored.test.calls = read_calls(folder, graph);
   for (const Path& set : data_sets_in(folder)) {
-    const NamedTensors& call = stored.test.calls.emplace_back(read_inputs(set, graph));
-    within(set.string(), [&] { bind_inputs(graph, call); });
-    OPDIFF_REQUIRE(call.size() == stored.test.calls[0].size(),
-                   "{} has {} inputs, but the first data set has {}", set.string(), call.size(),
-                   stored.test.calls[0].size());
     Tensors& outputs = stored.outputs.emplace_back();
     if (!std::filesystem::exists(tensor_path(set, "output", 0))) continue;
     for (size_t k = 0; k < graph.outputs.size(); ++k) {

@@ -20,6 +20,8 @@ std::vector<Port> fed_inputs(const Case& test);
 // A .npy or .pb file, as the value of `port`.
 Tensor read_tensor_file(const Path& path, const Port& port);
 
+// The inputs of each data set.
+std::vector<NamedTensors> read_calls(const Path& folder, const Graph& graph);
 StoredCase read_test_layout(const Path& folder);
 void write_test_layout(const Path& folder, const StoredCase& stored);
 

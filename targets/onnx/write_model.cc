@@ -13,7 +13,7 @@ namespace {
 // The lowest that suits the opset. Before 4, every constant would have to be an input too.
 int ir_version_for(int opset) {
   constexpr int kLowest = 4;
-  constexpr std::array kFirstOpsetOfNext{10, 11, 12, 15, 19, 21, 23, 24, 25};
+  constexpr std::array kFirstOpsetOfNext{10, 11, 12, 15, 19, 21, 23, 24, 25, 29};
   return kLowest + static_cast<int>(std::ranges::count_if(
                        kFirstOpsetOfNext, [&](int first) { return opset >= first; }));
 }
@@ -30,6 +30,16 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
 std::string domain_of(const Node& node) {
   const size_t dot = node.op_type.rfind('.');
   return dot == std::string::npos ? "" : node.op_type.substr(0, dot);
+}
+
+void add_domains(const Graph& graph, std::set<std::string>& domains) {
+  for (const Node& node : graph.nodes) {
+    domains.insert(domain_of(node));
+    for (const auto& attribute : node.attributes) {
+      if (const auto* inner = std::get_if<Subgraph>(&attribute.second))
+        add_domains(**inner, domains);
+    }
+  }
 }
 
 struct AttributeWriter {
@@ -114,11 +124,12 @@ std::string write_onnx(const Graph& graph) {
   auto& imported = *model.add_opset_import();
   imported.set_domain("");
   imported.set_version(graph.opset);
-  std::set<std::string> domains{""};
-  for (const Node& node : graph.nodes) {
-    if (!domains.insert(domain_of(node)).second) continue;
+  std::set<std::string> domains;
+  add_domains(graph, domains);
+  domains.erase("");
+  for (const std::string& domain : domains) {
     auto& other = *model.add_opset_import();
-    other.set_domain(domain_of(node));
+    other.set_domain(domain);
     other.set_version(1);
   }
   write_graph(graph, *model.mutable_graph());

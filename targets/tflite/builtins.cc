@@ -11,9 +11,10 @@ using enum OptionField::Kind;
 using enum ElementType;
 
 // By code. The gaps are strings, resources and variants.
-constexpr std::array<std::optional<ElementType>, 19> kTypes{
-    kFloat32, kFloat16,    kInt32,  kUint8, kInt64, {},      kBool,   kInt16, kComplex64, kInt8,
-    kFloat64, kComplex128, kUint64, {},     {},     kUint32, kUint16, {},     kBfloat16};
+constexpr std::array<std::optional<ElementType>, 21> kTypes{
+    kFloat32, kFloat16,   kInt32,  kUint8,   kInt64,      {},      kBool,
+    kInt16,   kComplex64, kInt8,   kFloat64, kComplex128, kUint64, {},
+    {},       kUint32,    kUint16, kInt4,    kBfloat16,   kInt2,   kUint4};
 
 OptionField activation(int id) {
   return {"fused_activation_function",
@@ -104,6 +105,7 @@ std::map<std::string_view, OptionsTable> with_other_tables(
       {"MEAN", reducer},
       {"SUM", reducer},
       {"REDUCE_MAX", reducer},
+      {"IF", {92, {{"then_branch", 0, kSubgraph}, {"else_branch", 1, kSubgraph}}}},
       {"CALL_ONCE", {103, {{"init", 0, kSubgraph}}}},
       {"VAR_HANDLE", {111, {{"container", 0, kText}, {"shared_name", 1, kText}}}},
       {"SOFTMAX", {9, {{"beta", 0, kFloat}}}},

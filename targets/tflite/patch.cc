@@ -47,7 +47,7 @@ class Patcher {
     const Offset<file::Subgraph> graph = subgraph();
     const bool calls = std::ranges::any_of(patch_.after.nodes, calls_subgraphs);
     if (!patch_.is_whole && !calls) tables_.graphs.resize(1);
-    tables_.graphs[0] = graph;
+    tables_.graphs[replaced_] = graph;
     // 1, 2 and 4 are the codes, subgraphs and buffers; 5 to 7 are metadata and signatures.
     std::map<int, uint32_t> fields{{1, operator_codes(patch_.is_whole || calls)},
                                    {2, tables_.out.CreateVector(tables_.graphs).o},
@@ -176,7 +176,8 @@ class Patcher {
   // A runtime refuses a code that it lacks, even an unused one. So a used one takes each such
   // place.
   uint32_t operator_codes(bool keeps_subgraphs) {
-    for (size_t k = 1; keeps_subgraphs && k < model_.subgraphs()->size(); ++k) {
+    for (size_t k = 0; keeps_subgraphs && k < model_.subgraphs()->size(); ++k) {
+      if (k == replaced_) continue;
       const auto* operators = model_.subgraphs()->Get(k)->operators();
       for (size_t i = 0; operators && i < operators->size(); ++i)
         used_codes_.insert(operators->Get(i)->code_index());
@@ -194,8 +195,9 @@ class Patcher {
     std::vector<Offset<file::Signature>> all = old_list(model_.signatures());
     for (size_t k = 0; k < all.size(); ++k) {
       const file::Signature& old = *model_.signatures()->Get(k);
-      if (old.subgraph() == 0)
-        all[k] = tables_.signature(patch_.after, indices_, flatbuffers::GetString(old.key()));
+      if (old.subgraph() == replaced_)
+        all[k] =
+            tables_.signature(patch_.after, indices_, flatbuffers::GetString(old.key()), replaced_);
     }
     return tables_.out.CreateVector(all).o;
   }
@@ -215,6 +217,7 @@ class Patcher {
   }
 
   const Patch& patch_;
+  uint32_t replaced_ = patch_.is_whole ? patch_.number : 0;  // the subgraph
   const file::Model& model_;
   const file::Subgraph& graph_;
   TableWriter tables_;

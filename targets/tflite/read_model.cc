@@ -5,7 +5,9 @@
 #include <set>
 
 #include "reference_ops/core/collections.h"
+#include "reference_ops/core/text.h"
 #include "reference_ops/tflite/lstm_layer.h"
+#include "targets/packing.h"
 #include "targets/tflite/builtins.h"
 #include "targets/tflite/model.h"
 
@@ -74,6 +76,15 @@ class ModelReader {
 
   [[nodiscard]] const file::Model& model() const { return *file::GetModel(bytes_.data()); }
   [[nodiscard]] bool is_lenient() const { return is_lenient_; }
+  // Whether a caller runs the subgraph, and not a node.
+  [[nodiscard]] bool is_entry(int64_t index) const {
+    const auto* all = model().signatures();
+    return index == 0 ||
+           (all && std::any_of(all->begin(), all->end(), [&](const file::Signature* signature) {
+              return signature->subgraph() == index;
+            }));
+  }
+
   Graph read_graph(int64_t index);
 
   // Null for a tensor without data. Tensors that share a buffer share their bytes.
@@ -91,8 +102,7 @@ class ModelReader {
     }
     if (data.empty()) return std::nullopt;
     const auto [known, is_new] = constants_.try_emplace({buffer, declared.type});
-    if (is_new)
-      known->second = Tensor::from_bytes(declared.type, declared.shape, std::string(data));
+    if (is_new) known->second = unpack(info(declared.type), declared.shape, std::string(data));
     return known->second.reshaped(declared.shape);
   }
 
@@ -165,7 +175,8 @@ class GraphReader {
     graph_.opset = kOpsetOfTflite;
   }
 
-  Graph read(bool is_main) && {
+  Graph read(int64_t number) && {
+    const bool is_main = owner_.is_entry(number);
     for (size_t k = 0; k < size_of(source_.tensors()); ++k) {
       const file::Tensor& tensor = *source_.tensors()->Get(k);
       names_.push_back(free_name(flatbuffers::GetString(tensor.name()), k));
@@ -188,7 +199,7 @@ class GraphReader {
     OPDIFF_REQUIRE(is_main || graph_.variables.empty(),
                    "variable tensors in a loop are not supported");
     add_empty_constants();
-    if (is_main) add_aliases();
+    if (is_main) add_aliases(number);
     return std::move(graph_);
   }
 
@@ -317,11 +328,11 @@ class GraphReader {
     }
   }
 
-  void add_aliases() {
+  void add_aliases(int64_t number) {
     const auto* signatures = owner_.model().signatures();
     for (size_t k = 0; k < size_of(signatures); ++k) {
       const file::Signature& signature = *signatures->Get(k);
-      if (signature.subgraph() != 0) continue;
+      if (signature.subgraph() != number) continue;
       for (const auto& [aliases, listed] : {std::pair{signature.inputs(), &graph_.inputs},
                                             {signature.outputs(), &graph_.outputs}}) {
         for (size_t i = 0; i < size_of(aliases); ++i) {
@@ -348,7 +359,7 @@ Graph ModelReader::read_graph(int64_t index) {
   OPDIFF_REQUIRE(++graphs_read_ <= 64 * size_of(model().subgraphs()),
                  "subgraphs are shared past the limit of 64 uses for each");
   open_.push_back(index);
-  Graph graph = GraphReader(*this, source).read(index == 0);
+  Graph graph = GraphReader(*this, source).read(index);
   graph.origin = index;
   open_.pop_back();
   return graph;
@@ -360,12 +371,35 @@ bool has_tflite_identifier(std::string_view bytes) {
   return bytes.size() >= 8 && bytes.substr(4, 4) == file::ModelIdentifier();
 }
 
-Case read_tflite(std::string_view bytes) {
+std::vector<TfliteSignature> tflite_signatures(const std::string& bytes) {
+  const ModelReader reader(bytes, true);
+  std::vector<TfliteSignature> all;
+  for (size_t k = 0; k < size_of(reader.model().signatures()); ++k) {
+    const file::Signature& signature = *reader.model().signatures()->Get(k);
+    all.push_back({flatbuffers::GetString(signature.key()), signature.subgraph()});
+  }
+  if (std::ranges::count(all, 0, &TfliteSignature::subgraph) == 0) all.push_back({"", 0});
+  std::ranges::stable_sort(all, {}, &TfliteSignature::subgraph);
+  return all;
+}
+
+int64_t subgraph_of_signature(const std::string& bytes, const std::string& name) {
+  Strings names;
+  for (const TfliteSignature& signature : tflite_signatures(bytes)) {
+    if (name.empty() || signature.name == name) return signature.subgraph;
+    if (!signature.name.empty()) names.push_back(signature.name);
+  }
+  fail("it has no signature '{}'; it has: {}", name, names.empty() ? "none" : join(names, ", "));
+}
+
+Case read_tflite(std::string_view bytes, int64_t subgraph) {
   OPDIFF_REQUIRE(bytes.size() < FLATBUFFERS_MAX_BUFFER_SIZE,
                  "it has {} bytes, past the limit of a FlatBuffer", bytes.size());
   // A copy of its own is aligned.
   Case test{{}, {}, std::string(bytes)};
-  test.graph = ModelReader(test.model_bytes, false).read_graph(0);
+  test.graph = ModelReader(test.model_bytes, false).read_graph(subgraph);
+  // A target runs the first subgraph of its file.
+  if (subgraph != 0) test.model_bytes.clear();
   return test;
 }
 

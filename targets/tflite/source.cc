@@ -19,6 +19,19 @@ class TfliteSource final : public ModelSource {
     return number_ == 0 ? *file_ : write_part(graph_);
   }
 
+  [[nodiscard]] Strings signatures() const override {
+    Strings names;
+    std::set<int64_t> subgraphs;
+    for (const TfliteSignature& signature : tflite_signatures(*file_)) {
+      if (subgraphs.insert(signature.subgraph).second) names.push_back(signature.name);
+    }
+    return names;
+  }
+
+  [[nodiscard]] std::unique_ptr<ModelSource> of_signature(const std::string& name) const override {
+    return std::make_unique<TfliteSource>(file_, subgraph_of_signature(*file_, name));
+  }
+
   [[nodiscard]] std::string write_part(const Graph& edited) const override {
     // Written afresh where that loses nothing, since a patch would bring every other loop along.
     return is_fully_known(edited)

@@ -4,6 +4,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/tflite/lstm_layer.h"
+#include "targets/packing.h"
 
 namespace opdiff::tfl {
 
@@ -38,10 +39,10 @@ Offset<flatbuffers::Vector<Offset<file::Alias>>> TableWriter::aliases(
 }
 
 uint32_t TableWriter::add_buffer(const Tensor& data) {
-  out.ForceVectorAlignment(data.bytes().size(), 1, /*alignment=*/16);
+  const std::string bytes = pack(data);
+  out.ForceVectorAlignment(bytes.size(), 1, /*alignment=*/16);
   buffers.push_back(file::CreateBuffer(
-      out, out.CreateVector(reinterpret_cast<const uint8_t*>(data.bytes().data()),
-                            data.bytes().size())));
+      out, out.CreateVector(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size())));
   return buffers.size() - 1;
 }
 
@@ -162,10 +163,10 @@ Strings TableWriter::results_of(const Node& node) {
 }
 
 Offset<file::Signature> TableWriter::signature(const Graph& graph, const Indices& indices,
-                                               const std::string& key) {
+                                               const std::string& key, uint32_t subgraph) {
   const auto inputs = aliases(graph.inputs, indices);
   const auto outputs = aliases(graph.outputs, indices);
-  return file::CreateSignature(out, inputs, outputs, out.CreateString(key));
+  return file::CreateSignature(out, inputs, outputs, out.CreateString(key), subgraph);
 }
 
 Offset<file::OperatorCode> TableWriter::operator_code(size_t index) {

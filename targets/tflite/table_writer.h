@@ -18,7 +18,7 @@ class TableWriter {
   Offset<flatbuffers::Vector<int32_t>> list(const Strings& names, const Indices& indices);
   Offset<flatbuffers::Vector<int32_t>> list(const std::vector<Port>& ports, const Indices& indices);
   Offset<file::Signature> signature(const Graph& graph, const Indices& indices,
-                                    const std::string& key);
+                                    const std::string& key, uint32_t subgraph = 0);
   Offset<file::Tensor> tensor(const Graph& graph, const std::string& name);
   Offset<file::Operator> operation(const Node& node, const Graph& graph, const Indices& indices);
   Offset<file::OperatorCode> operator_code(size_t index);

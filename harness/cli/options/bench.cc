@@ -41,7 +41,8 @@ Actions add_bench(CLI::App& app, BenchOptions& options) {
     add_json_flag(*command, options.json);
   }
   for (CLI::App* command : {run, compare}) {
-    add_model_input_options(*command, options.inputs, options.shapes);
+    add_model_input_options(*command, options);
+    add_signature_option(*command, options.signature, "the first");
     command->add_option("--timeout", options.timeout, "How long one load or one call may take")
         ->type_name("TIME")
         ->capture_default_str();

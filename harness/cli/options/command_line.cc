@@ -100,7 +100,11 @@ int dispatch(int argc, char** argv) {
 
 int run_command_line(int argc, char** argv) {
   try {
-    return dispatch(argc, argv);
+    const int status = dispatch(argc, argv);
+    // A short result reaches a full disk only now.
+    OPDIFF_REQUIRE(std::fflush(stdout) == 0 && std::ferror(stdout) == 0,
+                   "cannot write to standard output: {}", std::generic_category().message(errno));
+    return status;
   } catch (const Interrupted&) {
     return kExitInterrupted;
   } catch (const std::exception& error) {

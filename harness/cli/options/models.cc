@@ -7,9 +7,12 @@ Actions add_eval(CLI::App& app, EvalOptions& options) {
   CLI::App* command =
       app.add_subcommand("eval", "Compute a model's outputs with the reference alone");
   command->add_option("MODEL", options.model, "An ONNX or TFLite file")->required();
-  command->add_option("--input", options.inputs, "An input, from a .npy or .pb file")
+  command
+      ->add_option("--input", options.inputs,
+                   "An input from a .npy or .pb file, or a .npz file of several")
       ->allow_extra_args(false)
       ->type_name("NAME=FILE");
+  add_signature_option(*command, options.signature, "the first");
   Strings profiles{"spec", "onnx-reference"};
   profiles.insert(profiles.end(), kProfileNames.begin(), kProfileNames.end());
   command
@@ -32,13 +35,20 @@ Actions add_check_and_fix(CLI::App& app, ModelOptions& options) {
       "check", "Find what fails in your model, and write reproducers without its weights");
   CLI::App* fix = app.add_subcommand("fix", "Rewrite your model around what fails, and verify it");
   for (CLI::App* command : {check, fix}) {
-    command->add_option("MODEL", options.model, "An ONNX or TFLite file of any operators")
+    command
+        ->add_option("MODEL", options.model,
+                     "An ONNX or TFLite file of any operators, or a folder in ONNX's test layout")
         ->required();
     add_judging_options(*command, options, "mismatch,imprecise,crash,timeout,refused,fallback");
     command->get_option("--target")->expected(1)->allow_extra_args(false);
     for (const char* name : {"--jobs", "--fail-fast", "--baseline"})
       command->remove_option(command->get_option(name));
-    add_model_input_options(*command, options.inputs, options.shapes);
+    add_model_input_options(*command, options);
+    add_signature_option(*command, options.signature, "all");
+    command->get_option("--fail-on")
+        ->description(
+            "The outcomes that give exit status 1, or none; with unverified, an incomplete verdict "
+            "does too");
     command
         ->add_option("--host", options.host,
                      "Computes what flows through the model; onnxruntime:opt=none or "

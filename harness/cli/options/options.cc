@@ -56,15 +56,23 @@ void add_judging_options(CLI::App& command, JudgingOptions& options, const std::
   add_json_flag(command, options.json);
 }
 
-void add_model_input_options(CLI::App& command, Strings& inputs, Strings& shapes) {
+void add_signature_option(CLI::App& command, std::string& signature, const std::string& otherwise) {
   command
-      .add_option("--input", inputs,
-                  "An input of a model, from a .npy or .pb file; generated unless given")
+      .add_option("--signature", signature,
+                  "One signature of a TFLite file; " + otherwise + " unless given")
+      ->type_name("NAME");
+}
+
+void add_model_input_options(CLI::App& command, InputOptions& options) {
+  command
+      .add_option("--input", options.inputs,
+                  "An input of a model from a .npy or .pb file, or a .npz file of several; "
+                  "generated unless given")
       ->allow_extra_args(false)
       ->type_name("NAME=FILE");
   command
       .add_option(
-          "--shape", shapes,
+          "--shape", options.shapes,
           "A generated input's shape, as in x=1,3,64,64, or a symbolic length, as in batch=2")
       ->allow_extra_args(false)
       ->type_name("NAME=LENGTHS");

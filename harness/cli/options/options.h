@@ -22,6 +22,7 @@ void add_json_flag(CLI::App& command, bool& json);
 void add_profile_option(CLI::App& command, std::string& profile);
 void add_fail_on_option(CLI::App& command, Strings& outcomes, const std::string& usual);
 void add_judging_options(CLI::App& command, JudgingOptions& options, const std::string& failing);
-void add_model_input_options(CLI::App& command, Strings& inputs, Strings& shapes);
+void add_model_input_options(CLI::App& command, InputOptions& options);
+void add_signature_option(CLI::App& command, std::string& signature, const std::string& otherwise);
 
 }  // namespace opdiff

@@ -54,7 +54,7 @@ std::tuple<Strings, Floats, Floats> spelled_out(const Functions& functions) {
 }
 
 // `change` gets the functions of all directions, and how many each direction has.
-Variant on_functions(OpTypes op_types, std::string cause,
+Variant on_functions(OpTypes op_types, Cause cause,
                      const std::function<void(Functions&, size_t)>& change) {
   return {std::move(op_types), std::move(cause), [change](const Site& site) {
             size_t per_direction = 0;
@@ -71,7 +71,7 @@ Variant on_functions(OpTypes op_types, std::string cause,
 }
 
 // `name` is empty for every function.
-Variant zero_defaults(std::string_view name, std::string cause) {
+Variant zero_defaults(std::string_view name, Cause cause) {
   return on_functions(kRecurrentOps, std::move(cause), [name](Functions& functions, size_t) {
     for (Function& function : functions) {
       if (!name.empty() && function.info->name != name) continue;
@@ -88,14 +88,16 @@ void add_substitutes(Variants& variants) {
     const ActivationInfo* substitute = &activation_named(name);
     const std::string called = name == "Affine" ? "left out" : fmt::format("computed as {}", name);
     for (size_t role = 0; role < roles.size(); ++role) {
-      variants.push_back(
-          on_functions(kRecurrentOps, fmt::format("the {} is {}", roles.at(role), called),
-                       [=](Functions& functions, size_t per_direction) {
-                         for (size_t i = role; role < per_direction && i < functions.size();
-                              i += per_direction) {
-                           functions[i] = {substitute};
-                         }
-                       }));
+      variants.push_back(on_functions(kRecurrentOps,
+                                      {fmt::format("activation_replaced.{}.{}", "fgh"[role], name),
+                                       fmt::format("the {} is {}", roles.at(role), called)},
+                                      [=](Functions& functions, size_t per_direction) {
+                                        for (size_t i = role;
+                                             role < per_direction && i < functions.size();
+                                             i += per_direction) {
+                                          functions[i] = {substitute};
+                                        }
+                                      }));
     }
   }
 }
@@ -107,8 +109,9 @@ Variants activation_variants() {
   for (const size_t source : {0, 1}) {
     variants.push_back(
         on_functions(kRecurrentOps,
-                     fmt::format("both directions use the {} direction's activations",
-                                 source == 0 ? "forward" : "reverse"),
+                     {fmt::format("activations_of_direction.{}", source),
+                      fmt::format("both directions use the {} direction's activations",
+                                  source == 0 ? "forward" : "reverse")},
                      [source](Functions& functions, size_t count) {
                        for (size_t i = 0; functions.size() > count && i < count; ++i) {
                          functions[(1 - source) * count + i] = functions[source * count + i];
@@ -118,28 +121,35 @@ Variants activation_variants() {
   for (const ActivationInfo& info : all_activations()) {
     if (info.parameters == 0) continue;
     variants.push_back(zero_defaults(
-        info.name, fmt::format("{}'s default activation_alpha{} is taken as 0", info.name,
-                               info.parameters == 2 ? " or activation_beta" : "")));
+        info.name, {fmt::format("activation_defaults_zero.{}", info.name),
+                    fmt::format("{}'s default activation_alpha{} is taken as 0", info.name,
+                                info.parameters == 2 ? " or activation_beta" : "")}));
   }
   variants.push_back(
-      zero_defaults("", "every default activation_alpha and activation_beta is taken as 0"));
-  variants.push_back(on_functions(kRecurrentOps, "activation_alpha and activation_beta are ignored",
-                                  [](Functions& functions, size_t) {
-                                    for (Function& function : functions) function = {function.info};
-                                  }));
-  variants.push_back(on_functions(kRecurrentOps, "activation_alpha and activation_beta are swapped",
-                                  [](Functions& functions, size_t) {
-                                    for (Function& function : functions) {
-                                      if (function.info->parameters == 2)
-                                        std::swap(function.alpha, function.beta);
-                                    }
-                                  }));
-  variants.push_back(on_functions({"LSTM"}, "the activations g and h are swapped",
-                                  [](Functions& functions, size_t) {
-                                    for (size_t i = 1; i < functions.size(); i += 3)
-                                      std::swap(functions[i], functions[i + 1]);
-                                  }));
-  variants.push_back(on_functions({"LSTM"}, "the activation g is used for h too",
+      zero_defaults("", {"activation_defaults_zero",
+                         "every default activation_alpha and activation_beta is taken as 0"}));
+  variants.push_back(on_functions(
+      kRecurrentOps,
+      {"activation_parameters_ignored", "activation_alpha and activation_beta are ignored"},
+      [](Functions& functions, size_t) {
+        for (Function& function : functions) function = {function.info};
+      }));
+  variants.push_back(on_functions(
+      kRecurrentOps,
+      {"activation_parameters_swapped", "activation_alpha and activation_beta are swapped"},
+      [](Functions& functions, size_t) {
+        for (Function& function : functions) {
+          if (function.info->parameters == 2) std::swap(function.alpha, function.beta);
+        }
+      }));
+  variants.push_back(
+      on_functions({"LSTM"}, {"activations_g_h_swapped", "the activations g and h are swapped"},
+                   [](Functions& functions, size_t) {
+                     for (size_t i = 1; i < functions.size(); i += 3)
+                       std::swap(functions[i], functions[i + 1]);
+                   }));
+  variants.push_back(on_functions({"LSTM"},
+                                  {"activation_g_used_for_h", "the activation g is used for h too"},
                                   [](Functions& functions, size_t) {
                                     for (size_t i = 1; i < functions.size(); i += 3)
                                       functions[i + 1] = functions[i];

@@ -12,7 +12,8 @@ constexpr int64_t kSkippedSingly = 3;
 // `later` counts the nodes of the same type that come after the one to skip.
 Variant skipped(std::string_view op_type, int64_t later) {
   return {{op_type},
-          fmt::format("{} is skipped, and returns its input", op_type),
+          {fmt::format("skipped.{}", op_type),
+           fmt::format("{} is skipped, and returns its input", op_type)},
           [=](const Site& site) {
             const Node* const begin = &site.node + 1;
             const Node* const end = site.graph.nodes.data() + site.graph.nodes.size();
@@ -33,16 +34,17 @@ bool reuse_inputs(const Site& site, size_t first, size_t past, bool from_first_c
   return changed;
 }
 
-void add_reused(Variants& variants, const OpTypes& op_types, std::string_view what, size_t first,
-                size_t past) {
+void add_reused(Variants& variants, const OpTypes& op_types, std::string_view id,
+                std::string_view what, size_t first, size_t past) {
   for (const bool cached : {true, false}) {
     variants.push_back(
         {op_types,
-         fmt::format(
-             fmt::runtime(
-                 cached ? "a stale {} is cached from the first call, and reused in later calls"
-                        : "a stale {} is reused from the previous call"),
-             what),
+         cached ? Cause{fmt::format("cached_from_first_call.{}", id),
+                        fmt::format(
+                            "a stale {} is cached from the first call, and reused in later calls",
+                            what)}
+                : Cause{fmt::format("reused_from_previous_call.{}", id),
+                        fmt::format("a stale {} is reused from the previous call", what)},
          [=](const Site& site) { return reuse_inputs(site, first, past, cached); }});
   }
 }
@@ -56,22 +58,23 @@ Variants graph_variants() {
     for (int64_t later = 0; later < kSkippedSingly; ++later)
       variants.push_back(skipped(op_type, later));
   }
-  variants.push_back({{"QuantizeLinear"},
-                      "a QuantizeLinear and DequantizeLinear pair is dropped",
-                      [](const Site& site) {
-                        Node* next = site.consumer();
-                        if (!next || next->op_type != "DequantizeLinear") return false;
-                        bypass(*next);
-                        bypass(site.node);
-                        return true;
-                      }});
+  variants.push_back(
+      {{"QuantizeLinear"},
+       {"quantize_pair_dropped", "a QuantizeLinear and DequantizeLinear pair is dropped"},
+       [](const Site& site) {
+         Node* next = site.consumer();
+         if (!next || next->op_type != "DequantizeLinear") return false;
+         bypass(*next);
+         bypass(site.node);
+         return true;
+       }});
   for (size_t slot = kX; slot <= kP; ++slot) {
-    add_reused(variants, kRecurrentOps, fmt::format("input {}", recurrent_input_name(slot)), slot,
-               slot + 1);
+    add_reused(variants, kRecurrentOps, recurrent_input_name(slot),
+               fmt::format("input {}", recurrent_input_name(slot)), slot, slot + 1);
   }
-  add_reused(variants, kRecurrentOps, "set of weights", kW, kB + 1);
-  add_reused(variants, kRecurrentOps, "initial state", kInitialH, kInitialC + 1);
-  add_reused(variants, {"Slice", "Transpose", "Resize", "Upsample"}, "input", 0, 1);
+  add_reused(variants, kRecurrentOps, "weights", "set of weights", kW, kB + 1);
+  add_reused(variants, kRecurrentOps, "states", "initial state", kInitialH, kInitialC + 1);
+  add_reused(variants, {"Slice", "Transpose", "Resize", "Upsample"}, "data", "input", 0, 1);
   return variants;
 }
 

@@ -20,7 +20,7 @@ bool set_list(const Site& site, Slot slot, const Ints& list) {
   return site.replace(slot, Tensor::list(list, site.input(kStarts)->type()));
 }
 
-Variant on_ranges(std::string cause, const std::function<void(SliceRange&)>& change) {
+Variant on_ranges(Cause cause, const std::function<void(SliceRange&)>& change) {
   return {{"Slice"}, std::move(cause), [change](const Site& site) {
             Ints starts = list_of(site, kStarts);
             Ints ends = list_of(site, kEnds);
@@ -76,41 +76,54 @@ bool swap_with_next(const Site& site) {
 
 Variants movement_variants() {
   return {
-      {{"Slice"}, "axes are taken in ascending order, whatever order is given", sort_axes},
-      on_ranges("starts, ends and steps are truncated to int32",
+      {{"Slice"},
+       {"axes_sorted", "axes are taken in ascending order, whatever order is given"},
+       sort_axes},
+      on_ranges({"slice_lists_truncated_to_int32", "starts, ends and steps are truncated to int32"},
                 [](SliceRange& r) {
                   r = {static_cast<int32_t>(r.start), static_cast<int32_t>(r.end),
                        is_small(r.step) ? r.step : static_cast<int32_t>(r.step)};
                 }),
-      on_ranges("with a negative step, an end of INT32_MAX or INT64_MAX means through to the first "
-                "element",
-                [](SliceRange& r) {
-                  if (r.step < 0 && (r.end == INT32_MAX || r.end == INT64_MAX)) r.end = INT32_MIN;
-                }),
-      on_ranges("a negative step never reaches the first element: its end is clamped to 0, not -1",
-                [](SliceRange& r) {
-                  if (r.step < 0 && r.end < 0) r.end = 0;
-                }),
-      on_ranges("with a negative step, an end of -1 means through to the first element",
+      on_ranges(
+          {"slice_backward_end_max_means_first",
+           "with a negative step, an end of INT32_MAX or INT64_MAX means through to the first "
+           "element"},
+          [](SliceRange& r) {
+            if (r.step < 0 && (r.end == INT32_MAX || r.end == INT64_MAX)) r.end = INT32_MIN;
+          }),
+      on_ranges(
+          {"slice_backward_end_clamped_to_zero",
+           "a negative step never reaches the first element: its end is clamped to 0, not -1"},
+          [](SliceRange& r) {
+            if (r.step < 0 && r.end < 0) r.end = 0;
+          }),
+      on_ranges({"slice_backward_end_minus_one_means_first",
+                 "with a negative step, an end of -1 means through to the first element"},
                 [](SliceRange& r) {
                   if (r.step < 0 && r.end == -1) r.end = INT32_MIN;
                 }),
-      on_ranges("negative starts are clamped to 0, not counted from the end",
+      on_ranges({"slice_negative_starts_clamped",
+                 "negative starts are clamped to 0, not counted from the end"},
                 [](SliceRange& r) { r.start = std::max<int64_t>(r.start, 0); }),
-      on_ranges("negative ends are clamped to 0, not counted from the end",
+      on_ranges({"slice_negative_ends_clamped",
+                 "negative ends are clamped to 0, not counted from the end"},
                 [](SliceRange& r) { r.end = std::max<int64_t>(r.end, 0); }),
-      on_ranges("steps are taken as 1 or -1", [](SliceRange& r) { r.step = r.step < 0 ? -1 : 1; }),
-      on_ranges("ends are taken as inclusive",
+      on_ranges({"slice_unit_steps", "steps are taken as 1 or -1"},
+                [](SliceRange& r) { r.step = r.step < 0 ? -1 : 1; }),
+      on_ranges({"slice_ends_inclusive", "ends are taken as inclusive"},
                 [](SliceRange& r) {
                   if (is_small(r.end))
                     r.end = r.step < 0 ? (r.end == 0 ? INT32_MIN : r.end - 1)
                                        : (r.end == -1 ? INT32_MAX : r.end + 1);
                 }),
 
-      {{"Transpose"}, "the inverse of perm is applied", invert_perm},
-      {{"Transpose"}, "Transpose only reshapes, and moves no data", only_reshape},
+      {{"Transpose"}, {"perm_inverted", "the inverse of perm is applied"}, invert_perm},
       {{"Transpose"},
-       "the perms of two consecutive Transposes are composed in the wrong order",
+       {"transpose_only_reshapes", "Transpose only reshapes, and moves no data"},
+       only_reshape},
+      {{"Transpose"},
+       {"perms_composed_in_reverse",
+        "the perms of two consecutive Transposes are composed in the wrong order"},
        swap_with_next},
   };
 }

@@ -44,8 +44,11 @@ bool does_arithmetic(const Node& node) {
          contains(tfl::kLstmOps, node.op_type);
 }
 
-Variant rounded(const std::string& what, const std::vector<size_t>& slots, ElementType type) {
-  return {kRecurrentOps, fmt::format("{} rounded to {} precision", what, name_of(type)),
+Variant rounded(std::string_view id, std::string_view what, const std::vector<size_t>& slots,
+                ElementType type) {
+  return {kRecurrentOps,
+          {fmt::format("rounded.{}.{}", id, name_of(type)),
+           fmt::format("{} rounded to {} precision", what, name_of(type))},
           [=](const Site& site) {
             bool changed = false;
             for (const size_t slot : slots) {
@@ -60,7 +63,7 @@ Variant rounded(const std::string& what, const std::vector<size_t>& slots, Eleme
           Outcome::kImprecise};
 }
 
-Variant coarse(OpTypes op_types, std::string cause, ElementType type, const Precision& precision) {
+Variant coarse(OpTypes op_types, Cause cause, ElementType type, const Precision& precision) {
   return {
       std::move(op_types),
       std::move(cause),
@@ -71,8 +74,11 @@ Variant coarse(OpTypes op_types, std::string cause, ElementType type, const Prec
 }
 
 Variant computed_in(ElementType type) {
-  Variant variant = coarse({}, fmt::format("computes in {} precision", name_of(type)), type,
-                           {type, type == kFloat32 ? std::optional(type) : std::nullopt, type});
+  Variant variant =
+      coarse({},
+             {fmt::format("computes_in.{}", name_of(type)),
+              fmt::format("computes in {} precision", name_of(type))},
+             type, {type, type == kFloat32 ? std::optional(type) : std::nullopt, type});
   variant.stored_as = type;
   variant.edit = [type](const Site& site) { return is_finer_than(site, type); };
   return variant;
@@ -84,18 +90,20 @@ Variant computed_in(ElementType type) {
 Variants precision_variants() {
   Variants variants;
   for (const ElementType type : {kFloat16, kBfloat16}) {
-    variants.push_back(rounded("the weights W and R are", {kW, kR}, type));
-    variants.push_back(rounded("the weights and biases are", {kW, kR, kB, kP}, type));
-    variants.push_back(rounded("the input X is", {kX}, type));
-    variants.push_back(rounded("the bias B is", {kB}, type));
+    variants.push_back(rounded("weights", "the weights W and R are", {kW, kR}, type));
+    variants.push_back(
+        rounded("weights_and_biases", "the weights and biases are", {kW, kR, kB, kP}, type));
+    variants.push_back(rounded("X", "the input X is", {kX}, type));
+    variants.push_back(rounded("B", "the bias B is", {kB}, type));
   }
   // The fewest digits first: no finer arithmetic gives only such values by chance.
   for (const ElementType type : {kBfloat16, kFloat16, kFloat32})
     variants.push_back(computed_in(type));
-  variants.push_back(
-      coarse({}, "is only as precise as float32", kFloat32, {kFloat32, kFloat32, kFloat32}));
+  variants.push_back(coarse({}, {"precise_as.float32", "is only as precise as float32"}, kFloat32,
+                            {kFloat32, kFloat32, kFloat32}));
   variants.push_back({{"Resize", "Upsample"},
-                      "interpolates with weights of low precision, as in fixed point",
+                      {"fixed_point_interpolation",
+                       "interpolates with weights of low precision, as in fixed point"},
                       [](const Site& site) { return does_arithmetic(site.node); },
                       Outcome::kImprecise,
                       {},
@@ -104,14 +112,17 @@ Variants precision_variants() {
     const std::string_view name = name_of(type);
     variants.push_back(
         coarse({"LSTM", "GRU", "RNN", "Sigmoid", "Tanh"},
-               fmt::format("the sigmoid or tanh activations are only as precise as {}", name), type,
-               {{}, {}, type}));
-    variants.push_back(
-        coarse({}, fmt::format("is only as precise as {}", name), type, {type, {}, type}));
+               {fmt::format("activations_precise_as.{}", name),
+                fmt::format("the sigmoid or tanh activations are only as precise as {}", name)},
+               type, {{}, {}, type}));
+    variants.push_back(coarse(
+        {}, {fmt::format("precise_as.{}", name), fmt::format("is only as precise as {}", name)},
+        type, {type, {}, type}));
   }
   for (const ElementType type : {kFloat16, kBfloat16}) {
     variants.push_back(coarse({},
-                              fmt::format("accumulates its sums in {} precision", name_of(type)),
+                              {fmt::format("accumulates_in.{}", name_of(type)),
+                               fmt::format("accumulates its sums in {} precision", name_of(type))},
                               kFloat32, {type, type, type}));
     variants.back().edit = [](const Site& site) {
       return does_arithmetic(site.node) && site.input(0) &&

@@ -34,6 +34,8 @@ bool may_matter(Reading reading, const Site& site) {
       return !nearest() && site.input(0)->type_info().is_integer();
     case kHybridInFloat:
       return site.input(0)->type_info().is_float() && site.input(2)->type_info().is_integer();
+    case kEmptyAxesSqueezeAll:
+      return site.input(1) ? site.input(1)->size() == 0 : node.get<Ints>("axes", {0}).empty();
     case kOldHalfPixel:
       return site.graph.opset < 11;
     case kOldNearestRounds:
@@ -50,7 +52,8 @@ Variants reading_variants(bool disputed) {
   Variants variants;
   for (const ReadingInfo& known : all_readings()) {
     if (known.disputed != disputed) continue;
-    variants.push_back({known.op_types, std::string(known.description),
+    variants.push_back({known.op_types,
+                        {std::string(known.id), std::string(known.description)},
                         [&known](const Site& site) { return may_matter(known.reading, site); },
                         disputed ? Outcome::kDisputed : Outcome::kMismatch,
                         Readings().with(known.reading)});

@@ -74,8 +74,9 @@ void add_orders(Variants& variants, const CellNames& cell, const std::string& wh
     for (size_t gate = 0; gate < picks.size(); ++gate) assumed[picks[gate]] = cell.gates[gate];
     variants.push_back(
         {{cell.op_type},
-         fmt::format("the {} order is taken as {}, not {}", what, join(assumed, ""),
-                     join(cell.gates, "")),
+         {fmt::format("{}_order.{}", peepholes ? "peephole" : "gate", join(assumed, "")),
+          fmt::format("the {} order is taken as {}, not {}", what, join(assumed, ""),
+                      join(cell.gates, ""))},
          [picks, peepholes](const Site& site) {
            return peepholes ? pick_gates(site, {kP}, picks) : pick_gates(site, {kW, kR, kB}, picks);
          }});
@@ -83,7 +84,7 @@ void add_orders(Variants& variants, const CellNames& cell, const std::string& wh
 }
 
 void add_zeroed(Variants& variants, std::string_view op_type, size_t slot, int64_t first,
-                int64_t count, std::string cause) {
+                int64_t count, Cause cause) {
   variants.push_back({{op_type}, std::move(cause), [=](const Site& site) {
                         return edit_values(site, slot, [&](int64_t block, double value) {
                           return block >= first && block < first + count ? 0 : value;
@@ -94,13 +95,15 @@ void add_zeroed(Variants& variants, std::string_view op_type, size_t slot, int64
 void add_bias_faults(Variants& variants, const CellNames& cell) {
   const int64_t gates = std::ssize(cell.gates);
   add_zeroed(variants, cell.op_type, kB, 0, gates,
-             "the input bias Wb, the first half of B, is ignored");
+             {"bias_ignored.Wb", "the input bias Wb, the first half of B, is ignored"});
   add_zeroed(variants, cell.op_type, kB, gates, gates,
-             "the recurrent bias Rb, the second half of B, is ignored");
+             {"bias_ignored.Rb", "the recurrent bias Rb, the second half of B, is ignored"});
   for (int64_t block = 0; gates > 1 && block < 2 * gates; ++block) {
-    add_zeroed(variants, cell.op_type, kB, block, 1,
-               fmt::format("the bias {}{} in B is ignored", block < gates ? "Wb" : "Rb",
-                           cell.gates[block % gates]));
+    add_zeroed(
+        variants, cell.op_type, kB, block, 1,
+        {fmt::format("bias_ignored.{}{}", block < gates ? "Wb" : "Rb", cell.gates[block % gates]),
+         fmt::format("the bias {}{} in B is ignored", block < gates ? "Wb" : "Rb",
+                     cell.gates[block % gates])});
   }
 }
 
@@ -137,15 +140,20 @@ void add_direction_faults(Variants& variants) {
       {"weights", {kW, kR, kB, kP}}};
   for (const auto& group : groups) {
     const std::vector<size_t> slots = group.second;
+    Strings names;
+    for (const size_t slot : slots) names.emplace_back(recurrent_input_name(slot));
+    const std::string id = join(names, ".");
     variants.push_back({kRecurrentOps,
-                        "the reverse direction uses the forward direction's " + group.first,
+                        {"reverse_uses_forward." + id,
+                         "the reverse direction uses the forward direction's " + group.first},
                         [slots](const Site& site) {
                           return pick_directions(site, slots, {0, 0});
                         }});
-    variants.push_back(
-        {kRecurrentOps, "the two directions swap their " + group.first, [slots](const Site& site) {
-           return pick_directions(site, slots, {1, 0});
-         }});
+    variants.push_back({kRecurrentOps,
+                        {"directions_swap." + id, "the two directions swap their " + group.first},
+                        [slots](const Site& site) {
+                          return pick_directions(site, slots, {1, 0});
+                        }});
   }
 }
 
@@ -194,38 +202,46 @@ bool keep_state(const Site& site, const std::vector<size_t>& slots, bool overrid
   return changed;
 }
 
-void add_kept_state(Variants& variants, const OpTypes& op_types, std::string_view what,
-                    const std::vector<size_t>& slots) {
+void add_kept_state(Variants& variants, const OpTypes& op_types, std::string_view id,
+                    std::string_view what, const std::vector<size_t>& slots) {
   for (const bool overrides : {false, true}) {
-    variants.push_back({op_types,
-                        fmt::format("{} is kept from the previous call{}", what,
-                                    overrides ? ", even where an initial one is given" : ""),
-                        [=](const Site& site) { return keep_state(site, slots, overrides); }});
+    variants.push_back(
+        {op_types,
+         {fmt::format("{}.{}", overrides ? "state_overrides_initial" : "state_kept", id),
+          fmt::format("{} is kept from the previous call{}", what,
+                      overrides ? ", even where an initial one is given" : "")},
+         [=](const Site& site) { return keep_state(site, slots, overrides); }});
   }
 }
 
 void add_state_faults(Variants& variants) {
-  add_kept_state(variants, kRecurrentOps, "the state", {kInitialH, kInitialC});
-  add_kept_state(variants, {"LSTM"}, "the cell state", {kInitialC});
-  add_kept_state(variants, {"LSTM"}, "the hidden state", {kInitialH});
+  add_kept_state(variants, kRecurrentOps, "all", "the state", {kInitialH, kInitialC});
+  add_kept_state(variants, {"LSTM"}, "c", "the cell state", {kInitialC});
+  add_kept_state(variants, {"LSTM"}, "h", "the hidden state", {kInitialH});
   for (const size_t slot : {kInitialH, kInitialC, kSequenceLens}) {
     const std::string name(recurrent_input_name(slot));
-    variants.push_back({kRecurrentOps, "every batch row uses the first row's " + name,
-                        [slot](const Site& site) { return repeat_first_row(site, slot); }});
+    variants.push_back(
+        {kRecurrentOps,
+         {"first_row_repeated." + name, "every batch row uses the first row's " + name},
+         [slot](const Site& site) { return repeat_first_row(site, slot); }});
     if (slot == kSequenceLens) continue;
-    variants.push_back({kRecurrentOps, name + " is read in the other layout",
+    variants.push_back({kRecurrentOps,
+                        {"other_layout." + name, name + " is read in the other layout"},
                         [slot](const Site& site) { return misread_layout(site, slot); }});
   }
-  variants.push_back({{"LSTM"}, "initial_h and initial_c are swapped", [](const Site& site) {
+  variants.push_back({{"LSTM"},
+                      {"initial_states_swapped", "initial_h and initial_c are swapped"},
+                      [](const Site& site) {
                         site.node.inputs.resize(kP + 1);
                         std::swap(site.node.inputs[kInitialH], site.node.inputs[kInitialC]);
                         return site.node.inputs[kInitialH] != site.node.inputs[kInitialC];
                       }});
-  variants.push_back({{"LSTM"}, "Y_h and Y_c are swapped", [](const Site& site) {
-                        site.node.outputs.resize(3);
-                        std::swap(site.node.outputs[1], site.node.outputs[2]);
-                        return site.node.outputs[1] != site.node.outputs[2];
-                      }});
+  variants.push_back(
+      {{"LSTM"}, {"final_states_swapped", "Y_h and Y_c are swapped"}, [](const Site& site) {
+         site.node.outputs.resize(3);
+         std::swap(site.node.outputs[1], site.node.outputs[2]);
+         return site.node.outputs[1] != site.node.outputs[2];
+       }});
 }
 
 }  // namespace
@@ -239,34 +255,44 @@ Variants recurrent_variants() {
     add_bias_faults(variants, cell);
   for (int64_t gate = 0; gate < 3; ++gate) {
     add_zeroed(variants, "LSTM", kP, gate, 1,
-               fmt::format("the peephole of gate {} is ignored", peepholes.gates[gate]));
+               {"peephole_ignored." + peepholes.gates[gate],
+                fmt::format("the peephole of gate {} is ignored", peepholes.gates[gate])});
   }
   add_orders(variants, lstm, "gate", false);
   add_orders(variants, gru, "gate", false);
   add_orders(variants, peepholes, "peephole", true);
-  variants.push_back({{"LSTM"}, "1 is added to the forget gate's bias", add_forget_bias});
+  variants.push_back(
+      {{"LSTM"}, {"forget_bias_added", "1 is added to the forget gate's bias"}, add_forget_bias});
   variants.push_back(
       {{"LSTM"},
-       "input_forget derives the input gate from the forget gate, not the other way round",
+       {"input_forget_reversed",
+        "input_forget derives the input gate from the forget gate, not the other way round"},
        [](const Site& site) {
          return site.node.get<int64_t>("input_forget", 0) != 0 &&
                 pick_gates(site, {kW, kR, kB},
                            {kForgetGate, kOutputGate, kForgetGate, kCellGate}) &&
                 negate_gate(site, kInputGate, 4);
        }});
+  variants.push_back(
+      {{"GRU"},
+       {"update_gate_inverted", "the update gate is inverted: z and 1 - z are swapped"},
+       [](const Site& site) { return negate_gate(site, kUpdateGate, 3); }});
   variants.push_back({{"GRU"},
-                      "the update gate is inverted: z and 1 - z are swapped",
-                      [](const Site& site) { return negate_gate(site, kUpdateGate, 3); }});
-  variants.push_back({{"GRU"}, "the two halves of the bias B are swapped", [](const Site& site) {
+                      {"bias_halves_swapped", "the two halves of the bias B are swapped"},
+                      [](const Site& site) {
                         return pick_gates(site, {kB}, {3, 4, 5, 0, 1, 2});
                       }});
   variants.push_back(
-      {kRecurrentOps, "the recurrent weights R are used transposed", [](const Site& site) {
+      {kRecurrentOps,
+       {"recurrent_weights_transposed", "the recurrent weights R are used transposed"},
+       [](const Site& site) {
          return edit_blocks(site, kR, [](const Tensor& blocks) {
            return transpose(blocks, {0, 1, 3, 2});
          });
        }});
-  variants.push_back({kRecurrentOps, "every step reads the first step's input", repeat_first_step});
+  variants.push_back({kRecurrentOps,
+                      {"first_step_repeated", "every step reads the first step's input"},
+                      repeat_first_step});
   add_direction_faults(variants);
   add_state_faults(variants);
   return variants;

@@ -63,14 +63,18 @@ bool resize_integers(const Site& site) {
 Variants resize_variants() {
   return {
       {{"Resize", "Upsample"},
-       "Resize is skipped if the shape is unchanged, whatever its scales or roi",
+       {"resize_skipped_at_same_shape",
+        "Resize is skipped if the shape is unchanged, whatever its scales or roi"},
        skip_at_same_shape},
-      {{"Resize"}, "roi is ignored", ignore_roi},
-      {{"Resize"}, "roi is read as pairs of start and end", interleave_roi},
-      {{"Resize"}, "axes are taken in ascending order, whatever order is given", sort_resized_axes},
+      {{"Resize"}, {"input_ignored.roi", "roi is ignored"}, ignore_roi},
+      {{"Resize"}, {"roi_read_as_pairs", "roi is read as pairs of start and end"}, interleave_roi},
       {{"Resize"},
-       "the DequantizeLinear and QuantizeLinear around Resize are dropped, so its result is "
-       "truncated",
+       {"axes_sorted", "axes are taken in ascending order, whatever order is given"},
+       sort_resized_axes},
+      {{"Resize"},
+       {"resize_quantize_pair_dropped",
+        "the DequantizeLinear and QuantizeLinear around Resize are dropped, so its result is "
+        "truncated"},
        resize_integers,
        Outcome::kMismatch,
        Readings().with(Reading::kTruncateIntegers)},

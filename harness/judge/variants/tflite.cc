@@ -11,8 +11,7 @@ using namespace tfl;
 const OpTypes kResizeOps{"tfl.RESIZE_BILINEAR", "tfl.RESIZE_NEAREST_NEIGHBOR"};
 
 // `change` gets the slots of each direction.
-Variant on_lstm(std::string cause,
-                const std::function<bool(const Site&, const LstmSlots&)>& change) {
+Variant on_lstm(Cause cause, const std::function<bool(const Site&, const LstmSlots&)>& change) {
   return {kLstmOps, std::move(cause), [change](const Site& site) {
             bool changed = false;
             for (const LstmSlots& slots : LstmSlots::of(site.node)) changed |= change(site, slots);
@@ -51,27 +50,30 @@ bool drop_zero_point(const Site& site) {
 
 void add_lstm_faults(Variants& variants) {
   variants.push_back(on_lstm(
-      "the peepholes are ignored",
+      {"tflite.peepholes_ignored", "the peepholes are ignored"},
       [](const Site& site, const LstmSlots& slots) { return drop_all(site, slots.peepholes); }));
-  variants.push_back(on_lstm("layer norm is ignored", [](const Site& site, const LstmSlots& slots) {
-    return drop_all(site, slots.norms);
-  }));
   variants.push_back(on_lstm(
-      "the projection's bias is ignored",
+      {"tflite.layer_norm_ignored", "layer norm is ignored"},
+      [](const Site& site, const LstmSlots& slots) { return drop_all(site, slots.norms); }));
+  variants.push_back(on_lstm(
+      {"tflite.projection_bias_ignored", "the projection's bias is ignored"},
       [](const Site& site, const LstmSlots& slots) { return site.drop(slots.projection_bias); }));
-  variants.push_back(
-      on_lstm("the projection is ignored", [](const Site& site, const LstmSlots& slots) {
-        std::ignore = site.drop(slots.projection_bias);
-        return site.drop(slots.projection);
-      }));
-  variants.push_back(on_lstm("the biases are ignored", [](const Site& site,
-                                                          const LstmSlots& slots) {
-    return std::ranges::count_if(slots.biases, [&](size_t slot) { return clear(site, slot); }) > 0;
-  }));
+  variants.push_back(on_lstm({"tflite.projection_ignored", "the projection is ignored"},
+                             [](const Site& site, const LstmSlots& slots) {
+                               std::ignore = site.drop(slots.projection_bias);
+                               return site.drop(slots.projection);
+                             }));
+  variants.push_back(on_lstm({"tflite.gate_biases_ignored", "the biases are ignored"},
+                             [](const Site& site, const LstmSlots& slots) {
+                               return std::ranges::count_if(slots.biases, [&](size_t slot) {
+                                        return clear(site, slot);
+                                      }) > 0;
+                             }));
   for (const auto& [what, first, count] :
        {std::tuple{"the state", 0, 2}, {"the hidden state", 0, 1}, {"the cell state", 1, 1}}) {
     variants.push_back(
-        on_lstm(fmt::format("{} starts from zero in each call, and does not persist", what),
+        on_lstm({fmt::format("tflite.state_reset.{}", std::string_view("hc").substr(first, count)),
+                 fmt::format("{} starts from zero in each call, and does not persist", what)},
                 [first = first, count = count](const Site& site, const LstmSlots& slots) {
                   bool changed = false;
                   for (int k = first; k < first + count; ++k) changed |= clear(site, slots.h + k);
@@ -81,7 +83,8 @@ void add_lstm_faults(Variants& variants) {
   for (size_t a = 0; a < kGates.size(); ++a) {
     for (size_t b = a + 1; b < kGates.size(); ++b) {
       variants.push_back(
-          on_lstm(fmt::format("the gates {} and {} are swapped", "ifgo"[a], "ifgo"[b]),
+          on_lstm({fmt::format("tflite.gates_swapped.{}{}", "ifgo"[a], "ifgo"[b]),
+                   fmt::format("the gates {} and {} are swapped", "ifgo"[a], "ifgo"[b])},
                   [=](const Site& site, const LstmSlots& slots) {
                     return swap_gates(site, slots, kGates.at(a), kGates.at(b));
                   }));
@@ -109,22 +112,27 @@ Variants tflite_variants() {
   add_lstm_faults(variants);
   variants.push_back(
       {kLstmOps,
-       "fused_activation_function is left out of the cell gate, and is tanh at the output",
+       {"tflite.cell_activation_left_out",
+        "fused_activation_function is left out of the cell gate, and is tanh at the output"},
        [](const Site& site) {
          if (site.node.get<std::string>("fused_activation_function", "") == "TANH") return false;
          site.node.attributes.erase("fused_activation_function");
          return true;
        },
-       Outcome::kMismatch, Readings().with(Reading::kOutputActivationIsTanh)});
-  variants.push_back({kLstmOps, "the input's zero point is ignored", drop_zero_point});
-  variants.push_back({{"tfl.FULLY_CONNECTED"}, "the bias is ignored", [](const Site& site) {
-                        return site.drop(2);
+       Outcome::kMismatch,
+       Readings().with(Reading::kOutputActivationIsTanh)});
+  variants.push_back({kLstmOps,
+                      {"tflite.input_zero_point_ignored", "the input's zero point is ignored"},
+                      drop_zero_point});
+  variants.push_back({{"tfl.FULLY_CONNECTED"},
+                      {"tflite.bias_ignored", "the bias is ignored"},
+                      [](const Site& site) { return site.drop(2); }});
+  variants.push_back({{"tfl.RESIZE_BILINEAR"},
+                      {"tflite.bilinear_as_nearest", "RESIZE_BILINEAR takes the nearest pixel"},
+                      [](const Site& site) {
+                        site.node.op_type = kResizeOps[1];
+                        return true;
                       }});
-  variants.push_back(
-      {{"tfl.RESIZE_BILINEAR"}, "RESIZE_BILINEAR takes the nearest pixel", [](const Site& site) {
-         site.node.op_type = kResizeOps[1];
-         return true;
-       }});
   return variants;
 }
 
@@ -134,14 +142,18 @@ Variants profile_variants() {
   for (const Profile profile : kProfiles) {
     Variant& variant = variants.emplace_back(
         Variant{{},
-                fmt::format("rounds its integers as the profile {} does", name_of(profile)),
+                {fmt::format("rounds_as.{}", name_of(profile)),
+                 fmt::format("rounds its integers as the profile {} does", name_of(profile))},
                 concerns,
                 Outcome::kImprecise});
     variant.profile = profile;
   }
   variants
-      .emplace_back(Variant{
-          {}, "rounds its integers soundly, but as no profile does", concerns, Outcome::kImprecise})
+      .emplace_back(
+          Variant{{},
+                  {"rounds_as_no_profile", "rounds its integers soundly, but as no profile does"},
+                  concerns,
+                  Outcome::kImprecise})
       .any_rounding = true;
   return variants;
 }

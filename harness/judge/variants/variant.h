@@ -8,6 +8,8 @@
 #include "reference_ops/core/readings.h"
 
 // The reference with one thing changed. If a backend's output fits one, that names its fault.
+#include "harness/judge/variants/cause.h"
+
 namespace opdiff {
 
 // A node that a variant may edit. Each edit tells whether it changed anything.
@@ -38,7 +40,7 @@ using OpTypes = std::vector<std::string_view>;
 
 struct Variant {
   OpTypes op_types;  // empty: any
-  std::string cause;
+  Cause cause;
   // Called for each node of those types. The variant applies if it is ever true.
   std::function<bool(const Site&)> edit;
   Outcome outcome = Outcome::kMismatch;

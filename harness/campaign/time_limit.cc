@@ -1,0 +1,29 @@
+#include "harness/campaign/time_limit.h"
+
+#include <algorithm>
+
+namespace opdiff {
+namespace {
+
+// So that a slow toolchain still finishes the case that it has begun.
+constexpr double kTimesTheSlowestRun = 4;
+constexpr Seconds kShortestWait{0.25};
+
+}  // namespace
+
+std::optional<Execution> TimeLimit::execute(Target& target, const Case& test, Seconds patience) {
+  target.version();  // the start of a worker does not count as a run
+  const Clock::time_point start = Clock::now();
+  const Seconds usual(kTimesTheSlowestRun * slowest_seconds_);
+  const Seconds wait =
+      usual == Seconds(0)
+          ? patience
+          : std::min(patience, std::max({Seconds(end_ - start), usual, kShortestWait}));
+  Execution execution = target.execute(test, wait);
+  if (execution.failure && execution.failure->kind == Failure::Kind::kTimeout)
+    return wait < patience ? std::nullopt : std::optional(std::move(execution));
+  slowest_seconds_ = std::max<double>(slowest_seconds_, Seconds(Clock::now() - start).count());
+  return execution;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace opdiff {
+
+// A model's local functions. The model must outlive this.
+class LocalFunctions {
+ public:
+  explicit LocalFunctions(const onnx::ModelProto& model);
+
+  // By domain, name and overload. Null if the node calls none.
+  [[nodiscard]] const onnx::FunctionProto* called_by(const onnx::NodeProto& node) const;
+  // The nodes of the function that `call` calls, under their own names. References to attributes
+  // are replaced by the caller's, or by the function's defaults. An input that is left out is no
+  // input of the graph.
+  [[nodiscard]] onnx::GraphProto body_of(const onnx::NodeProto& call) const;
+  // Puts the bodies in place of all calls, in subgraphs too.
+  void expand(onnx::GraphProto& graph) const;
+
+ private:
+  struct Function {
+    const onnx::FunctionProto* proto;
+    std::vector<onnx::AttributeProto> defaults;
+  };
+  struct Expansion;
+
+  [[nodiscard]] const Function* find(const onnx::NodeProto& node) const;
+
+  std::map<std::tuple<std::string, std::string, std::string>, Function> functions_;
+};
+
+}  // namespace opdiff
