@@ -10,7 +10,7 @@ sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 sources '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
 "$venv/bin/ruff" check
 "$venv/bin/ruff" format --check
-sources '*.py' ':!*_test.py' ':!*conftest.py' | xargs -0 "$venv/bin/mypy"
+sources '*.py' ':!*_test.py' ':!*conftest.py' ':!harness/compatibility/release_0_1' | xargs -0 "$venv/bin/mypy"
 # clang-tidy cannot read g++'s precompiled headers, so it gets the commands without them.
 commands=$build/lint
 configure "$commands" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON

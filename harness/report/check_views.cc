@@ -27,7 +27,9 @@ std::string sharing_text(const CheckReport& report, const ModelFinding& each) {
     case ModelFinding::Sharing::kMayBeInvalid:
       return "There is no reproducer: the host refuses these nodes too, so they may not be valid.";
     default:
-      return "There is no reproducer: these nodes, written afresh, do not fail in that way.";
+      return std::ranges::any_of(each.finding.trial.graph().nodes, &Node::calls_function)
+                 ? "There is no reproducer, since it would have to hold a function of yours."
+                 : "There is no reproducer: these nodes, written afresh, do not fail in that way.";
   }
 }
 
@@ -74,9 +76,11 @@ std::vector<std::pair<const NodeVerdict*, std::string>> nodes_under_test(
   return nodes;
 }
 
-std::map<std::string, int64_t> node_counts(const CheckReport& report) {
+std::map<std::string, int64_t> node_counts(const CheckReport& report, bool only_those_that_ran) {
   std::map<std::string, int64_t> counts;
-  for (const auto& node : nodes_under_test(report)) ++counts[node.second];
+  for (const auto& node : nodes_under_test(report)) {
+    if (node.first->ran || !only_those_that_ran) ++counts[node.second];
+  }
   return counts;
 }
 
@@ -112,9 +116,26 @@ std::string unverified_text(const Survey& survey) {
   return text;
 }
 
-std::string whole_text(const Survey& survey) {
+std::string whole_outcome(const CheckReport& report) {
+  const Survey& survey = report.survey;
   if (survey.failure) return std::string(name_of(outcome_of(*survey.failure)));
+  // The findings are sorted by gravity. Their diagnoses may have found the wrong values imprecise
+  // or disputed.
+  for (const ModelFinding& each : report.findings) {
+    if (survey.whole == Outcome::kMismatch && is_judged(each.finding.outcome))
+      return std::string(name_of(each.finding.outcome));
+  }
   return survey.whole ? std::string(name_of(*survey.whole)) : "ran";
+}
+
+std::string whole_text(const CheckReport& report) {
+  const Survey& survey = report.survey;
+  const std::string outcome = whole_outcome(report);
+  if (!is_one_of(outcome, {"ran", "inconclusive"})) return outcome;
+  return fmt::format("{}{}",
+                     outcome == "ran" ? "ran. The reference cannot judge it in one piece"
+                                      : "inconclusive, since its bound is too wide",
+                     survey.agrees_with_host ? ", but its outputs agree with the host's" : "");
 }
 
 }  // namespace
@@ -127,15 +148,13 @@ std::string check_text(const CheckReport& report) {
   const auto add_line = [&](const std::string& line) { text += printable(line) + "\n"; };
   if (!report.generated_inputs.empty())
     add_line("Generated inputs: " + join(report.generated_inputs, ", "));
-  add_line(fmt::format(
-      "The whole model: {}{}.", whole_text(survey),
-      survey.failure || survey.whole ? "" : ", but the reference cannot judge it as a whole"));
+  add_line(fmt::format("The whole model: {}.", whole_text(report)));
   text += model_findings_text(report) + "\n";
   Strings parts;
-  for (const auto& [outcome, count] : node_counts(report))
+  for (const auto& [outcome, count] : node_counts(report, true))
     parts.push_back(fmt::format("{} {}", count, outcome));
   if (!parts.empty())
-    add_line("Nodes of the operators under test, each alone and with its neighbours: " +
+    add_line("Its LSTM, GRU, RNN, Slice, Transpose and Resize nodes, alone and with neighbours: " +
              join(parts, ", ") + ".");
   text += unverified_text(survey);
   for (const std::string& note : survey.notes) add_line(note);
@@ -145,7 +164,7 @@ std::string check_text(const CheckReport& report) {
 Json check_json(const CheckReport& report) {
   const Survey& survey = report.survey;
   // A failing place without a node under test is a case too.
-  std::map<std::string, int64_t> counts = node_counts(report);
+  std::map<std::string, int64_t> counts = node_counts(report, false);
   const auto under_test = nodes_under_test(report);
   std::set<std::string> titles;
   for (const auto& node : under_test) titles.insert(node.first->title);
@@ -174,7 +193,7 @@ Json check_json(const CheckReport& report) {
             {"cases", cases},
             {"seconds", report.elapsed.count()},
             {"counts", counts},
-            {"whole_model", whole_text(survey)},
+            {"whole_model", whole_outcome(report)},
             {"partitions", survey.placement.partitions()},
             {"generated_inputs", report.generated_inputs},
             {"distinct_pieces", survey.distinct_pieces},

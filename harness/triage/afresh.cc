@@ -115,6 +115,7 @@ class Rebuilder {
       old.attributes = {{"value", results_of(old, owner, {}).at(0)}};
     Node fresh{old.op_type, renamed(old.inputs), renamed(old.outputs)};
     fresh.version = old.version;
+    fresh.options_type = old.options_type;
     for (const auto& [key, attribute] : old.attributes) {
       if (const auto* subgraph = std::get_if<Subgraph>(&attribute)) {
         fresh.attributes.emplace(key, std::make_shared<const Graph>(graph(**subgraph)));

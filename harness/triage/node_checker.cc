@@ -8,6 +8,7 @@
 #include "harness/triage/inner.h"
 #include "harness/triage/neighbourhood.h"
 #include "harness/triage/reduce.h"
+#include "reference_ops/evaluator.h"
 
 namespace opdiff {
 namespace {
@@ -162,7 +163,16 @@ NodeChecker::Judgement NodeChecker::judge(const Ints& nodes, const Strings& outp
   if (!piece) return {{}, {}, "no host could give its inputs"};
   ++context_.survey.distinct_pieces;
   std::optional<Trial> trial = context_.examination.judge(*piece, &judgement.note);
-  if (!trial) return judgement;
+  if (!trial) {
+    // The verdict names the node already.
+    const std::string prefix = describe(graph_.nodes[nodes[0]]) + ": ";
+    if (judgement.note.starts_with(prefix)) judgement.note.erase(0, prefix.size());
+    return {{}, {}, "the reference cannot compute it: " + judgement.note};
+  }
+  if (trial->outcome == Outcome::kPass &&
+      std::ranges::any_of(piece->calls[0],
+                          [&](const auto& input) { return values_.is_made_up(input.first); }))
+    return {{}, {}, "it is right on made-up inputs, but no host could give its real ones"};
   // A rule may need a shape that only the piece shows.
   const bool is_predicted = context_.examination.is_predicted && context_.path.empty() &&
                             nodes.size() == 1 && trial->failed() &&

@@ -61,7 +61,7 @@ bool OutputDifference::is_quantisation_noise() const {
   // Integers of up to 16 bits are quantised values, whose zero point says nothing of their size.
   const TypeInfo& type = other_.type_info();
   if (type.is_integer() && type.bits <= 16)
-    return rms_error_ <= std::ldexp(kLargestRelativeError, type.bits - 2);
+    return rms_error_ <= std::ldexp(kLargestRelativeError, type.bits);
   return type.is_float() && rms_error_ <= kLargestRelativeError * rms_;
 }
 

@@ -98,7 +98,7 @@ Survey survey_call(const SurveyJob& job, const WholeRun& run, size_t call, Value
                           : std::ranges::min(run.support(), {}, &OutputSupport::level).level;
   NodeChecker::Context context{job.examination, survey, job.scope};
   context.is_verified = least == Level::kVerified;
-  context.outputs_agree = least > Level::kNone;
+  context.outputs_agree = least > Level::kNone && !(run.trial() && run.trial()->failed());
   context.only_accepts = execution.only_accepts;
   NodeChecker checker(values, context);
   if (execution.failure && call == 0) checker.reduce_failure(run.model(), execution);
@@ -121,6 +121,7 @@ void Survey::add(Survey other) {
   if (!failure) failure = other.failure;
   if (other.whole != whole && (whole == Outcome::kPass || other.whole == Outcome::kMismatch))
     whole = other.whole;
+  agrees_with_host = agrees_with_host && other.agrees_with_host;
   differs_from_host = differs_from_host || other.differs_from_host;
   append(problems, std::move(other.problems));
   append(verdicts, std::move(other.verdicts));
@@ -139,6 +140,8 @@ Survey survey_model(const SurveyJob& job) {
   survey.placement = run.execution().placement;
   survey.only_accepts = run.execution().only_accepts;
   survey.differs_from_host = run.differs_from_host();
+  survey.agrees_with_host = std::ranges::all_of(
+      run.support(), [](const OutputSupport& each) { return each.level >= Level::kAgrees; });
   if (run.trial()) survey.whole = run.trial().value_or(Trial{}).outcome;
   survey.notes = run.notes();
   for (size_t call = 0; call < job.calls.size(); ++call) {

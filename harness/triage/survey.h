@@ -39,7 +39,8 @@ struct Survey {
   std::optional<Outcome> whole;    // where the reference computes all of it, or an output is wrong
   Placement placement;
   bool only_accepts = false;
-  bool differs_from_host = false;
+  bool agrees_with_host = false;   // in every output, to rounding
+  bool differs_from_host = false;  // clearly, in some output
   std::vector<Problem> problems;
   std::vector<NodeVerdict> verdicts;  // without Constant nodes and calls of functions
   int64_t distinct_pieces = 0;

@@ -2,39 +2,16 @@
 
 import numpy as np
 import onnx
-import onnx.parser
 import onnxruntime
-import pytest
-from onnx import numpy_helper
-
-HEAD = '<ir_version: 9, opset_import: ["" : 17, "mine" : 1]>\n'
-ON_ONNXRUNTIME = """
-import onnxruntime, types
-session = onnxruntime.InferenceSession(model.SerializeToString())
-names = [port.name for port in session.get_inputs()]
-return types.SimpleNamespace(run=lambda inputs: session.run(None, dict(zip(names, inputs))))
-"""
 
 
-def save(opdiff, text, **shapes):
-    model = onnx.parser.parse_model(HEAD + text)
-    random = np.random.default_rng(0)
-    for name, shape in shapes.items():
-        model.graph.initializer.append(
-            numpy_helper.from_array(random.uniform(-1, 1, shape).astype("f"), name)
-        )
-    onnx.save(model, opdiff.folder / "model.onnx")
-    return model
-
-
-def refusing(opdiff, *ops):
+def refusing(faulty, *ops):
     refuse = f"for op in {ops}:\n    if op in nodes: raise ValueError(op + ' is not supported')"
-    return opdiff.backend(refuse + ON_ONNXRUNTIME)
+    return faulty(on_load=refuse)
 
 
-def test_loops_branches_functions_and_external_data(opdiff):
-    model = save(
-        opdiff,
+def test_loops_branches_functions_and_external_data(opdiff, save_model):
+    model = save_model(
         """g (float[batch, seq, 4] x, int64[batch, seq] ids) => (float[] y, float[] z) {
             e = Gather(table, ids)
             s = Add(x, e)
@@ -63,9 +40,8 @@ def test_loops_branches_functions_and_external_data(opdiff):
     assert "seq" in opdiff.error("check", "model.onnx", "-t", opdiff.onnxruntime, "--shape", "t=5")
 
 
-def test_each_refusal_is_reduced_and_shared_without_names_or_weights(opdiff):
-    model = save(
-        opdiff,
+def test_each_refusal_is_reduced_and_shared_without_names_or_weights(opdiff, save_model, faulty):
+    model = save_model(
         """secret_graph (float[1, 6, 20, 20] secret_in) => (float[1, 6, 20, 20] secret_out) {
             secret_a = Conv <pads = [1, 1, 1, 1]> (secret_in, secret_w)
             secret_b = Relu(secret_a)
@@ -73,7 +49,7 @@ def test_each_refusal_is_reduced_and_shared_without_names_or_weights(opdiff):
             secret_out = Transpose <perm = [0, 1, 3, 2]> (secret_c) }""",
         secret_w=(6, 6, 3, 3),
     )
-    done = opdiff.json("check", "model.onnx", "-t", refusing(opdiff, "Conv", "Erf"))
+    done = opdiff.json("check", "model.onnx", "-t", refusing(faulty, "Conv", "Erf"))
     assert [finding["places"] for finding in done["findings"]] == [
         [["the Conv that gives 'secret_a'"]],
         [["the Erf that gives 'secret_c'"]],
@@ -84,14 +60,12 @@ def test_each_refusal_is_reduced_and_shared_without_names_or_weights(opdiff):
         assert (opdiff.folder / finding["path"] / "model.onnx").stat().st_size < 300
         assert "is not supported" in opdiff.reproduce(finding).stderr
 
-    failed = opdiff.json("fix", "model.onnx", "-t", refusing(opdiff, "Erf"), "-o", "fixed.onnx")
+    failed = opdiff.json("fix", "model.onnx", "-t", refusing(faulty, "Erf"), "-o", "fixed.onnx")
     assert (failed["status"], failed["path"], len(failed["left"])) == (1, None, 1)
 
 
-@pytest.mark.long
-def test_a_fault_of_fusion_in_a_real_release(opdiff):
-    save(
-        opdiff,
+def test_a_fault_of_fusion_in_a_real_release(opdiff, save_model):
+    save_model(
         """g (float[3, 3] x) => (float[3, 3] y) {
             a = Erf(x)
             t = Transpose <perm = [0, 1]> (a)
@@ -110,8 +84,8 @@ def test_a_fault_of_fusion_in_a_real_release(opdiff):
     )
 
 
-def test_real_values_are_written_only_on_request(opdiff):
-    model = save(opdiff, "g (float[2, 3] x) => (float[2, 3] y) { y = MatMul(x, w) }", w=(3, 3))
+def test_real_values_are_written_only_on_request(opdiff, save_model):
+    model = save_model("g (float[2, 3] x) => (float[2, 3] y) { y = MatMul(x, w) }", w=(3, 3))
     weights = model.graph.initializer[0].raw_data
     target = opdiff.backend(f"if {weights!r} in model.SerializeToString(): raise ValueError('no')")
     (finding,) = opdiff.json("check", "model.onnx", "-t", target)["findings"]
@@ -121,9 +95,8 @@ def test_real_values_are_written_only_on_request(opdiff):
     assert opdiff.found_in(finding, [weights]) == [weights]
 
 
-def test_what_follows_an_unknown_operator_is_said_to_be_unjudged(opdiff):
-    save(
-        opdiff,
+def test_what_follows_an_unknown_operator_is_said_to_be_unjudged(opdiff, save_model):
+    save_model(
         """g (float[2, 3] x) => (float[3, 2] y, float[3, 2] z) {
             y = Transpose(x)
             a = mine.Mystery(x)
@@ -136,14 +109,14 @@ def test_what_follows_an_unknown_operator_is_said_to_be_unjudged(opdiff):
     assert [node["outcome"] for node in done["nodes"]] == ["pass", "unjudged"]
 
 
-def test_fix_keeps_the_rest_of_the_file_and_never_its_input(opdiff):
-    model = save(opdiff, "g (float[1, 4] x) => (float[4, 1] y) { a = Erf(x) y = Transpose(a) }")
+def test_fix_keeps_the_rest_of_the_file_and_never_its_input(opdiff, save_model, faulty):
+    model = save_model("g (float[1, 4] x) => (float[4, 1] y) { a = Erf(x) y = Transpose(a) }")
     unknown = b"\xba\x3e\x06future"  # field 999
     for part in (model, model.graph, model.graph.node[0], model.graph.input[0]):
         part.MergeFromString(unknown)
     onnx.helper.set_model_props(model, {"author": "someone"})
     onnx.save(model, opdiff.folder / "model.onnx")
-    target = refusing(opdiff, "Transpose")
+    target = refusing(faulty, "Transpose")
     assert "never overwrites" in opdiff.error(
         "fix", "model.onnx", "-t", target, "-o", "./model.onnx"
     )
@@ -152,14 +125,13 @@ def test_fix_keeps_the_rest_of_the_file_and_never_its_input(opdiff):
     assert fixed.count(unknown) == 4 and b"someone" in fixed
 
 
-def test_symbolic_lengths_stay_unless_the_user_gives_them(opdiff):
-    save(
-        opdiff,
+def test_symbolic_lengths_stay_unless_the_user_gives_them(opdiff, save_model, faulty):
+    save_model(
         "g (float[seq, batch, 3] x) => (float[?,?,?,?] y) { y = GRU <hidden_size = 4> (x, w, r) }",
         w=(1, 12, 3),
         r=(1, 12, 4),
     )
-    fix = ["fix", "model.onnx", "-t", refusing(opdiff, "GRU"), "-o", "fixed.onnx"]
+    fix = ["fix", "model.onnx", "-t", refusing(faulty, "GRU"), "-o", "fixed.onnx"]
     (left,) = opdiff.json(*fix)["left"]
     assert any("unrolled" in attempt and "--shape" in attempt for attempt in left["tried"])
     done = opdiff.json(*fix, "--shape", "x=5,2,3")
@@ -172,9 +144,8 @@ def test_symbolic_lengths_stay_unless_the_user_gives_them(opdiff):
     np.testing.assert_allclose(after, before, atol=1e-5)
 
 
-def test_a_stacked_state_becomes_inputs_where_nothing_else_runs(opdiff):
-    save(
-        opdiff,
+def test_a_stacked_state_becomes_inputs_where_nothing_else_runs(opdiff, save_model, faulty):
+    save_model(
         """g (float[2, 3] state) => (float[1, 3] y)
             <int64[1] a = {0}, int64[1] b = {1}, int64[1] c = {2}> {
             p = Slice(state, a, b)
@@ -182,7 +153,7 @@ def test_a_stacked_state_becomes_inputs_where_nothing_else_runs(opdiff):
             y = Sub(p, q) }""",
     )
     done = opdiff.json(
-        "fix", "model.onnx", "-t", refusing(opdiff, "Slice", "Split", "Gather"), "-o", "fixed.onnx"
+        "fix", "model.onnx", "-t", refusing(faulty, "Slice", "Split", "Gather"), "-o", "fixed.onnx"
     )
     assert (done["status"], len(done["interface_changes"])) == (0, 3)
     assert [port.name for port in onnx.load(opdiff.folder / "fixed.onnx").graph.input] == [

@@ -52,6 +52,7 @@ void Values::capture(const Strings& names) {
   compute_what_is_left(wanted);
   for (const std::string& name : wanted) {
     if (!find(name)) continue;
+    if (!made_up_.empty() && follows_made_up(name)) made_up_.insert(name);
     captured_.push_back(name);
     captured_bytes_ += find(name)->bytes().size();
   }
@@ -66,6 +67,13 @@ void Values::forget_before(int64_t place) {
     captured_bytes_ -= known_.extract(name).mapped().bytes().size();
     return true;
   });
+}
+
+bool Values::follows_made_up(const std::string& name) const {
+  // No host can compute a value after one that it cannot compute.
+  return std::ranges::all_of(beyond_, [&](const auto& beyond) { return beyond.contains(name); }) ||
+         std::ranges::any_of(reads_of(graph_.nodes[wiring_.producer(name).value_or(0)]),
+                             [&](const std::string& read) { return is_made_up(read); });
 }
 
 // One node that the host lacks must not cost the values that do not depend on it.
@@ -128,6 +136,7 @@ void Values::compute_what_is_left(const Strings& names) {
         if (!graph_.declared.contains(name) || graph_.opaque.contains(name)) continue;
         const Declaration& declared = graph_.declaration(name);
         known_.emplace(name, stand_in_values(name, declared.type, declared.shape));
+        made_up_.insert(name);
       }
     }
   }

@@ -31,6 +31,8 @@ class Values {
   }
   // Whether it follows from weights and shapes alone, and not from any input's elements.
   [[nodiscard]] bool is_fixed(const std::string& name) const { return fixed_.contains(name); }
+  // Whether it only stands in for a value that nothing could compute, or follows from such a one.
+  [[nodiscard]] bool is_made_up(const std::string& name) const { return made_up_.contains(name); }
   void mark_fixed(const std::string& name) { fixed_.insert(name); }
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
@@ -51,6 +53,7 @@ class Values {
   bool run_on(size_t host, const Strings& names);
   // The nodes that these values need, but for those whose results are known.
   [[nodiscard]] Ints ancestors(const Strings& names) const;
+  [[nodiscard]] bool follows_made_up(const std::string& name) const;
   void compute_what_is_left(const Strings& names);
 
   const ModelSource* source_;
@@ -61,6 +64,7 @@ class Values {
   NamedTensors known_;
   std::set<std::string, std::less<>> fixed_;
   std::vector<std::set<std::string>> beyond_;  // for each host, what it cannot compute
+  std::set<std::string> made_up_;
   std::string host_error_;
   Ints nodes_beyond_host_;
   Strings captured_;

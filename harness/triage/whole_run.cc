@@ -144,7 +144,8 @@ void WholeRun::compare_outputs(const Execution& on_host, Values& values) {
       if (is_verified) continue;
       if (!has_host && call == 0) {
         values.capture({graph.outputs[k].name});
-        other = values.find(graph.outputs[k].name);
+        other =
+            values.is_made_up(graph.outputs[k].name) ? nullptr : values.find(graph.outputs[k].name);
       }
       OutputSupport support = support_of(k, actual[k], other, has_host);
       if (support.level < support_[k].level) support_[k] = std::move(support);

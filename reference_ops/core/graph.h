@@ -38,6 +38,7 @@ struct Node {
   std::string name{};
   int64_t origin = -1;          // its place in a user's file; negative if it is not from there
   int version = 0;              // of a TFLite operator; 0: the one that the converter would write
+  int options_type = 0;         // of a TFLite operator's options, as its file gives it
   bool calls_function = false;  // one of the model's own
 
   friend bool operator==(const Node&, const Node&) = default;

@@ -277,6 +277,7 @@ class GraphReader {
                           Node& node) {
     node.origin = static_cast<int64_t>(number);
     node.version = code.version();
+    node.options_type = op.options() ? op.options_tag() : 0;
     const auto has_fields = [](const void* table, int known) {
       return table && flatbuffers::ReadScalar<flatbuffers::voffset_t>(
                           static_cast<const flatbuffers::Table*>(table)->GetVTable()) >

@@ -117,10 +117,12 @@ Offset<file::Operator> TableWriter::operation(const Node& node, const Graph& gra
   const uint32_t code_index = std::ranges::find(codes, code) - codes.begin();
   const Strings results = results_of(node);
   const OptionsTable& table = options_of(name);
-  const Offset<file::Opaque> written = table.tag == 0 ? 0 : options(node, table);
+  // An empty table is not the same as none: MIRROR_PAD then has no mode.
+  const auto tag = static_cast<uint8_t>(table.tag != 0 ? table.tag : node.options_type);
+  const Offset<file::Opaque> written = tag == 0 ? 0 : options(node, table);
   const auto inputs = list(node.inputs, indices);
   const auto outputs = list(results, indices);
-  return file::CreateOperator(out, code_index, inputs, outputs, table.tag, written, 0, 0, 0,
+  return file::CreateOperator(out, code_index, inputs, outputs, tag, written, 0, 0, 0,
                               list(node.get<Strings>("intermediates", {}), indices));
 }
 
