@@ -40,33 +40,114 @@ std::string own_python() {
   return python ? python : "";
 }
 
+bool needs_numpy_1(const TargetName& target) {
+  return strverscmp(release_of(target).c_str(), target.backend->numpy_2_since.c_str()) < 0;
+}
+
+// What pip is asked for. `arrays` are the requirements for NumPy and ml_dtypes.
+Strings requirements_with(const TargetName& target, Strings arrays) {
+  Strings requirements;
+  if (target.backend->kind != Backend::Kind::kNative)
+    requirements = {wheel_of(target) + "==" + release_of(target)};
+  append(requirements, std::move(arrays));
+  append(requirements, target.backend->requirements);
+  return requirements;
+}
+
+Strings pinned_requirements(const TargetName& target) {
+  return requirements_with(target, needs_numpy_1(target)
+                                       ? Strings{"numpy==1.26.4", "ml_dtypes==0.5.3"}
+                                       : Strings{"numpy==2.4.6", "ml_dtypes==0.7.0"});
+}
+
+// The requirements in a valid receipt, which may name any NumPy that the release can use.
+std::optional<Strings> installed_requirements(const TargetName& target) {
+  if (!std::filesystem::exists(environment_of(target) / "bin" / "python") ||
+      !std::filesystem::exists(receipt_of(target)))
+    return std::nullopt;
+  const Strings installed = split(read_file(receipt_of(target)), '\n');
+  const Strings wanted =
+      requirements_with(target, {needs_numpy_1(target) ? "numpy==1." : "numpy==", "ml_dtypes=="});
+  const auto fits = [](const std::string& own, const std::string& asked) {
+    return asked.ends_with('=') || asked.ends_with('.') ? own.starts_with(asked) : own == asked;
+  };
+  return std::ranges::equal(installed, wanted, fits) ? std::optional(installed) : std::nullopt;
+}
+
+// -I: a package on PYTHONPATH must not pass for an installed one.
+Strings python_command(const Path& folder, Strings arguments) {
+  arguments.insert(arguments.begin(), {(folder / "bin" / "python").string(), "-I"});
+  return arguments;
+}
+
+Strings pip_command(const Path& folder, const std::string& action, Strings arguments) {
+  arguments.insert(arguments.begin(), {"-m", "pip", action, "--quiet",
+                                       "--disable-pip-version-check", "--only-binary=:all:"});
+  return python_command(folder, std::move(arguments));
+}
+
+// Empty if the release has no wheel at all, or has one for the environment's own Python.
+std::string python_needed_by(const TargetName& target, const Path& folder) {
+  // Workers need 3.8, and NumPy 1 has no wheels after 3.12.
+  const int newest = needs_numpy_1(target) ? 12 : 15;
+  std::map<int, Process> downloads;
+  for (int minor = 8; minor <= newest; ++minor) {
+    const std::string version = fmt::format("3.{}", minor);
+    downloads.try_emplace(minor, pip_command(folder, "download",
+                                             {"--no-deps", "--python-version", version, "--dest",
+                                              (folder / version).string(),
+                                              wheel_of(target) + "==" + release_of(target)}));
+  }
+  Strings versions;
+  for (auto& [minor, download] : downloads) {
+    const Completion completion = download.complete(Clock::now() + kInstallPatience);
+    if (completion.ending.empty() && !completion.timed_out)
+      versions.push_back(fmt::format("3.{}", minor));
+  }
+  const std::string own = trimmed(run_installer(
+      python_command(folder, {"-c", "import sys; print('%d.%d' % sys.version_info[:2])"})));
+  if (versions.empty() || contains(versions, own)) return "";
+  return fmt::format(
+      "it needs Python {}, but this is Python {}. Set OPDIFF_PYTHON to such an interpreter",
+      join(versions, " or "), own);
+}
+
+// Gives the exact requirements that it installed.
+Strings install_packages(const TargetName& target, const Path& folder) {
+  try {
+    run_installer(pip_command(folder, "install", pinned_requirements(target)));
+    return pinned_requirements(target);
+  } catch (const Error&) {
+    // Some releases rule out the pinned NumPy, and some Pythons have no wheel of it.
+    const Strings loose =
+        requirements_with(target, {needs_numpy_1(target) ? "numpy<2" : "numpy<3", "ml_dtypes"});
+    run_installer(pip_command(folder, "install", loose));
+  }
+  const std::string chosen = run_installer(python_command(
+      folder, {"-c",
+               "from importlib.metadata import version\n"
+               "for name in 'numpy', 'ml_dtypes': print(f'{name}=={version(name)}')"}));
+  return requirements_with(target, split(trimmed(chosen), '\n'));
+}
+
 void install(const TargetName& target) {
   const Path folder = environment_of(target);
   const InstallLock lock(folder);
   if (is_installed(target)) return;
-  const Strings requirements = requirements_of(target);
+  const bool is_native = target.backend->kind == Backend::Kind::kNative;
   fmt::print(stderr, "Installing {} into a virtual environment, once: {}\n",
-             target.backend->kind == Backend::Kind::kNative ? "NumPy" : requirements[0],
-             folder.string());
+             is_native ? "NumPy" : pinned_requirements(target)[0], folder.string());
+  bool has_pip = false;
   try {
     run_installer({own_python().empty() ? "python3" : own_python(), "-I", "-m", "venv", "--clear",
                    folder.string()});
-    // -I: a package on PYTHONPATH must not pass for an installed one.
-    Strings pip{(folder / "bin" / "python").string(),
-                "-I",
-                "-m",
-                "pip",
-                "install",
-                "--quiet",
-                "--disable-pip-version-check",
-                "--only-binary=:all:"};
-    append(pip, requirements);
-    run_installer(pip);
+    has_pip = true;
+    write_file(receipt_of(target), join(install_packages(target, folder), "\n"));
   } catch (const Error& error) {
+    const std::string needed = has_pip && !is_native ? python_needed_by(target, folder) : "";
     std::filesystem::remove_all(folder);
-    fail("cannot install {}: {}", target.text, error.what());
+    fail("cannot install {}: {}", target.text, needed.empty() ? error.what() : needed);
   }
-  write_file(receipt_of(target), join(requirements, "\n"));
 }
 
 }  // namespace
@@ -80,12 +161,13 @@ InstallLock::InstallLock(const Path& folder) {
   }
 }
 
-void run_installer(const Strings& command) {
+std::string run_installer(const Strings& command) {
   Process process(command);
   const Completion completion = process.complete(Clock::now() + kInstallPatience);
   OPDIFF_REQUIRE(completion.ending.empty() && !completion.timed_out, "`{}` failed with {}\n{}",
                  join(command, " "), completion.timed_out ? "a timeout" : completion.ending,
                  trimmed(process.take_output()));
+  return completion.log;
 }
 
 std::string release_of(const TargetName& target) {
@@ -93,26 +175,14 @@ std::string release_of(const TargetName& target) {
 }
 
 Strings requirements_of(const TargetName& target) {
-  const Backend& backend = *target.backend;
-  const std::string version = release_of(target);
-  Strings requirements;
-  if (backend.kind != Backend::Kind::kNative) requirements = {wheel_of(target) + "==" + version};
-  const bool numpy_1 = strverscmp(version.c_str(), backend.numpy_2_since.c_str()) < 0;
-  append(requirements, numpy_1 ? Strings{"numpy==1.26.4", "ml_dtypes==0.5.3"}
-                               : Strings{"numpy==2.4.6", "ml_dtypes==0.7.0"});
-  append(requirements, backend.requirements);
-  return requirements;
+  return installed_requirements(target).value_or(pinned_requirements(target));
 }
 
 Path environment_of(const TargetName& target) {
   return cache_folder() / (wheel_of(target) + "-" + release_of(target));
 }
 
-bool is_installed(const TargetName& target) {
-  return std::filesystem::exists(environment_of(target) / "bin" / "python") &&
-         std::filesystem::exists(receipt_of(target)) &&
-         read_file(receipt_of(target)) == join(requirements_of(target), "\n");
-}
+bool is_installed(const TargetName& target) { return installed_requirements(target).has_value(); }
 
 TargetName located(TargetName target) {
   if (own_python().empty() || target.backend->kind != Backend::Kind::kPython ||

@@ -10,6 +10,7 @@ namespace opdiff {
 // Of the maker's wheel.
 std::string release_of(const TargetName& target);
 // What pip installs for the target: its wheel first, unless a native worker's build unpacks that.
+// NumPy is at the installed release, or else at the pinned one.
 Strings requirements_of(const TargetName& target);
 Path environment_of(const TargetName& target);
 bool is_installed(const TargetName& target);
@@ -29,7 +30,7 @@ class InstallLock {
   Descriptor file_;
 };
 
-// Throws with the end of its output, if it fails.
-void run_installer(const Strings& command);
+// Gives what it printed on stdout. Throws with the end of its stderr, if it fails.
+std::string run_installer(const Strings& command);
 
 }  // namespace opdiff
