@@ -8,6 +8,7 @@ foreach(schema IN ITEMS worker/wire tflite/schema)
   list(APPEND schema_headers ${header})
 endforeach()
 file(GLOB worker_files CONFIGURE_DEPENDS worker/python/*.py */replay.py native/include/opdiff/*.h
+  rules/*.json
   backends/*/*.py backends/*/*.toml backends/*/*.cc backends/*/*.h)
 list(FILTER worker_files EXCLUDE REGEX "_test\\.py$")
 opdiff_embed(worker_files.inc ${worker_files})

@@ -19,6 +19,10 @@ std::string prepare_program(TargetName& name) {
       return prepare_python(name);
     case kNative:
       return prepare_native_worker(name);
+    case kRules:
+      for (const std::string& note : notes_on_rules(*name.backend))
+        fmt::print(stderr, "Note: the rules {}: {}\n", name.backend->name, note);
+      return "";
     default:
       return name.backend->package.empty() || !name.option("program").empty()
                  ? ""

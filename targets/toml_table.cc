@@ -86,9 +86,13 @@ Strings TomlTable::keys() const {
   return keys;
 }
 
-void TomlTable::reject(std::string_view key, std::string_view why) const {
+std::string TomlTable::remark(std::string_view key, std::string_view why) const {
   const toml::node& node = has(key) ? *table_->get(key) : *table_;
-  fail("line {}: {} {}", node.source().begin.line, key, why);
+  return fmt::format("line {}: {} {}", node.source().begin.line, key, why);
+}
+
+void TomlTable::reject(std::string_view key, std::string_view why) const {
+  fail("{}", remark(key, why));
 }
 
 // Users leave the quotes off a port or a switch.

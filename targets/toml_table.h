@@ -29,6 +29,8 @@ class TomlTable {
 
   [[nodiscard]] std::string required_text(std::string_view key) const;
   [[nodiscard]] Strings keys() const;
+  // "line 3: KEY WHY"
+  [[nodiscard]] std::string remark(std::string_view key, std::string_view why) const;
   [[noreturn]] void reject(std::string_view key, std::string_view why) const;
 
  private:

@@ -1,13 +1,13 @@
 #include "targets/rules/node_facts.h"
 
-#include <regex>
-
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/gather.h"
 #include "reference_ops/core/text.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/recurrent/recurrence.h"
 #include "reference_ops/transpose/transpose.h"
+#include "targets/rules/operator_schemas.h"
+#include "targets/tflite/builtins.h"
 
 namespace opdiff {
 namespace {
@@ -31,9 +31,14 @@ NodeFacts tensor_facts(const std::string& name, const Graph& graph, const KnownV
                        const Wiring& wiring) {
   const auto bit = [](bool holds) { return Strings{holds ? "1" : "0"}; };
   NodeFacts facts{{"constant", bit(known.is_folded(name))},
+                  {"stored", bit(known.constant(name) != nullptr)},
                   {"used", bit(has_port(graph.outputs, name) || !wiring.readers(name).empty())}};
-  if (graph.declared.contains(name))
-    facts["scales"] = {std::to_string(graph.declaration(name).quantization.scales.size())};
+  if (graph.declared.contains(name)) {
+    const Quantization& quantization = graph.declaration(name).quantization;
+    facts["scales"] = {std::to_string(quantization.scales.size())};
+    facts["scale"] = as_texts(quantization.scales);
+    facts["zero_point"] = as_texts(quantization.zero_points);
+  }
   const std::optional<KnownValues::Form> form = known.form(name);
   if (!form) return facts;
   const Strings lengths = as_texts(form->shape);
@@ -95,6 +100,45 @@ bool is_new_state(const std::string& name, const Node& node, const Graph& graph)
          std::ranges::count(graph.variables, name, &Variable::updated) > 0;
 }
 
+// ONNX's schemas give these only in prose, since they depend on the node.
+Strings implied_default(const Node& node, const std::string& attribute, int64_t rank) {
+  if (attribute == "perm") return as_texts(reversed_axes(rank));
+  if (const std::optional<Cell> cell = cell_of(node.op_type); cell && attribute == "activations")
+    return default_activations(*cell);
+  if (!node.op_type.ends_with("Pool") && node.op_type.find("Conv") == std::string::npos) return {};
+  const int64_t axes = std::max<int64_t>(rank - 2, 1);
+  if (is_one_of(attribute, {"strides", "dilations"})) return as_texts(Ints(axes, 1));
+  if (attribute == "output_padding") return as_texts(Ints(axes, 0));
+  const auto automatic = node.attributes.find("auto_pad");
+  const bool is_padded =
+      automatic != node.attributes.end() && attribute_text(automatic->second).starts_with("SAME");
+  return attribute == "pads" && !is_padded ? as_texts(Ints(2 * axes, 0)) : Strings{};
+}
+
+void add_defaults(NodeFacts& facts, const Node& node, const Graph& graph,
+                  const KnownValues& known) {
+  const auto schema = operator_schemas().find(node.op_type);
+  if (schema == operator_schemas().end()) return;
+  const auto data = node.has_input(0) ? known.form(node.inputs[0]) : std::nullopt;
+  for (const auto& [name, attribute] : schema->second.attributes) {
+    if (node.attributes.contains(name)) continue;
+    Strings& values = facts[default_of_fact("attribute." + name)];
+    const auto later = attribute.defaults.upper_bound(graph.opset);
+    if (later != attribute.defaults.begin()) values = std::prev(later)->second;
+    if (values.empty()) values = implied_default(node, name, data ? std::ssize(data->shape) : 0);
+  }
+}
+
+void add_last_axis(NodeFacts& facts, const Node& node) {
+  const std::string given = "attribute.axis";
+  const Strings& axis = facts[facts.contains(given) ? given : default_of_fact(given)];
+  // PACK counts the axes of its output.
+  const Strings& rank = facts[node.op_type == "tfl.PACK" ? "output0.rank" : "input0.rank"];
+  if (axis.size() != 1 || rank.empty()) return;
+  const bool is_last = is_one_of(axis[0], {"-1", std::to_string(parse_int(rank[0]) - 1)});
+  facts["last_axis"] = {is_last ? "1" : "0"};
+}
+
 void add_operator_facts(NodeFacts& facts, const Node& node, const Graph& graph,
                         const KnownValues& known) {
   if (const std::optional<Cell> cell = cell_of(node.op_type)) {
@@ -106,10 +150,9 @@ void add_operator_facts(NodeFacts& facts, const Node& node, const Graph& graph,
     }
   }
   const auto data = node.has_input(0) ? known.form(node.inputs[0]) : std::nullopt;
-  const std::string op = lower_case(without_prefix(node.op_type));
-  if (data && op.ends_with("slice"))
+  if (data && operator_has_fact(node.op_type, "cut_axis"))
     facts["cut_axis"] = as_texts(axes_cut_by(node, graph, known, data->shape));
-  if (data && op == "transpose")
+  if (data && operator_has_fact(node.op_type, "moved_axis"))
     facts["moved_axis"] = as_texts(axes_moved_by(node, known, std::ssize(data->shape)));
 }
 
@@ -135,15 +178,22 @@ NodeFacts facts_of(const Node& node, const Graph& graph, const KnownValues& know
       }
     }
   }
+  if (graph.format == Format::kTflite)
+    facts["version"] = {
+        std::to_string(node.version > 0 ? node.version : tfl::operator_version(node, graph))};
+  add_defaults(facts, node, graph, known);
+  add_last_axis(facts, node);
   add_operator_facts(facts, node, graph, known);
   return facts;
 }
 
-bool is_fact(const std::string& name) {
-  static const std::regex facts(
-      R"(opset|inputs|layers_after|custom_activation|cut_axis|moved_axis|attribute(\.\w+)?|)"
-      R"(((in|out)put\d*|later_(in|out)put)\.(constant|used|scales|type|rank|length\d*|later_length))");
-  return std::regex_match(name, facts);
+bool operator_has_fact(const std::string& op_type, std::string_view fact) {
+  const std::string op = lower_case(without_prefix(op_type));
+  if (fact == "cut_axis") return op.ends_with("slice");
+  if (fact == "moved_axis") return op == "transpose";
+  if (fact == "custom_activation") return cell_of(op_type).has_value();
+  const auto schema = operator_schemas().find(op_type);
+  return schema == operator_schemas().end() || schema->second.attributes.contains("axis");
 }
 
 }  // namespace opdiff

@@ -1,10 +1,9 @@
 #include "targets/rules/rules.h"
 
-#include <regex>
-
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/rules/node_facts.h"
+#include "targets/rules/comparison.h"
+#include "targets/rules/operator_schemas.h"
 #include "targets/toml_table.h"
 
 namespace opdiff {
@@ -12,74 +11,87 @@ namespace {
 
 constexpr int64_t kRulesVersion = 1;
 
-// It holds if any value of the fact compares so.
-struct Comparison {
-  std::string fact;
-  std::string relation;
-  Strings values;
-
-  static Comparison parse(const std::string& text) {
-    static const std::regex form(R"( *([\w.]{1,80}) *(=|!=|<|>) *(\S{1,200}) *)");
-    std::smatch match;
-    OPDIFF_REQUIRE(std::regex_match(text, match, form),
-                   "it must be a fact, then =, !=, < or >, and then a value");
-    OPDIFF_REQUIRE(is_fact(match[1]), "there is no fact '{}'", match.str(1));
-    if (match[2] == "<" || match[2] == ">") parse_int(match.str(3));
-    return {match[1], match[2], split(match.str(3), '|')};
-  }
-
-  [[nodiscard]] bool holds(const NodeFacts& facts) const {
-    const auto found = facts.find(fact);
-    return found != facts.end() && std::ranges::any_of(found->second, [&](const std::string& own) {
-             if (relation.ends_with('='))
-               return (values[0] == "*" || contains(values, own)) == (relation == "=");
-             const double difference =
-                 std::strtod(own.c_str(), nullptr) - static_cast<double>(parse_int(values[0]));
-             return relation == "<" ? difference < 0 : difference > 0;
-           });
-  }
-};
-
 struct Rule {
-  Strings ops;  // empty: any
-  std::vector<Comparison> when;
+  Strings ops;  // as in Node::op_type; empty: any
+  Strings except_ops;
+  std::vector<FactComparison> when;
   Failure failure;
+
+  [[nodiscard]] bool is_about(const Node& node) const {
+    return (ops.empty() || contains(ops, node.op_type)) && !contains(except_ops, node.op_type);
+  }
 };
 
-Rule rule_in(const TomlTable& table) {
-  table.allow_only({"ops", "when", "outcome", "says", "source"});
-  using enum Failure::Kind;
-  const std::map<std::string, Failure::Kind> kinds{
-      {"refused", kRefused}, {"fallback", kFallback}, {"crash", kCrash}};
-  const auto kind = kinds.find(table.text("outcome"));
-  if (kind == kinds.end()) table.reject("outcome", "must be refused, fallback or crash");
-  Rule rule{table.texts("ops"),
-            {},
+// Refuses a rule that could never hold. A dead part of one that can hold gets a note.
+class RulesReader {
+ public:
+  std::vector<Rule> read(const Backend& backend) {
+    const TomlTable file = TomlTable::parse(backend.text);
+    file.require_version("rules", kRulesVersion);
+    file.allow_only({"rules", "name", "kind", "summary", "stand_in", "formats", "types", "opset",
+                     "extends", "rule"});
+    std::vector<Rule> rules;
+    for (const TomlTable& table : file.tables("rule")) rules.push_back(rule_in(table, backend));
+    if (!file.has("extends")) return rules;
+    const Backend& base = backend_named(file.text("extends"));
+    if (base.kind != Backend::Kind::kRules) file.reject("extends", "must name a set of rules");
+    if (std::ranges::find_first_of(base.formats, backend.formats) == base.formats.end())
+      file.reject("extends", fmt::format("names rules for {}, but the file's formats lack \"{}\"",
+                                         title_of(base.formats[0]), name_of(base.formats[0])));
+    append(rules, read(base));
+    return rules;
+  }
+
+  Strings notes;
+
+ private:
+  Rule rule_in(const TomlTable& table, const Backend& backend) {
+    table.allow_only({"ops", "except_ops", "when", "outcome", "says", "source"});
+    using enum Failure::Kind;
+    const std::map<std::string, Failure::Kind> kinds{
+        {"refused", kRefused}, {"fallback", kFallback}, {"crash", kCrash}};
+    const auto kind = kinds.find(table.text("outcome"));
+    if (kind == kinds.end()) table.reject("outcome", "must be refused, fallback or crash");
+    if (table.has("ops") && table.has("except_ops")) table.reject("except_ops", "goes with no ops");
+    const RuleScope scope{backend.formats, operators_in(table, "ops", backend)};
+    return {scope.ops,
+            operators_in(table, "except_ops", backend),
+            comparisons_in(table, scope),
             {kind->second, "load", table.required_text("says"),
              "Predicted from: " + table.required_text("source"), true}};
-  for (const std::string& text : table.texts("when")) {
-    try {
-      rule.when.push_back(Comparison::parse(text));
-    } catch (const Error& error) {
-      table.reject("when", fmt::format("has '{}': {}", text, error.what()));
-    }
   }
-  return rule;
-}
 
-std::vector<Rule> rules_in(std::string_view text) {
-  const TomlTable file = TomlTable::parse(text);
-  file.require_version("rules", kRulesVersion);
-  file.allow_only({"rules", "name", "kind", "summary", "stand_in", "formats", "types", "opset",
-                   "extends", "rule"});
-  std::vector<Rule> rules;
-  for (const TomlTable& table : file.tables("rule")) rules.push_back(rule_in(table));
-  if (!file.has("extends")) return rules;
-  const Backend& base = backend_named(file.text("extends"));
-  if (base.kind != Backend::Kind::kRules) file.reject("extends", "must name a set of rules");
-  append(rules, rules_in(base.text));
-  return rules;
-}
+  Strings operators_in(const TomlTable& table, std::string_view key, const Backend& backend) {
+    Strings ops;
+    Strings complaints;
+    for (const std::string& name : table.texts(key)) {
+      try {
+        append(ops, operators_named(name, backend.formats));
+      } catch (const Error& error) {
+        complaints.push_back(fmt::format("has '{}': {}", name, error.what()));
+      }
+    }
+    if (ops.empty() && !complaints.empty()) table.reject(key, complaints[0]);
+    for (const std::string& complaint : complaints) notes.push_back(table.remark(key, complaint));
+    return ops;
+  }
+
+  std::vector<FactComparison> comparisons_in(const TomlTable& table, const RuleScope& scope) {
+    std::vector<FactComparison> comparisons;
+    for (const std::string& text : table.texts("when")) {
+      Strings doubts;
+      try {
+        comparisons.push_back(FactComparison::parse(text, scope, doubts));
+        require_compatible(comparisons, scope);
+      } catch (const Error& error) {
+        table.reject("when", fmt::format("has '{}': {}", text, error.what()));
+      }
+      for (const std::string& doubt : doubts)
+        notes.push_back(table.remark("when", fmt::format("has '{}': {}", text, doubt)));
+    }
+    return comparisons;
+  }
+};
 
 class RulesTarget final : public Target {
  public:
@@ -98,9 +110,11 @@ class RulesTarget final : public Target {
     for (const Node& node : test.graph.nodes) {
       std::optional<NodeFacts> facts;
       for (const Rule& rule : rules_) {
-        if (!rule.ops.empty() && !contains(rule.ops, without_prefix(node.op_type))) continue;
+        if (!rule.is_about(node)) continue;
         if (!facts) facts = facts_of(node, test.graph, known, wiring);
-        const auto holds = [&](const Comparison& comparison) { return comparison.holds(*facts); };
+        const auto holds = [&](const FactComparison& comparison) {
+          return comparison.holds(*facts);
+        };
         if (std::ranges::all_of(rule.when, holds)) return rule.failure;
       }
     }
@@ -112,9 +126,15 @@ class RulesTarget final : public Target {
 
 }  // namespace
 
+Strings notes_on_rules(const Backend& backend) {
+  RulesReader reader;
+  within("the rules " + backend.name, [&] { reader.read(backend); });
+  return reader.notes;
+}
+
 std::unique_ptr<Target> make_rules_target(const Backend& backend) {
   return std::make_unique<RulesTarget>(
-      within("the rules " + backend.name, [&] { return rules_in(backend.text); }));
+      within("the rules " + backend.name, [&] { return RulesReader().read(backend); }));
 }
 
 }  // namespace opdiff
