@@ -46,9 +46,9 @@ void add_formats(Backend& backend, const TomlTable& table) {
 void add_own_options(Backend& backend, const TomlTable& options) {
   for (const std::string& key : options.keys()) {
     const TomlTable option = options.table(key);
-    option.allow_only({"help", "values", "required"});
+    option.allow_only({"help", "values", "required", "path"});
     backend.options[key] = {option.text("help"), option.texts("values"), option.flag("required"),
-                            false};
+                            false, option.flag("path")};
   }
 }
 

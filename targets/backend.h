@@ -13,7 +13,8 @@ struct BackendOption {
   std::string help;
   Strings values{};  // empty: any text
   bool required = false;
-  bool common = true;  // every backend of its kind has it
+  bool common = true;    // every backend of its kind has it
+  bool is_path = false;  // it may name a file, which must be found from any working folder
 };
 
 // One TOML file of targets/backends/, or a user's recipe or rules.

@@ -17,6 +17,8 @@ struct Failure {
   std::string message;  // the backend's own; for a crash, the signal or exit status
   std::string last_output{};
   bool is_from_log = false;  // `message` is a line that a program printed, whatever the kind
+  // Only from a Stopwatch: `message` is a limitation, as in Execution, and `kind` means nothing.
+  bool is_limitation = false;
 };
 
 struct Execution {
@@ -24,6 +26,13 @@ struct Execution {
   std::optional<Failure> failure{};
   Placement placement{};
   bool only_accepts = false;  // the target compiles or predicts, and computes nothing
+  // Why opdiff's own adaptor, worker or recipe could not get the outputs, in a sentence. There is
+  // then no failure, and every call's outputs are empty.
+  std::string limitation{};
+
+  static Execution limited(const Case& test, std::string limitation) {
+    return {std::vector<Tensors>(test.calls.size()), {}, {}, false, std::move(limitation)};
+  }
 };
 
 // One running copy of a backend, for use by one thread at a time.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
@@ -86,9 +87,22 @@ void resolve(TargetName& target, std::string_view text, bool may_be_named) {
   target.backend = &backend_named(name);
 }
 
+// A recipe's stages and a finding's script run in other folders. Any other bare word is a name for
+// the backend to look up, such as that of a library or a module.
+void make_paths_absolute(TargetName& target) {
+  for (auto& [key, value] : target.options) {
+    const auto option = target.backend->options.find(key);
+    std::error_code ignored;
+    if (option != target.backend->options.end() && option->second.is_path &&
+        (contains(value, '/') || value.ends_with(".py")) && std::filesystem::exists(value, ignored))
+      value = std::filesystem::absolute(value).string();
+  }
+}
+
 void complete(TargetName& target) {
   const Backend& backend = *target.backend;
   for (const auto& [key, value] : target.options) check_option(target, key, value);
+  if (!target.place.is_remote()) make_paths_absolute(target);
   target.options.insert(backend.default_options.begin(), backend.default_options.end());
   for (const auto& [key, option] : backend.options) {
     OPDIFF_REQUIRE(!option.required || target.options.contains(key), "it needs {}=..., {}", key,

@@ -144,10 +144,12 @@ class Campaign {
     results_.bit_exact += bit_exact ? 1 : 0;
     results_.profiles.add(trial, outcome);
     results_.undiagnosed += trial.failed() && !examined.finding ? 1 : 0;
+    results_.count_limitation(trial.execution.limitation);
     if (!plan_.generated)
-      results_.verdicts.insert({examined.number,
-                                {trial.title, outcome, bit_exact, examined.finding,
-                                 trial.execution.placement.describe()}});
+      results_.verdicts.insert(
+          {examined.number,
+           {trial.title, outcome, bit_exact, examined.finding, trial.execution.placement.describe(),
+            trial.execution.limitation}});
   }
 
   // Without a finding, a failed case would be an accusation with no evidence.

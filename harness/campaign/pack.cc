@@ -58,7 +58,8 @@ class Packer {
       add_to_pack(pack, cases_[k]->graph, cases_[k]->calls[0], fmt::format("_c{}", k));
     const Execution whole = target_.execute(pack, patience_);
     const size_t outputs = whole.failure ? 0 : whole.outputs.at(0).size();
-    if (whole.failure || (outputs > 0 && outputs != pack.graph.outputs.size())) {
+    if (whole.failure || !whole.limitation.empty() ||
+        (outputs > 0 && outputs != pack.graph.outputs.size())) {
       run(members.first(members.size() / 2));
       return run(members.subspan(members.size() / 2));
     }

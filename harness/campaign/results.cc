@@ -37,6 +37,14 @@ Counts Tally::largest_tenth() const {
   return sum;
 }
 
+void Results::count_limitation(const std::string& reason) {
+  // A reason may quote a shape, so a long campaign could have any number of them.
+  constexpr size_t kMostReasons = 40;
+  if (reason.empty()) return;
+  const bool has_room = limitations.size() < kMostReasons || limitations.contains(reason);
+  ++limitations[has_room ? reason : "other limits of opdiff's adaptor"];
+}
+
 Counts Results::counts() const {
   Counts sum;
   for (const auto& [family, tally] : by_family) sum.add(tally.all());

@@ -48,7 +48,8 @@ struct Verdict {
   Outcome outcome;
   bool bit_exact;
   std::optional<size_t> finding;
-  std::string placement;  // empty without a delegate
+  std::string placement;   // empty without a delegate
+  std::string limitation;  // as in Execution
 };
 
 // Of one target.
@@ -64,6 +65,8 @@ struct Results {
   int64_t extra_runs = 0;   // follow-ups and shrinking, which are not counted as cases
   int64_t replaced = 0;     // cases run without the trigger of a known failure
   int64_t undiagnosed = 0;  // failed cases that no finding accounts for
+  // The inconclusive cases that opdiff's own adaptor could not run, by the reason.
+  std::map<std::string, int64_t> limitations;
 
   std::map<std::string, std::string> gone;  // by id: the baseline's findings that did not show
   std::vector<Trial> known_failures;        // the baseline's cases that still fail, undiagnosed
@@ -71,6 +74,8 @@ struct Results {
   Ints gaps;  // of a resumed campaign: the cases before its last that were not counted
 
   [[nodiscard]] Counts counts() const;
+  // Does nothing for an empty reason.
+  void count_limitation(const std::string& reason);
 };
 
 }  // namespace opdiff

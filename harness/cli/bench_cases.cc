@@ -130,6 +130,7 @@ StopwatchMaker BenchSubject::stopwatches() const {
 void flag(Measurement& measurement, const Failure& failure) {
   measurement = {measurement.name, std::string(name_of(outcome_of(failure))),
                  gist_of(failure.message)};
+  if (failure.is_limitation) measurement = {measurement.name, "limitation", failure.message};
 }
 
 }  // namespace opdiff

@@ -45,6 +45,7 @@ Json target_json(const TargetReport& target, const RunReport& run) {
                {"replaced", results.replaced},
                {"undiagnosed", results.undiagnosed},
                {"ops", Json::object()}});
+  if (!results.limitations.empty()) json["limitations"] = results.limitations;
   if (run.has_baseline) json["gone"] = results.gone;
   for (const auto& [family, tally] : results.by_family) {
     json["ops"][family] = {{"counts", counts_json(tally.all())},
@@ -66,6 +67,7 @@ Json verdict_json(const Verdict& verdict, const TargetReport& target) {
             {"outcome", name_of(verdict.outcome)},
             {"bit_exact", verdict.bit_exact}};
   if (!verdict.placement.empty()) json["placement"] = verdict.placement;
+  if (!verdict.limitation.empty()) json["limitation"] = verdict.limitation;
   if (verdict.finding)
     json["cause"] =
         cause_text(target.results.knowledge.findings()[*verdict.finding], target.target);

@@ -95,8 +95,17 @@ std::string verdicts_text(const Results& results) {
     text += fmt::format("  {:<12} {}{}\n", name_of(verdict.outcome), printable(verdict.title),
                         verdict.bit_exact ? "  (bit-exact)" : "");
     if (!verdict.placement.empty()) text += fmt::format("{:15}{}\n", "", verdict.placement);
+    if (!verdict.limitation.empty())
+      text += fmt::format("{:15}{}\n", "", printable(verdict.limitation));
   }
   return text;
+}
+
+std::string limitations_text(const Results& results) {
+  std::string text;
+  for (const auto& [reason, count] : results.limitations)
+    text += fmt::format("  {:>8} {}\n", count, printable(reason));
+  return text.empty() ? "" : "\nNot judged, through no fault of the backend\n" + text;
 }
 
 std::string counts_text(const Results& results) {
@@ -135,6 +144,7 @@ std::string summary_text(const RunReport& run) {
       text += features_text(target.results, all_features(run.families, target.target.format()));
     if (const Strings lines = profile_lines(target.results.profiles); !lines.empty())
       text += fmt::format("\nInteger arithmetic\n  {}\n", join(lines, "\n  "));
+    if (run.command != "run") text += limitations_text(target.results);
     text += counts_text(target.results) + "\n";
   }
   return text;

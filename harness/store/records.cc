@@ -149,6 +149,7 @@ Json state_of(const Results& results) {
             {"replaced", results.replaced},
             {"undiagnosed", results.undiagnosed},
             {"gone", results.gone},
+            {"limitations", results.limitations},
             {"tested", coverage.tested},
             {"passed", coverage.passed},
             {"passes", coverage.passes},
@@ -173,6 +174,7 @@ void restore_state(const Json& state, Results& results) {
   results.replaced = state.at("replaced");
   results.undiagnosed = state.at("undiagnosed");
   state.at("gone").get_to(results.gone);
+  state.value("limitations", Json::object()).get_to(results.limitations);
   Coverage& coverage = results.coverage;
   state.at("tested").get_to(coverage.tested);
   state.at("passed").get_to(coverage.passed);

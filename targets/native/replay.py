@@ -28,7 +28,7 @@ class Worker:
         if len(length := self.process.stdout.read(4)) < 4:
             raise RuntimeError(f"the worker ended with status {self.process.wait()}")
         reply = wire.decode(self.process.stdout.read(struct.unpack("<I", length)[0]))
-        if reply.kind in (wire.REFUSED, wire.FALLBACK):
+        if reply.kind in (wire.REFUSED, wire.FALLBACK, wire.LIMITED):
             raise RuntimeError(reply.text)
         return reply
 

@@ -93,6 +93,9 @@ Job::Step step_of(const Recipe::Stage& stage, const Variables& variables, const 
   for (const Recipe::Arguments& arguments : stage.command) {
     if (variables.meet(arguments.condition)) append(step.command, variables.fill(arguments.words));
   }
+  for (const Recipe::Expectation& expectation : stage.expectations) {
+    if (variables.meet(expectation.condition)) step.expectations.push_back(expectation);
+  }
   OPDIFF_REQUIRE(!step.command.empty(), "the command of the stage {} is empty", stage.name);
   std::string& program = step.command[0];
   if (!programs.empty()) program = (Path(programs) / program).string();

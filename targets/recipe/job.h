@@ -14,6 +14,7 @@ struct Job {
     Strings command;
     bool on_board;
     std::string makes;
+    std::vector<Recipe::Expectation> expectations{};  // those whose condition holds
   };
   struct Output {
     Strings files;

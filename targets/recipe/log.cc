@@ -33,22 +33,34 @@ std::string match_in(const Strings& lines, const std::regex& pattern, int64_t li
 
 }  // namespace
 
-std::optional<Failure> failure_in(const Completion& completion, const Recipe& recipe,
-                                  const std::string& stage, Seconds patience) {
+void require_success(const Completion& completion, const Recipe& recipe, const Job::Step& step,
+                     Seconds patience) {
   using enum Failure::Kind;
+  const std::string& stage = step.name;
   const Strings lines = lines_of(completion.log);
   const std::string last =
       join(std::span(lines).last(std::min(lines.size(), kLastLinesKept)), "\n");
   if (completion.timed_out)
-    return Failure{kTimeout, stage, fmt::format("no end in {:g} s", patience.count()), last};
+    throw Failure{kTimeout, stage, fmt::format("no end in {:g} s", patience.count()), last};
   const bool exited = completion.ending.empty() || completion.ending.starts_with("exit status");
-  if (!exited) return Failure{kCrash, stage, completion.ending, last};
+  if (!exited) throw Failure{kCrash, stage, completion.ending, last};
   for (const Recipe::Pattern& pattern : recipe.patterns) {
     const std::string message = match_in(lines, pattern.regex, recipe.lines_after_a_match);
-    if (!message.empty()) return Failure{pattern.kind, stage, message, last, true};
+    if (message.empty()) continue;
+    if (pattern.kind) throw Failure{*pattern.kind, stage, message, last, true};
+    throw RecipeLimitation{
+        fmt::format("the recipe's {} stage does not fit this program: {}", stage, message)};
   }
-  if (completion.ending.empty()) return std::nullopt;
-  return Failure{kRefused, stage, lines.empty() ? completion.ending : lines.back(), last, true};
+  if (!completion.ending.empty())
+    throw Failure{kRefused, stage, lines.empty() ? completion.ending : lines.back(), last, true};
+  for (const Recipe::Expectation& expected : step.expectations) {
+    const auto matches = [&](const std::string& line) {
+      return std::regex_search(line, expected.line.regex);
+    };
+    if (std::ranges::any_of(lines, matches)) continue;
+    if (expected.line.kind) throw Failure{*expected.line.kind, stage, expected.says, last, true};
+    throw RecipeLimitation{fmt::format("at the {} stage, {}", stage, expected.says)};
+  }
 }
 
 std::string first_match(const std::string& log, const std::regex& pattern) {

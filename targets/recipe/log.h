@@ -1,13 +1,18 @@
 #pragma once
 
-#include "targets/recipe/recipe.h"
+#include "targets/recipe/job.h"
 #include "targets/worker/process.h"
 
 namespace opdiff {
 
-// What a stage's end and its log say, if it is not success.
-std::optional<Failure> failure_in(const Completion& completion, const Recipe& recipe,
-                                  const std::string& stage, Seconds patience);
+// Thrown where the recipe, and not the backend, keeps a case from being judged.
+struct RecipeLimitation {
+  std::string reason;
+};
+
+// Throws a Failure or a RecipeLimitation, unless the step's end and its log show success.
+void require_success(const Completion& completion, const Recipe& recipe, const Job::Step& step,
+                     Seconds patience);
 
 // The first group of the first match, or else the whole match. Empty if no line matches.
 std::string first_match(const std::string& log, const std::regex& pattern);

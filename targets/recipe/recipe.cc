@@ -16,6 +16,19 @@ std::regex regex_in(const TomlTable& table, std::string_view key, const std::str
   }
 }
 
+Recipe::Expectation expectation_in(const TomlTable& table) {
+  table.allow_only({"line", "if", "otherwise", "says"});
+  const std::string line = table.required_text("line");
+  const std::string otherwise = table.required_text("otherwise");
+  if (!is_one_of(otherwise, {"fallback", "inconclusive"}))
+    table.reject("otherwise", "must be fallback or inconclusive");
+  return {{otherwise == "fallback" ? std::optional(Failure::Kind::kFallback) : std::nullopt, line,
+           regex_in(table, "line", line)},
+          table.words("if"),
+          table.has("says") ? table.required_text("says")
+                            : fmt::format("it prints no line that matches '{}'", line)};
+}
+
 Recipe::Stage stage_in(const TomlTable& table, std::string name) {
   if (!is_one_of(table.text("on"), {"", "host", "board"}))
     table.reject("on", "must be host or board");
@@ -26,6 +39,8 @@ Recipe::Stage stage_in(const TomlTable& table, std::string name) {
     stage.command.push_back({part.texts("then"), part.words("if")});
   }
   if (stage.command.empty()) table.reject("command", "is required");
+  for (const TomlTable& expected : table.tables("expect"))
+    stage.expectations.push_back(expectation_in(expected));
   return stage;
 }
 
@@ -84,19 +99,21 @@ Recipe Recipe::parse(std::string_view text) {
   recipe.version_pattern = regex_in(
       identify, "pattern", identify.has("pattern") ? identify.text("pattern") : R"(\d+(?:\.\d+)+)");
   for (const TomlTable& stage : file.tables("stage")) {
-    stage.allow_only({"name", "command", "if", "on", "makes"});
+    stage.allow_only({"name", "command", "if", "on", "makes", "expect"});
     recipe.stages.push_back(stage_in(stage, stage.required_text("name")));
   }
   if (recipe.stages.empty()) file.reject("[[stage]]", "is required");
   read_layouts(file, recipe);
   const TomlTable patterns = file.table("patterns");
-  patterns.allow_only({"crash", "refused", "fallback", "lines_after"});
+  patterns.allow_only({"crash", "refused", "fallback", "limitation", "lines_after"});
   using enum Failure::Kind;
   for (const auto& [key, kind] :
        {std::pair{"crash", kCrash}, {"refused", kRefused}, {"fallback", kFallback}}) {
     for (const std::string& pattern : patterns.texts(key))
       recipe.patterns.push_back({kind, pattern, regex_in(patterns, key, pattern)});
   }
+  for (const std::string& pattern : patterns.texts("limitation"))
+    recipe.patterns.push_back({std::nullopt, pattern, regex_in(patterns, "limitation", pattern)});
   recipe.lines_after_a_match = patterns.integer("lines_after");
   return recipe;
 }

@@ -16,12 +16,24 @@ struct Recipe {
     Strings words;
     Condition condition;
   };
+  struct Pattern {
+    std::optional<Failure::Kind> kind;  // absent: a limitation of the recipe
+    std::string text;
+    std::regex regex;
+  };
+  // A line that a stage must print, where its exit status proves too little.
+  struct Expectation {
+    Pattern line;  // its kind is that of the line's absence
+    Condition condition;
+    std::string says;
+  };
   struct Stage {
     std::string name;
     std::vector<Arguments> command;
     Condition condition;
     bool on_board;
     std::string makes;
+    std::vector<Expectation> expectations{};
   };
   struct List {
     bool of_outputs;
@@ -33,11 +45,6 @@ struct Recipe {
     Strings names;  // of an output, the first that exists
     Layout layout;
     bool as_float32;
-  };
-  struct Pattern {
-    Failure::Kind kind;
-    std::string text;
-    std::regex regex;
   };
 
   Stage identify;

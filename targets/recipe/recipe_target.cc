@@ -122,7 +122,11 @@ class RecipeTarget final : public Target {
             perform(plan_job(recipe_, target_, programs_, test, call), patience);
     } catch (const Failure& failure) {
       execution.failure = failure;
+    } catch (const RecipeLimitation& limitation) {
+      return Execution::limited(test, limitation.reason);
     }
+    if (!execution.failure && recipe_.output && calls < test.calls.size())
+      return Execution::limited(test, "a recipe starts anew for each call, so it keeps no state");
     return execution;
   }
 
@@ -140,14 +144,12 @@ class RecipeTarget final : public Target {
   }
 
  private:
-  // Throws a Failure.
+  // Throws a Failure or a RecipeLimitation.
   Tensors perform(const Job& job, Seconds patience) {
     Workspace workspace(target_.place, board_, job.files);
     Failure missing{Failure::Kind::kCrash, "", "", "", true};
     for (const Job::Step& step : job.steps) {
-      const Completion completion = workspace.run(step, patience);
-      if (const auto failure = failure_in(completion, recipe_, step.name, patience))
-        throw Failure(*failure);
+      require_success(workspace.run(step, patience), recipe_, step, patience);
       missing.stage = step.name;
       if (step.makes.empty()) continue;
       const std::optional<std::string> made = workspace.read(step.makes);
@@ -164,10 +166,13 @@ class RecipeTarget final : public Target {
   }
 
   Tensors outputs_of(const Job& job, Recipe::Layout layout, Workspace& workspace) const {
-    // Outputs for other inputs than ours cannot be judged.
+    if (job.outputs.empty())
+      throw RecipeLimitation{"a recipe cannot read an output whose shape opdiff does not know"};
     for (const auto& [file, sent] : job.echoes) {
       const std::optional<std::string> echo = workspace.read(file);
-      if (echo && read_npy(*echo).reals() != sent.reals()) return {};
+      if (echo && read_npy(*echo).reals() != sent.reals())
+        throw RecipeLimitation{"the program ran on other inputs than opdiff's, as " + file +
+                               " shows"};
     }
     Tensors outputs;
     for (const Job::Output& output : job.outputs) {
@@ -175,7 +180,8 @@ class RecipeTarget final : public Target {
       for (const std::string& file : output.files) {
         if (!bytes) bytes = workspace.read(file);
       }
-      if (!bytes && recipe_.may_lack_outputs) return {};
+      if (!bytes && recipe_.may_lack_outputs)
+        throw RecipeLimitation{"the model ran, but this program writes no " + output.files[0]};
       if (!bytes) fail("it reports success, but writes no {}", output.files[0]);
       outputs.push_back(
           tensor_in(std::move(*bytes), output, layout, &output == &job.outputs.back()));
@@ -210,8 +216,13 @@ TextMap recipe_replay_files(const TargetName& target, const std::string& program
     const Job job = plan_job(recipe, target, programs, test, call);
     for (const auto& [name, bytes] : job.files) files[fmt::format("call{}/{}", call, name)] = bytes;
     nlohmann::json& entry = replay["calls"][call] = {{"outputs", Strings{}}};
-    for (const Job::Step& step : job.steps)
-      entry["steps"].push_back({{"command", step.command}, {"makes", step.makes}});
+    for (const Job::Step& step : job.steps) {
+      nlohmann::json expected = nlohmann::json::object();
+      for (const Recipe::Expectation& each : step.expectations)
+        expected[each.line.text] = each.says;
+      entry["steps"].push_back(
+          {{"command", step.command}, {"makes", step.makes}, {"expect", expected}});
+    }
     for (const Job::Output& output : job.outputs) {
       entry["outputs"].push_back({{"files", output.files},
                                   {"type", output.form.type},

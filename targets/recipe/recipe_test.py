@@ -117,3 +117,30 @@ def test_a_missing_program_is_no_finding_and_the_list_says_what_was_never_run(op
     assert "snpe-net-run" in opdiff.error("run", "gru", "-t", "snpe")
     real = {each["name"]: each["run_against_real"] for each in opdiff.json("targets")["targets"]}
     assert (real["vela"], real["snpe"], real["rules:vx"]) == (True, False, False)
+
+
+@pytest.mark.parametrize("option", ["nnapi=vsi-npu", "delegate=libvx_delegate.so"])
+def test_a_delegate_that_never_ran_is_a_fallback_in_the_script_too(toolchains, option):
+    toolchains.environment["STAND_IN"] = "no delegate"
+    run = toolchains.json("run", "tfl.transpose shape=1", "-t", f"benchmark_model:{option}")
+    assert (outcomes(run), run["status"]) == (["fallback"], 1)
+    (finding,) = run["findings"]
+    assert "does not say that" in toolchains.reproduce(finding).stderr
+    toolchains.environment["STAND_IN"] = ""
+    assert toolchains.reproduce(finding).returncode == 0
+
+
+def test_a_flag_that_the_program_lacks_is_the_recipe_s_fault(toolchains):
+    toolchains.environment["STAND_IN"] = "no input files"
+    (result,) = toolchains.json("run", TRANSPOSE, "-t", "benchmark_model")["results"]
+    assert result["outcome"] == "inconclusive"
+    assert "--input_layer_value_files" in result["limitation"]
+
+
+def test_a_compiler_that_omits_its_expected_line_has_not_accepted(opdiff):
+    expect = "[[stage.expect]]\nline = '^done$'\notherwise = 'inconclusive'\n[options]"
+    (opdiff.folder / "mine.toml").write_text(COMPILER.replace("[options]", expect))
+    targets = [f"--target=recipe:file=mine.toml,word={word}" for word in ("done", "undone")]
+    run = opdiff.json("run", "gru", *targets)
+    assert outcomes(run) == ["accepted", "inconclusive"]
+    assert "no line that matches '^done$'" in run["results"][1]["limitation"]

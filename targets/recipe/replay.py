@@ -27,6 +27,12 @@ def read_output(folder: Path, output: dict[str, Any]) -> np.ndarray:
     return values.reshape(output["shape"]) if values.size == count else values
 
 
+def first_match(pattern: str, log: str) -> re.Match[str] | None:
+    """opdiff matches each line alone, without the blanks around it."""
+    matches = (re.search(pattern, line.strip()) for line in log.splitlines() if line.strip())
+    return next(filter(None, matches), None)
+
+
 def run_commands(call: int) -> list[np.ndarray]:
     """Those of replay.json, on a copy of the call's files."""
     with tempfile.TemporaryDirectory() as name:
@@ -37,8 +43,11 @@ def run_commands(call: int) -> list[np.ndarray]:
             print(log := (done.stdout + done.stderr).decode(errors="replace"))
             done.check_returncode()
             for pattern in REPLAY["patterns"]:
-                if match := re.search(pattern, log, re.MULTILINE):
+                if match := first_match(pattern, log):
                     raise RuntimeError(match[0])
+            for pattern, complaint in step["expect"].items():
+                if not first_match(pattern, log):
+                    raise RuntimeError(complaint)
             (folder / step["makes"]).stat()
         return [read_output(folder, output) for output in REPLAY["calls"][call]["outputs"]]
 

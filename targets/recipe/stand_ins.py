@@ -105,7 +105,9 @@ def benchmark_model() -> None:
     model = runtime.Interpreter(given.graph, experimental_op_resolver_type=kernels)
     model.allocate_tensors()
     leaves = any(node["op_name"] == "RESIZE_BILINEAR" for node in model._get_ops_details())
-    if given.use_nnapi or given.external_delegate_path:
+    if QUIRK == "no input files":
+        print("WARN: Unconsumed cmdline flags: --input_layer_value_files=input0:input0.bin")
+    if (given.use_nnapi or given.external_delegate_path) and QUIRK != "no delegate":
         print(
             f"The graph will be {'partially' if leaves else 'completely'} executed by the delegate"
         )

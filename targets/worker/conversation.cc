@@ -55,10 +55,11 @@ const std::string& Conversation::version() {
   launch();
   const Reply reply =
       exchange(is_native() ? "" : setup_line(target_, timed_), "start", kStartPatience);
-  if (reply.failure) {
+  if (!reply.is_done()) {
     process_.reset();
     fail("target {} cannot start with {}: {}", target_.text, program_,
-         trimmed(reply.failure->message + "\n" + reply.failure->last_output));
+         reply.failure ? trimmed(reply.failure->message + "\n" + reply.failure->last_output)
+                       : reply.limitation);
   }
   return version_ = reply.message.text;
 }
@@ -133,6 +134,8 @@ Conversation::Reply Conversation::understand(Message message, const std::string&
       {Message::Kind::kRefused, Failure::Kind::kRefused},
       {Message::Kind::kFallback, Failure::Kind::kFallback},
       {Message::Kind::kCrashed, Failure::Kind::kCrash}};
+  if (message.kind == Message::Kind::kLimited)
+    return {{}, {}, message.text.empty() ? "the worker cannot pass this case on" : message.text};
   const auto failure = failures.find(message.kind);
   if (failure == failures.end()) return {std::move(message)};
   Failure failed{failure->second, stage, std::move(message.text), process_->take_output()};

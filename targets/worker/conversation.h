@@ -14,6 +14,9 @@ class Conversation {
   struct Reply {
     Message message{};
     std::optional<Failure> failure{};
+    std::string limitation{};  // as in Execution
+
+    [[nodiscard]] bool is_done() const { return !failure && limitation.empty(); }
   };
 
   // A `timed` worker reports times, and leaves out the aids to testing that would change them.

@@ -19,7 +19,8 @@ struct Message {
     kUnload,
     kRepeat,
     kMemory,
-    kRenew
+    kRenew,
+    kLimited
   };
   Kind kind;
   std::string text{};

@@ -11,18 +11,19 @@ class Worker final : public Target {
 
   Execution execute(const Case& test, Seconds patience) override {
     Execution execution;
-    execution.failure = worker_.load(test, patience, execution.placement).failure;
+    Conversation::Reply reply = worker_.load(test, patience, execution.placement);
     for (const NamedTensors& inputs : test.calls) {
-      if (execution.failure) break;
-      Conversation::Reply reply = worker_.ask(run_request(test.graph, inputs), "run", patience);
-      execution.failure = std::move(reply.failure);
-      execution.outputs.push_back(std::move(reply.message.tensors));
+      if (!reply.is_done()) break;
+      reply = worker_.ask(run_request(test.graph, inputs), "run", patience);
+      execution.outputs.push_back(std::exchange(reply.message.tensors, {}));
     }
+    execution.failure = reply.failure;
     if (execution.failure) return execution;
     // Memory that the case damaged mostly shows when it is freed, which must not be in the next
     // case.
     execution.failure = worker_.ask({Message::Kind::kUnload}, "unload", patience).failure;
-    return execution;
+    if (execution.failure || reply.is_done()) return execution;
+    return Execution::limited(test, reply.limitation);
   }
 
   void restart() override { worker_.renew(); }
@@ -62,6 +63,8 @@ class TimedWorker final : public Stopwatch {
  private:
   static Tensor figures_in(const Conversation::Reply& reply) {
     if (reply.failure) throw Failure(*reply.failure);
+    if (!reply.limitation.empty())
+      throw Failure{Failure::Kind::kRefused, "run", reply.limitation, "", false, true};
     const Tensors& tensors = reply.message.tensors;
     if (tensors.empty() || tensors.back().size() == 0)
       throw Failure{Failure::Kind::kCrash, "run", "a garbled reply"};

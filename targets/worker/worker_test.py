@@ -103,3 +103,57 @@ def test_outputs_may_have_any_byte_order_or_strides(opdiff):
         return types.SimpleNamespace(run=lambda x: (run(x)[0].astype(">f4", order="F"),))
     """)
     assert opdiff.json("run", "transpose shape=2,3", "-t", target)["counts"] == {"pass": 1}
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        ("[numpy.array(['a'])]", "'Y' is a tensor of strings"),
+        ("[[numpy.zeros(1), numpy.zeros(2)]]", "is a sequence"),
+        ("[{1: 0.5}]", "is a map"),
+        ("[None]", "is None"),
+        ("[numpy.zeros(1, 'datetime64[s]')]", "an array of datetime64"),
+        ("7", "opdiff's adaptor or its environment failed: TypeError"),
+        ("__import__('nowhere')", "No module named 'nowhere'"),
+    ],
+)
+def test_what_the_adaptor_cannot_do_is_no_refusal(opdiff, result, words):
+    target = opdiff.backend(f"""
+        import numpy, types
+        return types.SimpleNamespace(run=lambda x: {result})
+    """)
+    run = opdiff.json("run", "transpose shape=2,3", "-t", target)
+    assert (run["counts"], run["findings"], run["status"]) == ({"inconclusive": 1}, [], 1)
+    assert words in run["results"][0]["limitation"]
+
+
+def test_a_campaign_gives_the_reasons_and_keeps_them_when_it_resumes(opdiff):
+    target = opdiff.backend("import nowhere")
+    command = ["test", "-t", target, "--op", "gru", "-j", 1, "--resume", "--cases"]
+    assert "3 opdiff's adaptor or its environment failed" in opdiff(*command, 3).stdout
+    assert list(opdiff.json(*command, 5)["targets"][0]["limitations"].values()) == [5]
+
+
+def test_bench_records_a_case_that_the_adaptor_cannot_run(opdiff):
+    target = opdiff.backend("import nowhere")
+    run = opdiff.json("bench", "run", "gru", "-t", target, "--processes", 2)
+    (limited,) = run["runs"][0]["results"]
+    assert (limited["outcome"], limited["flagged"]) == ("limitation", True)
+
+
+def test_a_type_error_within_the_backend_is_a_refusal(opdiff):
+    assert opdiff.json("run", "gru", "-t", opdiff.backend("len(1)"))["counts"] == {"refused": 1}
+
+
+@pytest.mark.parametrize("path", ["my.folder/my-backend.py", "my.folder/onnx.py", "my.folder/own"])
+def test_a_module_may_be_a_path_in_the_script_too(opdiff, path):
+    file = opdiff.folder / (path if path.endswith(".py") else f"{path}/__init__.py")
+    file.parent.mkdir(parents=True)
+    file.write_text("from neighbour import prepare\n")
+    (opdiff.folder / "my.folder/neighbour.py").write_text("from mutant_backend import prepare\n")
+    target = opdiff.mutant("lstm_clip_ignored").replace("mutant_backend", path)
+    run = opdiff.json("run", "gru", "lstm t=3 hidden=4 clip=0.25", "-t", target)
+    assert run["counts"] == {"pass": 1, "mismatch": 1}
+    assert "WRONG" in opdiff.reproduce(run["findings"][0]).stdout
+    missing = target.replace("my.folder", "absent")
+    assert "no Python file" in opdiff.error("run", "gru", "-t", missing)

@@ -14,6 +14,11 @@ GetPlan = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(c_void_p))
 GetNode = ctypes.CFUNCTYPE(c_int, c_void_p, c_int, POINTER(c_void_p), POINTER(c_void_p))
 
 
+def call_backend(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Only an exception from within this call is the backend's own."""
+    return function(*arguments, **keywords)
+
+
 def member(struct: Any, slot: int) -> Any:
     """The pointer in one pointer-sized slot of a C struct."""
     return ctypes.cast(struct, POINTER(c_void_p))[slot]
@@ -61,7 +66,8 @@ def delegates_of(options: dict[str, str]) -> list[Any]:
     if "delegate" not in options:
         return []
     own = {key[9:]: value for key, value in options.items() if key.startswith("delegate.")}
-    return [importlib.import_module(options["module"]).load_delegate(options["delegate"], own)]
+    runtime = importlib.import_module(options["module"])
+    return [call_backend(runtime.load_delegate, options["delegate"], own)]
 
 
 def start(options: dict[str, str]) -> str:
@@ -78,12 +84,13 @@ class Session:
         # XNNPACK would take what an external delegate leaves, and hide the fallback.
         kernels = options.get("kernels", "optimized" if "delegate" in options else "")
         settings: dict[str, Any] = {"experimental_delegates": delegates_of(options)}
-        # Older boards' releases lack these two, and have no XNNPACK to switch off.
+        # Older boards' releases lack this, and have no XNNPACK to switch off.
         if hasattr(runtime, "OpResolverType") or kernels in ("reference", "xnnpack"):
             resolver = runtime.OpResolverType[RESOLVERS.get(kernels, "AUTO")]
-            settings.update(num_threads=1, experimental_op_resolver_type=resolver)
-        self.interpreter = runtime.Interpreter(model_content=model, **settings)
-        self.interpreter.allocate_tensors()
+            settings["experimental_op_resolver_type"] = resolver
+        # One thread is the default, and LiteRT 1.1.0 fails if it is asked for any number.
+        self.interpreter = call_backend(runtime.Interpreter, model_content=model, **settings)
+        call_backend(self.interpreter.allocate_tensors)
         if "delegate" in options or kernels == "xnnpack":
             self.placement = self.find_placement()
 
@@ -98,7 +105,7 @@ class Session:
         self.probe = Probe(prepare=Prepare(prepare), flags=1)
         self.interpreter._interpreter.ModifyGraphWithDelegate(ctypes.addressof(self.probe))
         if not plans:
-            raise RuntimeError("the runtime does not show which nodes the delegate took")
+            raise NotImplementedError("the runtime does not show which nodes the delegate took")
         return np.array([[k, *row] for k, plan in enumerate(plans) for row in plan], np.int32)
 
     def __call__(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
@@ -106,13 +113,13 @@ class Session:
         fed = list(zip(interpreter.get_input_details(), inputs.values()))
         resized = [(port, array) for port, array in fed if tuple(port["shape"]) != array.shape]
         for port, array in resized:
-            interpreter.resize_tensor_input(port["index"], array.shape)
+            call_backend(interpreter.resize_tensor_input, port["index"], array.shape)
         if resized:
-            interpreter.allocate_tensors()
+            call_backend(interpreter.allocate_tensors)
         for port, array in fed:
             if array.size:
                 interpreter.set_tensor(port["index"], array)
-        interpreter.invoke()
+        call_backend(interpreter.invoke)
         # The bindings refuse a tensor without memory.
         return [
             np.empty(port["shape"], port["dtype"])

@@ -34,7 +34,8 @@ class Library:
         if not self.version.startswith("2."):
             raise ValueError(f"the adaptor needs oneDNN 2, but the library is {self.version}")
 
-    def call(self, function: str, *arguments: Any) -> None:
+    def call_backend(self, function: str, *arguments: Any) -> None:
+        """Only an exception from within this call is the backend's own."""
         if status := getattr(self.dnnl, f"dnnl_{function}")(*arguments):
             raise RuntimeError(f"{function}: {self.dnnl.dnnl_status2str(status).decode()}")
 
@@ -43,7 +44,7 @@ class Library:
             return None
         layout = ctypes.create_string_buffer(ROOM_FOR_A_DESCRIPTOR)
         dims = (c_int64 * 12)(*array.shape)
-        self.call("memory_desc_init_by_strides", layout, array.ndim, dims, FLOAT32, None)
+        self.call_backend("memory_desc_init_by_strides", layout, array.ndim, dims, FLOAT32, None)
         return layout
 
     def run(self, kind: str, head: list[Any], arrays: dict[int, Any], *tail: int) -> None:
@@ -52,13 +53,13 @@ class Library:
 
         def make(what: str, *arguments: Any) -> c_void_p:
             handle = c_void_p()
-            self.call(f"{what}_create", byref(handle), *arguments)
+            self.call_backend(f"{what}_create", byref(handle), *arguments)
             made.append((what, handle))
             return handle
 
         layouts = {name: self.describe(array) for name, array in arrays.items()}
         operation = ctypes.create_string_buffer(ROOM_FOR_A_DESCRIPTOR)
-        self.call(kind, operation, INFERENCE, *head, *layouts.values(), *tail)
+        self.call_backend(kind, operation, INFERENCE, *head, *layouts.values(), *tail)
         try:
             engine = make("engine", CPU, ctypes.c_size_t(0))
             primitive = make("primitive", make("primitive_desc", operation, None, engine, None))
@@ -68,13 +69,13 @@ class Library:
                 if array is not None
             ]
             stream = make("stream", engine, IN_ORDER)
-            self.call(
+            self.call_backend(
                 "primitive_execute", primitive, stream, len(given), (Argument * len(given))(*given)
             )
-            self.call("stream_wait", stream)
+            self.call_backend("stream_wait", stream)
         finally:
             for what, handle in reversed(made):
-                self.call(f"{what}_destroy", handle)
+                self.call_backend(f"{what}_destroy", handle)
 
 
 def recurrent(

@@ -1,14 +1,42 @@
 from __future__ import annotations
 
+import functools
 import importlib
-from typing import Any, Callable
+import importlib.util
+import sys
+from pathlib import Path
+from typing import Any, Callable, Iterator
 
 import numpy as np
 import onnx
 
 
+def call_backend(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Only an exception from within this call is the backend's own."""
+    return function(*arguments, **keywords)
+
+
+@functools.lru_cache(maxsize=None)
+def module_at(name: str) -> Any:
+    """By its name for `import`, or by the path of its file or its package's folder."""
+    if "/" not in name and not name.endswith(".py"):
+        return importlib.import_module(name)
+    path = Path(name).absolute()
+    file = path / "__init__.py" if path.is_dir() else path
+    # A file named like a module that is already imported must not take its place.
+    own_name = f"{path.stem}_backend" if path.stem in sys.modules else path.stem
+    spec = importlib.util.spec_from_file_location(own_name, file)
+    if not file.is_file() or not spec or not spec.loader:
+        raise FileNotFoundError(f"there is no Python file {file}")
+    # Like a script, it may import its neighbours.
+    sys.path.insert(0, str(path.parent))
+    module = sys.modules[own_name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 def start(options: dict[str, str]) -> str:
-    module = importlib.import_module(options["module"])
+    module = module_at(options["module"])
     if not hasattr(module, "prepare"):
         raise AttributeError(f"module {module.__name__} has no function prepare(model)")
     return str(getattr(module, "__version__", "(no version)"))
@@ -16,15 +44,17 @@ def start(options: dict[str, str]) -> str:
 
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
     device = [options["device"]] if "device" in options else []
-    module = importlib.import_module(options["module"])
-    prepared = module.prepare(onnx.load_from_string(model), *device)
+    module = module_at(options["module"])
+    prepared = call_backend(module.prepare, onnx.load_from_string(model), *device)
 
     def run(inputs: dict[str, np.ndarray]) -> Any:
-        results = prepared.run(list(inputs.values()))
+        results = call_backend(prepared.run, list(inputs.values()))
         if results is None:
-            raise TypeError("run() must return a list of arrays, but returned None")
+            raise NotImplementedError("run() must return a list of arrays, but returned None")
         if isinstance(results, np.ndarray):
             return [results]
-        return [results[name] for name in outputs] if isinstance(results, dict) else results
+        if isinstance(results, dict):
+            return [results[name] for name in outputs if name in results]
+        return call_backend(list, results) if isinstance(results, Iterator) else results
 
     return run

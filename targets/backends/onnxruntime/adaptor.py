@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 from typing import Any, Callable
 
 import numpy as np
@@ -15,10 +16,17 @@ LEVELS = {
     "extended": "ORT_ENABLE_EXTENDED",
     "all": "ORT_ENABLE_ALL",
 }
+# Its names for the types that NumPy lacks.
+PACKED_TYPE = re.compile(r"tensor\((bfloat16|float[468]e\w+|u?int[24])\)")
 
 
 class FallbackError(Exception):
     """The provider would leave some nodes to the CPU."""
+
+
+def call_backend(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Only an exception from within this call is the backend's own."""
+    return function(*arguments, **keywords)
 
 
 def provider_of(options: dict[str, str]) -> str:
@@ -37,19 +45,26 @@ def start(options: dict[str, str]) -> str:
 
 def run_packed(session: Any, outputs: list[str], inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
     """session.run cannot pass the types that NumPy lacks."""
-    from opdiff_arrays import number_of, pack, unpack
+    from opdiff_arrays import NAMES, number_of, pack, packed_size, unpack
 
     values = {}
     for name, array in inputs.items():
+        if array.dtype.type.__module__ == "numpy":
+            values[name] = ort.OrtValue.ortvalue_from_numpy(array)
+            continue
+        if tuple(map(int, ort.__version__.split(".")[:2])) < (1, 20):
+            raise NotImplementedError(f"ONNX Runtime's bindings take {array.dtype} only from 1.20")
         values[name] = ort.OrtValue.ortvalue_from_shape_and_type(array.shape, number_of(array))
         data = pack(array)
         ctypes.memmove(values[name].data_ptr(), data, len(data))
-    return [
-        unpack(
-            ctypes.string_at(v.data_ptr(), v.tensor_size_in_bytes()), v.element_type(), v.shape()
-        )
-        for v in session.run_with_ort_values(outputs, values)
-    ]
+    results = []
+    for name, value in zip(outputs, call_backend(session.run_with_ort_values, outputs, values)):
+        if not value.is_tensor() or NAMES[value.element_type()] == "string":
+            raise NotImplementedError(f"the model ran, but its output '{name}' has no numbers")
+        number, shape = value.element_type(), value.shape()
+        data = ctypes.string_at(value.data_ptr(), packed_size(number, shape))
+        results.append(unpack(data, number, shape))
+    return results
 
 
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
@@ -63,17 +78,20 @@ def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[
     if provider != "CPUExecutionProvider":
         settings.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     try:
-        session = ort.InferenceSession(model, settings, providers=[provider], enable_fallback=0)
+        session = call_backend(
+            ort.InferenceSession, model, settings, providers=[provider], enable_fallback=0
+        )
     except Exception as error:
         if "fallback to CPU EP" in str(error):
             raise FallbackError(f"{provider} leaves some nodes to the CPU") from error
         raise
     if session.get_providers()[0] != provider:
         raise FallbackError(f"{provider} did not start, and the CPU took its place")
+    gives_packed = any(PACKED_TYPE.fullmatch(port.type) for port in session.get_outputs())
 
     def run(inputs: dict[str, np.ndarray]) -> Any:
-        if any(array.dtype.type.__module__ != "numpy" for array in inputs.values()):
+        if gives_packed or any(array.dtype.type.__module__ != "numpy" for array in inputs.values()):
             return run_packed(session, outputs, inputs)
-        return session.run(outputs, inputs)
+        return call_backend(session.run, outputs, inputs)
 
     return run

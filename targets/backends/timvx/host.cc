@@ -102,7 +102,7 @@ int64_t count_of(const Ints& shape) {
 }
 
 void require(bool holds, const std::string& what) {
-  if (!holds) throw std::runtime_error("there is no mapping onto TIM-VX for " + what);
+  if (!holds) throw opdiff::worker::Limitation("there is no mapping onto TIM-VX for " + what);
 }
 
 bool has(const std::vector<int>& values, size_t slot) {

@@ -13,9 +13,10 @@ import numpy as np
 NAMES = (
     "undefined float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 "
     "uint64 complex64 complex128 bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 "
-    "float8_e5m2fnuz uint4 int4 float4_e2m1fn float8_e8m0fnu uint2 int2"
+    "float8_e5m2fnuz uint4 int4 float4_e2m1fn float8_e8m0fnu uint2 int2 float6_e2m3fn float6_e3m2fn"
 ).split()
 NARROW_BITS = {"uint4": 4, "int4": 4, "float4_e2m1fn": 4, "uint2": 2, "int2": 2}
+NARROW_BITS.update(float6_e2m3fn=6, float6_e3m2fn=6)
 
 
 @functools.lru_cache(maxsize=None)
@@ -35,6 +36,11 @@ def _number_of_dtype(dtype: np.dtype[Any]) -> int:
 
 def number_of(array: np.ndarray) -> int:
     return _number_of_dtype(array.dtype)
+
+
+def packed_size(number: int, shape: Sequence[int]) -> int:
+    bits = NARROW_BITS.get(NAMES[number], 8 * dtype_of(number).itemsize)
+    return (math.prod(shape) * bits + 7) // 8
 
 
 def pack(array: np.ndarray) -> bytes:

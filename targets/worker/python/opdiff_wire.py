@@ -6,6 +6,7 @@ import struct
 from typing import NamedTuple, Sequence
 
 READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED, UNLOAD, REPEAT, MEMORY, RENEW = range(11)
+LIMITED = 11
 
 
 class Array(NamedTuple):

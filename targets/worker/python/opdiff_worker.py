@@ -7,12 +7,13 @@ import ctypes
 import gc
 import resource
 import struct
+import traceback
 from typing import Any, BinaryIO
 
 import numpy as np
 
 import opdiff_wire as wire
-from opdiff_arrays import dtype_of, number_of
+from opdiff_arrays import NAMES, dtype_of, number_of
 from opdiff_respawn import Fork, serve_in_forks
 from opdiff_timing import MemoryGauge, repeat, timed
 
@@ -31,35 +32,69 @@ def _from_array(value: object) -> wire.Array:
     return wire.Array("", number_of(array), array.shape, array.tobytes())
 
 
-def _is_no_tensor(output: object) -> bool:
-    return (
-        isinstance(output, list)
-        and all(isinstance(x, (dict, np.ndarray)) for x in output)
-        or (isinstance(output, np.ndarray) and output.dtype.kind in "OU")
-    )
+def _kind_of_non_tensor(output: object) -> str:
+    """Empty for what the protocol can carry."""
+    if output is None:
+        return "None"
+    if isinstance(output, dict):
+        return "a map"
+    if isinstance(output, list) and all(isinstance(x, (dict, np.ndarray)) for x in output):
+        return "a sequence"
+    dtype = np.asarray(output).dtype
+    if dtype.kind in "OSU":
+        return "a tensor of strings or other objects"
+    return "" if dtype.name in NAMES and not dtype.names else f"an array of {dtype}"
+
+
+def _is_from_backend(error: BaseException) -> bool:
+    """Whether it arose within an adaptor's call_backend, and is about the model."""
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    is_call = [(code.co_filename, code.co_name) == ("adaptor", "call_backend") for code in codes]
+    # At the call itself, a TypeError means that the bindings do not take our arguments.
+    if not any(is_call) or (is_call[-1] and isinstance(error, TypeError)):
+        return False
+    # A module that is missing, or was built for another NumPy, is a fault of the environment.
+    return not isinstance(error, ImportError) and not isinstance(error.__cause__, ImportError)
+
+
+def _describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
 
 
 def _failure(error: Exception) -> bytes:
-    # Adaptors stand alone in a finding's script, so they share a name and not a class.
+    # Adaptors stand alone in a finding's script, so they share names and not code.
     if type(error).__name__ == "FallbackError":
         return wire.encode(wire.FALLBACK, str(error))
-    return wire.encode(wire.REFUSED, f"{type(error).__name__}: {error}")
+    if _is_from_backend(error):
+        return wire.encode(wire.REFUSED, _describe(error))
+    if isinstance(error, NotImplementedError):
+        return wire.encode(wire.LIMITED, str(error))
+    cause = f" ({_describe(error.__cause__)})" if error.__cause__ else ""
+    return wire.encode(
+        wire.LIMITED, f"opdiff's adaptor or its environment failed: {_describe(error)}{cause}"
+    )
 
 
 class _Backend:
     def __init__(self, adaptor: dict[str, Any], options: dict[str, str]) -> None:
         self.adaptor, self.options = adaptor, options
         self.run: Any = None
+        self.names: list[str] = []
 
     def answer(self, request: wire.Request) -> list[Any]:
         if request.kind == wire.RUN:
             outputs = list(self.run(_to_arrays(request)))
-            # Strings, sequences and maps cannot be sent, but the model ran.
-            return [] if any(map(_is_no_tensor, outputs)) else outputs
+            for name, output in zip(self.names, outputs):
+                if kind := _kind_of_non_tensor(output):
+                    raise NotImplementedError(
+                        f"the model ran, but its output '{name}' is {kind}, "
+                        "which opdiff's worker cannot pass on"
+                    )
+            return outputs
         self.run = None
         if request.kind == wire.LOAD:
-            names = [tensor.name for tensor in request.tensors]
-            self.run = self.adaptor["load"](request.model, names, self.options)
+            self.names = [tensor.name for tensor in request.tensors]
+            self.run = self.adaptor["load"](request.model, self.names, self.options)
         return [self.run.placement] if hasattr(self.run, "placement") else []
 
 
@@ -90,7 +125,7 @@ def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
         exec(compile(setup["adaptor"], "adaptor", "exec"), adaptor)
         reply(wire.encode(wire.READY, adaptor["start"](setup["options"])))
     except Exception as error:
-        reply(_failure(error))
+        reply(wire.encode(wire.REFUSED, _describe(error)))
         return
     gc.freeze()  # or each collection would walk all that was imported
 

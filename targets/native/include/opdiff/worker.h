@@ -74,6 +74,11 @@ struct Fallback : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// This one says that the worker's own code cannot pass the case on. The case is then inconclusive.
+struct Limitation : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 struct Backend {
   std::string version;
   // The model lives as long as the Run.

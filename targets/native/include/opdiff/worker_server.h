@@ -100,6 +100,8 @@ inline int serve(int argc, char** argv, const std::function<Backend(const Option
     Envelope envelope;
     try {
       envelope = answer();
+    } catch (const Limitation& error) {
+      envelope = {kLimited, error.what()};
     } catch (const std::exception& error) {
       envelope = {dynamic_cast<const Fallback*>(&error) ? kFallback : kRefused, error.what()};
     }

@@ -21,7 +21,8 @@ enum Kind : int32_t {
   kUnload,
   kRepeat,
   kMemory,
-  kRenew
+  kRenew,
+  kLimited
 };
 
 struct Envelope {
