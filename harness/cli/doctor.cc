@@ -38,28 +38,66 @@ std::vector<Trial> probes_for(const TargetName& target) {
 }
 
 struct Checkup {
+  // A backend may lack an operator and still be sound. It may not crash on one, or get it wrong.
+  enum class Health { kWorks, kLacksIt, kFaulty };
+
+  Health health;
   std::string state;
   std::string message{};
-  bool works = false;
 };
 
-Checkup checkup_of(const Trial& trial, bool is_recipe) {
-  if (const std::optional<Failure>& failure = trial.execution.failure)
-    return {std::string(name_of(trial.outcome)),
+Checkup checkup_of(const Trial& trial, const Backend& backend) {
+  using enum Checkup::Health;
+  const bool is_recipe = backend.kind == Backend::Kind::kRecipe;
+  const std::string outcome(name_of(trial.outcome));
+  if (const std::optional<Failure>& failure = trial.execution.failure) {
+    const bool is_clean = trial.outcome == Outcome::kRefused || trial.outcome == Outcome::kFallback;
+    return {is_clean ? kLacksIt : kFaulty, outcome,
             (is_recipe ? "at " + failure->stage + ": " : "") + failure->message};
-  if (trial.outcome == Outcome::kAccepted) return {"accepted", "", true};
-  if (trial.execution.outputs[0].empty()) return {"gives no outputs"};
-  // Elsewhere, that is for `opdiff test` to say, after a diagnosis. Here it may be the recipe.
-  if (is_recipe && trial.failed())
-    return {"wrong values", describe_deviation(trial) + "; check the recipe's layouts"};
-  return {"runs", "", true};
+  }
+  if (!trial.execution.limitation.empty()) return {kLacksIt, outcome, trial.execution.limitation};
+  if (trial.outcome == Outcome::kAccepted) return {kWorks, "accepted"};
+  if (trial.outcome == Outcome::kPass) return {kWorks, "runs"};
+  if (trial.execution.outputs[0].empty()) return {kFaulty, "gives no outputs"};
+  if (!trial.failed()) return {kLacksIt, outcome, "the bounds are too wide to judge its values"};
+  std::string message = describe_deviation(trial);
+  if (is_recipe) message += "; check the recipe's layouts";
+  if (!backend.precision_cure.empty())
+    message += "; if that is its default precision, add " + backend.precision_cure;
+  return {kFaulty, "wrong values", message};
 }
+
+// The operators, by what became of their cases.
+struct HealthReport {
+  std::map<Checkup::Health, Strings> families;
+
+  [[nodiscard]] Strings with(Checkup::Health health) const {
+    return families.contains(health) ? families.at(health) : Strings{};
+  }
+  [[nodiscard]] bool is_ready() const {
+    using enum Checkup::Health;
+    return with(kFaulty).empty() && with(kWorks).size() > with(kLacksIt).size();
+  }
+  [[nodiscard]] std::string conclusion() const {
+    using enum Checkup::Health;
+    const size_t working = with(kWorks).size();
+    const size_t all = working + with(kLacksIt).size() + with(kFaulty).size();
+    if (working == all) return "It is ready for `opdiff test`.\n";
+    std::string text = working == 0
+                           ? "It starts, but none of these cases works."
+                           : fmt::format("It starts, but only {} of {} cases work.", working, all);
+    if (!with(kFaulty).empty())
+      text += fmt::format(" It fails on {}; `opdiff test` can look for the cause.",
+                          join(with(kFaulty), ", "));
+    if (is_ready()) text += fmt::format(" `opdiff test` can test {}.", join(with(kWorks), ", "));
+    return text + "\n";
+  }
+};
 
 }  // namespace
 
 int doctor_command(const std::string& name, bool json) {
   const TargetName target = located(TargetName::parse(name));
-  const bool is_recipe = target.backend->kind == Backend::Kind::kRecipe;
   catch_interrupts();
   const PreparedTarget prepared(target);
   const std::unique_ptr<Target> worker = prepared.make_target();
@@ -68,27 +106,27 @@ int doctor_command(const std::string& name, bool json) {
   std::string text = printable(fmt::format("{} {} starts{}", name, version, where)) + "\n";
   text += basis_note(target);
   Json probes = Json::array();
-  bool works = false;
+  HealthReport report;
   for (Trial& trial : probes_for(target)) {
     const Seconds patience = std::max(kDoctorPatience, target.patience.value_or(Seconds(0)));
     conduct(trial, [&](const Case& test) { return worker->execute(test, patience); },
             {target.declared_precision()});
-    const auto [state, message, is_good] = checkup_of(trial, is_recipe);
-    works = works || is_good;
+    const auto [health, state, message] = checkup_of(trial, *target.backend);
+    report.families[health].push_back(trial.family());
     text += printable(fmt::format("  {:<10} {}{}{}", trial.family(), state,
                                   message.empty() ? "" : ": ", message)) +
             "\n";
     probes.push_back({{"case", trial.title}, {"state", state}, {"message", message}});
   }
-  text += works ? "It is ready for `opdiff test`.\n" : "It starts, but runs none of these cases.\n";
+  text += report.conclusion();
   const bool is_python = target.backend->kind == Backend::Kind::kPython;
   fmt::print("{}", json ? json_text({{"target", name},
                                      {"backend_version", version},
                                      {is_python ? "python" : "program", prepared.program()},
-                                     {"ready", works},
+                                     {"ready", report.is_ready()},
                                      {"probes", probes}})
                         : text);
-  return works ? 0 : kExitFaults;
+  return report.is_ready() ? 0 : kExitFaults;
 }
 
 }  // namespace opdiff
