@@ -2,6 +2,8 @@
 
 #include <rapidcheck.h>
 
+#include <boost/crc.hpp>
+
 #include "fuzz/build/build.h"
 #include "fuzz/features.h"
 #include "fuzz/shrink/simplify.h"
@@ -20,6 +22,19 @@ bool lies_inside(const Bounds& bounds, const Tensors& outputs) {
     }
     return !bound.exact() || bound.typical() == output;
   });
+}
+
+// If this fails, seeds draw other cases than before: raise kGeneratorVersion, and add its digest.
+TEST(Generate, TheCasesOfASeedChangeOnlyWithTheGeneratorsVersion) {
+  const std::map<int, uint32_t> digests{{1, 0}};
+  boost::crc_32_type digest;
+  for (const Format format : {Format::kOnnx, Format::kTflite}) {
+    for (uint64_t i = 0; i < 1500; ++i) {
+      const std::string line = to_line(campaign_case(0, i, {}, {format}));
+      digest.process_bytes(line.data(), line.size());
+    }
+  }
+  EXPECT_EQ(digest.checksum(), digests.at(kGeneratorVersion));
 }
 
 TEST(Generate, EveryCaseIsValidAndReplaysFromItsLine) {

@@ -42,9 +42,7 @@ GroupKey group_of(const Trial& trial) {
 
 // The case has neither passed nor hung for the whole timeout.
 Execution unanswered(const Case& test) {
-  fmt::print(stderr, "Note: the time ran out before this case ended, so it is inconclusive: {}\n",
-             test.line);
-  return {std::vector<Tensors>(test.calls.size())};
+  return Execution::limited(test, "--time ran out before the backend answered");
 }
 
 class Campaign {

@@ -65,7 +65,7 @@ struct Results {
   int64_t extra_runs = 0;   // follow-ups and shrinking, which are not counted as cases
   int64_t replaced = 0;     // cases run without the trigger of a known failure
   int64_t undiagnosed = 0;  // failed cases that no finding accounts for
-  // The inconclusive cases that opdiff's own adaptor could not run, by the reason.
+  // The inconclusive cases that opdiff could not run to their end, by the reason.
   std::map<std::string, int64_t> limitations;
 
   std::map<std::string, std::string> gone;  // by id: the baseline's findings that did not show

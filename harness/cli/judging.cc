@@ -129,6 +129,19 @@ Strings complaints_about(const RunReport& run, const std::set<Outcome>& failing)
   return complaints;
 }
 
+// "Passed" is only for cases whose values were judged.
+std::string verdict_without_faults(const RunReport& run) {
+  Counts counts;
+  for (const TargetReport& target : run.targets) counts.add(target.results.counts());
+  const int64_t inconclusive = counts.of(Outcome::kInconclusive);
+  if (counts.judged() == 0) return "Accepted. No value was computed";
+  if (inconclusive == 0) return "Passed";
+  // A campaign draws cases to spare, but each of the user's own counts.
+  return run.seed
+             ? fmt::format("Passed, apart from {}", counted(inconclusive, "inconclusive case"))
+             : fmt::format("Incomplete: {} of {} cases judged", counts.judged(), counts.total());
+}
+
 }  // namespace
 
 std::set<Outcome> parse_outcomes(const Strings& names) {
@@ -194,7 +207,7 @@ int judge_targets(const JudgingOptions& options, const Planner& planner, RunRepo
 
   const Strings complaints = complaints_about(run, failing);
   const std::string verdict = run.interrupted      ? "Interrupted"
-                              : complaints.empty() ? "Passed"
+                              : complaints.empty() ? verdict_without_faults(run)
                                                    : "Failed: " + join(complaints, "; ");
   if (!options.json) fmt::print("{}", summary_text(run));
   write_file(results, json);

@@ -105,7 +105,7 @@ std::string limitations_text(const Results& results) {
   std::string text;
   for (const auto& [reason, count] : results.limitations)
     text += fmt::format("  {:>8} {}\n", count, printable(reason));
-  return text.empty() ? "" : "\nNot judged, through no fault of the backend\n" + text;
+  return text.empty() ? "" : "\nNot judged, and not held against the backend\n" + text;
 }
 
 std::string counts_text(const Results& results) {

@@ -184,7 +184,8 @@ NodeChecker::Judgement NodeChecker::judge(const Ints& nodes, const Strings& outp
     judgement.outcome = trial->outcome;
   }
   if (trial->outcome == Outcome::kInconclusive)
-    judgement.note = trial->bounds.empty()
+    judgement.note = !trial->execution.limitation.empty() ? trial->execution.limitation
+                     : trial->bounds.empty()
                          ? "the target gave no outputs for it"
                          : "its bound is too wide to tell, or ONNX leaves its result undefined";
   if (trial->outcome == Outcome::kMismatch || is_predicted) judgement.trial = std::move(trial);

@@ -33,7 +33,7 @@ std::optional<Trial> run_like(const Trial& model, const Case& test, const Examin
                               const Runner& host) {
   if (model.is_held_to_host) {
     const Execution on_host = host(test);
-    if (on_host.failure) return std::nullopt;
+    if (on_host.failure || !on_host.limitation.empty()) return std::nullopt;
     return held_to_host(test, examination.run(test), on_host.outputs);
   }
   std::optional<Trial> trial = examination.judge(test);

@@ -106,7 +106,7 @@ WholeRun::WholeRun(Case whole, Values& values, const Examination& examination)
     require_suitable_inputs(model_, *execution_.failure, on_host, values.source(), values.hosts());
   if (!is_small_model(model_)) {
     std::string().swap(model_.model_bytes);
-  } else if (!execution_.failure) {
+  } else if (!execution_.failure && execution_.limitation.empty()) {
     trial_ = examination.judge(model_, nullptr, {}, &execution_);
   }
   if (execution_.failure || execution_.only_accepts) {
@@ -114,6 +114,8 @@ WholeRun::WholeRun(Case whole, Values& values, const Examination& examination)
                     {OutputSupport::Level::kNone, "the whole model gave no outputs"});
     return;
   }
+  if (!execution_.limitation.empty())
+    notes_.push_back("opdiff could not get the model's outputs: " + execution_.limitation);
   compare_outputs(on_host, values);
 }
 

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import ctypes
 import importlib
+import struct
 from ctypes import POINTER, byref, c_int, c_void_p
 from typing import Any, Callable
 
@@ -9,6 +10,7 @@ import numpy as np
 
 RESOLVERS = {"reference": "BUILTIN_REF", "optimized": "BUILTIN_WITHOUT_DEFAULT_DELEGATES"}
 DELEGATE_KERNEL = 51
+NARROW_TYPES = {17: "int4", 19: "int2", 20: "uint4"}
 Prepare = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p)
 GetPlan = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(c_void_p))
 GetNode = ctypes.CFUNCTYPE(c_int, c_void_p, c_int, POINTER(c_void_p), POINTER(c_void_p))
@@ -19,9 +21,9 @@ def call_backend(function: Callable[..., Any], *arguments: Any, **keywords: Any)
     return function(*arguments, **keywords)
 
 
-def member(struct: Any, slot: int) -> Any:
+def member(record: Any, slot: int) -> Any:
     """The pointer in one pointer-sized slot of a C struct."""
-    return ctypes.cast(struct, POINTER(c_void_p))[slot]
+    return ctypes.cast(record, POINTER(c_void_p))[slot]
 
 
 def int_array(address: Any) -> list[int]:
@@ -78,6 +80,31 @@ def start(options: dict[str, str]) -> str:
     return str(importlib.import_module(options["module"].split(".")[0]).__version__)
 
 
+def narrow_outputs(model: bytes) -> dict[int, str]:
+    """The outputs of under 8 bits, by their places. The bindings return those as int8 or uint8."""
+
+    def number(form: str, at: int) -> int:
+        return int(struct.unpack_from("<" + form, model, at)[0])
+
+    def field(table: int, slot: int) -> int:
+        fields = table - number("i", table)
+        offset = number("H", fields + 4 + 2 * slot) if 4 + 2 * slot < number("H", fields) else 0
+        return table + offset if offset else 0
+
+    def entries(table: int, slot: int) -> range:
+        at = field(table, slot)
+        start = at + number("I", at)
+        return range(start + 4, start + 4 + 4 * number("I", start), 4) if at else range(0)
+
+    def table_at(at: int) -> int:
+        return at + number("I", at)
+
+    subgraph = table_at(entries(table_at(0), 2)[0])
+    tensors = [table_at(entries(subgraph, 0)[number("i", at)]) for at in entries(subgraph, 2)]
+    codes = [number("b", field(tensor, 1)) if field(tensor, 1) else 0 for tensor in tensors]
+    return {k: NARROW_TYPES[code] for k, code in enumerate(codes) if code in NARROW_TYPES}
+
+
 class Session:
     def __init__(self, model: bytes, options: dict[str, str]) -> None:
         runtime = importlib.import_module(options["module"])
@@ -91,6 +118,7 @@ class Session:
         # One thread is the default, and LiteRT 1.1.0 fails if it is asked for any number.
         self.interpreter = call_backend(runtime.Interpreter, model_content=model, **settings)
         call_backend(self.interpreter.allocate_tensors)
+        self.narrow = narrow_outputs(model)
         if "delegate" in options or kernels == "xnnpack":
             self.placement = self.find_placement()
 
@@ -118,15 +146,21 @@ class Session:
             call_backend(interpreter.allocate_tensors)
         for port, array in fed:
             if array.size:
-                interpreter.set_tensor(port["index"], array)
+                is_narrow = array.dtype.name in NARROW_TYPES.values()
+                interpreter.set_tensor(
+                    port["index"], array.astype(port["dtype"]) if is_narrow else array
+                )
         call_backend(interpreter.invoke)
         # The bindings refuse a tensor without memory.
-        return [
+        outputs = [
             np.empty(port["shape"], port["dtype"])
             if 0 in port["shape"]
             else interpreter.get_tensor(port["index"])
             for port in interpreter.get_output_details()
         ]
+        for k, name in self.narrow.items():
+            outputs[k] = outputs[k].astype(getattr(importlib.import_module("ml_dtypes"), name))
+        return outputs
 
 
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
