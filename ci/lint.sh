@@ -13,9 +13,9 @@ sources '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
 sources '*.py' ':!*_test.py' ':!*conftest.py' ':!harness/compatibility/release_0_1' | xargs -0 "$venv/bin/mypy"
 # clang-tidy cannot read g++'s precompiled headers, so it gets the commands without them.
 commands=$build/lint
-configure "$commands" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
-compile "$commands" generated/schema_generated.h generated/wire_generated.h
-# The build's own units hold a folder each, which spares parsing the same headers many times.
+configure "$commands" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DOPDIFF_UNITY_BY_MODULE=ON
+compile "$commands" opdiff_schemas
+# Each unit holds a top-level folder, which spares checking the same headers many times.
 {
   "$venv/bin/python" -c 'import json, sys; print(*(unit["file"] for unit in json.load(sys.stdin)), sep="\0", end="\0")' <"$commands/compile_commands.json"
   sources '*_fuzzer.cc'

@@ -1,12 +1,16 @@
 # Integer profiles follow float32 formulas operation by operation. Eigen still fuses its products.
 set(OPDIFF_FLOAT_OPTIONS -fno-fast-math -ffp-contract=off)
 
-# In a unity build, each folder is compiled as one file, so its local names must differ.
+# In a unity build, each folder is compiled as one file. With OPDIFF_UNITY_BY_MODULE, each top-level
+# folder is, which is faster from cold and slower after an edit. So local names must differ there.
 function(opdiff_group_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
     cmake_path(GET source PARENT_PATH folder)
     file(RELATIVE_PATH folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/.. ${folder})
+    if(OPDIFF_UNITY_BY_MODULE)
+      string(REGEX REPLACE "/.*" "" folder ${folder})
+    endif()
     string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()

@@ -18,7 +18,8 @@ opdiff_module(targets
   PRIVATE onnx_proto protobuf::libprotobuf flatbuffers::flatbuffers nlohmann_json::nlohmann_json
           PkgConfig::MINIZIP tomlplusplus::tomlplusplus
   TEST onnx_proto protobuf::libprotobuf)
-target_sources(opdiff_targets PRIVATE ${schema_headers})
+add_custom_target(opdiff_schemas DEPENDS ${schema_headers})
+add_dependencies(opdiff_targets opdiff_schemas)
 
 install(DIRECTORY native/include/ TYPE INCLUDE COMPONENT library)
 

@@ -4,6 +4,8 @@
 
 namespace opdiff {
 
+constexpr int64_t kMaxLayers = 8;  // of one recurrent stage
+
 // The stage's keys that are ONNX attributes.
 Attributes attributes_of(const Stage& stage);
 

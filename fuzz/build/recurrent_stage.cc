@@ -7,8 +7,6 @@
 namespace opdiff {
 namespace {
 
-constexpr int64_t kMaxLayers = 8;
-
 // One or more layers of one recurrent operator, with what exporters put around their states.
 class Stack {
  public:

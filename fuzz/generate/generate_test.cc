@@ -26,7 +26,7 @@ bool lies_inside(const Bounds& bounds, const Tensors& outputs) {
 
 // If this fails, seeds draw other cases than before: raise kGeneratorVersion, and add its digest.
 TEST(Generate, TheCasesOfASeedChangeOnlyWithTheGeneratorsVersion) {
-  const std::map<int, uint32_t> digests{{1, 0}};
+  const std::map<int, uint32_t> digests{{1, 0xb65b31ba}};
   boost::crc_32_type digest;
   for (const Format format : {Format::kOnnx, Format::kTflite}) {
     for (uint64_t i = 0; i < 1500; ++i) {

@@ -8,6 +8,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
 list(FILTER sources EXCLUDE REGEX "_(test|simd)\\.cc$")
 add_executable(digests main.cc ../digest.cc ../entries.cc ${sources})
 
+set(OPDIFF_UNITY_BY_MODULE ON)
 include(${root}/cmake/compilation.cmake)
 opdiff_group_by_folder(digests ${sources})
 set_target_properties(digests PROPERTIES UNITY_BUILD ON CXX_STANDARD 20 CXX_EXTENSIONS OFF)

@@ -60,7 +60,7 @@ class Campaign {
     const Seconds grace = std::clamp(*plan.time / 4, Seconds(3), Seconds(15));
     end_ = start_ + std::chrono::duration_cast<Clock::duration>(*plan.time);
     end_of_diagnosis_ = end_ + std::chrono::duration_cast<Clock::duration>(grace);
-    limit_.emplace(end_of_diagnosis_);
+    limit_.emplace(end_of_diagnosis_, plan.is_slow);
   }
 
   Results run() {
@@ -276,7 +276,7 @@ class Campaign {
   Clock::time_point start_;
   Clock::time_point end_ = Clock::time_point::max();
   Clock::time_point end_of_diagnosis_ = Clock::time_point::max();
-  std::optional<TimeLimit> limit_{std::in_place, Clock::time_point::max()};
+  std::optional<TimeLimit> limit_{std::in_place, Clock::time_point::max(), false};
   int64_t resumed_at_;
   int64_t started_;
   bool stopped_ = false;

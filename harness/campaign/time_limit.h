@@ -10,7 +10,8 @@ namespace opdiff {
 // Keeps a backend that hangs from holding a campaign long past its end.
 class TimeLimit {
  public:
-  explicit TimeLimit(Clock::time_point end) : end_(end) {}
+  // A slow target, such as a toolchain, gets all its patience for its first run.
+  TimeLimit(Clock::time_point end, bool is_slow) : end_(end), is_slow_(is_slow) {}
 
   // As Target::execute, but it waits only until the end, or a few times as long as the slowest run
   // so far has taken. Empty if that is less than `patience`, and was not enough. Lanes may share
@@ -19,6 +20,7 @@ class TimeLimit {
 
  private:
   Clock::time_point end_;
+  bool is_slow_;
   std::atomic<double> slowest_seconds_ = 0;
 };
 

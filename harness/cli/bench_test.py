@@ -59,7 +59,8 @@ def test_any_model_is_timed_and_says_that_it_is_not_judged(opdiff, real_models):
         "bench", "run", "-t", "litert", real_models / "mnist_lstm.tflite", "--processes", 2
     )
     (result,) = done["runs"][0]["results"]
-    assert result["outcome"] == "unjudged" and "SOFTMAX" in result["note"] and result["median"] > 0
+    assert result["outcome"] == "unjudged" and result["median"] > 0
+    assert result["note"].startswith("Incomplete: 3 of 4 nodes verified")
 
 
 def test_a_wrong_node_flags_a_model_that_the_reference_cannot_compute(opdiff, real_models):

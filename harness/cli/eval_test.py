@@ -108,8 +108,8 @@ def test_bad_input_is_named_and_nothing_is_written(opdiff):
     assert "Einsum" in opdiff.error(*EVAL)
     save_product(opdiff.folder / "m.onnx")
     assert "'a=b' is missing" in opdiff.error("eval", "m.onnx", "-o", "out")
-    np.save(opdiff.folder / "x", X.astype("f8"))
-    assert "must be float32[n,3], but is float64[2,3]" in opdiff.error(*EVAL)
+    np.save(opdiff.folder / "x", X.astype("i8"))
+    assert "must be float32[n,3], but is int64[2,3]" in opdiff.error(*EVAL)
     assert not (opdiff.folder / "out").exists()
 
 

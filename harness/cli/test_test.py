@@ -20,7 +20,6 @@ def test_a_correct_backend_is_never_accused(opdiff, style):
     assert run["targets"][0]["coverage"]["untested"] == []
 
 
-@pytest.mark.long
 def test_every_generated_model_passes_onnx_s_checker(opdiff):
     target = opdiff.backend("""
         import onnx

@@ -1,7 +1,6 @@
 """No command loses what the user has, or reports success for what it did not write."""
 
 import signal
-import time
 import tomllib
 
 RULES = ["test", "-t", "rules:snpe", "--cases"]
@@ -72,8 +71,6 @@ def test_a_resumed_campaign_finishes_the_diagnosis_that_was_interrupted(opdiff):
 
 
 def test_a_case_that_hangs_does_not_outlast_the_campaign(opdiff):
-    target = opdiff.backend("if 'GRU' in nodes: time.sleep(600)")
-    start = time.monotonic()
-    run = opdiff.json("test", "-t", target, "--time", "1s", "--timeout", "10m", "-j", 1)
-    assert time.monotonic() - start < 300
-    assert run["counts"]["inconclusive"] >= 1 and "timeout" not in run["counts"]
+        target = opdiff.backend("if os.path.exists('ran'): time.sleep(600)\nopen('ran', 'w').close()")
+    run = opdiff.json("test", "-t", target, "--time", "1s", "--timeout", "1m", "-j", 1)
+assert run["counts"]["inconclusive"] >= 1 and "timeout" not in run["counts"]

@@ -74,6 +74,13 @@ class Reproducer {
     // A small case fits many causes by chance, so it must have the cause of the real nodes.
     std::vector<Trial> trail =
         has_only_public_operators(piece.graph) ? shrinking_trail() : std::vector<Trial>{};
+    if (const Variant* precision = common_precision(with_real_values, trail)) {
+      Finding finding = conclude(trail.back());
+      finding.variant = precision;
+      finding.outcome = precision->outcome;
+      finding.headline = with_largest_error(precision->cause.text, {&finding.trial});
+      return {std::move(finding), kSynthetic, {}};
+    }
     for (; !trail.empty(); trail.pop_back()) {
       Finding finding = conclude(std::move(trail.back()));
       if (finding.variant == with_real_values.variant ||
@@ -86,6 +93,21 @@ class Reproducer {
   }
 
  private:
+  // A finer precision than the true one may fit a long sum, whose bound is wide, or by chance a
+  // single product. So it must fit the real nodes and every size that they were shrunk through.
+  [[nodiscard]] const Variant* common_precision(const Finding& real,
+                                                const std::vector<Trial>& trail) const {
+    if (trail.empty() || !real.variant || !real.variant->precision) return nullptr;
+    for (const Variant* suspect :
+         Explainer(real.trial, examination_.standard).suspects(Outcome::kImprecise, {})) {
+      if (std::ranges::all_of(trail, [&](const Trial& trial) {
+            return Explainer(trial, examination_.standard).fits_beside(*suspect, {});
+          }))
+        return suspect;
+    }
+    return nullptr;
+  }
+
   std::optional<Finding> from_line() {
     const std::optional<Spec> spec =
         real_.output_elements() <= kMostElementsOfALine && !real_.is_held_to_host

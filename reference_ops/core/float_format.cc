@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 namespace opdiff {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr int kFloat32Fraction = 23;
 constexpr int kFloat64Fraction = 52;
 

@@ -2,13 +2,11 @@
 
 #include <bit>
 #include <cfloat>
-#include <limits>
+
+#include "reference_ops/core/float_format.h"
 
 namespace opdiff {
 namespace {
-
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 mpfr_rnd_t opposite(mpfr_rnd_t direction) { return direction == MPFR_RNDD ? MPFR_RNDU : MPFR_RNDD; }
 

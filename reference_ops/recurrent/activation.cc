@@ -4,6 +4,7 @@
 
 #include "reference_ops/bounds/functions.h"
 #include "reference_ops/core/error.h"
+#include "reference_ops/core/float_format.h"
 #include "reference_ops/core/text.h"
 #include "reference_ops/exact/real.h"
 
@@ -11,7 +12,6 @@ namespace opdiff {
 namespace {
 
 using enum ActivationKind;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 constexpr std::array<ActivationInfo, 11> kActivations{{
     {kRelu, "Relu"},

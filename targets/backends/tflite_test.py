@@ -140,14 +140,15 @@ def test_eval_equals_each_runtime_on_real_models(opdiff, real_models, model, sha
 
 
 @pytest.mark.parametrize(
-    ("model", "on_tflm"),
+    ("model", "on_litert", "on_tflm"),
     [
-        ("keras_lstm_float", "pass"),
-        ("keras_lstm_hybrid", "mismatch"),
-        ("keras_gru_while", "mismatch"),
+        ("keras_lstm_float", "pass", "pass"),
+        ("keras_lstm_hybrid", "pass", "mismatch"),
+        # After three loops, the bound of its one-element output is too wide.
+        ("keras_gru_while", "inconclusive", "mismatch"),
     ],
 )
-def test_real_float_models_are_judged(opdiff, real_models, model, on_tflm):
+def test_real_float_models_are_judged(opdiff, real_models, model, on_litert, on_tflm):
     data = opdiff.folder / "case" / "test_data_set_0"
     data.mkdir(parents=True)
     (data.parent / "model.tflite").write_bytes((real_models / f"{model}.tflite").read_bytes())
@@ -158,7 +159,7 @@ def test_real_float_models_are_judged(opdiff, real_models, model, on_tflm):
             numpy_helper.from_array(values, name).SerializeToString()
         )
     report = opdiff.json("run", "case", "-t", "litert", "-t", "tflm")
-    assert [result["outcome"] for result in report["results"]] == ["pass", on_tflm]
+    assert [result["outcome"] for result in report["results"]] == [on_litert, on_tflm]
 
 
 def test_a_damaged_file_gets_a_clear_error(opdiff):

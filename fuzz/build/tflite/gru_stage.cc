@@ -8,7 +8,6 @@ namespace {
 
 using enum ElementType;
 
-constexpr int64_t kMaxLayers = 8;
 constexpr int64_t kMaxUnrolledSteps = 64;
 
 // One layer's step, in the main graph or in a loop's body.

@@ -13,7 +13,7 @@ std::vector<AxisMap> maps_of(const GraphEditor& editor, const Node& node) {
   const Invocation call = editor.invocation(node);
   OPDIFF_REQUIRE(!editor.is_onnx() || !ResizeParameters(call).crops(), "it crops");
   OPDIFF_REQUIRE(editor.value(node.outputs.at(0)).size() > 0, "its result is empty");
-  return editor.is_onnx() ? axis_maps(call) : tfl::axis_maps(call);
+  return editor.is_onnx() ? opdiff::axis_maps(call) : tfl::axis_maps(call);
 }
 
 bool is_nearest_resize(const GraphEditor& editor) {
