@@ -30,8 +30,7 @@ std::string cause_text(const Finding& finding, const TargetName& target) {
   const std::string& cure = target.backend->precision_cure;
   const bool curable = finding.outcome == Outcome::kImprecise && !cure.empty() &&
                        target.option("precision").empty() && finding.variant &&
-                       finding.variant->precision &&
-                       finding.variant->precision->storage == ElementType::kBfloat16;
+                       finding.variant->cause.id.ends_with(".bfloat16");
   return finding.cause() +
          (curable ? fmt::format("; the setting {}:{} cures it", target.backend->name, cure) : "") +
          (target.basis() == "predicted" ||

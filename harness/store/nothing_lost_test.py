@@ -71,6 +71,6 @@ def test_a_resumed_campaign_finishes_the_diagnosis_that_was_interrupted(opdiff):
 
 
 def test_a_case_that_hangs_does_not_outlast_the_campaign(opdiff):
-        target = opdiff.backend("if os.path.exists('ran'): time.sleep(600)\nopen('ran', 'w').close()")
+    target = opdiff.backend("if os.path.exists('ran'): time.sleep(600)\nopen('ran', 'w').close()")
     run = opdiff.json("test", "-t", target, "--time", "1s", "--timeout", "1m", "-j", 1)
-assert run["counts"]["inconclusive"] >= 1 and "timeout" not in run["counts"]
+    assert run["counts"]["inconclusive"] >= 1 and "timeout" not in run["counts"]

@@ -42,7 +42,7 @@ def save_model(opdiff):
 
 @pytest.fixture
 def faulty(opdiff):
-    """Statements may change the `outputs` of a run. They see `inputs` and the types of the `nodes`."""
+    """Its statements may change a run's `outputs`. They see `inputs` and the `nodes`' types."""
 
     def target(on_run="pass", on_load=""):
         on_run = textwrap.indent(textwrap.dedent(on_run), "    ")

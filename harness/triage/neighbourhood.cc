@@ -7,6 +7,8 @@ namespace opdiff {
 namespace {
 
 constexpr int kFarthestNeighbour = 3;
+// A Concat of a thousand steps would be in each step's neighbourhood, with all its inputs.
+constexpr size_t kMostOperandsOfANeighbour = 64;
 
 Ints adjacent_nodes(const Node& node, bool upstream, const Wiring& wiring) {
   Ints nodes;
@@ -44,7 +46,8 @@ Ints neighbourhood_of(int64_t centre, const Values& values) {
         for (const int64_t next :
              adjacent_nodes(graph.nodes[from], upstream, values.cutter().wiring())) {
           const Node& node = graph.nodes[next];
-          if (!is_in_reference(node, graph.opset) || has_subgraph(node) || node.outputs.empty() ||
+          if (node.inputs.size() + node.outputs.size() > kMostOperandsOfANeighbour ||
+              !is_in_reference(node, graph.opset) || has_subgraph(node) || node.outputs.empty() ||
               values.is_fixed(node.outputs[0]))
             continue;
           if (nodes.insert(next).second && only_changes_form(node)) front.push_back(next);

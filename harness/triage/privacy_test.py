@@ -27,7 +27,8 @@ def test_a_short_list_is_kept_only_in_the_role_of_a_setting(opdiff, save_model, 
     secrets = [bias[:1].tobytes(), b"-909", np.float32(0.0195638).tobytes()]
     assert opdiff.found_in(finding, secrets) == []
     save_model(
-        "g (float[37, 41] x) => (float[37] y) <int64[1] axes = {-1}> { y = ReduceSum <keepdims = 0> (x, axes) }"
+        """g (float[37, 41] x) => (float[37] y) <int64[1] axes = {-1}> {
+            y = ReduceSum <keepdims = 0> (x, axes) }"""
     )
     assert constants_of(opdiff, refusal(opdiff, faulty, "ReduceSum")) == [[-1]]
 

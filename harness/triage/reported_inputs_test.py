@@ -1,5 +1,6 @@
 """The inputs that release 0.1 got wrong, on the real backends."""
 
+import numpy as np
 import pytest
 
 OPENVINO = "openvino:precision=f32"
@@ -42,8 +43,18 @@ def test_every_signature_is_checked_and_fixed(opdiff, check, failing_inputs):
     assert check(model, rules, "--signature", "encode")["findings"] == []
     target = [failing_inputs / model, "-t", rules]
     assert "encode, decode" in opdiff.error("check", *target, "--signature", "other")
-    (left,) = opdiff.json("fix", *target, "-o", "fixed.tflite")["left"]
-    assert left["nodes"] == finding["places"][0]
+    rule = 'ops = ["RESIZE_BILINEAR", "TRANSPOSE"]\noutcome = "refused"\nsays = "no"\nsource = "us"'
+    (opdiff.folder / "mine.toml").write_text(
+        f'name = "mine"\nformats = ["tflite"]\n[[rule]]\n{rule}\n'
+    )
+    fixed = opdiff.json("fix", target[0], "-t", "rules:file=mine.toml", "-o", "fixed.tflite")
+    assert (len(fixed["fixed"]), fixed["left"]) == (2, [])
+    np.save(opdiff.folder / "img.npy", np.arange(4, dtype="f").reshape(1, 2, 2, 1))
+    for name, file in [("old", target[0]), ("new", "fixed.tflite")]:
+        opdiff.json("eval", file, "--signature", "decode", "--input", "img=img.npy", "-o", name)
+    old, new = (np.load(opdiff.folder / name / "output_0.npy") for name in ("old", "new"))
+    np.testing.assert_allclose(new, old, atol=1e-6)
+    assert opdiff.json("check", "fixed.tflite", "-t", "litert")["verdict"] == "passed"
 
 
 @pytest.mark.parametrize(

@@ -139,8 +139,8 @@ def test_integer_inputs_vary_as_their_use_allows(opdiff, save_model, faulty):
     ("body", "other_result"),
     [
         (
-            "(float[9] x) => (uint8[9] y) <float s = {999}> { m = Mul(x, s) y = Cast <to = 2> (m) }",
-            "np.where((inputs[0] < 0) | (inputs[0] > 0.3), 7, outputs[0]) if len(nodes) == 2 else outputs[0]",
+            "(float[9] x) => (uint8[9] y) { y = Cast <to = 2> (x) }",
+            "np.where(inputs[0] <= -1, np.uint8(7), outputs[0])",
         ),
         (
             "(int8[9] x) => (int8[9] y) { y = Mul(x, x) }",
@@ -150,7 +150,11 @@ def test_integer_inputs_vary_as_their_use_allows(opdiff, save_model, faulty):
 )
 def test_what_onnx_leaves_undefined_is_no_mismatch(opdiff, save_model, faulty, body, other_result):
     save_model("g " + body)
-    assert check(opdiff, faulty(f"outputs[0] = {other_result}"))["findings"] == []
+    dtype = np.int8 if body.startswith("(int8") else np.float32
+    np.save(opdiff.folder / "x.npy", np.array([-99, -12, 0, 1, 2, 3, 4, 5, 6], dtype))
+    given = ["--input", "x=x.npy"]
+    assert check(opdiff, faulty(f"outputs[0] = {other_result}"), *given)["findings"] == []
+    assert check(opdiff, faulty("outputs[0][3] += 1"), *given)["verdict"] == "failed"
 
 
 def test_empty_axes_of_a_squeeze_are_disputed(opdiff, save_model):
@@ -196,7 +200,7 @@ def test_a_precision_is_named_for_the_real_nodes(opdiff, save_model, faulty):
         weights = __import__("onnx").numpy_helper.to_array(model.graph.initializer[0])
         outputs[0] = narrow(inputs[0]) @ narrow(weights)""")
     (finding,) = check(opdiff, target)["findings"]
-    assert finding["cause_id"] == "precise_as.bfloat16"
+    assert finding["cause_id"] == "rounded.factors.bfloat16"
     assert 0.005 < float(finding["cause"].split("up to ")[1].strip(")")) < 0.1
 
 

@@ -114,8 +114,6 @@ WholeRun::WholeRun(Case whole, Values& values, const Examination& examination)
                     {OutputSupport::Level::kNone, "the whole model gave no outputs"});
     return;
   }
-  if (!execution_.limitation.empty())
-    notes_.push_back("opdiff could not get the model's outputs: " + execution_.limitation);
   compare_outputs(on_host, values);
 }
 
@@ -174,24 +172,34 @@ OutputSupport WholeRun::support_of(size_t output, const Tensor& actual, const Te
                                    bool is_host) {
   using enum OutputSupport::Level;
   const Port& port = model_.graph.outputs[output];
+  const std::string subject = fmt::format("the output '{}'", port.title());
   if (random_values_.contains(port.name))
-    return {kRandom, "the model's outputs are random, so they cannot be compared"};
-  if (!other) return {kNone, "nothing could compute the model's outputs, to compare them"};
+    return {kRandom, subject + " is random", ", so it cannot be compared"};
+  if (!other) return {kNone, "nothing could compute " + subject, ", to compare it"};
   const OutputDifference difference(actual, *other);
   if (!difference.is_rounding(examination_.standard)) {
     const bool is_noise = is_quantised_ && difference.is_quantisation_noise();
-    const std::string what = fmt::format("'{}' differs from {}", port.title(),
-                                         is_host ? "the host's" : "what its nodes give in pieces");
-    notes_.push_back(fmt::format("The output {} {}.{}", what, difference.text(),
-                                 is_noise ? " That is usual in a quantised model." : ""));
     differs_from_host_ = differs_from_host_ || (is_host && !is_noise);
-    return {is_host && is_noise ? kCompared : kNone, "the output " + what};
+    return {is_host && is_noise ? kCompared : kNone,
+            subject + " differs from " + (is_host ? "the host's" : "what its nodes give in pieces"),
+            " " + difference.text() + (is_noise ? ". That is usual in a quantised model" : "")};
   }
   if (is_as_declared(port, actual)) return {is_host ? kAgrees : kRepeated};
-  const std::string reason =
-      fmt::format("the output '{}' is declared as {}, but is {}{}", port.title(), port.describe(),
-                  actual.describe(), is_host ? " on the host too" : "");
-  return {is_host ? kCompared : kNone, reason};
+  return {is_host ? kCompared : kNone, subject + " is not as the model declares it",
+          fmt::format(": it is {}{}, and not {}", actual.describe(),
+                      is_host ? " on the host too" : "", port.describe())};
+}
+
+Strings WholeRun::notes() const {
+  Strings notes;
+  if (!execution_.limitation.empty())
+    notes.push_back("opdiff could not get the model's outputs: " + execution_.limitation);
+  for (const OutputSupport& each : support_) {
+    if (each.detail.empty()) continue;
+    std::string& note = notes.emplace_back(each.reason + each.detail + ".");
+    note[0] = static_cast<char>(std::toupper(note[0]));
+  }
+  return notes;
 }
 
 }  // namespace opdiff

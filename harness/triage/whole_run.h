@@ -17,6 +17,7 @@ struct OutputSupport {
   };
   Level level = Level::kVerified;
   std::string reason{};  // why it is below kRepeated
+  std::string detail{};  // goes on with that sentence
 };
 
 // The untouched model on the target and on the host.
@@ -33,7 +34,7 @@ class WholeRun {
   [[nodiscard]] const std::optional<Trial>& against_host() const { return against_host_; }
   // One for each output.
   [[nodiscard]] const std::vector<OutputSupport>& support() const { return support_; }
-  [[nodiscard]] const Strings& notes() const { return notes_; }
+  [[nodiscard]] Strings notes() const;
   // Whether the host ran the model, and the values of some output are clearly not the host's.
   [[nodiscard]] bool differs_from_host() const { return differs_from_host_; }
 
@@ -53,7 +54,6 @@ class WholeRun {
   std::set<std::string> values_of_varying_shape_;
   bool is_quantised_ = false;
   bool differs_from_host_ = false;
-  Strings notes_;
 };
 
 }  // namespace opdiff

@@ -44,16 +44,16 @@ bool does_arithmetic(const Node& node) {
          contains(tfl::kLstmOps, node.op_type);
 }
 
-Variant rounded(std::string_view id, std::string_view what, const std::vector<size_t>& slots,
-                ElementType type) {
-  return {kRecurrentOps,
+Variant rounded(const OpTypes& op_types, std::string_view id, std::string_view what,
+                const std::vector<size_t>& slots, ElementType type) {
+  return {op_types,
           {fmt::format("rounded.{}.{}", id, name_of(type)),
            fmt::format("{} rounded to {} precision", what, name_of(type))},
           [=](const Site& site) {
             bool changed = false;
             for (const size_t slot : slots) {
               const Tensor* value = site.input(slot);
-              if (!value) continue;
+              if (!value || !value->type_info().is_wide_float()) continue;
               const Tensor narrow = Tensor::from_reals(type, value->shape(), value->reals());
               changed |= site.replace(
                   slot, Tensor::from_reals(value->type(), value->shape(), narrow.reals()));
@@ -90,11 +90,15 @@ Variant computed_in(ElementType type) {
 Variants precision_variants() {
   Variants variants;
   for (const ElementType type : {kFloat16, kBfloat16}) {
-    variants.push_back(rounded("weights", "the weights W and R are", {kW, kR}, type));
     variants.push_back(
-        rounded("weights_and_biases", "the weights and biases are", {kW, kR, kB, kP}, type));
-    variants.push_back(rounded("X", "the input X is", {kX}, type));
-    variants.push_back(rounded("B", "the bias B is", {kB}, type));
+        rounded(kRecurrentOps, "weights", "the weights W and R are", {kW, kR}, type));
+    variants.push_back(rounded(kRecurrentOps, "weights_and_biases", "the weights and biases are",
+                               {kW, kR, kB, kP}, type));
+    variants.push_back(rounded(kRecurrentOps, "X", "the input X is", {kX}, type));
+    variants.push_back(rounded(kRecurrentOps, "B", "the bias B is", {kB}, type));
+    // The bound of a long sum in float16 would also cover bfloat16 operands, and misname them.
+    variants.push_back(rounded({"MatMul", "Gemm", "tfl.FULLY_CONNECTED"}, "factors",
+                               "the factors of its products are", {0, 1}, type));
   }
   // The fewest digits first: no finer arithmetic gives only such values by chance.
   for (const ElementType type : {kBfloat16, kFloat16, kFloat32})
