@@ -110,3 +110,12 @@ def test_the_largest_of_bools_is_their_logical_or(opdiff):
     )
     np.save(opdiff.folder / "x.npy", [[False, False], [False, True]])
     assert evaluate(opdiff, "x=x.npy")[0] == [[[False], [True]]]
+
+
+def test_a_function_that_calls_itself_is_refused(opdiff):
+    model = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["" : 17, "mine" : 1]>
+        g (float[2] x) => (float[2] y) { y = mine.Again(x) }
+        <domain: "mine", opset_import: ["mine" : 1]> Again (a) => (b) { b = mine.Again(a) }""")
+    (opdiff.folder / "model.onnx").write_bytes(model.SerializeToString())
+    for command in (["eval", "-o", "out"], ["check", "-t", "rules:snpe"]):
+        assert "call themselves" in opdiff.error(*command, "model.onnx")

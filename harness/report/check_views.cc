@@ -130,7 +130,7 @@ std::string whole_outcome(const CheckReport& report) {
 
 std::string whole_text(const CheckReport& report) {
   const Survey& survey = report.survey;
-  const std::string outcome = whole_outcome(report);
+  std::string outcome = whole_outcome(report);
   if (!is_one_of(outcome, {"ran", "inconclusive"})) return outcome;
   return fmt::format("{}{}",
                      outcome == "ran" ? "ran. The reference cannot judge it in one piece"

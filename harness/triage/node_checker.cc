@@ -33,6 +33,19 @@ bool holds_nan(const Tensor* value) {
          std::ranges::any_of(value->reals(), [](double each) { return std::isnan(each); });
 }
 
+// As for the mean of no elements, where the host may give 0.
+bool is_not_finite_by_reference(const Trial& trial) {
+  const Deviation& deviation = trial.deviations.front();
+  try {
+    const Tensor expected = evaluate(trial.graph(), trial.built.test.calls[0]).at(deviation.output);
+    return std::ranges::all_of(deviation.positions, [&](int64_t i) {
+      return i < expected.size() && !std::isfinite(expected.real_at(i));
+    });
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 NodeChecker::NodeChecker(Values& values, Context context)
@@ -313,10 +326,12 @@ void NodeChecker::locate_bad_output(const Trial& against_host) {
   Strings reads;
   for (const int64_t place : nodes) append(reads, reads_of(graph_.nodes[place]));
   values_.capture(reads);
-  if (deviation.kind != Deviation::Kind::kValues ||
-      std::ranges::none_of(reads,
-                           [&](const std::string& name) { return holds_nan(values_.find(name)); }))
-    add_problem(nodes, trial.value_or(Trial{}));
+  const Trial located = trial.value_or(Trial{});
+  const auto reads_nan = [&](const std::string& name) { return holds_nan(values_.find(name)); };
+  if (deviation.kind == Deviation::Kind::kValues &&
+      (std::ranges::any_of(reads, reads_nan) || is_not_finite_by_reference(located)))
+    return;
+  add_problem(nodes, located);
 }
 
 void NodeChecker::look_inside(int64_t place) {

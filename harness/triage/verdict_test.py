@@ -157,6 +157,11 @@ def test_what_onnx_leaves_undefined_is_no_mismatch(opdiff, save_model, faulty, b
     assert check(opdiff, faulty("outputs[0][3] += 1"), *given)["verdict"] == "failed"
 
 
+def test_the_mean_of_nothing_may_be_nan(opdiff, save_model, faulty):
+    save_model("g (float[2, 0] x) => (float[2, 1] y) { y = ReduceMean <axes = [1]> (x) }")
+    assert check(opdiff, faulty("outputs[0][...] = np.nan"))["findings"] == []
+
+
 def test_empty_axes_of_a_squeeze_are_disputed(opdiff, save_model):
     text = "g (float[1, 2, 3] x) => (float[] y) { t = Transpose(x)  y = Squeeze(t, axes) }"
     save_model(text, axes=np.zeros(0, np.int64))

@@ -177,6 +177,13 @@ onnx::GraphProto LocalFunctions::body_of(const onnx::NodeProto& call) const {
   return body;
 }
 
+void LocalFunctions::check_calls(const onnx::GraphProto& graph) const {
+  if (functions_.empty()) return;
+  onnx::GraphProto nodes;
+  *nodes.mutable_node() = graph.node();
+  expand(nodes);
+}
+
 void LocalFunctions::expand(onnx::GraphProto& graph) const {
   if (!functions_.empty()) Expansion{*this}.expand(graph, 0);
 }

@@ -22,6 +22,8 @@ class LocalFunctions {
   [[nodiscard]] onnx::GraphProto body_of(const onnx::NodeProto& call) const;
   // Puts the bodies in place of all calls, in subgraphs too.
   void expand(onnx::GraphProto& graph) const;
+  // Throws if that would never end, or give too many nodes.
+  void check_calls(const onnx::GraphProto& graph) const;
 
  private:
   struct Function {

@@ -262,8 +262,9 @@ std::unique_ptr<ModelSource> open_onnx(std::string bytes, const std::optional<Pa
   inline_data_of_functions(model, file);
   onnx::GraphProto proto = std::move(*model.mutable_graph());
   model.clear_graph();
-  return std::make_unique<OnnxSource>(std::make_shared<const ModelShell>(std::move(model)),
-                                      std::move(proto), file);
+  auto shell = std::make_shared<const ModelShell>(std::move(model));
+  shell->functions.check_calls(proto);
+  return std::make_unique<OnnxSource>(std::move(shell), std::move(proto), file);
 }
 
 }  // namespace opdiff
