@@ -157,6 +157,14 @@ def test_what_onnx_leaves_undefined_is_no_mismatch(opdiff, save_model, faulty, b
     assert check(opdiff, faulty("outputs[0][3] += 1"), *given)["verdict"] == "failed"
 
 
+def test_a_fill_that_the_integer_type_cannot_hold_is_undefined(opdiff, save_model):
+    save_model("""g (uint8[1, 1, 4, 4] x) => (uint8[1, 1, 4, 4] y)
+        <float[8] roi = {0, 0, 0, 0, 1, 1, 1, 1.2}, int64[4] sizes = {1, 1, 4, 4}> {
+        y = Resize <coordinate_transformation_mode = "tf_crop_and_resize",
+                    extrapolation_value = -5.0> (x, roi, , sizes) }""")
+    assert check(opdiff, opdiff.onnxruntime)["verdict"] == "passed"
+
+
 def test_the_mean_of_nothing_may_be_nan(opdiff, save_model, faulty):
     save_model("g (float[2, 0] x) => (float[2, 1] y) { y = ReduceMean <axes = [1]> (x) }")
     assert check(opdiff, faulty("outputs[0][...] = np.nan"))["findings"] == []

@@ -153,13 +153,18 @@ Bound bound_resize(const ResizeGeometry& geometry, const BoundInvocation& boundi
   const ErrorModel model = type.is_float() ? bounding.model() : ErrorModel{};
   const bool nearest = geometry.parameters.mode == ResizeMode::kNearest;
   const int slack = bounding.call.reads(Reading::kInexactBoundary) ? 1 : 0;
-  if (nearest && x.exact() && model.operand == 0 && slack == 0) {
+  // ONNX does not say how a float that the integer type cannot hold is converted to it.
+  const double extrapolation = geometry.parameters.extrapolation;
+  const bool is_fill_defined = !type.is_integer() || !geometry.parameters.crops() ||
+                               type.round(extrapolation) == extrapolation;
+  if (nearest && x.exact() && model.operand == 0 && slack == 0 && is_fill_defined) {
     return Bound(evaluate_resize(geometry, bounding.call));
   }
 
   Intervals values = nearest ? bound_nearest(geometry, x.loaded(model), x.typical().shape(), slack)
                              : bound_interpolation(geometry, x.loaded(model), bounding);
-  const Interval fill = model.load(Interval::point(type.round(geometry.parameters.extrapolation)));
+  const Interval fill = is_fill_defined ? model.load(Interval::point(type.round(extrapolation)))
+                                        : Interval::unbounded();
   Intervals fills(values.size(), fill);
   if (!nearest && geometry.parameters.crops() && fill.bounded()) {
     // A backend may fill on one axis, and then interpolate the filled values on the next.
