@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 
 #include "golden/digest.h"
 #include "harness/campaign/baseline.h"
@@ -10,7 +11,9 @@
 #include "harness/judge/diagnose.h"
 #include "harness/judge/identity.h"
 #include "harness/judge/signature.h"
+#include "reference_ops/core/collections.h"
 #include "targets/interrupt.h"
+#include "targets/worker/process.h"
 
 namespace opdiff {
 namespace {
@@ -43,6 +46,14 @@ GroupKey group_of(const Trial& trial) {
 // The case has neither passed nor hung for the whole timeout.
 Execution unanswered(const Case& test) {
   return Execution::limited(test, "--time ran out before the backend answered");
+}
+
+// A scheduler such as Slurm signals every process of a job, and so the backend's too.
+bool was_stopped_with_us(const Trial& trial) {
+  const std::optional<Failure>& failure = trial.execution.failure;
+  return interrupted() && failure &&
+         is_one_of(failure->message,
+                   {signal_ending(SIGTERM), signal_ending(SIGINT), signal_ending(SIGHUP)});
 }
 
 class Campaign {
@@ -213,6 +224,8 @@ class Campaign {
   void learn(Queue& queue) {
     if (!queue.diagnosis) return;
     Examined examined = std::move(queue.waiting.extract(queue.waiting.begin()).mapped());
+    // It is not counted, so a resumed campaign runs it again.
+    if (was_stopped_with_us(examined.trial)) return queue.diagnosis.reset();
     const Outcome outcome = queue.diagnosis->outcome;
     const size_t place = results_.knowledge.learn(std::move(*queue.diagnosis));
     queue.diagnosis.reset();

@@ -74,3 +74,22 @@ def test_a_case_that_hangs_does_not_outlast_the_campaign(opdiff):
     target = opdiff.backend("if os.path.exists('ran'): time.sleep(600)\nopen('ran', 'w').close()")
     run = opdiff.json("test", "-t", target, "--time", "1s", "--timeout", "1m", "-j", 1)
     assert run["counts"]["inconclusive"] >= 1 and "timeout" not in run["counts"]
+
+
+def test_a_worker_that_is_stopped_along_with_opdiff_has_not_crashed(opdiff):
+    # The worker gets its signal first. opdiff gets its own while it looks into that.
+    target = opdiff.backend(f"""
+        with open("loads", "a") as loads:
+            loads.write(".")
+        if os.path.getsize("loads") == 1:
+            os.kill(os.getpid(), {int(signal.SIGTERM)})
+        if os.path.getsize("loads") == 2:
+            open("stalled", "w").close()
+            time.sleep(60)""")
+    command = ["test", "-t", target, "--cases", 1]
+    campaign = opdiff.start(*command)
+    opdiff.wait_until((opdiff.folder / "stalled").exists)
+    campaign.terminate()
+    campaign.communicate()
+    run = opdiff.json(*command, "--resume")
+    assert (run["findings"], run["counts"]) == ([], {"pass": 1})
