@@ -46,7 +46,7 @@ void assign_assurance(Survey& survey, const WholeRun& run, const Values& values)
     verdict.gives_bad_output = doubted.contains(verdict.path[0]);
     if (verdict.is_blamed || !verdict.ran) continue;
     const bool passes = verdict.outcome == Outcome::kPass || level == Level::kVerified;
-    if (passes && (!verdict.gives_bad_output || level == Level::kRandom)) {
+    if (passes && (!verdict.gives_bad_output || level == Level::kNotComparable)) {
       verdict.assurance = Assurance::kVerified;
       continue;
     }

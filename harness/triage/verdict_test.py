@@ -165,6 +165,13 @@ def test_a_fill_that_the_integer_type_cannot_hold_is_undefined(opdiff, save_mode
     assert check(opdiff, opdiff.onnxruntime)["verdict"] == "passed"
 
 
+def test_an_output_that_is_a_sequence_fails_nothing(opdiff, save_model):
+    save_model("""g (float[4, 3] x) => (seq(float[1, 3]) y, float[3, 4] z) {
+        y = SplitToSequence(x)  z = Transpose(x) }""")
+    done = check(opdiff, opdiff.onnxruntime)
+    assert (done["status"], done["verdict"], done["coverage"]["verified"]) == (0, "incomplete", 1)
+
+
 def test_the_mean_of_nothing_may_be_nan(opdiff, save_model, faulty):
     save_model("g (float[2, 0] x) => (float[2, 1] y) { y = ReduceMean <axes = [1]> (x) }")
     assert check(opdiff, faulty("outputs[0][...] = np.nan"))["findings"] == []

@@ -131,8 +131,12 @@ void WholeRun::compare_outputs(const Execution& on_host, Values& values) {
   for (size_t call = 0; call < expected.size(); ++call) {
     const Tensors& actual = execution_.outputs.at(call);
     if (actual.size() != graph.outputs.size()) {
-      support_.assign(support_.size(),
-                      {OutputSupport::Level::kNone, "the target did not give all outputs"});
+      // With a sequence or a string among the outputs, a worker passes on none of them.
+      const auto is_opaque = [&](const Port& port) { return graph.opaque.contains(port.name); };
+      support_.assign(support_.size(), {std::ranges::any_of(graph.outputs, is_opaque)
+                                            ? OutputSupport::Level::kNotComparable
+                                            : OutputSupport::Level::kNone,
+                                        "the target did not give all outputs"});
       continue;
     }
     const bool has_host = !on_host.failure && on_host.outputs.at(call).size() == actual.size();
@@ -174,7 +178,7 @@ OutputSupport WholeRun::support_of(size_t output, const Tensor& actual, const Te
   const Port& port = model_.graph.outputs[output];
   const std::string subject = fmt::format("the output '{}'", port.title());
   if (random_values_.contains(port.name))
-    return {kRandom, subject + " is random", ", so it cannot be compared"};
+    return {kNotComparable, subject + " is random", ", so it cannot be compared"};
   if (!other) return {kNone, "nothing could compute " + subject, ", to compare it"};
   const OutputDifference difference(actual, *other);
   if (!difference.is_rounding(examination_.standard)) {

@@ -9,11 +9,11 @@ namespace opdiff {
 struct OutputSupport {
   enum class Level {
     kNone,
-    kRandom,    // nothing can be compared, and no fault is suspected
-    kCompared,  // near the host's, but not near enough to show that each node is right
-    kRepeated,  // within rounding of what its nodes give in pieces; there was no host
-    kAgrees,    // within rounding of the host's
-    kVerified,  // inside the reference's bound
+    kNotComparable,  // it is random or no tensor, and no fault is suspected
+    kCompared,       // near the host's, but not near enough to show that each node is right
+    kRepeated,       // within rounding of what its nodes give in pieces; there was no host
+    kAgrees,         // within rounding of the host's
+    kVerified,       // inside the reference's bound
   };
   Level level = Level::kVerified;
   std::string reason{};  // why it is below kRepeated
