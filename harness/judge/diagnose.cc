@@ -25,7 +25,9 @@ Finding diagnose_failure(const Trial& failed, const Failure& failure, Lab& lab) 
   const auto simplify = failed.outcome == Outcome::kFallback ? shrink_rank_last : shrink;
   Trials trail = repeats ? simplify(failed, lab, same) : Trials{&failed};
   if (kills && trail.size() > 1) {
-    const std::optional<Trial> again = lab.repeat_afresh(*trail.back());
+    // Confirming a hang takes the whole timeout.
+    const std::optional<Trial> again =
+        hangs && lab.out_of_time() ? std::nullopt : lab.repeat_afresh(*trail.back());
     if (!again || !same(*again)) trail.resize(1);
   }
   const Trial& shrunk = *trail.back();
