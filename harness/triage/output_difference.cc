@@ -13,11 +13,11 @@ constexpr double kLargestRelativeError = 0.03;
 // One wrong element must not hide among many right ones.
 constexpr double kLargestToRmsError = 4;
 
+}  // namespace
+
 bool have_one_form(const Tensor& a, const Tensor& b) {
   return a.type() == b.type() && a.shape() == b.shape();
 }
-
-}  // namespace
 
 OutputDifference::OutputDifference(const Tensor& actual, const Tensor& other)
     : actual_(actual), other_(other) {

@@ -4,6 +4,9 @@
 
 namespace opdiff {
 
+// Whether two tensors have the same type and shape.
+bool have_one_form(const Tensor& a, const Tensor& b);
+
 // How far one output of a whole model is from another run's. No bound holds through a deep model,
 // so the limits here come from measurement. They decide what counts as verified or compared, and
 // never accuse a backend.

@@ -142,7 +142,7 @@ Survey survey_model(const SurveyJob& job) {
   survey.differs_from_host = run.differs_from_host();
   survey.agrees_with_host = std::ranges::all_of(
       run.support(), [](const OutputSupport& each) { return each.level >= Level::kAgrees; });
-  if (run.trial()) survey.whole = run.trial().value_or(Trial{}).outcome;
+  if (const auto& trial = run.trial()) survey.whole = trial->outcome;
   survey.notes = run.notes();
   for (size_t call = 0; call < job.calls.size(); ++call) {
     if (call > 0) values.emplace(job.source, graph, job.calls[call], job.hosts);

@@ -143,7 +143,7 @@ void WholeRun::compare_outputs(const Execution& on_host, Values& values) {
     for (size_t k = 0; k < actual.size(); ++k) {
       const Tensor* other = has_host ? &on_host.outputs[call][k] : nullptr;
       // The reference has settled the form, but not whether an undefined value may be NaN.
-      const bool is_settled = is_verified && (!other || !Port::like("", *other).accepts(actual[k]));
+      const bool is_settled = is_verified && (!other || !have_one_form(*other, actual[k]));
       expected[call].push_back(is_settled ? actual[k] : expected_output(k, actual[k], other));
       if (is_verified) continue;
       if (!has_host && call == 0) {
@@ -166,8 +166,7 @@ Tensor WholeRun::expected_output(size_t output, const Tensor& actual, const Tens
   const bool may_differ_in_shape = values_of_varying_shape_.contains(port.name) &&
                                    actual.type() == on_host->type() &&
                                    actual.rank() == on_host->rank();
-  const bool is_excused = is_as_declared(port, actual) &&
-                          !Port::like("", *on_host).accepts(actual) &&
+  const bool is_excused = is_as_declared(port, actual) && !have_one_form(*on_host, actual) &&
                           (may_differ_in_shape || !is_as_declared(port, *on_host));
   return is_excused ? actual : *on_host;
 }
