@@ -3,7 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 
 #include "reference_ops/core/error.h"
-#include "targets/files.h"
+#include "targets/platform/files.h"
 
 namespace opdiff {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "bench/figures.h"
-#include "targets/files.h"
+#include "targets/platform/files.h"
 
 namespace opdiff {
 

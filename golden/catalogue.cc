@@ -4,11 +4,11 @@
 
 #include <set>
 
-#include "fuzz/spec/line.h"
+#include "fuzz/case/line.h"
 #include "golden/embedded.h"
-#include "reference_ops/evaluator.h"
-#include "targets/model_file.h"
-#include "targets/onnx/test_layout.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {

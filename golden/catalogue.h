@@ -1,7 +1,7 @@
 #pragma once
 
 #include "golden/digest.h"
-#include "targets/files.h"
+#include "targets/platform/files.h"
 
 namespace opdiff {
 

@@ -3,7 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "reference_ops/evaluator.h"
+#include "reference_ops/interpreter/evaluator.h"
 
 namespace opdiff {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/build/build.h"
+#include "fuzz/case/build.h"
 #include "golden/entries.h"
 
 // Frozen: a change here needs a new version of digests.txt.

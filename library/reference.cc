@@ -1,5 +1,5 @@
 #include "library/bridge/bridge.h"
-#include "reference_ops/evaluator.h"
+#include "reference_ops/interpreter/evaluator.h"
 
 namespace opdiff {
 namespace {

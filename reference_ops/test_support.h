@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "reference_ops/evaluator.h"
+#include "reference_ops/interpreter/evaluator.h"
 
 // For tests only.
 namespace opdiff::testing {

@@ -1,4 +1,4 @@
-foreach(schema IN ITEMS worker/wire tflite/schema)
+foreach(schema IN ITEMS worker/wire formats/tflite/schema)
   cmake_path(GET schema FILENAME name)
   set(header ${PROJECT_BINARY_DIR}/generated/${name}_generated.h)
   add_custom_command(OUTPUT ${header}

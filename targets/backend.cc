@@ -5,9 +5,9 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/duration.h"
-#include "targets/files.h"
-#include "targets/toml_table.h"
+#include "targets/formats/toml_table.h"
+#include "targets/platform/duration.h"
+#include "targets/platform/files.h"
 #include "targets/worker/embedded.h"
 
 namespace opdiff {
@@ -15,7 +15,7 @@ namespace {
 
 using Kind = Backend::Kind;
 
-constexpr Seconds kToolchainPatience{300};
+constexpr Seconds kToolchainTimeout{300};
 constexpr std::array<std::string_view, 4> kKindNames{"python", "native", "recipe", "rules"};
 
 void add_common_options(Backend& backend) {
@@ -69,9 +69,9 @@ Backend read_backend(std::string_view text, Kind kind) {
     backend.types.push_back(*type);
   }
   backend.opset = static_cast<int>(table.integer("opset"));
-  if (table.has("timeout")) backend.patience = parse_duration(table.text("timeout"));
+  if (table.has("timeout")) backend.timeout = parse_duration(table.text("timeout"));
   backend.is_slow = kind == Kind::kRecipe || table.flag("slow");
-  if (kind == Kind::kRecipe && !backend.patience) backend.patience = kToolchainPatience;
+  if (kind == Kind::kRecipe && !backend.timeout) backend.timeout = kToolchainTimeout;
   backend.import_name = table.text("import");
   backend.prints_its_errors = table.flag("prints_its_errors");
   backend.stand_in = table.text("stand_in");

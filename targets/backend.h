@@ -37,7 +37,7 @@ struct Backend {
   std::vector<Format> formats{};     // the first unless the user names another
   std::vector<ElementType> types{};  // of a campaign's cases; empty: any
   int opset = 0;                     // of a campaign's cases; 0: any
-  std::optional<Seconds> patience{};
+  std::optional<Seconds> timeout{};
   bool is_slow = false;            // it compiles each model at length
   std::string import_name{};       // of the wheel's module
   bool prints_its_errors = false;  // its exceptions do not say what is wrong

@@ -1,8 +1,8 @@
 #include "targets/configuration.h"
 
 #include "reference_ops/core/collections.h"
-#include "targets/files.h"
-#include "targets/toml_table.h"
+#include "targets/formats/toml_table.h"
+#include "targets/platform/files.h"
 
 namespace opdiff {
 namespace {
@@ -45,7 +45,7 @@ NamedTarget named_target_in(const TomlTable& entry, const Path& folder) {
   entry.allow_only({"target", "options", "ssh", "ssh_options", "adb", "scratch", "copy", "launcher",
                     "environment", "timeout"});
   NamedTarget named{entry.required_text("target"), entry.words("options"), place_in(entry, folder)};
-  if (entry.has("timeout")) named.patience = parse_duration(entry.text("timeout"));
+  if (entry.has("timeout")) named.timeout = parse_duration(entry.text("timeout"));
   return named;
 }
 

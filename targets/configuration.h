@@ -9,7 +9,7 @@ struct NamedTarget {
   std::string target;
   TextMap options;
   Place place;
-  std::optional<Seconds> patience{};
+  std::optional<Seconds> timeout{};
 };
 
 // From $OPDIFF_CONFIG, or else from opdiff.toml in the current folder, if there is one.

@@ -8,13 +8,13 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/interrupt.h"
-#include "targets/worker/process.h"
+#include "targets/platform/interrupt.h"
+#include "targets/platform/process.h"
 
 namespace opdiff {
 namespace {
 
-constexpr std::chrono::hours kInstallPatience{1};
+constexpr std::chrono::hours kInstallTimeout{1};
 
 Path cache_folder() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
@@ -100,7 +100,7 @@ std::string python_needed_by(const TargetName& target, const Path& folder) {
   }
   Strings versions;
   for (auto& [minor, download] : downloads) {
-    const Completion completion = download.complete(Clock::now() + kInstallPatience);
+    const Completion completion = download.complete(Clock::now() + kInstallTimeout);
     if (completion.ending.empty() && !completion.timed_out)
       versions.push_back(fmt::format("3.{}", minor));
   }
@@ -163,7 +163,7 @@ InstallLock::InstallLock(const Path& folder) {
 
 std::string run_installer(const Strings& command) {
   Process process(command);
-  const Completion completion = process.complete(Clock::now() + kInstallPatience);
+  const Completion completion = process.complete(Clock::now() + kInstallTimeout);
   OPDIFF_REQUIRE(completion.ending.empty() && !completion.timed_out, "`{}` failed with {}\n{}",
                  join(command, " "), completion.timed_out ? "a timeout" : completion.ending,
                  trimmed(process.take_output()));
@@ -193,7 +193,7 @@ TargetName located(TargetName target) {
                   "import importlib.util, sys; del sys.path[0]; sys.exit(not "
                   "importlib.util.find_spec(sys.argv[1]))",
                   target.backend->import_name});
-  if (search.wait(Clock::now() + kInstallPatience).empty())
+  if (search.wait(Clock::now() + kInstallTimeout).empty())
     target.options.emplace("python", own_python());
   return target;
 }

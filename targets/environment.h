@@ -1,8 +1,8 @@
 #pragma once
 
-#include "targets/files.h"
+#include "targets/platform/files.h"
+#include "targets/platform/process.h"
 #include "targets/target_name.h"
-#include "targets/worker/process.h"
 
 // The pinned virtual environments, one for each release of a backend.
 namespace opdiff {

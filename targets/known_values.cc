@@ -1,7 +1,7 @@
 #include "targets/known_values.h"
 
 #include "reference_ops/core/wiring.h"
-#include "reference_ops/evaluator.h"
+#include "reference_ops/interpreter/evaluator.h"
 
 namespace opdiff {
 

@@ -4,7 +4,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/tflite/builtins.h"
+#include "targets/formats/tflite/builtins.h"
 
 namespace opdiff {
 namespace {

@@ -44,11 +44,11 @@ std::unique_ptr<Target> PreparedTarget::make_target() const {
   return name_.place.is_remote() ? reconnecting(name_.text, make) : make();
 }
 
-std::unique_ptr<Stopwatch> PreparedTarget::make_stopwatch(Seconds patience) const {
+std::unique_ptr<Stopwatch> PreparedTarget::make_stopwatch(Seconds timeout) const {
   OPDIFF_REQUIRE(name_.backend->kind == kPython || name_.backend->kind == kNative,
                  "{} has no worker that could time a call", name_.text);
-  const auto make = [name = name_, program = program_, patience] {
-    return make_timed_worker(name, program, patience);
+  const auto make = [name = name_, program = program_, timeout] {
+    return make_timed_worker(name, program, timeout);
   };
   return name_.place.is_remote() ? reconnecting(name_.text, make) : make();
 }

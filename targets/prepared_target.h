@@ -16,8 +16,8 @@ class PreparedTarget {
 
   // Each starts on first use, and again after a crash.
   [[nodiscard]] std::unique_ptr<Target> make_target() const;
-  // `patience` holds for one load or one call. Throws if the target cannot be timed.
-  [[nodiscard]] std::unique_ptr<Stopwatch> make_stopwatch(Seconds patience) const;
+  // `timeout` holds for one load or one call. Throws if the target cannot be timed.
+  [[nodiscard]] std::unique_ptr<Stopwatch> make_stopwatch(Seconds timeout) const;
 
   // By name: the files with which a finding's script runs this case without opdiff. adaptor.py has
   // `start` and `load`. Empty if nothing runs.

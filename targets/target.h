@@ -4,8 +4,8 @@
 #include <string>
 
 #include "targets/case.h"
-#include "targets/duration.h"
 #include "targets/placement.h"
+#include "targets/platform/duration.h"
 
 namespace opdiff {
 
@@ -39,8 +39,8 @@ struct Execution {
 class Target {
  public:
   virtual ~Target() = default;
-  // Loads the model, then makes each call. `patience` holds for each of those.
-  virtual Execution execute(const Case& test, Seconds patience) = 0;
+  // Loads the model, then makes each call. `timeout` holds for each of those.
+  virtual Execution execute(const Case& test, Seconds timeout) = 0;
   // Drops whatever earlier cases left behind in the backend.
   virtual void restart() = 0;
   // As the backend reports it. Throws if the backend cannot start.

@@ -12,7 +12,7 @@ namespace opdiff {
 namespace {
 
 // An NPU's first inference compiles the model, which can take 12 seconds.
-constexpr Seconds kBoardPatience{60};
+constexpr Seconds kBoardTimeout{60};
 
 // A version or package becomes part of a folder's name, and of an argument to pip.
 void require_plain(std::string_view what, std::string_view text) {
@@ -79,7 +79,7 @@ void resolve(TargetName& target, std::string_view text, bool may_be_named) {
     auto all = named_targets();
     if (const auto named = all.find(name); named != all.end()) {
       target.place = named->second.place;
-      target.patience = named->second.patience;
+      target.timeout = named->second.timeout;
       target.options.merge(named->second.options);
       return resolve(target, named->second.target, false);
     }
@@ -115,8 +115,8 @@ void complete(TargetName& target) {
   OPDIFF_REQUIRE(!target.options.contains("python") ||
                      (target.version.empty() && !target.options.contains("package")),
                  "python= uses what is installed there, so it goes with no version or package");
-  if (!target.patience) target.patience = backend.patience;
-  if (!target.patience && target.place.is_remote()) target.patience = kBoardPatience;
+  if (!target.timeout) target.timeout = backend.timeout;
+  if (!target.timeout && target.place.is_remote()) target.timeout = kBoardTimeout;
   target.place.environment.merge(TextMap(backend.environment));
 }
 
@@ -148,18 +148,18 @@ Format TargetName::format() const {
   return option("format") == "tflite" ? Format::kTflite : backend->formats.front();
 }
 
-std::optional<ElementType> TargetName::quantised_type() const {
+std::optional<ElementType> TargetName::quantized_type() const {
   return type_named(option("precision"));
 }
 
 std::string_view TargetName::basis() const {
   if (backend->kind == Backend::Kind::kRules) return "predicted";
-  return declared_precision().quantised ? "statistical" : "measured";
+  return declared_precision().quantized ? "statistical" : "measured";
 }
 
 Precision TargetName::declared_precision() const {
   // TFLite's integer operators have bounds of their own.
-  if (quantised_type() && format() == Format::kTflite) return {};
+  if (quantized_type() && format() == Format::kTflite) return {};
   const auto type = [&](std::string_view key) -> std::optional<ElementType> {
     const std::string name = option(key);
     if (name.empty()) return std::nullopt;
@@ -168,7 +168,7 @@ Precision TargetName::declared_precision() const {
   };
   Precision precision{type("precision"), type("accumulator"),
                       type(options.contains("activation") ? "activation" : "precision")};
-  precision.quantised = quantised_type();
+  precision.quantized = quantized_type();
   return precision;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference_ops/bounds/error_model.h"
+#include "reference_ops/numerics/error_model.h"
 #include "targets/remote/place.h"
 
 namespace opdiff {
@@ -20,14 +20,14 @@ struct TargetName {
   std::string version{};  // empty: the pinned one
   TextMap options{};
   Place place{};
-  std::optional<Seconds> patience{};  // if it needs longer than most
+  std::optional<Seconds> timeout{};  // if it needs longer than most
 
   // Empty if not given.
   [[nodiscard]] std::string option(std::string_view key) const;
   // Without those that only choose the environment.
   [[nodiscard]] TextMap adaptor_options() const;
   // Of precision=int8 and int16.
-  [[nodiscard]] std::optional<ElementType> quantised_type() const;
+  [[nodiscard]] std::optional<ElementType> quantized_type() const;
   [[nodiscard]] Precision declared_precision() const;
   // The one in which it gets generated cases.
   [[nodiscard]] Format format() const;

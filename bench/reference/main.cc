@@ -5,10 +5,10 @@
 #include <sched.h>
 
 #include "bench/statistics.h"
-#include "fuzz/build/build.h"
-#include "fuzz/spec/line.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/simd/dispatch.h"
+#include "fuzz/case/build.h"
+#include "fuzz/case/line.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/numerics/simd/dispatch.h"
 #include "targets/prepared_target.h"
 
 namespace opdiff {

@@ -1,8 +1,8 @@
 // write_campaign FOLDER COUNT: the first cases of a default campaign, in ONNX's test layout.
 
-#include "fuzz/build/build.h"
+#include "fuzz/case/build.h"
 #include "fuzz/generate/generate.h"
-#include "targets/onnx/test_layout.h"
+#include "targets/formats/onnx/test_layout.h"
 
 int main(int argc, char** argv) try {
   using namespace opdiff;

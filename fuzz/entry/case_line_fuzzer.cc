@@ -1,8 +1,8 @@
+#include "fuzz/case/line.h"
+#include "fuzz/case/traits.h"
 #include "fuzz/entry/entry.h"
 #include "fuzz/shrink/simplify.h"
 #include "fuzz/shrink/vary.h"
-#include "fuzz/spec/line.h"
-#include "fuzz/traits.h"
 #include "fuzz/translate/translate.h"
 
 void opdiff::fuzz_one(std::string_view bytes) {

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "fuzz/build/build.h"
+#include "fuzz/case/build.h"
+#include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
-#include "fuzz/spec/line.h"
-#include "reference_ops/evaluator.h"
+#include "reference_ops/interpreter/evaluator.h"
 
 namespace opdiff {
 namespace {

@@ -1,9 +1,9 @@
 // Writes a corpus of valid inputs for each fuzzer, into the folder given.
-#include "fuzz/build/build.h"
+#include "fuzz/case/build.h"
+#include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
-#include "fuzz/spec/line.h"
-#include "targets/model_file.h"
-#include "targets/npy.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/npy.h"
 #include "targets/worker/message.h"
 
 namespace opdiff {

@@ -1,10 +1,10 @@
 #include "fuzz/entry/entry.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/graph_bounds.h"
-#include "targets/model_source.h"
-#include "targets/npy.h"
-#include "targets/onnx/model.h"
-#include "targets/tflite/model.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/interpreter/graph_bounds.h"
+#include "targets/formats/model_source.h"
+#include "targets/formats/npy.h"
+#include "targets/formats/onnx/model.h"
+#include "targets/formats/tflite/model.h"
 
 // Models, and the .npy files that go with them.
 void opdiff::fuzz_one(std::string_view bytes) {

@@ -1,6 +1,6 @@
 #include "fuzz/generate/chain.h"
 
-#include "fuzz/build/build.h"
+#include "fuzz/case/build.h"
 
 namespace opdiff {
 

@@ -10,7 +10,7 @@ class Chain {
   // A TFLite chain has opset 0.
   Chain(ElementType type, int opset, Shape shape, bool plain);
 
-  [[nodiscard]] const Setting& setting() const { return setting_; }
+  [[nodiscard]] const StageInput& setting() const { return setting_; }
   [[nodiscard]] int64_t rank() const { return std::ssize(setting_.shape); }
   void add(Stage stage);
   // For the last stage, whose result's shape is of no use.
@@ -18,7 +18,7 @@ class Chain {
   [[nodiscard]] const Spec& spec() const { return spec_; }
 
  private:
-  Setting setting_;
+  StageInput setting_;
   Spec spec_;
 };
 

@@ -48,7 +48,7 @@ Shape Draw::shape(int64_t rank, int64_t elements) {
 }
 
 Ints Draw::permutation(int64_t count) {
-  Ints order = first_axes(count);
+  Ints order = iota(count);
   for (int64_t i = count - 1; i > 0; --i) std::swap(order[i], order[below(i + 1)]);
   return order;
 }

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "fuzz/spec/spec.h"
+#include "fuzz/case/spec.h"
 
 namespace opdiff {
 

@@ -3,13 +3,13 @@
 #include <rapidcheck/seq/Create.h>
 #include <rapidcheck/shrinkable/Create.h>
 
-#include "fuzz/build/build.h"
-#include "fuzz/features.h"
+#include "fuzz/case/build.h"
+#include "fuzz/case/features.h"
 #include "fuzz/generate/chain.h"
 #include "fuzz/shrink/simplify.h"
 #include "fuzz/translate/translate.h"
 #include "reference_ops/core/collections.h"
-#include "reference_ops/evaluator.h"
+#include "reference_ops/interpreter/evaluator.h"
 
 namespace opdiff {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "fuzz/spec/spec.h"
+#include "fuzz/case/spec.h"
 #include "reference_ops/core/profile.h"
 
 namespace opdiff {

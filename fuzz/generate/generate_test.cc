@@ -4,13 +4,13 @@
 
 #include <boost/crc.hpp>
 
-#include "fuzz/build/build.h"
-#include "fuzz/features.h"
+#include "fuzz/case/build.h"
+#include "fuzz/case/features.h"
+#include "fuzz/case/line.h"
 #include "fuzz/shrink/simplify.h"
-#include "fuzz/spec/line.h"
-#include "reference_ops/graph_bounds.h"
+#include "reference_ops/interpreter/graph_bounds.h"
 #include "reference_ops/test_support.h"
-#include "targets/tflite/model.h"
+#include "targets/formats/tflite/model.h"
 
 namespace opdiff::testing {
 namespace {
@@ -20,7 +20,7 @@ bool lies_inside(const Bounds& bounds, const Tensors& outputs) {
     for (int64_t at = 0; !bound.exact() && at < output.size(); ++at) {
       if (!bound.range(at).contains(output.real_at(at))) return false;
     }
-    return !bound.exact() || bound.typical() == output;
+    return !bound.exact() || bound.nominal() == output;
   });
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "fuzz/generate/stages.h"
-#include "reference_ops/slice/slice.h"
+#include "reference_ops/ops/slice/slice.h"
 
 namespace opdiff {
 namespace {
@@ -46,12 +46,12 @@ SliceRange draw_range(Draw& draw, int64_t length, bool has_steps, bool narrow, b
   return {disguise(draw, first, length, narrow), disguise(draw, past, length, narrow), step};
 }
 
-Stage draw_slice(Draw& draw, const Setting& setting) {
+Stage draw_slice(Draw& draw, const StageInput& setting) {
   const int64_t rank = std::ssize(setting.shape);
   const bool has_axes = draw.percent(setting.plain ? 90 : 65);
   const bool has_steps = setting.opset >= 10 && draw.percent(setting.plain ? 45 : 65);
   const bool narrow = setting.opset >= 10 && !setting.plain && draw.rare_feature();
-  Ints axes = has_axes ? draw.some_axes(rank) : first_axes(rank);
+  Ints axes = has_axes ? draw.some_axes(rank) : iota(rank);
   Ints starts;
   Ints ends;
   Ints steps;
@@ -72,12 +72,12 @@ Stage draw_slice(Draw& draw, const Setting& setting) {
   return stage;
 }
 
-Stage draw_transpose(Draw& draw, const Setting& setting) {
+Stage draw_transpose(Draw& draw, const StageInput& setting) {
   const int64_t rank = std::ssize(setting.shape);
   Stage stage("transpose");
   const int64_t roll = draw.below(100);
   if (rank == 0 || roll < 12) return stage;
-  Ints perm = roll < 45 ? first_axes(rank) : draw.permutation(rank);
+  Ints perm = roll < 45 ? iota(rank) : draw.permutation(rank);
   // Backends have kernels of their own for one moved axis, as in NCHW to NHWC.
   if (roll >= 20 && roll < 45) {
     const int64_t moved = draw.below(rank);

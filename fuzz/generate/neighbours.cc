@@ -3,7 +3,7 @@
 namespace opdiff {
 namespace {
 
-Stage draw_product(Draw& draw, const Setting& setting) {
+Stage draw_product(Draw& draw, const StageInput& setting) {
   Stage stage(setting.shape.size() == 2 && draw.percent(65) ? "gemm" : "matmul");
   stage.set("n", draw.percent(40) ? setting.shape.back() : draw.between(1, 9));
   if (draw.percent(30)) stage.set("side", "right");
@@ -14,7 +14,7 @@ Stage draw_product(Draw& draw, const Setting& setting) {
   return stage;
 }
 
-Stage draw_reduction(Draw& draw, const Setting& setting) {
+Stage draw_reduction(Draw& draw, const StageInput& setting) {
   const int64_t rank = std::ssize(setting.shape);
   Stage stage("reduce");
   stage.set("function", draw.pick({"sum", "mean", "max"}));
@@ -28,20 +28,20 @@ Stage draw_reduction(Draw& draw, const Setting& setting) {
 
 }  // namespace
 
-Stage draw_neighbour(Draw& draw, const Setting& setting) {
+Stage draw_neighbour(Draw& draw, const StageInput& setting) {
   const int64_t roll = draw.below(100);
   if (roll < 35 && setting.shape.size() >= 2) return draw_product(draw, setting);
   if (roll < 68 && !setting.shape.empty() && element_count(setting.shape) > 0) {
     return draw_reduction(draw, setting);
   }
-  if (roll >= 92 && setting.type == ElementType::kFloat32) return draw_quantisation(draw);
+  if (roll >= 92 && setting.type == ElementType::kFloat32) return draw_quantization(draw);
   Stage stage(roll < 84 ? "add" : "activate");
   if (stage.op == "activate") stage.set("function", draw.pick({"relu", "sigmoid", "tanh"}));
   if (stage.op == "add" && draw.percent(60)) stage.set("broadcast", 1);
   return stage;
 }
 
-Stage draw_quantisation(Draw& draw) {
+Stage draw_quantization(Draw& draw) {
   Stage stage("qdq");
   stage.set("scale", draw.pick({0.03125F, 0.017F, 0.1F, 0.25F}));
   const bool is_unsigned = draw.percent(50);

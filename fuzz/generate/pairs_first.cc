@@ -2,7 +2,7 @@
 
 #include <queue>
 
-#include "fuzz/features.h"
+#include "fuzz/case/features.h"
 
 namespace opdiff {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/spec/spec.h"
+#include "fuzz/case/spec.h"
 
 namespace opdiff {
 

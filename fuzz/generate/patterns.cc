@@ -95,11 +95,11 @@ int64_t rank_for(Draw& draw, std::string_view family) {
 Spec sandwich(Draw& draw, std::string_view family) {
   Chain chain = start(draw, small_shape(draw, rank_for(draw, family)));
   const bool changes_layout = family == "resize" && draw.percent(50);
-  const Stage quantised = draw_quantisation(draw);
-  chain.add(changes_layout ? transposed({0, 3, 1, 2}) : quantised);
+  const Stage quantized = draw_quantization(draw);
+  chain.add(changes_layout ? transposed({0, 3, 1, 2}) : quantized);
   chain.add(draw_of_family(draw, family, chain));
   if (changes_layout) return chain.end_with(transposed({0, 2, 3, 1}));
-  return chain.end_with(draw.percent(80) ? quantised : draw_quantisation(draw));
+  return chain.end_with(draw.percent(80) ? quantized : draw_quantization(draw));
 }
 
 // Several readers of one tensor, as where a model splits a state or feeds several heads.
@@ -151,7 +151,7 @@ Spec draw_idle_transpose(Draw& draw) {
   const bool comes_first = draw.percent(50);
   if (!comes_first) chain.add(draw_neighbour(draw, chain.setting()));
   if (chain.rank() == 0) return draw_idle_transpose(draw);
-  Ints perm = first_axes(chain.rank());
+  Ints perm = iota(chain.rank());
   for (int64_t axis = 0; axis < chain.rank(); ++axis) {
     if (chain.setting().shape[axis] != 1) continue;
     std::erase(perm, axis);

@@ -2,7 +2,7 @@
 
 #include "fuzz/generate/stages.h"
 #include "reference_ops/core/collections.h"
-#include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
 
 namespace opdiff {
 namespace {
@@ -34,7 +34,7 @@ void draw_parameters(Draw& draw, const Strings& names, Stage& stage) {
   if (!betas.empty() && (needed || draw.percent(70))) stage.set("activation_beta", betas);
 }
 
-void draw_activations(Draw& draw, const Setting& setting, Stage& stage) {
+void draw_activations(Draw& draw, const StageInput& setting, Stage& stage) {
   Strings names = default_names(stage.op);
   const size_t per_direction = names.size();
   const bool both = stage.text("direction") == "bidirectional";
@@ -55,7 +55,7 @@ void draw_activations(Draw& draw, const Setting& setting, Stage& stage) {
   draw_parameters(draw, names, stage);
 }
 
-void draw_lengths(Draw& draw, const Setting& setting, Stage& stage) {
+void draw_lengths(Draw& draw, const StageInput& setting, Stage& stage) {
   const int64_t steps = setting.shape[0];
   const bool all_full = draw.percent(15);
   const int64_t shortest = draw.percent(25) ? 0 : std::min<int64_t>(steps, 1);
@@ -64,7 +64,7 @@ void draw_lengths(Draw& draw, const Setting& setting, Stage& stage) {
   stage.set("lens", lengths);
 }
 
-void draw_outputs(Draw& draw, const Setting& setting, Stage& stage) {
+void draw_outputs(Draw& draw, const StageInput& setting, Stage& stage) {
   const Strings all = stage.op == "lstm" ? Strings{"y", "h", "c"} : Strings{"y", "h"};
   // Without Y, steps are judged only through a twin, and that costs a second run.
   const int64_t subset = draw.between(1, (1 << all.size()) - 1) | (setting.opset < 3 ? 2 : 0);
@@ -77,7 +77,7 @@ void draw_outputs(Draw& draw, const Setting& setting, Stage& stage) {
 
 }  // namespace
 
-Stage draw_recurrent(Draw& draw, std::string_view op, const Setting& setting, int64_t hidden) {
+Stage draw_recurrent(Draw& draw, std::string_view op, const StageInput& setting, int64_t hidden) {
   Stage stage(op);
   stage.set("hidden", hidden);
   if (draw.feature()) {

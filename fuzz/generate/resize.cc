@@ -12,13 +12,13 @@ namespace {
 constexpr int64_t kMaxOutputElements = 12000;
 
 // Mostly the axes that backends have kernels for: the last two, or the middle two of four.
-Ints draw_resized_axes(Draw& draw, const Setting& setting) {
+Ints draw_resized_axes(Draw& draw, const StageInput& setting) {
   const int64_t rank = std::ssize(setting.shape);
   const int64_t roll = setting.plain ? 0 : draw.below(100);
   if (roll >= 88) return draw.some_axes(rank);
   if (roll >= 76 && rank == 4) return {1, 2};
   const int64_t count = std::min<int64_t>(rank, rank == 5 ? 3 : roll >= 68 ? 1 : 2);
-  Ints axes = first_axes(count);
+  Ints axes = iota(count);
   for (int64_t& axis : axes) axis += rank - count;
   return axes;
 }
@@ -41,7 +41,7 @@ float draw_scale(Draw& draw, int64_t length, bool may_grow) {
 }
 
 // One for each axis of the input.
-Floats draw_scales(Draw& draw, const Setting& setting, const Ints& resized) {
+Floats draw_scales(Draw& draw, const StageInput& setting, const Ints& resized) {
   Floats scales(setting.shape.size(), 1);
   auto elements = static_cast<double>(element_count(setting.shape));
   for (const int64_t axis : resized) {
@@ -51,7 +51,7 @@ Floats draw_scales(Draw& draw, const Setting& setting, const Ints& resized) {
   return scales;
 }
 
-Ints sizes_for(Draw& draw, const Setting& setting, const Ints& listed, const Floats& scales) {
+Ints sizes_for(Draw& draw, const StageInput& setting, const Ints& listed, const Floats& scales) {
   Ints sizes;
   for (const int64_t axis : listed) {
     const int64_t in = setting.shape[axis];
@@ -83,7 +83,7 @@ bool suits_policy(const Shape& shape, const Ints& listed, const Ints& sizes, boo
   return elements <= kMaxOutputElements;
 }
 
-void draw_extent(Draw& draw, const Setting& setting, const Ints& resized, const Ints& listed,
+void draw_extent(Draw& draw, const StageInput& setting, const Ints& resized, const Ints& listed,
                  Stage& stage) {
   const Floats scales = draw_scales(draw, setting, resized);
   if (setting.opset < 11 || draw.percent(50)) {
@@ -102,7 +102,7 @@ void draw_extent(Draw& draw, const Setting& setting, const Ints& resized, const 
   }
 }
 
-void draw_crop(Draw& draw, const Setting& setting, const Ints& resized, const Ints& listed,
+void draw_crop(Draw& draw, const StageInput& setting, const Ints& resized, const Ints& listed,
                Stage& stage) {
   Floats roi(listed.size(), 0);
   roi.resize(2 * listed.size(), 1);
@@ -119,7 +119,7 @@ void draw_crop(Draw& draw, const Setting& setting, const Ints& resized, const In
   stage.set("extrapolation_value", type.round(draw.pick({0.0F, 10.0F, 7.0F, -3.5F})));
 }
 
-void draw_coordinates(Draw& draw, const Setting& setting, bool nearest, Stage& stage) {
+void draw_coordinates(Draw& draw, const StageInput& setting, bool nearest, Stage& stage) {
   std::vector<std::string_view> modes{"half_pixel", "pytorch_half_pixel", "align_corners",
                                       "asymmetric"};
   if (!setting.plain && info(setting.type).kind != TypeKind::kComplex) {
@@ -131,7 +131,7 @@ void draw_coordinates(Draw& draw, const Setting& setting, bool nearest, Stage& s
 }
 
 // Exporters also write attributes that their mode does not use.
-void draw_filter(Draw& draw, const Setting& setting, std::string_view mode, Stage& stage) {
+void draw_filter(Draw& draw, const StageInput& setting, std::string_view mode, Stage& stage) {
   if (draw.percent(mode == "nearest" ? 65 : 8)) {
     stage.set("nearest_mode",
               draw.pick({"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
@@ -148,7 +148,7 @@ void draw_filter(Draw& draw, const Setting& setting, std::string_view mode, Stag
   }
 }
 
-std::string_view draw_mode(Draw& draw, const Setting& setting, Stage& stage) {
+std::string_view draw_mode(Draw& draw, const StageInput& setting, Stage& stage) {
   const TypeInfo& type = info(setting.type);
   std::string_view mode =
       draw.pick({"nearest", "linear", setting.opset >= 11 ? "cubic" : "linear"});
@@ -159,12 +159,12 @@ std::string_view draw_mode(Draw& draw, const Setting& setting, Stage& stage) {
 
 }  // namespace
 
-Stage draw_resize(Draw& draw, const Setting& setting) {
+Stage draw_resize(Draw& draw, const StageInput& setting) {
   const int64_t rank = std::ssize(setting.shape);
   Stage stage("resize");
   const std::string_view mode = draw_mode(draw, setting, stage);
   const Ints resized = draw_resized_axes(draw, setting);
-  Ints listed = first_axes(rank);
+  Ints listed = iota(rank);
   if (setting.opset >= 18 && draw.percent(setting.plain ? 20 : 40)) {
     listed = resized;
     if (draw.percent(30)) std::ranges::reverse(listed);
@@ -185,7 +185,7 @@ Stage draw_resize(Draw& draw, const Setting& setting) {
   return stage;
 }
 
-Stage draw_upsample(Draw& draw, const Setting& setting) {
+Stage draw_upsample(Draw& draw, const StageInput& setting) {
   Stage stage("upsample");
   draw_mode(draw, setting, stage);
   Floats scales =

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "fuzz/generate/chain.h"
-#include "reference_ops/registry.h"
-#include "reference_ops/transpose/transpose.h"
+#include "reference_ops/ops/transpose/transpose.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {

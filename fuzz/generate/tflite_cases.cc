@@ -7,7 +7,7 @@ using enum ElementType;
 
 constexpr int kNoOpset = 0;
 
-Stage draw_tflite_of(Draw& draw, std::string_view family, const Setting& setting) {
+Stage draw_tflite_of(Draw& draw, std::string_view family, const StageInput& setting) {
   if (family == "resize") return draw_tflite_resize(draw, setting);
   if (family == "slice") return draw_tflite_slice(draw, setting);
   Stage stage = draw_transpose(draw, setting);
@@ -15,7 +15,7 @@ Stage draw_tflite_of(Draw& draw, std::string_view family, const Setting& setting
   return stage;
 }
 
-Stage draw_layer(Draw& draw, std::string_view family, const Setting& setting, int64_t hidden) {
+Stage draw_layer(Draw& draw, std::string_view family, const StageInput& setting, int64_t hidden) {
   return family == "gru" ? draw_tflite_gru(draw, setting, hidden)
                          : draw_tflite_lstm(draw, setting, hidden);
 }

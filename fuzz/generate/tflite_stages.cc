@@ -60,7 +60,7 @@ void draw_entry(Draw& draw, int64_t length, bool plain, std::array<Ints, 3>& lis
   lists[2].push_back(range.step);
 }
 
-Stage draw_strided_slice(Draw& draw, const Setting& setting) {
+Stage draw_strided_slice(Draw& draw, const StageInput& setting) {
   const int64_t rank = std::ssize(setting.shape);
   // The converter writes one entry for each axis, and mostly resolves the other forms.
   const int64_t roll = setting.plain ? 99 : draw.below(100);
@@ -99,7 +99,7 @@ int64_t draw_size(Draw& draw, int64_t length) {
 
 }  // namespace
 
-Stage draw_tflite_lstm(Draw& draw, const Setting& setting, int64_t hidden) {
+Stage draw_tflite_lstm(Draw& draw, const StageInput& setting, int64_t hidden) {
   const ElementType type = setting.type;
   Stage stage("tfl.lstm");
   stage.set("hidden", hidden);
@@ -122,7 +122,7 @@ Stage draw_tflite_lstm(Draw& draw, const Setting& setting, int64_t hidden) {
   return stage;
 }
 
-Stage draw_tflite_gru(Draw& draw, const Setting& setting, int64_t hidden) {
+Stage draw_tflite_gru(Draw& draw, const StageInput& setting, int64_t hidden) {
   Stage stage("tfl.gru");
   stage.set("hidden", hidden);
   draw_flag(stage, "bias", draw.percent(70));
@@ -140,7 +140,7 @@ Stage draw_tflite_gru(Draw& draw, const Setting& setting, int64_t hidden) {
   return stage;
 }
 
-Stage draw_tflite_slice(Draw& draw, const Setting& setting) {
+Stage draw_tflite_slice(Draw& draw, const StageInput& setting) {
   const int64_t roll = draw.below(100);
   if (roll < 55) return draw_strided_slice(draw, setting);
   const bool has_offset = roll < 57 && !setting.plain;
@@ -163,7 +163,7 @@ Stage draw_tflite_slice(Draw& draw, const Setting& setting) {
   return stage;
 }
 
-Stage draw_tflite_resize(Draw& draw, const Setting& setting) {
+Stage draw_tflite_resize(Draw& draw, const StageInput& setting) {
   const bool nearest = draw.percent(45);
   Stage stage(nearest ? "tfl.resize_nearest" : "tfl.resize_bilinear");
   Shape size{draw_size(draw, setting.shape[1]), draw_size(draw, setting.shape[2])};
@@ -178,7 +178,7 @@ Stage draw_tflite_resize(Draw& draw, const Setting& setting) {
   return stage;
 }
 
-Stage draw_tflite_neighbour(Draw& draw, const Setting& setting) {
+Stage draw_tflite_neighbour(Draw& draw, const StageInput& setting) {
   const int64_t roll = draw.below(100);
   if (roll < 25)
     return Stage(draw.pick(

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "fuzz/spec/spec.h"
+#include "fuzz/case/spec.h"
 
 namespace opdiff {
 

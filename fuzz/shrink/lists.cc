@@ -9,8 +9,7 @@ constexpr std::array kPerAxisKeys{"starts", "ends",  "steps", "scales",  "sizes"
                                   "roi",    "begin", "end",   "strides", "size"};
 
 Ints listed_axes(const Stage& stage, int64_t rank) {
-  return stage.has("axes") ? resolve_distinct_axes(stage.ints("axes"), rank, "axes")
-                           : first_axes(rank);
+  return stage.has("axes") ? resolve_distinct_axes(stage.ints("axes"), rank, "axes") : iota(rank);
 }
 
 // Keeps the entries `picks`, in that order. For a pick of -1, `neutral` gives an entry.
@@ -30,7 +29,7 @@ void pick_entries(
 }
 
 void drop_entry(Stage& stage, size_t count, int64_t entry) {
-  Ints picks = first_axes(static_cast<int64_t>(count));
+  Ints picks = iota(static_cast<int64_t>(count));
   std::erase(picks, entry);
   move_mask_bits(stage, entry, false);
   pick_entries(stage, count, picks);
@@ -47,7 +46,7 @@ void simplify_axes(const Editor& editor, int64_t rank) {
   }
   editor.set("axes", axes);
   if (std::ranges::is_sorted(axes)) return;
-  Ints order = first_axes(std::ssize(axes));
+  Ints order = iota(std::ssize(axes));
   std::ranges::sort(order, {}, [&](int64_t i) { return axes[i]; });
   editor.edit([&](Stage& stage) {
     Ints sorted;
@@ -152,7 +151,7 @@ void spell_out_axes(Stage& stage, const Shape& shape) {
 
 void add_first_axis(Stage& stage) {
   Shape shape = stage.ints("shape");
-  Ints picks = first_axes(std::ssize(shape));
+  Ints picks = iota(std::ssize(shape));
   picks.insert(picks.begin(), -1);
   if (!stage.has("axes") && !shape.empty()) {
     pick_entries(stage, shape.size(), picks, [](std::string_view key, size_t, size_t half) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/spec/spec.h"
+#include "fuzz/case/spec.h"
 
 // Specs that differ from a given one in one respect. Some are not valid: build them to see.
 // `shapes` are those of its built case.

@@ -39,7 +39,7 @@ Stages onnx_slice(const Stage& stage, const Shape& in) {
   }
   other.set("starts", starts);
   other.set("ends", ends);
-  other.set("axes", first_axes(std::ssize(starts)));
+  other.set("axes", iota(std::ssize(starts)));
   if (!strides.empty()) other.set("steps", strides);
   return {other};
 }

@@ -1,7 +1,7 @@
 #include "fuzz/shrink/editor.h"
 #include "fuzz/translate/translate.h"
 #include "reference_ops/core/collections.h"
-#include "reference_ops/slice/slice.h"
+#include "reference_ops/ops/slice/slice.h"
 
 namespace opdiff {
 namespace {

@@ -1,6 +1,6 @@
 #include "fuzz/translate/translate.h"
 
-#include "fuzz/build/build.h"
+#include "fuzz/case/build.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -22,7 +22,7 @@ bool agree(const Spec& spec, const BuiltCase& own, const BuiltCase& other) {
 
 }  // namespace
 
-bool copy_keys(const Settings& from, std::span<const Key> all, Settings& to,
+bool copy_keys(const KeyValues& from, std::span<const Key> all, KeyValues& to,
                std::initializer_list<std::string_view> keys,
                std::initializer_list<std::string_view> handled) {
   for (const std::string_view key : keys) {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "fuzz/spec/spec.h"
+#include "fuzz/case/spec.h"
 
 namespace opdiff {
 
@@ -16,7 +16,7 @@ std::vector<Stage> onnx_stages_for(const Stage& stage, const Shape& in);
 
 // Copies `keys` from one to the other, and tells whether `from` has no other key than those and
 // `handled`.
-bool copy_keys(const Settings& from, std::span<const Key> all, Settings& to,
+bool copy_keys(const KeyValues& from, std::span<const Key> all, KeyValues& to,
                std::initializer_list<std::string_view> keys,
                std::initializer_list<std::string_view> handled);
 

@@ -1,8 +1,8 @@
 #include "fuzz/translate/translate.h"
 
-#include "fuzz/build/build.h"
+#include "fuzz/case/build.h"
+#include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
-#include "fuzz/spec/line.h"
 #include "reference_ops/test_support.h"
 
 namespace opdiff::testing {

@@ -2,11 +2,11 @@
 // long campaign that greedily cover the most traits and pairs of traits.
 #include <queue>
 
-#include "fuzz/features.h"
+#include "fuzz/case/features.h"
+#include "fuzz/case/line.h"
+#include "fuzz/case/traits.h"
 #include "fuzz/generate/generate.h"
-#include "fuzz/spec/line.h"
-#include "fuzz/traits.h"
-#include "reference_ops/graph_bounds.h"
+#include "reference_ops/interpreter/graph_bounds.h"
 
 namespace opdiff {
 namespace {

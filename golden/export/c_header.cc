@@ -4,8 +4,8 @@
 #include "golden/export/export.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/model_file.h"
-#include "targets/onnx/test_layout.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {
@@ -56,7 +56,7 @@ Strings limit_literals(const Bound& bound) {
 bool has_c_limits(const Bound& bound) {
   using enum ElementType;
   return bound.exact() ||
-         contains(std::array{kFloat32, kInt8, kUint8, kInt16}, bound.typical().type());
+         contains(std::array{kFloat32, kInt8, kUint8, kInt16}, bound.nominal().type());
 }
 
 }  // namespace

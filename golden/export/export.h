@@ -1,8 +1,8 @@
 #pragma once
 
-#include "reference_ops/bounds/bound.h"
+#include "reference_ops/numerics/bound.h"
 #include "targets/case.h"
-#include "targets/files.h"
+#include "targets/platform/files.h"
 
 namespace opdiff {
 

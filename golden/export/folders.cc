@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "golden/export/export.h"
-#include "targets/model_file.h"
-#include "targets/npy.h"
-#include "targets/onnx/test_layout.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/npy.h"
+#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {
@@ -18,7 +18,7 @@ double widest_allowance(const ExportedCase& exported) {
   for (size_t call = 0; call < exported.bounds.size(); ++call) {
     for (size_t k = 0; k < exported.bounds[call].size(); ++k) {
       const Bound& bound = exported.bounds[call][k];
-      for (int64_t i = 0; !bound.exact() && i < bound.typical().size(); ++i) {
+      for (int64_t i = 0; !bound.exact() && i < bound.nominal().size(); ++i) {
         const Interval range = bound.range(i);
         const double value = exported.expected[call][k].real_at(i);
         if (range.bounded()) widest = std::max({widest, range.high - value, value - range.low});

@@ -4,7 +4,7 @@ project(opdiff_digests LANGUAGES CXX)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  ${root}/reference_ops/*.cc ${root}/fuzz/build/*.cc ${root}/fuzz/spec/*.cc)
+  ${root}/reference_ops/*.cc ${root}/fuzz/case/*.cc)
 list(FILTER sources EXCLUDE REGEX "_(test|simd)\\.cc$")
 add_executable(digests main.cc ../digest.cc ../entries.cc ${sources})
 

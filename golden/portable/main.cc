@@ -3,7 +3,7 @@
 #include <iostream>
 #include <iterator>
 
-#include "fuzz/spec/line.h"
+#include "fuzz/case/line.h"
 #include "golden/digest.h"
 
 int main() {

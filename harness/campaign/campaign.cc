@@ -5,15 +5,15 @@
 #include <csignal>
 
 #include "golden/digest.h"
-#include "harness/campaign/baseline.h"
-#include "harness/campaign/examiner.h"
+#include "harness/campaign/case_runner.h"
 #include "harness/campaign/time_limit.h"
-#include "harness/judge/diagnose.h"
-#include "harness/judge/identity.h"
-#include "harness/judge/signature.h"
+#include "harness/diagnose/diagnose.h"
+#include "harness/diagnose/signature.h"
+#include "harness/findings/baseline.h"
+#include "harness/findings/identity.h"
 #include "reference_ops/core/collections.h"
-#include "targets/interrupt.h"
-#include "targets/worker/process.h"
+#include "targets/platform/interrupt.h"
+#include "targets/platform/process.h"
 
 namespace opdiff {
 namespace {
@@ -32,7 +32,7 @@ int64_t size_of(const Trial& trial) {
 // Failures that may share a cause. Each such group has its own budget, so that a common fault
 // cannot use up the time of a rare one.
 struct Queue {
-  std::multimap<int64_t, Examined> waiting;  // by size: the smallest shrinks fastest
+  std::multimap<int64_t, CaseResult> waiting;  // by size: the smallest shrinks fastest
   int64_t runs_spent = 0;
   std::optional<Finding> diagnosis{};  // of the first in `waiting`
 };
@@ -58,9 +58,9 @@ bool was_stopped_with_us(const Trial& trial) {
 
 class Campaign {
  public:
-  Campaign(const Plan& plan, Lanes& lanes, const Listener& listener, Results earlier)
+  Campaign(const Plan& plan, WorkerPool& workers, const Listener& listener, Results earlier)
       : plan_(plan),
-        lanes_(lanes),
+        workers_(workers),
         listener_(listener),
         start_(after(-earlier.elapsed)),
         resumed_at_(earlier.counts().total()),
@@ -97,23 +97,23 @@ class Campaign {
   }
 
   void run_round(int64_t count) {
-    Examiner examiner{results_, plan_.standard, plan_.patience, plan_.generated, {}};
-    if (plan_.generated) examiner.avoided.insert(Outcome::kTimeout);
-    if (plan_.time) examiner.avoided.insert(Outcome::kCrash);
-    if (plan_.is_slow) examiner.avoided.insert({Outcome::kRefused, Outcome::kFallback});
-    std::vector<std::vector<Examined>> slots(count);
+    CaseRunner case_runner{results_, plan_.policy, plan_.timeout, plan_.generated, {}};
+    if (plan_.generated) case_runner.avoided.insert(Outcome::kTimeout);
+    if (plan_.time) case_runner.avoided.insert(Outcome::kCrash);
+    if (plan_.is_slow) case_runner.avoided.insert({Outcome::kRefused, Outcome::kFallback});
+    std::vector<std::vector<CaseResult>> slots(count);
     // Each hang costs the whole timeout, so the round ends there, to learn from it.
     std::atomic<int64_t> first_hang = count;
     const int64_t pack = plan_.generated ? plan_.pack : 1;
-    lanes_.for_each((count + pack - 1) / pack, [&](size_t slot, Target& target) {
+    workers_.for_each((count + pack - 1) / pack, [&](size_t slot, Target& target) {
       const auto i = static_cast<int64_t>(slot) * pack;
       if (has_no_time() || i > first_hang) return;
-      std::vector<Examined> cases;
+      std::vector<CaseResult> cases;
       for (int64_t turn = started_ + i; turn < started_ + std::min(i + pack, count); ++turn)
         cases.push_back({plan_.case_numbered(number_of_case(turn)), number_of_case(turn)});
       TimeLimitedTarget limited(target, limit_.value(), unanswered);
-      slots[i] = examiner.examine(std::move(cases), limited);
-      const auto hung = [](const Examined& each) {
+      slots[i] = case_runner.run_case(std::move(cases), limited);
+      const auto hung = [](const CaseResult& each) {
         return each.trial.outcome == Outcome::kTimeout;
       };
       if (!plan_.generated || std::ranges::none_of(slots[i], hung)) return;
@@ -122,59 +122,61 @@ class Campaign {
     });
     slots.resize(std::min(count, first_hang + pack));
     started_ += std::ssize(slots);
-    for (std::vector<Examined>& slot : slots) {
-      for (Examined& examined : slot) take(std::move(examined));
+    for (std::vector<CaseResult>& slot : slots) {
+      for (CaseResult& case_result : slot) take(std::move(case_result));
     }
     report_progress();
   }
 
-  void take(Examined examined) {
-    results_.coverage.add(examined.use);
-    if (!examined.trial.execution.failure) results_.knowledge.learn_from_completed(examined.trial);
-    results_.extra_runs += examined.counted ? 0 : 1;
-    results_.replaced += examined.counted && examined.replaced ? 1 : 0;
-    if (!examined.trial.failed() || (examined.finding && !examined.audit)) return count(examined);
-    auto& waiting = queues_[group_of(examined.trial)].waiting;
-    const int64_t size = size_of(examined.trial);
-    waiting.emplace(size, std::move(examined));
+  void take(CaseResult case_result) {
+    results_.coverage.add(case_result.use);
+    if (!case_result.trial.execution.failure)
+      results_.known_findings.learn_from_completed(case_result.trial);
+    results_.extra_runs += case_result.counted ? 0 : 1;
+    results_.replaced += case_result.counted && case_result.replaced ? 1 : 0;
+    if (!case_result.trial.failed() || (case_result.finding && !case_result.audit))
+      return count(case_result);
+    auto& waiting = queues_[group_of(case_result.trial)].waiting;
+    const int64_t size = size_of(case_result.trial);
+    waiting.emplace(size, std::move(case_result));
     if (plan_.generated && waiting.size() > kLongestQueue) {
       overflow_.push_back(std::move(waiting.extract(std::prev(waiting.end())).mapped()));
     }
   }
 
-  void count(const Examined& examined) {
-    const Trial& trial = examined.trial;
+  void count(const CaseResult& case_result) {
+    const Trial& trial = case_result.trial;
     Outcome outcome = trial.outcome;
-    if (examined.finding) {
+    if (case_result.finding) {
       if (!trial.execution.failure)
-        outcome = results_.knowledge.findings()[*examined.finding].outcome;
-      Sighting& sighting = results_.sightings[*examined.finding];
+        outcome = results_.known_findings.findings()[*case_result.finding].outcome;
+      Sighting& sighting = results_.sightings[*case_result.finding];
       ++sighting.cases;
       for (const Feature& feature : trial.spec ? features_in(*trial.spec) : Features{})
         ++sighting.features[feature];
     }
-    if (!examined.counted) return;
+    if (!case_result.counted) return;
     ++results_.by_family[trial.family()].by_size[size_of(trial)][outcome];
     // A resumed campaign runs a case again that has no record, and can then diagnose it.
-    if (plan_.keeps_records && !(interrupted() && trial.failed() && !examined.finding))
-      results_.unsaved.push_back({examined.number, digest_of_line(trial.title), trial.family(),
-                                  size_of(trial), outcome,
-                                  examined.finding ? static_cast<int64_t>(*examined.finding) : -1});
+    if (plan_.keeps_records && !(interrupted() && trial.failed() && !case_result.finding))
+      results_.unsaved.push_back(
+          {case_result.number, digest_of_line(trial.title), trial.family(), size_of(trial), outcome,
+           case_result.finding ? static_cast<int64_t>(*case_result.finding) : -1});
     const bool bit_exact = outcome == Outcome::kPass && trial.bit_exact();
     results_.bit_exact += bit_exact ? 1 : 0;
     results_.profiles.add(trial, outcome);
-    results_.undiagnosed += trial.failed() && !examined.finding ? 1 : 0;
+    results_.undiagnosed += trial.failed() && !case_result.finding ? 1 : 0;
     results_.count_limitation(trial.execution.limitation);
     if (!plan_.generated)
       results_.verdicts.insert(
-          {examined.number,
-           {trial.title, outcome, bit_exact, examined.finding, trial.execution.placement.describe(),
-            trial.execution.limitation}});
+          {case_result.number,
+           {trial.title, outcome, bit_exact, case_result.finding,
+            trial.execution.placement.describe(), trial.execution.limitation}});
   }
 
   // Without a finding, a failed case would be an accusation with no evidence.
   [[nodiscard]] bool lacks_a_finding(const GroupKey& group) const {
-    return std::ranges::none_of(results_.knowledge.findings(), [&](const Finding& finding) {
+    return std::ranges::none_of(results_.known_findings.findings(), [&](const Finding& finding) {
       return finding.outcome == std::get<0>(group) && finding.signature == std::get<2>(group);
     });
   }
@@ -195,9 +197,9 @@ class Campaign {
       // What is learned in one wave spares work in the next. Wrong values come first.
       if (due.size() == kWidestWave) break;
     }
-    std::vector<std::vector<Examined>> recognised(due.size());
+    std::vector<std::vector<CaseResult>> recognised(due.size());
     Ints runs(due.size());
-    lanes_.for_each(due.size(), [&](size_t i, Target& target) {
+    workers_.for_each(due.size(), [&](size_t i, Target& target) {
       auto& waiting = due[i]->waiting;
       while (!waiting.empty() && !waiting.begin()->second.audit &&
              recognise(waiting.begin()->second)) {
@@ -206,12 +208,13 @@ class Campaign {
       if (waiting.empty()) return;
       TimeLimitedTarget limited(target, limit_.value(),
                                 [](const Case&) -> Execution { throw Interrupted{}; });
-      Lab lab(limited, plan_.standard, plan_.patience, stopped_ ? start_ : end_of_diagnosis_);
-      due[i]->diagnosis = diagnose(waiting.begin()->second.trial, results_.knowledge, lab);
-      runs[i] = lab.runs();
+      CachedRunner runner(limited, plan_.policy, plan_.timeout,
+                          stopped_ ? start_ : end_of_diagnosis_);
+      due[i]->diagnosis = diagnose(waiting.begin()->second.trial, results_.known_findings, runner);
+      runs[i] = runner.runs();
     });
     for (size_t i = 0; i < due.size(); ++i) {
-      for (const Examined& examined : recognised[i]) count(examined);
+      for (const CaseResult& case_result : recognised[i]) count(case_result);
       due[i]->runs_spent += runs[i];
       results_.extra_runs += runs[i];
       learn(*due[i]);
@@ -223,48 +226,48 @@ class Campaign {
 
   void learn(Queue& queue) {
     if (!queue.diagnosis) return;
-    Examined examined = std::move(queue.waiting.extract(queue.waiting.begin()).mapped());
+    CaseResult case_result = std::move(queue.waiting.extract(queue.waiting.begin()).mapped());
     // It is not counted, so a resumed campaign runs it again.
-    if (was_stopped_with_us(examined.trial)) return queue.diagnosis.reset();
+    if (was_stopped_with_us(case_result.trial)) return queue.diagnosis.reset();
     const Outcome outcome = queue.diagnosis->outcome;
-    const size_t place = results_.knowledge.learn(std::move(*queue.diagnosis));
+    const size_t place = results_.known_findings.learn(std::move(*queue.diagnosis));
     queue.diagnosis.reset();
     if (place == results_.sightings.size()) {
-      const Finding& finding = results_.knowledge.findings()[place];
+      const Finding& finding = results_.known_findings.findings()[place];
       const std::string id = id_of(finding);
       const bool is_known =
           plan_.known_ids.contains(id) || takes_in_a_known_failure(finding, results_);
       results_.gone.erase(id);
-      results_.sightings.push_back({examined.number, Clock::now() - start_, 0, is_known});
+      results_.sightings.push_back({case_result.number, Clock::now() - start_, 0, is_known});
       stopped_ = stopped_ || (!is_known && plan_.stop_at.contains(outcome));
       listener_.on_finding(results_);
     }
     // Shrinking may have kept only the lesser of a user's case's two faults.
     if (!plan_.generated && outcome == Outcome::kImprecise &&
-        !std::exchange(examined.was_diagnosed, true) && !recognise(examined)) {
-      queue.waiting.emplace(0, std::move(examined));
+        !std::exchange(case_result.was_diagnosed, true) && !recognise(case_result)) {
+      queue.waiting.emplace(0, std::move(case_result));
       return;
     }
-    examined.finding = place;
-    count(examined);
+    case_result.finding = place;
+    count(case_result);
   }
 
-  bool recognise(Examined& examined) const {
-    examined.finding = results_.knowledge.recognise(examined.trial, plan_.standard);
-    return examined.finding.has_value();
+  bool recognise(CaseResult& case_result) const {
+    case_result.finding = results_.known_findings.recognise(case_result.trial, plan_.policy);
+    return case_result.finding.has_value();
   }
 
   // Where wrong values have so far all been excused, the next must be diagnosed before it is
   // counted.
   void count_overflow() {
-    lanes_.for_each(overflow_.size(), [&](size_t i, Target&) { recognise(overflow_[i]); });
-    for (Examined& examined : std::exchange(overflow_, {})) {
-      const GroupKey group = group_of(examined.trial);
-      if (examined.finding || !lacks_a_finding(group)) {
-        count(examined);
+    workers_.for_each(overflow_.size(), [&](size_t i, Target&) { recognise(overflow_[i]); });
+    for (CaseResult& case_result : std::exchange(overflow_, {})) {
+      const GroupKey group = group_of(case_result.trial);
+      if (case_result.finding || !lacks_a_finding(group)) {
+        count(case_result);
       } else {
-        const int64_t size = size_of(examined.trial);
-        queues_[group].waiting.emplace(size, std::move(examined));
+        const int64_t size = size_of(case_result.trial);
+        queues_[group].waiting.emplace(size, std::move(case_result));
       }
     }
   }
@@ -284,7 +287,7 @@ class Campaign {
   static constexpr size_t kWidestWave = 8;
 
   const Plan& plan_;
-  Lanes& lanes_;
+  WorkerPool& workers_;
   const Listener& listener_;
   Clock::time_point start_;
   Clock::time_point end_ = Clock::time_point::max();
@@ -294,14 +297,15 @@ class Campaign {
   int64_t started_;
   bool stopped_ = false;
   std::map<GroupKey, Queue> queues_;
-  std::vector<Examined> overflow_;
+  std::vector<CaseResult> overflow_;
   Results results_;
 };
 
 }  // namespace
 
-Results run_campaign(const Plan& plan, Lanes& lanes, const Listener& listener, Results earlier) {
-  return Campaign(plan, lanes, listener, std::move(earlier)).run();
+Results run_campaign(const Plan& plan, WorkerPool& workers, const Listener& listener,
+                     Results earlier) {
+  return Campaign(plan, workers, listener, std::move(earlier)).run();
 }
 
 }  // namespace opdiff

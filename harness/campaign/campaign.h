@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/campaign/lanes.h"
 #include "harness/campaign/results.h"
+#include "harness/campaign/worker_pool.h"
 
 namespace opdiff {
 
@@ -13,8 +13,8 @@ struct Plan {
   std::set<Outcome> stop_at{};  // a finding with one of these outcomes
   // Generated cases have follow-ups and a budget for diagnosis. A user's are each diagnosed.
   bool generated = true;
-  Standard standard{};
-  Seconds patience{};
+  AccuracyPolicy policy{};
+  Seconds timeout{};
   // Where a run is costly, a case that is sure to be refused is changed so that it runs.
   bool is_slow = false;
   int64_t pack = 1;                   // the most cases in one model
@@ -31,7 +31,7 @@ struct Listener {
 // Returns what it has when interrupted. Unless the time runs out, the results do not depend on the
 // number of lanes: cases run in rounds, and what is known changes only between them.
 // It goes on from `earlier`, whose cases and time count towards the plan's.
-Results run_campaign(const Plan& plan, Lanes& lanes, const Listener& listener,
+Results run_campaign(const Plan& plan, WorkerPool& workers, const Listener& listener,
                      Results earlier = {});
 
 }  // namespace opdiff

@@ -1,7 +1,7 @@
 #include "harness/campaign/campaign.h"
 
+#include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
-#include "fuzz/spec/line.h"
 #include "reference_ops/test_support.h"
 
 namespace opdiff::testing {
@@ -14,7 +14,7 @@ class FaultyTarget final : public Target {
  public:
   explicit FaultyTarget(Fault fault) : fault_(std::move(fault)) {}
 
-  Execution execute(const Case& test, Seconds /*patience*/) override {
+  Execution execute(const Case& test, Seconds /*timeout*/) override {
     Graph graph = test.graph;
     Execution execution;
     for (Node& node : graph.nodes) {
@@ -34,14 +34,15 @@ class FaultyTarget final : public Target {
 Results campaign_on(const Fault& fault, int64_t cases, size_t jobs = 2) {
   std::vector<std::unique_ptr<Target>> targets(jobs);
   for (auto& target : targets) target = std::make_unique<FaultyTarget>(fault);
-  Lanes lanes(std::move(targets));
+  WorkerPool workers(std::move(targets));
   return run_campaign({[](int64_t i) { return Trial::of(campaign_case(3, i, {"lstm"})); }, cases},
-                      lanes, {});
+                      workers, {});
 }
 
 Strings causes_in(const Results& results) {
   Strings causes;
-  for (const Finding& finding : results.knowledge.findings()) causes.push_back(finding.cause());
+  for (const Finding& finding : results.known_findings.findings())
+    causes.push_back(finding.cause());
   std::ranges::sort(causes);
   return causes;
 }
@@ -98,7 +99,7 @@ TEST(Campaign, AKnownHangIsLeftOutOfLaterCases) {
 TEST(Coverage, AFeatureWithoutEffectIsNotTested) {
   const auto tested_by = [](const std::string& line) {
     Trial trial = Trial::of(parse_line(line));
-    conduct(trial, [&](const Case&) { return Execution{trial.built.expected}; }, {});
+    run_and_judge(trial, [&](const Case&) { return Execution{trial.built.expected}; }, {});
     Coverage coverage;
     coverage.add(coverage.measure(trial, {}));
     return coverage.tested;

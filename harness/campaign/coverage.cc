@@ -12,9 +12,9 @@ constexpr int64_t kLargestMeasured = 2000;
 constexpr int64_t kMostDrawsOfAPair = 24;
 
 Features effective_features(const Trial& trial, const Spec& spec, size_t stage,
-                            const Standard& standard) {
+                            const AccuracyPolicy& policy) {
   // The case without a feature is built under the default profile.
-  Standard rounding = standard;
+  AccuracyPolicy rounding = policy;
   rounding.precision.profile.reset();
   const Bounds bounds =
       CallBounds(rounding).next(trial.graph(), trial.built.test.calls[0], trial.built.expected[0]);
@@ -34,7 +34,7 @@ Features effective_features(const Trial& trial, const Spec& spec, size_t stage,
 
 }  // namespace
 
-Coverage::Use Coverage::measure(const Trial& trial, const Standard& standard) const {
+Coverage::Use Coverage::measure(const Trial& trial, const AccuracyPolicy& policy) const {
   const bool is_accepted = trial.outcome == Outcome::kAccepted;
   if (!trial.spec || (!is_judged(trial.outcome) && !is_accepted)) return {};
   Use use{{}, forms_of(*trial.spec), trial.outcome == Outcome::kPass || is_accepted};
@@ -42,7 +42,7 @@ Coverage::Use Coverage::measure(const Trial& trial, const Standard& standard) co
   for (size_t k = 0; k < trial.spec->stages.size(); ++k) {
     Features present = features_of(trial.spec->stages[k]);
     if (trial.output_elements() > kLargestMeasured || !could_add(present, use.passed)) continue;
-    use.stages.push_back({std::move(present), effective_features(trial, *trial.spec, k, standard)});
+    use.stages.push_back({std::move(present), effective_features(trial, *trial.spec, k, policy)});
   }
   return use;
 }

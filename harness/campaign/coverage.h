@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/features.h"
+#include "fuzz/case/features.h"
 #include "harness/judge/trial.h"
 
 namespace opdiff {
@@ -23,7 +23,7 @@ struct Coverage {
 
   // Measuring builds the case once for each feature, so it is skipped where nothing is left to
   // learn.
-  [[nodiscard]] Use measure(const Trial& trial, const Standard& standard) const;
+  [[nodiscard]] Use measure(const Trial& trial, const AccuracyPolicy& policy) const;
   void add(const Use& use);
 
   void add(const Coverage& other);

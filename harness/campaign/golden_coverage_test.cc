@@ -1,4 +1,4 @@
-#include "fuzz/spec/line.h"
+#include "fuzz/case/line.h"
 #include "golden/embedded.h"
 #include "golden/entries.h"
 #include "harness/campaign/coverage.h"

@@ -44,19 +44,19 @@ void add_to_pack(Case& pack, Graph part, const NamedTensors& inputs, const std::
 
 class Packer {
  public:
-  Packer(const std::vector<const Case*>& cases, Target& target, Seconds patience)
-      : results(cases.size()), cases_(cases), target_(target), patience_(patience) {}
+  Packer(const std::vector<const Case*>& cases, Target& target, Seconds timeout)
+      : results(cases.size()), cases_(cases), target_(target), timeout_(timeout) {}
 
   void run(std::span<const size_t> members) {
     if (members.size() == 1) {
-      results[members[0]] = {target_.execute(*cases_[members[0]], patience_), true};
+      results[members[0]] = {target_.execute(*cases_[members[0]], timeout_), true};
       return;
     }
     const Graph& first = cases_[members[0]]->graph;
     Case pack{{first.opset, {}, {}, {}, {}, first.format}, {{}}};
     for (const size_t k : members)
       add_to_pack(pack, cases_[k]->graph, cases_[k]->calls[0], fmt::format("_c{}", k));
-    const Execution whole = target_.execute(pack, patience_);
+    const Execution whole = target_.execute(pack, timeout_);
     const size_t outputs = whole.failure ? 0 : whole.outputs.at(0).size();
     if (whole.failure || !whole.limitation.empty() ||
         (outputs > 0 && outputs != pack.graph.outputs.size())) {
@@ -76,14 +76,14 @@ class Packer {
  private:
   const std::vector<const Case*>& cases_;
   Target& target_;
-  Seconds patience_;
+  Seconds timeout_;
 };
 
 }  // namespace
 
 std::vector<PackedResult> run_packed(const std::vector<const Case*>& cases, Target& target,
-                                     Seconds patience) {
-  Packer packer(cases, target, patience);
+                                     Seconds timeout) {
+  Packer packer(cases, target, timeout);
   std::map<int, std::vector<size_t>> by_opset;
   for (size_t k = 0; k < cases.size(); ++k) {
     if (can_be_packed(*cases[k])) {

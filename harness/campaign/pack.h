@@ -12,6 +12,6 @@ struct PackedResult {
 // Runs independent cases side by side in one model, for a target that takes seconds for each. A
 // model that fails is halved until the failure belongs to one case.
 std::vector<PackedResult> run_packed(const std::vector<const Case*>& cases, Target& target,
-                                     Seconds patience);
+                                     Seconds timeout);
 
 }  // namespace opdiff

@@ -2,7 +2,7 @@
 
 #include "harness/campaign/coverage.h"
 #include "harness/campaign/profile_tally.h"
-#include "harness/judge/knowledge.h"
+#include "harness/findings/finding_set.h"
 
 namespace opdiff {
 
@@ -56,7 +56,7 @@ struct Verdict {
 struct Results {
   Seconds elapsed{};
   std::map<std::string, Tally> by_family;
-  Knowledge knowledge;
+  FindingSet known_findings;
   std::vector<Sighting> sightings;  // one for each finding
   std::map<int64_t, Verdict> verdicts;
   Coverage coverage;

@@ -13,16 +13,16 @@ constexpr Seconds kWaitForFirstRun{15};
 
 }  // namespace
 
-std::optional<Execution> TimeLimit::execute(Target& target, const Case& test, Seconds patience) {
+std::optional<Execution> TimeLimit::execute(Target& target, const Case& test, Seconds timeout) {
   target.version();  // the start of a worker does not count as a run
   const Clock::time_point start = Clock::now();
   const Seconds needed = slowest_seconds_ > 0 ? Seconds(kTimesTheSlowestRun * slowest_seconds_)
-                         : is_slow_           ? patience
+                         : is_slow_           ? timeout
                                               : kWaitForFirstRun;
-  const Seconds wait = std::min(patience, std::max({Seconds(end_ - start), needed, kShortestWait}));
+  const Seconds wait = std::min(timeout, std::max({Seconds(end_ - start), needed, kShortestWait}));
   Execution execution = target.execute(test, wait);
   if (execution.failure && execution.failure->kind == Failure::Kind::kTimeout)
-    return wait < patience ? std::nullopt : std::optional(std::move(execution));
+    return wait < timeout ? std::nullopt : std::optional(std::move(execution));
   slowest_seconds_ = std::max<double>(slowest_seconds_, Seconds(Clock::now() - start).count());
   return execution;
 }

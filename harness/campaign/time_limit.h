@@ -14,9 +14,9 @@ class TimeLimit {
   TimeLimit(Clock::time_point end, bool is_slow) : end_(end), is_slow_(is_slow) {}
 
   // As Target::execute, but it waits only until the end, or a few times as long as the slowest run
-  // so far has taken. Empty if that is less than `patience`, and was not enough. Lanes may share
+  // so far has taken. Empty if that is less than `timeout`, and was not enough. Lanes may share
   // one limit.
-  std::optional<Execution> execute(Target& target, const Case& test, Seconds patience);
+  std::optional<Execution> execute(Target& target, const Case& test, Seconds timeout);
 
  private:
   Clock::time_point end_;
@@ -31,8 +31,8 @@ class TimeLimitedTarget final : public Target {
                     std::function<Execution(const Case&)> when_cut)
       : target_(target), limit_(limit), when_cut_(std::move(when_cut)) {}
 
-  Execution execute(const Case& test, Seconds patience) override {
-    std::optional<Execution> execution = limit_.execute(target_, test, patience);
+  Execution execute(const Case& test, Seconds timeout) override {
+    std::optional<Execution> execution = limit_.execute(target_, test, timeout);
     return execution ? std::move(*execution) : when_cut_(test);
   }
   void restart() override { target_.restart(); }

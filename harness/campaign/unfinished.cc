@@ -1,20 +1,20 @@
 #include "harness/campaign/unfinished.h"
 
-#include "harness/judge/diagnose.h"
-#include "harness/judge/identity.h"
+#include "harness/diagnose/diagnose.h"
+#include "harness/findings/identity.h"
 
 namespace opdiff {
 namespace {
 
 // The finding itself, if its case no longer fails or the user interrupts again.
-Finding diagnosed_again(const Finding& cut, const Knowledge& knowledge, const Plan& plan,
-                        Lanes& lanes) {
+Finding diagnosed_again(const Finding& cut, const FindingSet& known_findings, const Plan& plan,
+                        WorkerPool& workers) {
   Finding finding = cut;
-  lanes.for_each(1, [&](size_t /*task*/, Target& target) {
-    Lab lab(target, plan.standard, plan.patience, Clock::time_point::max());
-    const Trial* trial = cut.trial.spec ? lab.attempt(*cut.trial.spec) : nullptr;
+  workers.for_each(1, [&](size_t /*task*/, Target& target) {
+    CachedRunner runner(target, plan.policy, plan.timeout, Clock::time_point::max());
+    const Trial* trial = cut.trial.spec ? runner.attempt(*cut.trial.spec) : nullptr;
     if (!trial || trial->outcome != cut.trial.outcome) return;
-    finding = diagnose(*trial, knowledge, lab);
+    finding = diagnose(*trial, known_findings, runner);
     finding.found_in = cut.found_in;
   });
   return finding;
@@ -22,18 +22,19 @@ Finding diagnosed_again(const Finding& cut, const Knowledge& knowledge, const Pl
 
 }  // namespace
 
-Ints finish_diagnoses(Results& results, const Plan& plan, Lanes& lanes) {
-  const std::vector<Finding>& earlier = results.knowledge.findings();
+Ints finish_diagnoses(Results& results, const Plan& plan, WorkerPool& workers) {
+  const std::vector<Finding>& earlier = results.known_findings.findings();
   if (std::ranges::all_of(earlier, &Finding::shrunk)) return {};
-  Knowledge knowledge;
+  FindingSet known_findings;
   std::vector<Sighting> sightings;
   Ints places(earlier.size());
   for (const bool was_finished : {true, false}) {
     for (size_t k = 0; k < earlier.size(); ++k) {
       if (earlier[k].shrunk != was_finished) continue;
       const size_t place =
-          was_finished ? knowledge.restore(earlier[k])
-                       : knowledge.learn(diagnosed_again(earlier[k], knowledge, plan, lanes));
+          was_finished
+              ? known_findings.restore(earlier[k])
+              : known_findings.learn(diagnosed_again(earlier[k], known_findings, plan, workers));
       places[k] = static_cast<int64_t>(place);
       if (place < sightings.size()) {
         sightings[place].add(results.sightings[k]);
@@ -41,10 +42,10 @@ Ints finish_diagnoses(Results& results, const Plan& plan, Lanes& lanes) {
       }
       Sighting& sighting = sightings.emplace_back(results.sightings[k]);
       sighting.is_known =
-          sighting.is_known || plan.known_ids.contains(id_of(knowledge.findings()[place]));
+          sighting.is_known || plan.known_ids.contains(id_of(known_findings.findings()[place]));
     }
   }
-  results.knowledge = std::move(knowledge);
+  results.known_findings = std::move(known_findings);
   results.sightings = std::move(sightings);
   return places;
 }

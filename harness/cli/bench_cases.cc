@@ -6,15 +6,15 @@
 #include "harness/cli/inputs.h"
 #include "harness/cli/judging.h"
 #include "harness/cli/model_session.h"
-#include "harness/judge/signature.h"
+#include "harness/diagnose/signature.h"
+#include "harness/model/reproducer.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/terminal.h"
 #include "harness/report/verdict_views.h"
-#include "harness/triage/reproducer.h"
 #include "reference_ops/core/collections.h"
 #include "targets/environment.h"
-#include "targets/interrupt.h"
-#include "targets/model_source.h"
+#include "targets/formats/model_source.h"
+#include "targets/platform/interrupt.h"
 
 namespace opdiff {
 namespace {
@@ -65,7 +65,7 @@ BenchCase bench_case(const std::string& text, const TargetName& target,
 BenchSubject::BenchSubject(const std::string& target, const Strings& cases,
                            const BenchOptions& options)
     : target_(located(TargetName::parse(target))),
-      patience_(within("--timeout", [&] { return parse_duration(options.timeout); })) {
+      timeout_(within("--timeout", [&] { return parse_duration(options.timeout); })) {
   for (const std::string& text :
        cases.empty() ? default_suite(target_.format()) : joined_cases(cases)) {
     BenchCase next = bench_case(text, target_, options);
@@ -77,11 +77,11 @@ BenchSubject::BenchSubject(const std::string& target, const Strings& cases,
 
 std::vector<Measurement> BenchSubject::judge() {
   const PreparedTarget& prepared = prepared_.emplace(target_);
-  std::ignore = prepared.make_stopwatch(patience_);  // fails now if it cannot be timed
-  std::vector<std::unique_ptr<Target>> workers;
-  workers.push_back(prepared.make_target());
-  Lanes lanes(std::move(workers));
-  version_ = lanes.start();
+  std::ignore = prepared.make_stopwatch(timeout_);  // fails now if it cannot be timed
+  std::vector<std::unique_ptr<Target>> targets;
+  targets.push_back(prepared.make_target());
+  WorkerPool workers(std::move(targets));
+  version_ = workers.start();
 
   std::vector<const Trial*> trials;
   for (const BenchCase& each : cases_) {
@@ -89,9 +89,9 @@ std::vector<Measurement> BenchSubject::judge() {
   }
   Plan plan{[&](int64_t i) { return *trials[i]; }, std::ssize(trials)};
   plan.generated = false;
-  plan.standard = {target_.declared_precision()};
-  plan.patience = patience_;
-  const Results results = run_campaign(plan, lanes, {});
+  plan.policy = {target_.declared_precision()};
+  plan.timeout = timeout_;
+  const Results results = run_campaign(plan, workers, {});
   if (interrupted()) throw Interrupted{};
 
   std::vector<Measurement> measurements;
@@ -106,7 +106,7 @@ std::vector<Measurement> BenchSubject::judge() {
     const Verdict& verdict = results.verdicts.at(number++);
     measurement.outcome = name_of(verdict.outcome);
     if (verdict.finding)
-      measurement.note = cause_text(results.knowledge.findings()[*verdict.finding], target_);
+      measurement.note = cause_text(results.known_findings.findings()[*verdict.finding], target_);
     // The bound of a deep model says little, and a failure may be the inputs' fault.
     if (each.source &&
         (verdict.outcome == Outcome::kInconclusive || verdict.outcome == Outcome::kRefused))
@@ -120,16 +120,16 @@ void BenchSubject::judge_nodes(const BenchCase& model, Measurement& measurement)
   const Graph& graph = model.test.graph;
   const TargetName host_name = located(TargetName::parse(default_host(graph.format)));
   const std::unique_ptr<Target> host = PreparedTarget(host_name).make_target();
-  const Runner on_host = [&](const Case& test) { return host->execute(test, patience_); };
+  const Runner on_host = [&](const Case& test) { return host->execute(test, timeout_); };
   const std::unique_ptr<Target> worker = prepared_.value().make_target();
-  const Examination examination{*worker, {target_.declared_precision()}, patience_};
-  const Survey survey = within(model.name, [&] {
-    return survey_model({*model.source, model.test.calls, examination, {on_host}});
+  const TargetSession target_session{*worker, {target_.declared_precision()}, timeout_};
+  const ModelCheck model_check = within(model.name, [&] {
+    return check_model({*model.source, model.test.calls, target_session, {on_host}});
   });
-  if (survey.failure) return flag(measurement, *survey.failure);
+  if (model_check.failure) return flag(measurement, *model_check.failure);
   const std::vector<ModelFinding> findings =
-      explain_problems(survey.problems, examination, on_host);
-  const ModelVerdict verdict(survey, findings, {});
+      explain_problems(model_check.problems, target_session, on_host);
+  const ModelVerdict verdict(model_check, findings, {});
   if (!findings.empty()) {
     measurement = {model.name, std::string(name_of(findings[0].finding.outcome)),
                    cause_text(findings[0].as_in_model(), target_)};
@@ -141,7 +141,7 @@ void BenchSubject::judge_nodes(const BenchCase& model, Measurement& measurement)
 }
 
 StopwatchMaker BenchSubject::stopwatches() const {
-  return [this] { return prepared_.value().make_stopwatch(patience_); };
+  return [this] { return prepared_.value().make_stopwatch(timeout_); };
 }
 
 void flag(Measurement& measurement, const Failure& failure) {

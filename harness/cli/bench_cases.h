@@ -3,7 +3,7 @@
 #include "bench/timing.h"
 #include "harness/cli/commands.h"
 #include "harness/judge/trial.h"
-#include "targets/model_source.h"
+#include "targets/formats/model_source.h"
 #include "targets/prepared_target.h"
 #include "targets/target_name.h"
 
@@ -32,7 +32,7 @@ class BenchSubject {
   void judge_nodes(const BenchCase& model, Measurement& measurement) const;
 
   TargetName target_;
-  Seconds patience_;
+  Seconds timeout_;
   std::vector<BenchCase> cases_;
   std::optional<PreparedTarget> prepared_;
   std::string version_;

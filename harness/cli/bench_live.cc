@@ -10,7 +10,7 @@
 #include "harness/cli/judging.h"
 #include "harness/report/bench_views.h"
 #include "harness/report/terminal.h"
-#include "targets/interrupt.h"
+#include "targets/platform/interrupt.h"
 
 namespace opdiff {
 namespace {

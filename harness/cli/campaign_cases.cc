@@ -1,6 +1,6 @@
 #include "harness/cli/campaign_cases.h"
 
-#include "fuzz/build/build.h"
+#include "fuzz/case/build.h"
 #include "fuzz/generate/pairs_first.h"
 
 namespace opdiff {
@@ -14,7 +14,7 @@ constexpr int64_t kMostStepsWhenSlow = 24;
 // In the target's own opset and quantised form. The result may be invalid.
 Spec fitted(Spec spec, const TargetName& target, int64_t number) {
   if (spec.format() != Format::kOnnx) return spec;
-  const std::optional<ElementType> type = target.quantised_type();
+  const std::optional<ElementType> type = target.quantized_type();
   if (target.backend->opset > 0) spec.common.set("opset", target.backend->opset);
   if (!type) return spec;
   spec.common.set("qdq", fmt::format("{}{}", number % 4 < 2 ? "" : "u", name_of(*type)));
@@ -30,9 +30,9 @@ Spec fitted(Spec spec, const TargetName& target, int64_t number) {
 std::function<Spec(int64_t)> campaign_cases(const TargetName& target, uint64_t seed,
                                             const Strings& families, Scope scope) {
   const bool is_toolchain = target.backend->kind == Backend::Kind::kRecipe;
-  const std::optional<ElementType> quantised = target.quantised_type();
-  if (scope.types.empty() && quantised)
-    scope.types = {scope.format == Format::kOnnx ? ElementType::kFloat32 : *quantised};
+  const std::optional<ElementType> quantized = target.quantized_type();
+  if (scope.types.empty() && quantized)
+    scope.types = {scope.format == Format::kOnnx ? ElementType::kFloat32 : *quantized};
   if (scope.types.empty()) scope.types = target.backend->types;
   const auto numbered = [=](int64_t number) {
     Scope own = scope;

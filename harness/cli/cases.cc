@@ -1,13 +1,13 @@
 #include "harness/cli/cases.h"
 
-#include "fuzz/build/quantised_form.h"
-#include "fuzz/spec/line.h"
+#include "fuzz/case/line.h"
+#include "fuzz/case/quantized_form.h"
 #include "fuzz/translate/translate.h"
 #include "harness/judge/profiles.h"
 #include "harness/report/terminal.h"
 #include "reference_ops/core/collections.h"
-#include "targets/model_file.h"
-#include "targets/onnx/test_layout.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {
@@ -44,9 +44,9 @@ Trial stored_trial(const std::string& folder) {
 }
 
 // A float case line, in the form that precision=int8 or int16 asks for.
-Trial quantised_for(const TargetName& target, const Trial& trial) {
-  const std::optional<ElementType> type = target.quantised_type();
-  if (!type || !trial.spec || trial.spec->common.has("type") || has_quantise_nodes(trial.graph()))
+Trial quantized_for(const TargetName& target, const Trial& trial) {
+  const std::optional<ElementType> type = target.quantized_type();
+  if (!type || !trial.spec || trial.spec->common.has("type") || has_quantize_nodes(trial.graph()))
     return trial;
   Spec spec = *trial.spec;
   spec.common.set(spec.format() == Format::kOnnx ? "qdq" : "type", name_of(*type));
@@ -85,13 +85,13 @@ Trial trial_on(const TargetName& target, const Trial& trial) {
   const Format own = trial.graph().format;
   if (own == target.format() ||
       (contains(target.backend->formats, own) && target.option("format").empty()))
-    return quantised_for(target, trial);
+    return quantized_for(target, trial);
   const std::optional<Spec> other =
       trial.spec ? in_format(*trial.spec, target.format()) : std::nullopt;
   if (!other)
     fail("it reads {}, and opdiff has no such form of the case '{}'", title_of(target.format()),
          trial.title);
-  return quantised_for(target, Trial::of(*other));
+  return quantized_for(target, Trial::of(*other));
 }
 
 void require_reads(const TargetName& target, Format format, const std::string& model) {

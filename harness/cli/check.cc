@@ -10,18 +10,19 @@ namespace {
 
 // The main graph comes last. The target gets the untouched file for it only if no other graph of
 // that file has failed, since that failure would be blamed on it too.
-Survey survey_entries(const ModelSession& session, bool is_one_of_several) {
-  const Examination examination = session.examination();
-  std::vector<Survey> surveys(session.entries.size());
+ModelCheck check_entries(const ModelSession& session, bool is_one_of_several) {
+  const TargetSession target_session = session.target_session();
+  std::vector<ModelCheck> model_checks(session.entries.size());
   bool is_cut_out = is_one_of_several;
-  for (size_t k = surveys.size(); k-- > 0;) {
+  for (size_t k = model_checks.size(); k-- > 0;) {
     const ModelEntry& entry = session.entries[k];
-    surveys[k] = survey_model(
-        {*entry.source, entry.calls, examination, session.hosts(), entry.scope, is_cut_out});
-    is_cut_out = is_cut_out || surveys[k].failure;
+    model_checks[k] = check_model(
+        {*entry.source, entry.calls, target_session, session.hosts(), entry.scope, is_cut_out});
+    is_cut_out = is_cut_out || model_checks[k].failure;
   }
-  for (Survey& other : std::span(surveys).subspan(1)) surveys[0].add(std::move(other));
-  return std::move(surveys[0]);
+  for (ModelCheck& other : std::span(model_checks).subspan(1))
+    model_checks[0].add(std::move(other));
+  return std::move(model_checks[0]);
 }
 
 }  // namespace
@@ -30,19 +31,18 @@ int check_command(const ModelOptions& options) {
   const Clock::time_point start = Clock::now();
   OPDIFF_REQUIRE(!options.folder.empty(), "-o needs the name of a folder");
   const ModelSession session(options);
-  Survey survey = within(options.model, [&] {
-    return survey_entries(session, !options.signature.empty() && !session.entries[0].scope.empty());
+  ModelCheck model_check = within(options.model, [&] {
+    return check_entries(session, !options.signature.empty() && !session.entries[0].scope.empty());
   });
   const std::vector<ModelFinding> findings =
-      explain_problems(survey.problems, session.examination(), session.hosts()[0]);
-  const ModelVerdict verdict(survey, findings, session.failing);
-  if (verdict.compared > 0) append(survey.notes, session.notes);
+      explain_problems(model_check.problems, session.target_session(), session.hosts()[0]);
+  const ModelVerdict verdict(model_check, findings, session.failing);
+  if (verdict.compared > 0) append(model_check.notes, session.notes);
 
   Strings generated;
   for (const ModelEntry& entry : session.entries) append(generated, entry.generated_inputs);
-  const CheckReport report{
-      session.run,          session.target,      survey, findings, verdict, generated,
-      options.keep_weights, Clock::now() - start};
+  const CheckReport report{session.run, session.target, model_check,          findings,
+                           verdict,     generated,      options.keep_weights, Clock::now() - start};
   for (const ModelFinding& each : findings) {
     if (report.has_folder(each)) write_finding(each.finding, session.target, session.run);
   }

@@ -1,7 +1,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/judging.h"
-#include "harness/matrix/difference.h"
-#include "harness/matrix/matrix.h"
+#include "harness/report/matrix/difference.h"
+#include "harness/report/matrix/matrix.h"
 #include "harness/report/terminal.h"
 #include "reference_ops/core/text.h"
 

@@ -1,4 +1,4 @@
-#include "fuzz/spec/line.h"
+#include "fuzz/case/line.h"
 #include "fuzz/translate/translate.h"
 #include "harness/cli/cases.h"
 #include "harness/cli/commands.h"
@@ -9,12 +9,12 @@
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/environment.h"
-#include "targets/interrupt.h"
+#include "targets/platform/interrupt.h"
 
 namespace opdiff {
 namespace {
 
-constexpr Seconds kDoctorPatience{60};
+constexpr Seconds kDoctorTimeout{60};
 // The plainest case of each operator. Their axes differ in length, so that a wrong layout shows.
 constexpr std::array<std::string_view, 6> kProbes{
     "lstm t=2 input=3 hidden=4",
@@ -108,9 +108,9 @@ int doctor_command(const std::string& name, bool json) {
   Json probes = Json::array();
   HealthReport report;
   for (Trial& trial : probes_for(target)) {
-    const Seconds patience = std::max(kDoctorPatience, target.patience.value_or(Seconds(0)));
-    conduct(trial, [&](const Case& test) { return worker->execute(test, patience); },
-            {target.declared_precision()});
+    const Seconds timeout = std::max(kDoctorTimeout, target.timeout.value_or(Seconds(0)));
+    run_and_judge(trial, [&](const Case& test) { return worker->execute(test, timeout); },
+                  {target.declared_precision()});
     const auto [health, state, message] = checkup_of(trial, *target.backend);
     report.families[health].push_back(trial.family());
     text += printable(fmt::format("  {:<10} {}{}{}", trial.family(), state,

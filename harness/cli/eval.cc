@@ -4,10 +4,10 @@
 #include "harness/cli/inputs.h"
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
-#include "reference_ops/evaluator.h"
-#include "targets/model_file.h"
-#include "targets/npy.h"
-#include "targets/onnx/tensor_proto.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/npy.h"
+#include "targets/formats/onnx/tensor_proto.h"
 
 namespace opdiff {
 namespace {

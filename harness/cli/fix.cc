@@ -1,22 +1,22 @@
 #include "harness/cli/model_session.h"
+#include "harness/fix/fix_model.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
 #include "harness/report/verdict_views.h"
-#include "harness/triage/repair.h"
 
 namespace opdiff {
 namespace {
 
 constexpr int kFixVersion = 1;
 
-std::string equivalence_of(const Repair& repair) {
+std::string equivalence_of(const FixResult& repair) {
   return repair.is_bit_identical ? "bit-identical" : "equal within the bound";
 }
 
-Json steps_json(const std::vector<Repair::Step>& steps) {
+Json steps_json(const std::vector<FixResult::Step>& steps) {
   Json list = Json::array();
-  for (const Repair::Step& step : steps)
+  for (const FixResult::Step& step : steps)
     list.push_back({{"nodes", step.nodes},
                     {"outcome", name_of(step.outcome)},
                     {"cause", step.cause},
@@ -25,10 +25,10 @@ Json steps_json(const std::vector<Repair::Step>& steps) {
   return list;
 }
 
-std::string repair_text(const Repair& repair) {
+std::string repair_text(const FixResult& repair) {
   Strings lines;
   for (const auto* steps : {&repair.done, &repair.left}) {
-    for (const Repair::Step& step : *steps) {
+    for (const FixResult::Step& step : *steps) {
       lines.push_back(fmt::format("{} {}: {}: {}", step.rewrites.empty() ? "NOT FIXED" : "Fixed",
                                   join(step.nodes, " with "), name_of(step.outcome), step.cause));
       if (!step.rewrites.empty()) {
@@ -69,16 +69,16 @@ void check_destination(const ModelOptions& options) {
 }
 
 // As in `check`, the main graph comes last. Each repair starts from the file of the one before.
-Repair repair_entries(ModelSession& session, const ModelOptions& options) {
-  const Examination examination = session.examination();
-  Repair all;
+FixResult repair_entries(ModelSession& session, const ModelOptions& options) {
+  const TargetSession target_session = session.target_session();
+  FixResult all;
   bool is_cut_out = !options.signature.empty() && !session.entries[0].scope.empty();
   for (auto entry = session.entries.rbegin(); entry != session.entries.rend(); ++entry) {
     OPDIFF_REQUIRE(entry->calls.size() == 1, "`fix` takes one data set, but it has {}",
                    entry->calls.size());
     if (!all.model.empty()) entry->source = open_tflite(all.model)->of_signature(entry->signature);
-    Repair repair = repair_model({std::move(entry->source), entry->calls[0], entry->signature,
-                                  examination, session.hosts(), session.failing,
+    FixResult repair = fix_model({std::move(entry->source), entry->calls[0], entry->signature,
+                                  target_session, session.hosts(), session.failing,
                                   !options.shapes.empty(), entry->scope, is_cut_out});
     is_cut_out = is_cut_out || repair.verdict.has_findings;
     if (!repair.model.empty()) all.model = std::move(repair.model);
@@ -101,7 +101,7 @@ int fix_command(const ModelOptions& options) {
   const ModelEntry& first = session.entries[0];
   const std::string model =
       first.signature.empty() ? first.source->bytes() : read_file(model_file_at(options.model));
-  const Repair repair = within(options.model, [&] { return repair_entries(session, options); });
+  const FixResult repair = within(options.model, [&] { return repair_entries(session, options); });
   // With nothing wrong, a copy keeps a script's next step working.
   const bool writes = !repair.done.empty() || repair.left.empty();
   if (writes) write_file(options.file, repair.done.empty() ? model : repair.model);

@@ -1,12 +1,12 @@
-#include "fuzz/spec/line.h"
+#include "fuzz/case/line.h"
 #include "golden/catalogue.h"
 #include "harness/cli/inputs.h"
 #include "harness/cli/judging.h"
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
-#include "reference_ops/evaluator.h"
-#include "targets/model_file.h"
-#include "targets/onnx/test_layout.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {

@@ -5,8 +5,8 @@
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
 #include "reference_ops/core/collections.h"
-#include "reference_ops/evaluator.h"
-#include "targets/model_file.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "targets/formats/model_file.h"
 
 namespace opdiff {
 namespace {
@@ -36,8 +36,8 @@ size_t bytes_of(const ExportedCase& exported) {
   for (size_t call = 0; call < exported.expected.size(); ++call) {
     for (const auto& input : exported.test.calls[call]) bytes += input.second.bytes().size();
     for (const Bound& bound : exported.bounds[call]) {
-      bytes += bound.typical().bytes().size() +
-               (bound.exact() ? 0 : 2 * sizeof(float) * bound.typical().size());
+      bytes += bound.nominal().bytes().size() +
+               (bound.exact() ? 0 : 2 * sizeof(float) * bound.nominal().size());
     }
   }
   return bytes;
@@ -45,21 +45,21 @@ size_t bytes_of(const ExportedCase& exported) {
 
 // Empty if the profile cannot compute it.
 std::optional<ExportedCase> prepare(const Catalogue& catalogue, const GoldenEntry& entry,
-                                    const Standard& standard) {
+                                    const AccuracyPolicy& policy) {
   BuiltCase built = catalogue.compute(entry);
   catalogue.require_intact(entry, built);
-  const std::optional<Profile> profile = standard.precision.profile;
+  const std::optional<Profile> profile = policy.precision.profile;
   const std::optional<std::vector<Tensors>> expected =
       profile ? evaluate_if_able(built.test.graph, built.test.calls, *profile) : built.expected;
   if (!expected) return std::nullopt;
   ExportedCase exported{entry.name, entry.source, std::move(built.test), *expected, {}};
-  CallBounds allowed(standard);
+  CallBounds allowed(policy);
   for (const NamedTensors& inputs : exported.test.calls)
     exported.bounds.push_back(allowed.next(exported.test.graph, inputs));
   const bool is_all_integer = std::ranges::all_of(
       exported.expected[0], [](const Tensor& output) { return output.type_info().is_integer(); });
   if (is_all_integer && follows_profile(exported.test.graph) &&
-      !is_conclusive(exported.bounds, standard))
+      !is_conclusive(exported.bounds, policy))
     exported.bounds = span_of_profiles(exported);
   return exported;
 }
@@ -73,15 +73,15 @@ int golden_export_command(const GoldenOptions& options) {
   const auto wants = [&](std::string_view form) {
     return options.forms.empty() || contains(options.forms, form);
   };
-  Standard standard;
-  standard.precision.profile = profile_named(options.profile);
+  AccuracyPolicy policy;
+  policy.precision.profile = profile_named(options.profile);
   CHeader header;
   std::map<std::string, int64_t> counts;
   Strings not_in_profile;
   Strings not_in_header;
   Strings too_large;
   for (const GoldenEntry& entry : catalogue.entries(options.only)) {
-    const std::optional<ExportedCase> exported = prepare(catalogue, entry, standard);
+    const std::optional<ExportedCase> exported = prepare(catalogue, entry, policy);
     if (!exported) {
       not_in_profile.push_back(entry.name);
       continue;
@@ -97,7 +97,7 @@ int golden_export_command(const GoldenOptions& options) {
     if (!wants("c")) continue;
     if (bytes_of(*exported) > options.header_case_bytes) {
       too_large.push_back(entry.name);
-    } else if (is_conclusive(exported->bounds, standard) && header.add(*exported)) {
+    } else if (is_conclusive(exported->bounds, policy) && header.add(*exported)) {
       counted_in("opdiff_golden.h");
     } else {
       not_in_header.push_back(entry.name);

@@ -5,10 +5,10 @@
 #include "harness/judge/evidence.h"
 #include "harness/report/terminal.h"
 #include "reference_ops/core/text.h"
-#include "targets/limits.h"
-#include "targets/npy.h"
-#include "targets/npz.h"
-#include "targets/onnx/test_layout.h"
+#include "targets/formats/limits.h"
+#include "targets/formats/npy.h"
+#include "targets/formats/npz.h"
+#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {

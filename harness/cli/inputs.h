@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/model_inputs.h"
+#include "fuzz/inputs/model_inputs.h"
 
 namespace opdiff {
 

@@ -12,7 +12,7 @@
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
 #include "targets/environment.h"
-#include "targets/interrupt.h"
+#include "targets/platform/interrupt.h"
 
 namespace opdiff {
 namespace {
@@ -31,7 +31,7 @@ std::optional<Tolerance> tolerance_of(const JudgingOptions& options) {
   return tolerance;
 }
 
-Lanes lanes_for(TargetReport& target, const JudgingOptions& options, const Plan& plan) {
+WorkerPool workers_for(TargetReport& target, const JudgingOptions& options, const Plan& plan) {
   // A board has one accelerator.
   const int64_t cores = target.target.place.is_remote() ? 1 : std::thread::hardware_concurrency();
   const int64_t jobs =
@@ -40,15 +40,15 @@ Lanes lanes_for(TargetReport& target, const JudgingOptions& options, const Plan&
   std::vector<std::unique_ptr<Target>> workers(
       std::clamp<int64_t>(plan.cases.value_or(jobs), 1, jobs));
   for (auto& worker : workers) worker = prepared.make_target();
-  return Lanes(std::move(workers));
+  return WorkerPool(std::move(workers));
 }
 
 // From the results so far.
-void judge(RunReport& run, size_t place, Lanes lanes, const Plan& plan, Recorder* recorder) {
+void judge(RunReport& run, size_t place, WorkerPool workers, const Plan& plan, Recorder* recorder) {
   TargetReport& target = run.targets[place];
   Progress progress(target.target.text);
   if (recorder) recorder->update(place, target.results);
-  for (const Finding& finding : target.results.knowledge.findings())
+  for (const Finding& finding : target.results.known_findings.findings())
     write_finding(finding, target, run);
   const Listener listener{
       [&](Results& results) {
@@ -56,7 +56,7 @@ void judge(RunReport& run, size_t place, Lanes lanes, const Plan& plan, Recorder
         progress.update(results);
       },
       [&](Results& results) {
-        const Finding& finding = results.knowledge.findings().back();
+        const Finding& finding = results.known_findings.findings().back();
         if (recorder) recorder->update(place, results);
         write_finding(finding, target, run);
         if (!plan.generated || finding.outcome > Outcome::kImprecise) return;
@@ -64,16 +64,16 @@ void judge(RunReport& run, size_t place, Lanes lanes, const Plan& plan, Recorder
                                  results.sightings.back().diagnosed_after.count(),
                                  finding.trial.family(), cause_text(finding, target.target)));
       }};
-  target.results = run_campaign(plan, lanes, listener, std::move(target.results));
+  target.results = run_campaign(plan, workers, listener, std::move(target.results));
   if (recorder) recorder->finish(place, target.results);
-  for (const Finding& finding : target.results.knowledge.findings())
+  for (const Finding& finding : target.results.known_findings.findings())
     update_finding(finding, target, run);
 }
 
-void judge_all(RunReport& run, std::vector<Lanes> lanes, std::vector<Plan> plans,
+void judge_all(RunReport& run, std::vector<WorkerPool> workers, std::vector<Plan> plans,
                const std::vector<KnownFinding>& baseline, const std::set<Outcome>& failing,
                Recorder* recorder) {
-  for (size_t i = 0; i < lanes.size(); ++i) {
+  for (size_t i = 0; i < workers.size(); ++i) {
     TargetReport& target = run.targets[i];
     std::vector<KnownFinding> known = baseline;
     std::erase_if(known, [&](const KnownFinding& each) {
@@ -85,12 +85,12 @@ void judge_all(RunReport& run, std::vector<Lanes> lanes, std::vector<Plan> plans
     for (const KnownFinding& each : known) plans[i].known_ids.insert(each.id);
     plans[i].keeps_records = recorder != nullptr;
     std::optional<Results> earlier = recorder ? recorder->earlier(i) : std::nullopt;
-    if (const Ints places = earlier ? finish_diagnoses(*earlier, plans[i], lanes[i]) : Ints{};
+    if (const Ints places = earlier ? finish_diagnoses(*earlier, plans[i], workers[i]) : Ints{};
         !places.empty())
       earlier = recorder->renumber(i, earlier.value(), places);
     target.results =
-        earlier ? std::move(*earlier) : replay_baseline(known, failing, plans[i], lanes[i]);
-    judge(run, i, std::move(lanes[i]), plans[i], recorder);
+        earlier ? std::move(*earlier) : replay_baseline(known, failing, plans[i], workers[i]);
+    judge(run, i, std::move(workers[i]), plans[i], recorder);
   }
 }
 
@@ -101,7 +101,7 @@ Strings complaints_about(const RunReport& run, const std::set<Outcome>& failing)
     const Results& results = target.results;
     Strings found;
     for (const Outcome outcome : failing) {
-      const std::vector<Finding>& findings = results.knowledge.findings();
+      const std::vector<Finding>& findings = results.known_findings.findings();
       int64_t fresh = 0;
       for (size_t k = 0; k < findings.size(); ++k)
         fresh += findings[k].outcome == outcome && !results.sightings[k].is_known ? 1 : 0;
@@ -158,10 +158,10 @@ std::set<Outcome> parse_outcomes(const Strings& names) {
 
 TargetReport target_named(const std::string& text, const JudgingOptions& options) {
   TargetReport target{located(TargetName::parse(text))};
-  target.patience = options.timeout.empty()
-                        ? std::max(target.target.patience.value_or(Seconds(0)),
-                                   parse_duration(options.usual_timeout))
-                        : within("--timeout", [&] { return parse_duration(options.timeout); });
+  target.timeout = options.timeout.empty()
+                       ? std::max(target.target.timeout.value_or(Seconds(0)),
+                                  parse_duration(options.usual_timeout))
+                       : within("--timeout", [&] { return parse_duration(options.timeout); });
   return target;
 }
 
@@ -169,8 +169,8 @@ void apply_judging_options(const JudgingOptions& options, RunReport& run,
                            std::set<Outcome>& failing) {
   if (!options.fail_on.empty()) failing = parse_outcomes(options.fail_on);
 
-  run.standard.tolerance = tolerance_of(options);
-  run.standard.precision.profile = profile_named(options.profile);
+  run.policy.tolerance = tolerance_of(options);
+  run.policy.precision.profile = profile_named(options.profile);
 }
 
 int judge_targets(const JudgingOptions& options, const Planner& planner, RunReport run,
@@ -184,15 +184,16 @@ int judge_targets(const JudgingOptions& options, const Planner& planner, RunRepo
     const TargetName& target = run.targets.emplace_back(target_named(text, options)).target;
     Plan& plan = plans.emplace_back(within("target " + text, [&] { return planner(target); }));
     if (options.fail_fast) plan.stop_at = failing;
-    plan.patience = run.targets.back().patience;
+    plan.timeout = run.targets.back().timeout;
     if (target.backend->kind == Backend::Kind::kRecipe) plan.pack = kCasesInAPack;
-    plan.standard = run.standard_for(target);
+    plan.policy = run.standard_for(target);
   }
   catch_interrupts();
   // A target that cannot start, or a folder that cannot be written, must not cost a campaign first.
-  std::vector<Lanes> lanes;
+  std::vector<WorkerPool> workers;
   for (TargetReport& target : run.targets)
-    target.version = lanes.emplace_back(lanes_for(target, options, plans[lanes.size()])).start();
+    target.version =
+        workers.emplace_back(workers_for(target, options, plans[workers.size()])).start();
   OPDIFF_REQUIRE(!run.folder.empty(), "-o needs the name of a folder");
   std::error_code error;
   std::filesystem::create_directories(run.folder / "findings", error);
@@ -200,7 +201,7 @@ int judge_targets(const JudgingOptions& options, const Planner& planner, RunRepo
                  error.message());
 
   const auto recorder = run.seed ? std::make_unique<Recorder>(run, options.resume) : nullptr;
-  judge_all(run, std::move(lanes), std::move(plans), baseline, failing, recorder.get());
+  judge_all(run, std::move(workers), std::move(plans), baseline, failing, recorder.get());
   run.interrupted = interrupted();
   const std::string json = json_text(run_json(run));
   const Path results = run.folder / "results.json";

@@ -1,9 +1,9 @@
 #include "harness/cli/model_entries.h"
 
 #include "harness/cli/inputs.h"
-#include "targets/limits.h"
-#include "targets/model_file.h"
-#include "targets/onnx/test_layout.h"
+#include "targets/formats/limits.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {

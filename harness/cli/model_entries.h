@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/cli/commands.h"
-#include "targets/model_source.h"
+#include "targets/formats/model_source.h"
 
 namespace opdiff {
 

@@ -4,7 +4,7 @@
 #include "harness/cli/inputs.h"
 #include "harness/cli/judging.h"
 #include "targets/environment.h"
-#include "targets/interrupt.h"
+#include "targets/platform/interrupt.h"
 
 namespace opdiff {
 
@@ -35,8 +35,8 @@ ModelSession::ModelSession(const ModelOptions& options)
 }
 
 std::vector<Runner> ModelSession::hosts() const {
-  return {[this](const Case& test) { return host_->execute(test, target.patience); },
-          [this](const Case& test) { return worker_->execute(test, target.patience); }};
+  return {[this](const Case& test) { return host_->execute(test, target.timeout); },
+          [this](const Case& test) { return worker_->execute(test, target.timeout); }};
 }
 
 }  // namespace opdiff

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "fuzz/model_inputs.h"
+#include "fuzz/inputs/model_inputs.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/model_entries.h"
+#include "harness/model/target_session.h"
 #include "harness/report/run_report.h"
-#include "harness/triage/examination.h"
-#include "targets/model_source.h"
+#include "targets/formats/model_source.h"
 
 namespace opdiff {
 
@@ -20,8 +20,8 @@ class ModelSession {
 
   // The host; then the target, which may know operators that the host does not.
   [[nodiscard]] std::vector<Runner> hosts() const;
-  [[nodiscard]] Examination examination() const {
-    return {*worker_, run.standard_for(target.target), target.patience,
+  [[nodiscard]] TargetSession target_session() const {
+    return {*worker_, run.standard_for(target.target), target.timeout,
             target.target.basis() == "predicted"};
   }
 

@@ -5,7 +5,7 @@
 
 #include "fuzz/generate/generate.h"
 #include "harness/report/json.h"
-#include "targets/interrupt.h"
+#include "targets/platform/interrupt.h"
 
 namespace opdiff {
 namespace {
@@ -15,18 +15,18 @@ constexpr Seconds kBetweenWholeSaves{30};
 
 // All that chooses and judges the cases. Their number and time may grow on resuming.
 Json settings_of(const RunReport& run) {
-  const Standard& standard = run.standard;
-  Json json{{"opdiff", OPDIFF_VERSION},
-            {"generator", kGeneratorVersion},
-            {"seed", run.seed.value_or(0)},
-            {"shard", fmt::format("{}/{}", run.shard_number, run.shard_count)},
-            {"op", run.families},
-            {"type", run.types},
-            {"profile", standard.precision.profile ? name_of(*standard.precision.profile) : ""},
-            {"tolerance", standard.tolerance
-                              ? Json{standard.tolerance->relative, standard.tolerance->absolute}
-                              : Json()},
-            {"targets", Json::array()}};
+  const AccuracyPolicy& policy = run.policy;
+  Json json{
+      {"opdiff", OPDIFF_VERSION},
+      {"generator", kGeneratorVersion},
+      {"seed", run.seed.value_or(0)},
+      {"shard", fmt::format("{}/{}", run.shard_number, run.shard_count)},
+      {"op", run.families},
+      {"type", run.types},
+      {"profile", policy.precision.profile ? name_of(*policy.precision.profile) : ""},
+      {"tolerance",
+       policy.tolerance ? Json{policy.tolerance->relative, policy.tolerance->absolute} : Json()},
+      {"targets", Json::array()}};
   for (const TargetReport& target : run.targets)
     json["targets"].push_back(target.target.text + " " + target.version);
   return Json::parse(json_text(json));
@@ -96,7 +96,7 @@ std::optional<Results> Recorder::earlier(size_t target) const {
 Results Recorder::renumber(size_t target, const Results& results, const Ints& new_places) {
   const TargetReport& report = run_.targets[target];
   store_.value().renumber(static_cast<int64_t>(target), results, new_places, [&](size_t place) {
-    return card_json(results.knowledge.findings()[place], report, run_);
+    return card_json(results.known_findings.findings()[place], report, run_);
   });
   return earlier(target).value();
 }
@@ -120,7 +120,7 @@ void Recorder::save(size_t target, Results& results, size_t first_finding, bool 
   about["finished"] = is_finished;
   if (store_) {
     store_->save(static_cast<int64_t>(target), about, results, first_finding, [&](size_t place) {
-      return card_json(results.knowledge.findings()[place], report, run_);
+      return card_json(results.known_findings.findings()[place], report, run_);
     });
   }
   results.unsaved.clear();

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "harness/findings/store/store.h"
 #include "harness/report/run_report.h"
-#include "harness/store/store.h"
-#include "targets/worker/process.h"
+#include "targets/platform/process.h"
 
 namespace opdiff {
 

@@ -4,7 +4,7 @@
 #include "reference_ops/core/text.h"
 #include "targets/configuration.h"
 #include "targets/environment.h"
-#include "targets/interrupt.h"
+#include "targets/platform/interrupt.h"
 
 namespace opdiff {
 namespace {

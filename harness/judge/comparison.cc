@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reference_ops/evaluator.h"
+#include "reference_ops/interpreter/evaluator.h"
 
 namespace opdiff {
 namespace {
@@ -27,8 +27,8 @@ int64_t count_too_wide(const Bound& bound, const Precision& precision) {
   // An output of zeros has no scale of its own, and is held to a small one.
   const double rms = squares == 0 ? 0.01 : std::sqrt(squares / static_cast<double>(ranges.size()));
   // An integer within two steps of its value is still pinned down.
-  const double widest = std::max(useful_share(bound.typical().type(), precision) * rms,
-                                 bound.typical().type_info().is_float() ? 0 : 2.01);
+  const double widest = std::max(useful_share(bound.nominal().type(), precision) * rms,
+                                 bound.nominal().type_info().is_float() ? 0 : 2.01);
   return std::ranges::count_if(
       ranges, [&](const Interval& range) { return !range.bounded() || range.radius() > widest; });
 }
@@ -45,30 +45,30 @@ Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance) {
 }
 
 Bounds CallBounds::next(const Graph& graph, const NamedTensors& inputs, const Tensors& observed) {
-  if (!standard_.tolerance)
-    return bound_graph(graph, inputs, standard_.precision, readings_, observed, &variables_);
+  if (!policy_.tolerance)
+    return bound_graph(graph, inputs, policy_.precision, readings_, observed, &variables_);
   check_graph(graph);
-  values_ = evaluate_all(graph, inputs, {readings_, false, standard_.precision.profile},
+  values_ = evaluate_all(graph, inputs, {readings_, false, policy_.precision.profile},
                          values_.empty() ? nullptr : &values_);
   Bounds bounds;
   for (const Port& port : graph.outputs)
-    bounds.push_back(within_tolerance(values_.at(port.name), *standard_.tolerance));
+    bounds.push_back(within_tolerance(values_.at(port.name), *policy_.tolerance));
   return bounds;
 }
 
 bool same_form(const Bound& bound, const Tensor& actual) {
-  return bound.typical().type() == actual.type() && bound.typical().shape() == actual.shape();
+  return bound.nominal().type() == actual.type() && bound.nominal().shape() == actual.shape();
 }
 
 bool admits(const Bound& bound, const Tensor& actual, int64_t position) {
   if (bound.exact())
-    return bound.typical().element_bytes(position) == actual.element_bytes(position);
+    return bound.nominal().element_bytes(position) == actual.element_bytes(position);
   return bound.range(position).contains(actual.real_at(position));
 }
 
 Ints wrong_positions(const Bound& bound, const Tensor& actual) {
   Ints positions;
-  if (bound.exact() && bound.typical() == actual) return positions;
+  if (bound.exact() && bound.nominal() == actual) return positions;
   for (int64_t i = 0; i < actual.size(); ++i) {
     if (!admits(bound, actual, i)) positions.push_back(i);
   }
@@ -81,12 +81,12 @@ bool admits(const Bounds& bounds, const Tensors& actual) {
   });
 }
 
-bool is_conclusive(const std::vector<Bounds>& calls, const Standard& standard) {
-  if (standard.tolerance) return true;
+bool is_conclusive(const std::vector<Bounds>& calls, const AccuracyPolicy& policy) {
+  if (policy.tolerance) return true;
   // Each output is decided by itself, or a large exact one would speak for a small vague one.
   return std::ranges::all_of(calls, [&](const Bounds& outputs) {
     return std::ranges::all_of(outputs, [&](const Bound& bound) {
-      return 2 * count_too_wide(bound, standard.precision) <= bound.typical().size();
+      return 2 * count_too_wide(bound, policy.precision) <= bound.nominal().size();
     });
   });
 }

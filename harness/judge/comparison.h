@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference_ops/graph_bounds.h"
+#include "reference_ops/interpreter/graph_bounds.h"
 
 namespace opdiff {
 
@@ -13,7 +13,7 @@ struct Tolerance {
 Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance);
 
 // What a backend is held to.
-struct Standard {
+struct AccuracyPolicy {
   Precision precision{};
   std::optional<Tolerance> tolerance{};
 };
@@ -21,12 +21,12 @@ struct Standard {
 // As bound_graph, for the calls on one loaded model in turn. It honours a tolerance.
 class CallBounds {
  public:
-  explicit CallBounds(const Standard& standard, Readings readings = {})
-      : standard_(standard), readings_(readings) {}
+  explicit CallBounds(const AccuracyPolicy& policy, Readings readings = {})
+      : policy_(policy), readings_(readings) {}
   Bounds next(const Graph& graph, const NamedTensors& inputs, const Tensors& observed = {});
 
  private:
-  Standard standard_;
+  AccuracyPolicy policy_;
   Readings readings_;
   NamedBounds variables_;
   NamedTensors values_;  // of the call before, under a tolerance
@@ -39,6 +39,6 @@ Ints wrong_positions(const Bound& bound, const Tensor& actual);
 bool admits(const Bounds& bounds, const Tensors& actual);
 
 // False if, for most elements of any one output, the bound is too wide to tell right from wrong.
-bool is_conclusive(const std::vector<Bounds>& calls, const Standard& standard);
+bool is_conclusive(const std::vector<Bounds>& calls, const AccuracyPolicy& policy);
 
 }  // namespace opdiff

@@ -20,7 +20,7 @@ Sample sample_at(const Trial& trial, const Deviation& deviation, int64_t positio
   const Tensor& actual = trial.execution.outputs[deviation.call][deviation.output];
   if (actual.type_info().kind == TypeKind::kComplex) return {&deviation, position, true, 0};
   const Bound& bound = trial.bounds[deviation.call][deviation.output];
-  const double error = std::abs(actual.real_at(position) - bound.typical().real_at(position));
+  const double error = std::abs(actual.real_at(position) - bound.nominal().real_at(position));
   return {&deviation, position,
           bound.exact() || trial.is_held_to_host ||
               bound.range(position).contains(
@@ -75,15 +75,15 @@ std::string describe_deviation(const Trial& trial) {
   const std::string name = call + trial.graph().outputs[deviation.output].name;
   if (deviation.kind != Deviation::Kind::kValues) {
     return fmt::format("{} is {}, but should be {}", name, actual.describe(),
-                       bound.typical().describe());
+                       bound.nominal().describe());
   }
   const int64_t i = worst.position;
   if (trial.is_held_to_host)
     return fmt::format("{}{} is {}, where the host has {} ({} of {} values wrong)", name,
                        to_text(unflatten(i, actual.shape())), element_text(actual, i),
-                       element_text(bound.typical(), i), deviation.positions.size(), actual.size());
+                       element_text(bound.nominal(), i), deviation.positions.size(), actual.size());
   const double radius = bound.exact() ? 0 : bound.range(i).radius();
-  std::string allowed = element_text(bound.typical(), i);
+  std::string allowed = element_text(bound.nominal(), i);
   if (radius > 0 && actual.type_info().is_float()) allowed += fmt::format(" +/- {:.1e}", radius);
   if (radius > 0 && !actual.type_info().is_float())
     allowed = fmt::format("{:.0f} to {:.0f}", std::ceil(bound.range(i).low),

@@ -1,8 +1,8 @@
 #include "harness/judge/narrow.h"
 
 #include "reference_ops/core/gather.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
 
 namespace opdiff {
 namespace {
@@ -22,7 +22,7 @@ std::optional<Trial> narrowed_line(const Spec& spec) {
 
 // The first few of each block of `width` along the axis.
 Tensor first_of_each(const Tensor& tensor, int64_t axis, int64_t width) {
-  Ints picks = first_axes(tensor.shape()[axis]);
+  Ints picks = iota(tensor.shape()[axis]);
   std::erase_if(picks, [&](int64_t i) { return i % width >= kNarrow; });
   return gather_along(tensor, axis, picks);
 }

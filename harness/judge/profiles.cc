@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "reference_ops/evaluator.h"
+#include "reference_ops/interpreter/evaluator.h"
 
 namespace opdiff {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "fuzz/spec/line.h"
+#include "fuzz/case/line.h"
 #include "harness/judge/profiles.h"
 #include "reference_ops/core/collections.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
 #include "reference_ops/tflite/operators.h"
 
 namespace opdiff {
@@ -41,7 +41,7 @@ void compare_call(Trial& trial, size_t call, CallBounds& allowed) {
   for (size_t k = 0; k < actual.size(); ++k) {
     if (!same_form(bounds[k], actual[k])) {
       trial.deviations.push_back(
-          {bounds[k].typical().type() == actual[k].type() ? kShape : kType, call, k});
+          {bounds[k].nominal().type() == actual[k].type() ? kShape : kType, call, k});
     } else if (Ints wrong = wrong_positions(bounds[k], actual[k]); !wrong.empty()) {
       trial.deviations.push_back({kValues, call, k, std::move(wrong)});
     }
@@ -75,7 +75,7 @@ bool gave_no_outputs(const Trial& trial) {
   return std::ranges::any_of(trial.execution.outputs, &Tensors::empty);
 }
 
-void run_and_compare(Trial& trial, const Runner& run, const Standard& standard) {
+void run_and_compare(Trial& trial, const Runner& run, const AccuracyPolicy& policy) {
   trial.execution = run(trial.built.test);
   trial.bounds.clear();
   trial.deviations.clear();
@@ -85,8 +85,8 @@ void run_and_compare(Trial& trial, const Runner& run, const Standard& standard) 
       trial.execution.failure ? outcome_of(*trial.execution.failure) : Outcome::kInconclusive;
   if (!trial.execution.failure && trial.execution.only_accepts) trial.outcome = Outcome::kAccepted;
   if (trial.execution.failure || gave_no_outputs(trial)) return;
-  choose_profile(trial, standard.precision.profile);
-  CallBounds allowed(trial.held_to(standard));
+  choose_profile(trial, policy.precision.profile);
+  CallBounds allowed(trial.held_to(policy));
   for (size_t call = 0; call < trial.execution.outputs.size(); ++call)
     compare_call(trial, call, allowed);
   if (!trial.deviations.empty()) {
@@ -96,7 +96,7 @@ void run_and_compare(Trial& trial, const Runner& run, const Standard& standard) 
     trial.execution.failure =
         Failure{Failure::Kind::kFallback, "load", trial.execution.placement.first_left()};
     trial.outcome = Outcome::kFallback;
-  } else if (is_conclusive(trial.bounds, standard)) {
+  } else if (is_conclusive(trial.bounds, policy)) {
     trial.outcome = Outcome::kPass;
   }
 }
@@ -168,13 +168,13 @@ int64_t Trial::output_elements() const {
   return elements;
 }
 
-void conduct(Trial& trial, const Runner& run, const Standard& standard) {
-  run_and_compare(trial, run, standard);
+void run_and_judge(Trial& trial, const Runner& run, const AccuracyPolicy& policy) {
+  run_and_compare(trial, run, policy);
   if (trial.outcome != Outcome::kInconclusive || gave_no_outputs(trial)) return;
   std::optional<Case> exposed = twin_of(trial.built.test);
   if (!exposed) return;
   Trial twin = Trial::of(std::move(*exposed), trial.title);
-  run_and_compare(twin, run, standard);
+  run_and_compare(twin, run, policy);
   // Only bit-equal results show that the twin ran the same computation.
   if (twin.execution.failure ||
       !std::ranges::equal(twin.execution.outputs, trial.execution.outputs, begins_with))

@@ -3,8 +3,8 @@
 #include <functional>
 #include <map>
 
-#include "fuzz/build/build.h"
-#include "fuzz/traits.h"
+#include "fuzz/case/build.h"
+#include "fuzz/case/traits.h"
 #include "harness/judge/comparison.h"
 #include "harness/judge/outcome.h"
 #include "targets/target.h"
@@ -46,9 +46,9 @@ struct Trial {
   [[nodiscard]] const Graph& graph() const { return built.test.graph; }
   [[nodiscard]] std::string family() const;
   // With this trial's profile.
-  [[nodiscard]] Standard held_to(Standard standard) const {
-    standard.precision.profile = profile;
-    return standard;
+  [[nodiscard]] AccuracyPolicy held_to(AccuracyPolicy policy) const {
+    policy.precision.profile = profile;
+    return policy;
   }
   [[nodiscard]] bool failed() const { return is_failure(outcome); }
   [[nodiscard]] bool bit_exact() const { return execution.outputs == built.expected; }
@@ -61,6 +61,6 @@ using Runner = std::function<Execution(const Case&)>;
 
 // Runs the case and fills in the rest of the trial. Where recurrent steps must be seen to be
 // judged, it also runs a twin that exposes them; a twin that fails becomes the trial's case.
-void conduct(Trial& trial, const Runner& run, const Standard& standard);
+void run_and_judge(Trial& trial, const Runner& run, const AccuracyPolicy& policy);
 
 }  // namespace opdiff

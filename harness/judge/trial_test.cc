@@ -1,6 +1,6 @@
 #include "harness/judge/trial.h"
 
-#include "fuzz/spec/line.h"
+#include "fuzz/case/line.h"
 #include "reference_ops/test_support.h"
 
 namespace opdiff::testing {
@@ -8,14 +8,14 @@ namespace {
 
 // `spoil` changes the reference's outputs.
 Outcome outcome_of(const std::string& line, const std::function<void(Tensors&)>& spoil,
-                   const Standard& standard = {}) {
+                   const AccuracyPolicy& policy = {}) {
   Trial trial = Trial::of(parse_line(line));
   const Runner run = [&](const Case& test) {
     Execution execution{{evaluate(test.graph, test.calls[0])}};
     spoil(execution.outputs[0]);
     return execution;
   };
-  conduct(trial, run, standard);
+  run_and_judge(trial, run, policy);
   return trial.outcome;
 }
 

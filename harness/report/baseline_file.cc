@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "fuzz/spec/line.h"
-#include "targets/toml_table.h"
+#include "fuzz/case/line.h"
+#include "targets/formats/toml_table.h"
 
 namespace opdiff {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/campaign/baseline.h"
+#include "harness/findings/baseline.h"
 #include "harness/report/json.h"
 
 namespace opdiff {

@@ -6,7 +6,7 @@
 #include "harness/report/markdown.h"
 #include "reference_ops/core/collections.h"
 #include "targets/environment.h"
-#include "targets/model_file.h"
+#include "targets/formats/model_file.h"
 
 namespace opdiff {
 namespace {
@@ -58,7 +58,7 @@ std::string model_text(const Case& test) {
   return join(lines, "\n");
 }
 
-std::string expectation(const Finding& finding, const Standard& standard) {
+std::string expectation(const Finding& finding, const AccuracyPolicy& policy) {
   const Trial& trial = finding.trial;
   const std::string_view source = trial.graph().format == Format::kOnnx
                                       ? "the ONNX specification"
@@ -67,14 +67,14 @@ std::string expectation(const Finding& finding, const Standard& standard) {
     return "The expected outputs are those of another backend. Only their types and shapes are "
            "asked "
            "for, and finite values where they have them.";
-  if (standard.tolerance && is_judged(finding.outcome))
+  if (policy.tolerance && is_judged(finding.outcome))
     return fmt::format(
         "The expected values follow {}. The allowed range is a tolerance that the tester chose.",
         source);
   if (trial.profile && !trial.steps_off.empty() && is_judged(finding.outcome))
     return fmt::format("The expected integers are those of the arithmetic '{}', bit for bit.",
                        name_of(*trial.profile));
-  if (standard.precision.quantised && finding.outcome == Outcome::kMismatch)
+  if (policy.precision.quantized && finding.outcome == Outcome::kMismatch)
     return fmt::format(
         "The expected values follow {}. The allowed range covers float16 arithmetic and a step of "
         "each quantised result, which is usual for an NPU, and no proven bound.",
@@ -130,7 +130,7 @@ std::string bug_report(const Finding& finding, const TargetReport& target, const
       name.place.is_remote() ? "on a board"
                              : fmt::format("{} {}", static_cast<const char*>(system.sysname),
                                            static_cast<const char*>(system.machine)),
-      name_of(finding.outcome), code_block(finding.evidence()), expectation(finding, run.standard),
+      name_of(finding.outcome), code_block(finding.evidence()), expectation(finding, run.policy),
       code_block(model_text(finding.trial.built.test)), how_to_reproduce(name), OPDIFF_VERSION,
       code_block(replay_command(finding, target, run)));
 }

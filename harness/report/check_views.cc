@@ -67,7 +67,7 @@ std::vector<std::pair<const NodeVerdict*, std::string>> nodes_under_test(
     const CheckReport& report) {
   const std::map<std::string, Outcome> blamed = outcomes_of_blamed(report.findings);
   std::vector<std::pair<const NodeVerdict*, std::string>> nodes;
-  for (const NodeVerdict& verdict : report.survey.verdicts) {
+  for (const NodeVerdict& verdict : report.model_check.verdicts) {
     const std::optional<Outcome> outcome =
         verdict.is_blamed ? blamed.at(verdict.title) : verdict.outcome;
     if (verdict.is_under_test)
@@ -91,9 +91,10 @@ struct UnverifiedNodes {
 };
 
 // By whether they were compared, and by the reason.
-std::map<std::pair<bool, std::string>, UnverifiedNodes> unverified_nodes(const Survey& survey) {
+std::map<std::pair<bool, std::string>, UnverifiedNodes> unverified_nodes(
+    const ModelCheck& model_check) {
   std::map<std::pair<bool, std::string>, UnverifiedNodes> groups;
-  for (const NodeVerdict& verdict : survey.verdicts) {
+  for (const NodeVerdict& verdict : model_check.verdicts) {
     if (!verdict.ran || verdict.is_blamed || verdict.assurance == Assurance::kVerified) continue;
     UnverifiedNodes& group = groups[{verdict.assurance == Assurance::kCompared, verdict.note}];
     ++group.operators[verdict.op];
@@ -102,9 +103,9 @@ std::map<std::pair<bool, std::string>, UnverifiedNodes> unverified_nodes(const S
   return groups;
 }
 
-std::string unverified_text(const Survey& survey) {
+std::string unverified_text(const ModelCheck& model_check) {
   std::string text;
-  for (const auto& [key, group] : unverified_nodes(survey)) {
+  for (const auto& [key, group] : unverified_nodes(model_check)) {
     Strings parts;
     for (const auto& [op, count] : group.operators)
       parts.push_back(fmt::format("{} {}", count, op));
@@ -117,31 +118,31 @@ std::string unverified_text(const Survey& survey) {
 }
 
 std::string whole_outcome(const CheckReport& report) {
-  const Survey& survey = report.survey;
-  if (survey.failure) return std::string(name_of(outcome_of(*survey.failure)));
+  const ModelCheck& model_check = report.model_check;
+  if (model_check.failure) return std::string(name_of(outcome_of(*model_check.failure)));
   // The findings are sorted by gravity. Their diagnoses may have found the wrong values imprecise
   // or disputed.
   for (const ModelFinding& each : report.findings) {
-    if (survey.whole == Outcome::kMismatch && is_judged(each.finding.outcome))
+    if (model_check.whole == Outcome::kMismatch && is_judged(each.finding.outcome))
       return std::string(name_of(each.finding.outcome));
   }
-  return survey.whole ? std::string(name_of(*survey.whole)) : "ran";
+  return model_check.whole ? std::string(name_of(*model_check.whole)) : "ran";
 }
 
 std::string whole_text(const CheckReport& report) {
-  const Survey& survey = report.survey;
+  const ModelCheck& model_check = report.model_check;
   std::string outcome = whole_outcome(report);
   if (!is_one_of(outcome, {"ran", "inconclusive"})) return outcome;
   return fmt::format("{}{}",
                      outcome == "ran" ? "ran. The reference cannot judge it in one piece"
                                       : "inconclusive, since its bound is too wide",
-                     survey.agrees_with_host ? ", but its outputs agree with the host's" : "");
+                     model_check.agrees_with_host ? ", but its outputs agree with the host's" : "");
 }
 
 }  // namespace
 
 std::string check_text(const CheckReport& report) {
-  const Survey& survey = report.survey;
+  const ModelCheck& model_check = report.model_check;
   std::string text =
       printable(fmt::format("== {} {}", report.target.target.text, report.target.version)) + "\n";
   text += basis_note(report.target.target);
@@ -156,13 +157,13 @@ std::string check_text(const CheckReport& report) {
   if (!parts.empty())
     add_line("Its LSTM, GRU, RNN, Slice, Transpose and Resize nodes, alone and with neighbours: " +
              join(parts, ", ") + ".");
-  text += unverified_text(survey);
-  for (const std::string& note : survey.notes) add_line(note);
+  text += unverified_text(model_check);
+  for (const std::string& note : model_check.notes) add_line(note);
   return text;
 }
 
 Json check_json(const CheckReport& report) {
-  const Survey& survey = report.survey;
+  const ModelCheck& model_check = report.model_check;
   // A failing place without a node under test is a case too.
   std::map<std::string, int64_t> counts = node_counts(report, false);
   const auto under_test = nodes_under_test(report);
@@ -179,7 +180,7 @@ Json check_json(const CheckReport& report) {
     }
   }
   std::map<std::string, int64_t> other_operators;
-  for (const NodeVerdict& verdict : survey.verdicts) {
+  for (const NodeVerdict& verdict : model_check.verdicts) {
     if (verdict.ran && !verdict.is_under_test && !verdict.is_blamed &&
         verdict.assurance != Assurance::kVerified)
       ++other_operators[verdict.op];
@@ -194,16 +195,16 @@ Json check_json(const CheckReport& report) {
             {"seconds", report.elapsed.count()},
             {"counts", counts},
             {"whole_model", whole_outcome(report)},
-            {"partitions", survey.placement.partitions()},
+            {"partitions", model_check.placement.partitions()},
             {"generated_inputs", report.generated_inputs},
-            {"distinct_pieces", survey.distinct_pieces},
+            {"distinct_pieces", model_check.distinct_pieces},
             {"findings", Json::array()},
             {"nodes", Json::array()},
             {"other_operators", other_operators},
             {"unverified", Json::array()},
-            {"notes", survey.notes}};
+            {"notes", model_check.notes}};
   json.update(verdict_fields(report.verdict));
-  for (const auto& [key, group] : unverified_nodes(survey))
+  for (const auto& [key, group] : unverified_nodes(model_check))
     json["unverified"].push_back({{"reason", key.second},
                                   {"compared", key.first},
                                   {"operators", group.operators},

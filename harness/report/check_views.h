@@ -1,8 +1,8 @@
 #pragma once
 
+#include "harness/model/model_verdict.h"
+#include "harness/model/reproducer.h"
 #include "harness/report/json.h"
-#include "harness/triage/model_verdict.h"
-#include "harness/triage/reproducer.h"
 
 namespace opdiff {
 
@@ -10,7 +10,7 @@ namespace opdiff {
 struct CheckReport {
   const RunReport& run;
   const TargetReport& target;
-  const Survey& survey;
+  const ModelCheck& model_check;
   const std::vector<ModelFinding>& findings;
   const ModelVerdict& verdict;
   Strings generated_inputs;

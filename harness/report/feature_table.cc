@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/judge/identity.h"
+#include "harness/findings/identity.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -63,7 +63,7 @@ std::vector<FeatureRow> feature_table(const Results& results) {
     std::map<Outcome, std::set<Features>> blamed;
     Features right = results.coverage.passed;
     std::erase_if(right, [&](const Feature& feature) { return feature.family != family; });
-    for (const Finding& finding : results.knowledge.findings()) {
+    for (const Finding& finding : results.known_findings.findings()) {
       if (!finding.shrunk || !contains(finding.families, family)) continue;
       for (const Trigger& trigger : finding.triggers) {
         Features needed =

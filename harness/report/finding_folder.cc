@@ -2,9 +2,9 @@
 
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
-#include "targets/model_file.h"
-#include "targets/npy.h"
-#include "targets/onnx/test_layout.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/npy.h"
+#include "targets/formats/onnx/test_layout.h"
 #include "targets/worker/embedded.h"
 
 namespace opdiff {
@@ -25,12 +25,12 @@ std::string script_for(const std::string& adaptor) {
 
 // Step-wise bounds rest on the faulty outputs, so they could fault a mended backend too. They serve
 // only where the free ones are too wide to show the fault.
-std::vector<Bounds> bounds_to_store(const Trial& trial, const Standard& standard) {
+std::vector<Bounds> bounds_to_store(const Trial& trial, const AccuracyPolicy& policy) {
   if (trial.is_held_to_host) return trial.bounds;
   if (trial.built.expected.at(0).empty()) return std::vector<Bounds>(trial.built.test.calls.size());
   std::vector<Bounds> free;
   bool shows_fault = trial.deviations.empty();
-  CallBounds allowed(trial.held_to(standard));
+  CallBounds allowed(trial.held_to(policy));
   for (const NamedTensors& inputs : trial.built.test.calls) {
     free.push_back(allowed.next(trial.graph(), inputs));
     shows_fault = shows_fault || !admits(free.back(), trial.execution.outputs[free.size() - 1]);
@@ -44,9 +44,9 @@ void write_array(const Path& folder, const std::string& name, const Tensor& tens
   write_file(folder / "opdiff_arrays.py", embedded_files().at("worker/python/opdiff_arrays.py"));
 }
 
-void write_arrays(const Path& folder, const Trial& trial, const Standard& standard) {
+void write_arrays(const Path& folder, const Trial& trial, const AccuracyPolicy& policy) {
   const std::vector<Port> inputs = fed_inputs(trial.built.test);
-  const std::vector<Bounds> bounds = bounds_to_store(trial, standard);
+  const std::vector<Bounds> bounds = bounds_to_store(trial, policy);
   for (size_t call = 0; call < bounds.size(); ++call) {
     for (size_t k = 0; k < inputs.size(); ++k) {
       write_array(folder, fmt::format("call{}_input{}", call, k),
@@ -56,7 +56,7 @@ void write_arrays(const Path& folder, const Trial& trial, const Standard& standa
       const Bound& bound = bounds[call][k];
       write_array(
           folder, fmt::format("call{}_expected{}", call, k),
-          bound.exact() || trial.is_held_to_host ? bound.typical() : trial.built.expected[call][k]);
+          bound.exact() || trial.is_held_to_host ? bound.nominal() : trial.built.expected[call][k]);
       if (!bound.exact())
         write_array(folder, fmt::format("call{}_limits{}", call, k), bound.limits());
     }
@@ -105,7 +105,7 @@ void update_finding(const Finding& finding, const TargetReport& target, const Ru
   for (const char* key : {"path", "remark", "bug_report"}) json.erase(key);
   json.update({{"options", target.target.adaptor_options()},
                {"model", model_file_name(finding.trial.graph().format)},
-               {"timeout", target.patience.count()},
+               {"timeout", target.timeout.count()},
                {"calls", finding.trial.built.test.calls.size()},
                {"inputs", ports_json(fed_inputs(finding.trial.built.test))},
                {"outputs", ports_json(finding.trial.graph().outputs)}});

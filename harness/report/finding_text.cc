@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "reference_ops/core/collections.h"
-#include "targets/model_file.h"
+#include "targets/formats/model_file.h"
 #include "targets/remote/shell.h"
 
 namespace opdiff {
@@ -29,8 +29,8 @@ std::string slug(std::string text, size_t most_words) {
 std::string cause_text(const Finding& finding, const TargetName& target) {
   const std::string& cure = target.backend->precision_cure;
   const bool curable = finding.outcome == Outcome::kImprecise && !cure.empty() &&
-                       target.option("precision").empty() && finding.variant &&
-                       finding.variant->cause.id.ends_with(".bfloat16");
+                       target.option("precision").empty() && finding.hypothesis &&
+                       finding.hypothesis->cause.id.ends_with(".bfloat16");
   return finding.cause() +
          (curable ? fmt::format("; the setting {}:{} cures it", target.backend->name, cure) : "") +
          (target.basis() == "predicted" ||
@@ -61,8 +61,8 @@ Path folder_of(const Finding& finding, const TargetName& target, const RunReport
 
 std::string replay_command(const Finding& finding, const TargetReport& target,
                            const RunReport& run) {
-  const std::optional<Tolerance>& tolerance = run.standard.tolerance;
-  const std::optional<Profile> profile = run.standard.precision.profile;
+  const std::optional<Tolerance>& tolerance = run.policy.tolerance;
+  const std::optional<Profile> profile = run.policy.precision.profile;
   // A reproducer without a case line is replayed from inside its folder.
   const std::string what = run.command != "check" || finding.trial.spec
                                ? "run " + shell_word(finding.trial.title)
@@ -75,7 +75,7 @@ std::string replay_command(const Finding& finding, const TargetReport& target,
       tolerance ? fmt::format(" --rtol {} --atol {}", tolerance->relative, tolerance->absolute)
                 : "",
       finding.outcome == Outcome::kTimeout
-          ? fmt::format(" --timeout {:.3f}s", target.patience.count())
+          ? fmt::format(" --timeout {:.3f}s", target.timeout.count())
           : "");
 }
 

@@ -1,8 +1,8 @@
 #include "harness/report/json.h"
 
+#include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
-#include "fuzz/spec/line.h"
-#include "harness/judge/identity.h"
+#include "harness/findings/identity.h"
 #include "harness/report/bug_report.h"
 #include "harness/report/feature_table.h"
 #include "harness/report/finding_text.h"
@@ -71,7 +71,7 @@ Json verdict_json(const Verdict& verdict, const TargetReport& target) {
   if (!verdict.limitation.empty()) json["limitation"] = verdict.limitation;
   if (verdict.finding)
     json["cause"] =
-        cause_text(target.results.knowledge.findings()[*verdict.finding], target.target);
+        cause_text(target.results.known_findings.findings()[*verdict.finding], target.target);
   return json;
 }
 
@@ -123,8 +123,8 @@ Json finding_json(const Finding& finding, const TargetReport& target, const RunR
             {"id", id_of(finding)},
             {"repeats_alone", finding.repeats_alone},
             {"shrunk", finding.shrunk},
-            {"named", finding.variant ? finding.variant->cause.text : ""},
-            {"cause_id", finding.variant ? finding.variant->cause.id : ""},
+            {"named", finding.hypothesis ? finding.hypothesis->cause.text : ""},
+            {"cause_id", finding.hypothesis ? finding.hypothesis->cause.id : ""},
             {"triggers", triggers_json(finding)}};
   if (finding.trial.execution.failure) json["stage"] = finding.trial.execution.failure->stage;
   return json;
@@ -141,8 +141,8 @@ Json run_json(const RunReport& run) {
     counts.add(results.counts());
     elapsed += results.elapsed;
     targets.push_back(target_json(target, run));
-    for (const size_t i : order_of_gravity(results.knowledge.findings())) {
-      findings.push_back(finding_json(results.knowledge.findings()[i], target, run));
+    for (const size_t i : order_of_gravity(results.known_findings.findings())) {
+      findings.push_back(finding_json(results.known_findings.findings()[i], target, run));
       findings.back().update({{"sightings", results.sightings[i].cases},
                               {"first_case", results.sightings[i].first_case},
                               {"known", results.sightings[i].is_known},
@@ -157,7 +157,7 @@ Json run_json(const RunReport& run) {
             {"counts", counts_json(counts)}, {"interrupted", run.interrupted}};
   if (run.seed)
     json.update({{"seed", *run.seed}, {"shard", run.shard}, {"generator", kGeneratorVersion}});
-  if (run.standard.precision.profile) json["profile"] = name_of(*run.standard.precision.profile);
+  if (run.policy.precision.profile) json["profile"] = name_of(*run.policy.precision.profile);
   if (!run.seed) json["results"] = verdicts;
   json.update({{"findings", findings}, {"targets", targets}});
   return json;

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/findings/store/records.h"
 #include "harness/report/run_report.h"
-#include "harness/store/records.h"
 
 // docs/formats.md describes each field.
 namespace opdiff {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "harness/judge/evidence.h"
-#include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
 
 namespace opdiff {
 namespace {
@@ -28,7 +28,7 @@ struct Output {
   // Not finite, and so null in JSON, where there is no difference to give.
   [[nodiscard]] double error(int64_t at) const {
     if (actual.type_info().kind == TypeKind::kComplex) return admits(bound, actual, at) ? 0 : NAN;
-    return std::abs(actual.real_at(at) - bound.typical().real_at(at));
+    return std::abs(actual.real_at(at) - bound.nominal().real_at(at));
   }
   [[nodiscard]] double allowed(int64_t at) const {
     return bound.exact() ? 0 : bound.range(at).radius();
@@ -95,7 +95,7 @@ Json wrong_values_json(const Trial& trial) {
       if (values.size() == kMostValuesListed) return values;
       const Output output(trial, deviation);
       values.push_back({{"element", output.name + to_text(unflatten(at, output.actual.shape()))},
-                        {"expected", element_text(output.bound.typical(), at)},
+                        {"expected", element_text(output.bound.nominal(), at)},
                         {"actual", element_text(output.actual, at)},
                         {"allowed", output.allowed(at)}});
     }

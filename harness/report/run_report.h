@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/campaign/results.h"
-#include "targets/files.h"
+#include "targets/platform/files.h"
 #include "targets/prepared_target.h"
 #include "targets/target_name.h"
 
@@ -11,7 +11,7 @@ struct TargetReport {
   TargetName target;
   std::string version{};  // as the backend gives it
   Results results{};
-  Seconds patience{};
+  Seconds timeout{};
   std::optional<PreparedTarget> prepared{};
 };
 
@@ -19,7 +19,7 @@ struct TargetReport {
 struct RunReport {
   std::string command;
   Path folder;
-  Standard standard{};             // the user's tolerance and profile
+  AccuracyPolicy policy{};         // the user's tolerance and profile
   std::optional<uint64_t> seed{};  // of generated cases
   std::string shard{};
   int64_t shard_number = 1;
@@ -30,9 +30,9 @@ struct RunReport {
   std::vector<TargetReport> targets{};
   bool interrupted = false;
 
-  [[nodiscard]] Standard standard_for(const TargetName& target) const {
-    Standard own{target.declared_precision(), standard.tolerance};
-    own.precision.profile = standard.precision.profile;
+  [[nodiscard]] AccuracyPolicy standard_for(const TargetName& target) const {
+    AccuracyPolicy own{target.declared_precision(), policy.tolerance};
+    own.precision.profile = policy.precision.profile;
     return own;
   }
 };

@@ -44,7 +44,7 @@ std::string wrapped(const std::string& head, const Strings& items) {
 }
 
 std::string findings_text(const TargetReport& target, const RunReport& run) {
-  const std::vector<Finding>& findings = target.results.knowledge.findings();
+  const std::vector<Finding>& findings = target.results.known_findings.findings();
   std::string text;
   size_t refusals = 0;
   for (const size_t i : order_of_gravity(findings)) {

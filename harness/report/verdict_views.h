@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/store/records.h"
-#include "harness/triage/model_verdict.h"
+#include "harness/findings/store/records.h"
+#include "harness/model/model_verdict.h"
 
 namespace opdiff {
 

@@ -3,8 +3,8 @@
 #include "library/bridge/bridge.h"
 #include "library/testing/last_words.h"
 #include "reference_ops/core/collections.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/registry.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
@@ -58,7 +58,7 @@ bool KernelTarget::takes(const Graph& graph) const {
                              : graph.inputs.at(0));
 }
 
-Execution KernelTarget::execute(const Case& test, Seconds /*patience*/) {
+Execution KernelTarget::execute(const Case& test, Seconds /*timeout*/) {
   const Graph& graph = test.graph;
   const bool is_concerned = std::ranges::count(graph.nodes, type_, &Node::op_type) > 0;
   if (is_concerned && !takes(graph))

@@ -14,7 +14,7 @@ class KernelTarget final : public Target {
   // Whether the kernel would get a part of the case, in a form that the options allow.
   [[nodiscard]] bool takes(const Graph& graph) const;
 
-  Execution execute(const Case& test, Seconds patience) override;
+  Execution execute(const Case& test, Seconds timeout) override;
   void restart() override {}
   std::string version() override { return ""; }
 

@@ -1,7 +1,7 @@
 #include <iostream>
 
+#include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
-#include "fuzz/spec/line.h"
 #include "harness/campaign/campaign.h"
 #include "harness/report/finding_text.h"
 #include "library/bridge/bridge.h"
@@ -27,15 +27,15 @@ Scope scope_for(const std::string& type, const KernelTarget& target, const Kerne
   return scope;
 }
 
-Standard standard_for(const KernelOptions& options) {
-  Standard standard;
-  standard.precision.profile = chosen_profile(options.profile);
-  if (!options.precision) return standard;
+AccuracyPolicy standard_for(const KernelOptions& options) {
+  AccuracyPolicy policy;
+  policy.precision.profile = chosen_profile(options.profile);
+  if (!options.precision) return policy;
   const ElementType type = type_numbered(static_cast<int>(*options.precision));
   OPDIFF_REQUIRE(info(type).is_wide_float(), "the precision must be a float type, but is {}",
                  name_of(type));
-  standard.precision.storage = standard.precision.activation = type;
-  return standard;
+  policy.precision.storage = policy.precision.activation = type;
+  return policy;
 }
 
 KernelReport report_on(const Results& results) {
@@ -50,8 +50,8 @@ KernelReport report_on(const Results& results) {
   }
   report.text = fmt::format("Cases: {}{}\n", join(parts, ", "),
                             counts.judged() == 0 ? "; none was judged" : "");
-  for (const size_t i : order_of_gravity(results.knowledge.findings())) {
-    const Finding& finding = results.knowledge.findings()[i];
+  for (const size_t i : order_of_gravity(results.known_findings.findings())) {
+    const Finding& finding = results.known_findings.findings()[i];
     report.findings.push_back({std::string(name_of(finding.outcome)), finding.cause(),
                                finding.trial.title, finding.evidence()});
     report.text += fmt::format("{}: {}\n", name_of(finding.outcome), finding.cause());
@@ -64,11 +64,11 @@ KernelReport report_on(const Results& results) {
 }
 
 KernelReport run_plan(Plan plan, const KernelTarget& target, const KernelOptions& options) {
-  plan.standard = standard_for(options);
+  plan.policy = standard_for(options);
   std::vector<std::unique_ptr<Target>> targets;
   targets.push_back(std::make_unique<KernelTarget>(target));
-  Lanes lanes(std::move(targets));
-  return report_on(run_campaign(plan, lanes, {}));
+  WorkerPool workers(std::move(targets));
+  return report_on(run_campaign(plan, workers, {}));
 }
 
 Plan plan_for(std::vector<Trial> trials) {
@@ -110,7 +110,7 @@ int fuzz_kernel(const std::string& type, const Kernel& kernel, const uint8_t* da
         case_from_bytes({data, size}, families_for(type), scope_for(type, target, options));
     if (!spec) return 0;
     Trial trial = Trial::of(*spec);
-    conduct(
+    run_and_judge(
         trial, [&](const Case& test) { return target.execute(test, {}); }, standard_for(options));
     if (trial.outcome != Outcome::kMismatch) return 0;
     const KernelReport report = run_plan(plan_for({trial}), target, options);

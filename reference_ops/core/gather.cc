@@ -159,7 +159,7 @@ Tensor gather_grid(const Tensor& data, const std::map<int64_t, Ints>& picks) {
   const int64_t last = picks.rbegin()->first;
   std::vector<Ints> offsets;
   for (int64_t axis = 0; axis <= last; ++axis) {
-    offsets.push_back(picks.contains(axis) ? picks.at(axis) : first_axes(shape[axis]));
+    offsets.push_back(picks.contains(axis) ? picks.at(axis) : iota(shape[axis]));
     for (int64_t& offset : offsets.back()) offset *= strides[axis] * width;
   }
   GridCopy(std::move(offsets), strides[last] * width)
@@ -194,7 +194,7 @@ std::map<int64_t, Ints> picks_behind(const Tensor& positions, const Shape& shape
       if (!seen[index]) picks.push_back(index);
       seen[index] = true;
     }
-    if (picks != first_axes(shape[axis])) all.emplace(axis, std::move(picks));
+    if (picks != iota(shape[axis])) all.emplace(axis, std::move(picks));
   }
   return all;
 }

@@ -50,7 +50,7 @@ Ints resolve_distinct_axes(Ints axes, int64_t rank, std::string_view what) {
   return axes;
 }
 
-Ints first_axes(int64_t count) {
+Ints iota(int64_t count) {
   Ints axes(count);
   std::iota(axes.begin(), axes.end(), 0);
   return axes;

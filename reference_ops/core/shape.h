@@ -27,7 +27,7 @@ std::string to_text(std::span<const int64_t> numbers);  // "[2,3]"
 // Counts a negative axis from the end. `what` names the attribute or input in errors.
 int64_t resolve_axis(int64_t axis, int64_t rank, std::string_view what);
 Ints resolve_distinct_axes(Ints axes, int64_t rank, std::string_view what);
-Ints first_axes(int64_t count);
+Ints iota(int64_t count);
 constexpr int64_t round_up(int64_t count, int64_t step) { return (count + step - 1) / step * step; }
 
 Shape broadcast_shapes(const Shape& a, const Shape& b);

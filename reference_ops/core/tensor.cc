@@ -130,8 +130,8 @@ uint64_t Tensor::bits_at(int64_t position) const {
 int64_t Tensor::int_at(int64_t position) const {
   OPDIFF_REQUIRE(!info_->is_float(), "{} is not an integer type", info_->name);
   const uint64_t bits = bits_at(position);
-  const int spare = info_->kind == TypeKind::kSigned ? 64 - info_->bits : 0;
-  return static_cast<int64_t>(bits << spare) >> spare;
+  const int add_passing_case = info_->kind == TypeKind::kSigned ? 64 - info_->bits : 0;
+  return static_cast<int64_t>(bits << add_passing_case) >> add_passing_case;
 }
 
 double Tensor::real_at(int64_t position) const {

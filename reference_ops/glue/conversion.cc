@@ -1,6 +1,6 @@
 #include "reference_ops/core/gather.h"
-#include "reference_ops/exact/rational.h"
 #include "reference_ops/glue/glue.h"
+#include "reference_ops/numerics/rational.h"
 
 namespace opdiff {
 namespace {
@@ -43,15 +43,15 @@ bool leaves_range(const TypeInfo& to, Interval range) {
 }
 
 Bounds bound_cast(const BoundInvocation& bounding) {
-  const Tensor typical = cast(bounding.call)[0];
+  const Tensor nominal = cast(bounding.call)[0];
   const Bound& x = *bounding.inputs[0];
-  const TypeInfo& to = typical.type_info();
+  const TypeInfo& to = nominal.type_info();
   // For integers of under 8 bits, ONNX's documents give both truncation and rounding.
-  const bool may_round = x.typical().type_info().is_float() && to.is_integer() && to.bits < 8;
+  const bool may_round = x.nominal().type_info().is_float() && to.is_integer() && to.bits < 8;
   const auto is_undefined = [&](Interval range) { return leaves_range(to, range); };
   if (x.exact() && !to.is_float() && !may_round &&
-      (!x.typical().type_info().is_float() || std::ranges::none_of(x.ranges(), is_undefined)))
-    return {Bound(typical)};
+      (!x.nominal().type_info().is_float() || std::ranges::none_of(x.ranges(), is_undefined)))
+    return {Bound(nominal)};
   const ErrorModel model = ErrorModel::of(to.type, bounding.precision);
   Intervals ranges = x.ranges();
   for (Interval& range : ranges) {
@@ -67,7 +67,7 @@ Bounds bound_cast(const BoundInvocation& bounding) {
       range = ends;
     }
   }
-  return {Bound(typical, std::move(ranges))};
+  return {Bound(nominal, std::move(ranges))};
 }
 
 // A scale or zero point, repeated to the shape of x: per tensor, per axis or per block.
@@ -82,7 +82,7 @@ std::vector<double> spread(const Invocation& call, const Tensor& parameter, std:
   OPDIFF_REQUIRE(parameter.shape() == expected, "{} must be a scalar or have shape {}, but has {}",
                  name, to_text(expected), to_text(parameter.shape()));
   if (block > 0) {
-    Ints picks = first_axes(length);
+    Ints picks = iota(length);
     for (int64_t& pick : picks) pick /= block;
     return gather_along(parameter, axis, picks).reals();
   }
@@ -90,8 +90,8 @@ std::vector<double> spread(const Invocation& call, const Tensor& parameter, std:
   return broadcast_to(parameter.reshaped(expected), x.shape()).reals();
 }
 
-struct Quantisation {
-  explicit Quantisation(const Invocation& call)
+struct QuantizeOperands {
+  explicit QuantizeOperands(const Invocation& call)
       : x(call.input(0, "x")),
         scale_type(call.input(1, "scale").type_info()),
         scales(spread(call, *call.inputs[1], "scale")),
@@ -116,7 +116,7 @@ double quantize_ratio(const Node& node, const TypeInfo& to, double ratio, double
 }
 
 Tensors quantize(const Invocation& call) {
-  const Quantisation q(call);
+  const QuantizeOperands q(call);
   const Tensor* zero_point = call.optional_input(2);
   const TypeInfo& to =
       zero_point ? zero_point->type_info() : output_type(call, ElementType::kUint8);
@@ -132,8 +132,8 @@ Tensors quantize(const Invocation& call) {
 }
 
 Bounds bound_quantize(const BoundInvocation& bounding) {
-  const Tensor typical = quantize(bounding.call)[0];
-  const Quantisation q(bounding.call);
+  const Tensor nominal = quantize(bounding.call)[0];
+  const QuantizeOperands q(bounding.call);
   const ErrorModel model = ErrorModel::of(q.scale_type.type, bounding.precision);
   Intervals ranges = bounding.inputs[0]->loaded(model);
   for (size_t i = 0; i < ranges.size(); ++i) {
@@ -141,14 +141,14 @@ Bounds bound_quantize(const BoundInvocation& bounding) {
     const Interval ratio = widen(model.store(ranges[i] / Interval::point(q.scales[i]), 4),
                                  4 * model.accumulator * (std::abs(q.zero_points[i]) + 1));
     ranges[i] = map_ends(ratio, [&](double v) {
-      return quantize_ratio(bounding.call.node, typical.type_info(), v, q.zero_points[i]);
+      return quantize_ratio(bounding.call.node, nominal.type_info(), v, q.zero_points[i]);
     });
   }
-  return {Bound(typical, std::move(ranges))};
+  return {Bound(nominal, std::move(ranges))};
 }
 
 Tensors dequantize(const Invocation& call) {
-  const Quantisation q(call);
+  const QuantizeOperands q(call);
   if (call.optional_input(2)) require_same_type(q.x, "x", *call.inputs[2], "zero_point");
   Tensor y(output_type(call, q.scale_type.type).type, q.x.shape());
   for (int64_t i = 0; i < y.size(); ++i) {
@@ -164,9 +164,9 @@ Tensors dequantize(const Invocation& call) {
 }
 
 Bounds bound_dequantize(const BoundInvocation& bounding) {
-  const Tensor typical = dequantize(bounding.call)[0];
-  const Quantisation q(bounding.call);
-  const ErrorModel model = ErrorModel::of(typical.type(), bounding.precision);
+  const Tensor nominal = dequantize(bounding.call)[0];
+  const QuantizeOperands q(bounding.call);
+  const ErrorModel model = ErrorModel::of(nominal.type(), bounding.precision);
   Intervals ranges = bounding.inputs[0]->ranges();
   for (size_t i = 0; i < ranges.size(); ++i) {
     // Covers the form x·scale − zero_point·scale too.
@@ -176,7 +176,7 @@ Bounds bound_dequantize(const BoundInvocation& bounding) {
         (ranges[i] - Interval::point(q.zero_points[i])) * Interval::point(q.scales[i]);
     ranges[i] = model.store(widen(real, 2 * model.storage * terms));
   }
-  return {Bound(typical, std::move(ranges))};
+  return {Bound(nominal, std::move(ranges))};
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include <functional>
 
 #include "reference_ops/core/gather.h"
-#include "reference_ops/exact/decide.h"
-#include "reference_ops/exact/real.h"
 #include "reference_ops/glue/glue.h"
-#include "reference_ops/recurrent/activation.h"
+#include "reference_ops/numerics/decide.h"
+#include "reference_ops/numerics/real.h"
+#include "reference_ops/ops/recurrent/activation.h"
 
 namespace opdiff {
 namespace {
@@ -54,15 +54,15 @@ Tensors binary(const Invocation& call) {
 
 template <class Operation>
 Bounds bound_binary(const BoundInvocation& bounding) {
-  const Tensor typical = binary<Operation>(bounding.call)[0];
+  const Tensor nominal = binary<Operation>(bounding.call)[0];
   const Bound& a = *bounding.inputs[0];
   const Bound& b = *bounding.inputs[1];
-  const bool is_float = typical.type_info().is_float();
+  const bool is_float = nominal.type_info().is_float();
   if (!is_float && a.exact() && b.exact()) {
-    std::vector<double> reals = broadcast_to(a.typical(), typical.shape()).reals();
-    std::ranges::transform(reals, broadcast_to(b.typical(), typical.shape()).reals(), reals.begin(),
+    std::vector<double> reals = broadcast_to(a.nominal(), nominal.shape()).reals();
+    std::ranges::transform(reals, broadcast_to(b.nominal(), nominal.shape()).reals(), reals.begin(),
                            Operation());
-    return {Bound::unless_overflowed(typical, reals)};
+    return {Bound::unless_overflowed(nominal, reals)};
   }
 
   const ErrorModel model = bounding.model();
@@ -70,9 +70,9 @@ Bounds bound_binary(const BoundInvocation& bounding) {
       std::is_same_v<Operation, std::plus<>> || std::is_same_v<Operation, std::minus<>>;
   const double term_error =
       model.sum_error(static_cast<double>(kAdds ? a.summed_terms + b.summed_terms : 2));
-  const Ints from_a = broadcast_positions(a.typical().shape(), typical.shape());
-  const Ints from_b = broadcast_positions(b.typical().shape(), typical.shape());
-  Intervals ranges(typical.size(), Interval::unbounded());
+  const Ints from_a = broadcast_positions(a.nominal().shape(), nominal.shape());
+  const Ints from_b = broadcast_positions(b.nominal().shape(), nominal.shape());
+  Intervals ranges(nominal.size(), Interval::unbounded());
   for (size_t i = 0; is_float && i < ranges.size(); ++i) {
     const Interval x = model.load(a.range(from_a[i]));
     const Interval y = model.load(b.range(from_b[i]));
@@ -80,7 +80,7 @@ Bounds bound_binary(const BoundInvocation& bounding) {
     const double terms = kAdds ? x.magnitude() + y.magnitude() : result.magnitude();
     ranges[i] = model.store(widen(result, term_error * terms));
   }
-  return {Bound(typical, std::move(ranges))};
+  return {Bound(nominal, std::move(ranges))};
 }
 
 Activation activation_of(const Node& node, ActivationKind kind) {
@@ -112,12 +112,12 @@ Tensors activate(const Invocation& call) {
 
 template <ActivationKind kKind>
 Bounds bound_activation(const BoundInvocation& bounding) {
-  const Tensor typical = activate<kKind>(bounding.call)[0];
+  const Tensor nominal = activate<kKind>(bounding.call)[0];
   const ErrorModel model = bounding.model();
   Intervals ranges = bounding.inputs[0]->loaded(model);
   const Activation function = activation_of(bounding.call.node, kKind);
   for (Interval& range : ranges) range = model.store(function.enclose(range, model));
-  return {Bound(typical, std::move(ranges))};
+  return {Bound(nominal, std::move(ranges))};
 }
 
 template <bool kUp>
@@ -135,10 +135,10 @@ Tensors round_to_whole(const Invocation& call) {
 
 template <bool kUp>
 Bounds bound_whole(const BoundInvocation& bounding) {
-  const Tensor typical = round_to_whole<kUp>(bounding.call)[0];
+  const Tensor nominal = round_to_whole<kUp>(bounding.call)[0];
   Intervals ranges = bounding.inputs[0]->loaded(bounding.model());
   for (Interval& range : ranges) range = map_ends(range, to_whole<kUp>);
-  return {Bound(typical, std::move(ranges))};
+  return {Bound(nominal, std::move(ranges))};
 }
 
 template <class Operation>
@@ -171,10 +171,10 @@ Tensors extreme(const Invocation& call) {
 
 template <bool kLargest>
 Bounds bound_extreme(const BoundInvocation& bounding) {
-  const Tensor typical = extreme<kLargest>(bounding.call)[0];
+  const Tensor nominal = extreme<kLargest>(bounding.call)[0];
   const ErrorModel model = bounding.model();
-  const Ints left = broadcast_positions(bounding.call.inputs[0]->shape(), typical.shape());
-  const Ints right = broadcast_positions(bounding.call.inputs[1]->shape(), typical.shape());
+  const Ints left = broadcast_positions(bounding.call.inputs[0]->shape(), nominal.shape());
+  const Ints right = broadcast_positions(bounding.call.inputs[1]->shape(), nominal.shape());
   Intervals ranges;
   for (size_t i = 0; i < left.size(); ++i) {
     const Interval a = model.load(bounding.inputs[0]->range(left[i]));
@@ -183,7 +183,7 @@ Bounds bound_extreme(const BoundInvocation& bounding) {
                                                            extreme_of<kLargest>(a.high, b.high)}
                                                 : Interval::unbounded());
   }
-  return {Bound(typical, std::move(ranges))};
+  return {Bound(nominal, std::move(ranges))};
 }
 
 template <bool kLargest>

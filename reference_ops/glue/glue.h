@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference_ops/operator.h"
+#include "reference_ops/schema/operator.h"
 
 // The operators that exporters put around ours.
 namespace opdiff {

@@ -1,14 +1,14 @@
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/gather.h"
-#include "reference_ops/glue/dot_products.h"
 #include "reference_ops/glue/glue.h"
-#include "reference_ops/transpose/transpose.h"
+#include "reference_ops/numerics/dot_products.h"
+#include "reference_ops/ops/transpose/transpose.h"
 
 namespace opdiff {
 namespace {
 
 Tensor swap_last_axes(const Tensor& matrices) {
-  Ints perm = first_axes(matrices.rank());
+  Ints perm = iota(matrices.rank());
   std::swap(perm[perm.size() - 1], perm[perm.size() - 2]);
   return transpose(matrices, perm);
 }
@@ -84,7 +84,7 @@ DotProducts plan_sum(const Invocation& call) {
   Ints axes = resolve_distinct_axes(
       call.list_parameter(1, "axes", axes_input_since).value_or(Ints{}), data.rank(), "axes");
   if (axes.empty() && call.node.get<int64_t>("noop_with_empty_axes", 0) == 0) {
-    axes = first_axes(data.rank());
+    axes = iota(data.rank());
   }
   DotProducts dot{{}};
   dot.depth = 1;

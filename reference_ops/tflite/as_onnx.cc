@@ -1,6 +1,6 @@
 #include "reference_ops/tflite/as_onnx.h"
 
-#include "reference_ops/registry.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff::tfl {
 
@@ -18,7 +18,7 @@ Bound bound_as_onnx(const BoundInvocation& bounding, std::string_view op_type, c
   Invocation call{node, bounding.call.graph, kOpsetOfTflite, bounding.call.options, {}};
   BoundInvocation onnx{call, {}, bounding.precision};
   for (const Bound& input : inputs) {
-    call.inputs.push_back(&input.typical());
+    call.inputs.push_back(&input.nominal());
     onnx.inputs.push_back(&input);
   }
   return operator_for(node, kOpsetOfTflite).bound(onnx).at(0);

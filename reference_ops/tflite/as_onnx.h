@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference_ops/operator.h"
+#include "reference_ops/schema/operator.h"
 
 // Runs the ONNX operator that has the mathematics of a TFLite one.
 namespace opdiff::tfl {

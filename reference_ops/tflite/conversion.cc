@@ -1,5 +1,5 @@
+#include "reference_ops/numerics/fixed_point.h"
 #include "reference_ops/tflite/as_onnx.h"
-#include "reference_ops/tflite/fixed_point.h"
 #include "reference_ops/tflite/operators.h"
 #include "reference_ops/tflite/quantized.h"
 
@@ -71,7 +71,7 @@ Tensors dequantize(const Invocation& call) {
 }
 
 Bounds bound_dequantize(const BoundInvocation& bounding) {
-  const Tensor typical = dequantize(bounding.call)[0];
+  const Tensor nominal = dequantize(bounding.call)[0];
   const Tensor& x = *bounding.call.inputs[0];
   const ErrorModel model = ErrorModel::of(kFloat32, bounding.precision);
   // Covers the forms q · scale − zero_point · scale, and low + steps · (high − low) / levels.
@@ -80,7 +80,7 @@ Bounds bound_dequantize(const BoundInvocation& bounding) {
   Intervals ranges = real_input(bounding, 0).ranges();
   for (Interval& range : ranges)
     range = model.store(widen(range, 4 * model.storage * (grid.highest - grid.lowest)), 2);
-  return {Bound(typical, std::move(ranges))};
+  return {Bound(nominal, std::move(ranges))};
 }
 
 Attributes cast_attributes(const Invocation& call) {

@@ -1,10 +1,10 @@
 #include <functional>
 
 #include "reference_ops/core/gather.h"
-#include "reference_ops/exact/real.h"
+#include "reference_ops/numerics/fixed_point.h"
+#include "reference_ops/numerics/integer_activations.h"
+#include "reference_ops/numerics/real.h"
 #include "reference_ops/tflite/as_onnx.h"
-#include "reference_ops/tflite/fixed_point.h"
-#include "reference_ops/tflite/integer_activations.h"
 #include "reference_ops/tflite/operators.h"
 #include "reference_ops/tflite/quantized.h"
 

@@ -1,7 +1,7 @@
 #include <functional>
 
+#include "reference_ops/numerics/fixed_point.h"
 #include "reference_ops/tflite/as_onnx.h"
-#include "reference_ops/tflite/fixed_point.h"
 #include "reference_ops/tflite/operators.h"
 #include "reference_ops/tflite/quantized.h"
 

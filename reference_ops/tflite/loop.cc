@@ -1,6 +1,6 @@
 #include "reference_ops/core/gather.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/graph_bounds.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/interpreter/graph_bounds.h"
 #include "reference_ops/tflite/operators.h"
 
 namespace opdiff::tfl {
@@ -19,7 +19,7 @@ const Graph& subgraph(const Invocation& call, std::string_view name, size_t outp
 NamedTensors as_inputs(const Graph& graph, const Bounds& values) {
   NamedTensors inputs;
   for (size_t k = 0; k < values.size(); ++k)
-    inputs.emplace(graph.inputs[k].name, values[k].typical());
+    inputs.emplace(graph.inputs[k].name, values[k].nominal());
   return inputs;
 }
 
@@ -53,7 +53,7 @@ Tensors loop(const Invocation& call) {
          for (const Port& port : body.outputs) after.emplace_back(all.at(port.name));
          return after;
        })) {
-    results.push_back(result.typical());
+    results.push_back(result.nominal());
   }
   return results;
 }

@@ -1,7 +1,7 @@
-#include "reference_ops/slice/slice.h"
+#include "reference_ops/ops/slice/slice.h"
+#include "reference_ops/ops/transpose/transpose.h"
 #include "reference_ops/tflite/as_onnx.h"
 #include "reference_ops/tflite/operators.h"
-#include "reference_ops/transpose/transpose.h"
 
 namespace opdiff::tfl {
 namespace {
@@ -15,7 +15,7 @@ Tensor select(const Invocation& call, const std::vector<SliceRange>& ranges) {
   }
   return run_as_onnx(call, "Slice",
                      {*call.inputs[0], Tensor::list(lists[0]), Tensor::list(lists[1]),
-                      Tensor::list(first_axes(std::ssize(ranges))), Tensor::list(lists[2])})[0];
+                      Tensor::list(iota(std::ssize(ranges))), Tensor::list(lists[2])})[0];
 }
 
 Tensors slice(const Invocation& call) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference_ops/operator.h"
+#include "reference_ops/schema/operator.h"
 
 // TFLite's builtin operators. Their attributes have the names of the file's option fields.
 namespace opdiff::tfl {

@@ -98,26 +98,26 @@ Floats channel_scales(const Invocation& call, size_t slot) {
 }
 
 Bound real_input(const BoundInvocation& bounding, size_t slot) {
-  const Tensor& typical = bounding.call.input(slot, "an operand");
+  const Tensor& nominal = bounding.call.input(slot, "an operand");
   const Bound& input = *bounding.inputs[slot];
-  if (!typical.type_info().is_integer() || typical.type_info().bits > 16) return input;
+  if (!nominal.type_info().is_integer() || nominal.type_info().bits > 16) return input;
   const Affine affine = Affine::of_input(bounding.call, slot);
   Intervals ranges = input.ranges();
   for (Interval& range : ranges) range = map_ends(range, [&](double q) { return affine.real(q); });
-  return {ElementType::kFloat32, typical.shape(), std::move(ranges)};
+  return {ElementType::kFloat32, nominal.shape(), std::move(ranges)};
 }
 
 Bound bound_result(const Invocation& call, const Bound& real) {
   const Interval limits = fused_limits(call.node);
   const bool is_quantized = has_quantized_output(call);
   if (!is_quantized && std::isinf(limits.low)) return real;
-  if (!is_quantized && real.exact()) return Bound(float_result(call, real.typical()));
+  if (!is_quantized && real.exact()) return Bound(float_result(call, real.nominal()));
   const Grid grid = is_quantized ? Affine::of_output(call).grid() : Grid{};
   Intervals ranges = real.ranges();
   for (Interval& range : ranges) range = grid.store(clamp(range, limits.low, limits.high));
-  const Shape& shape = real.typical().shape();
+  const Shape& shape = real.nominal().shape();
   return is_quantized ? Affine::of_output(call).covering(shape, std::move(ranges))
-                      : Bound(real.typical().type(), shape, std::move(ranges));
+                      : Bound(real.nominal().type(), shape, std::move(ranges));
 }
 
 Tensor float_result(const Invocation& call, Tensor result) {

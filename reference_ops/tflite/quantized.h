@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reference_ops/bounds/grid.h"
-#include "reference_ops/operator.h"
+#include "reference_ops/numerics/grid.h"
+#include "reference_ops/schema/operator.h"
 
 // A node's quantised operands, and the real values that they stand for.
 namespace opdiff::tfl {

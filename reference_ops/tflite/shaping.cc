@@ -106,7 +106,7 @@ Tensors reverse(const Invocation& call) {
   Tensor data = call.input(0, "input");
   for (const int64_t axis :
        resolve_distinct_axes(call.list_input(1, "axis"), data.rank(), "axis")) {
-    Ints picks = first_axes(data.shape()[axis]);
+    Ints picks = iota(data.shape()[axis]);
     std::ranges::reverse(picks);
     data = gather_along(data, axis, picks);
   }

@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "reference_ops/core/text.h"
+#include "targets/formats/onnx/test_layout.h"
 #include "targets/known_values.h"
-#include "targets/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "targets/environment.h"
-#include "targets/model_file.h"
+#include "targets/formats/model_file.h"
 #include "targets/native/listing.h"
 #include "targets/worker/embedded.h"
 

@@ -2,9 +2,9 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/model_file.h"
-#include "targets/npy.h"
-#include "targets/onnx/test_layout.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/npy.h"
+#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff {
 namespace {

@@ -34,14 +34,14 @@ std::string match_in(const Strings& lines, const std::regex& pattern, int64_t li
 }  // namespace
 
 void require_success(const Completion& completion, const Recipe& recipe, const Job::Step& step,
-                     Seconds patience) {
+                     Seconds timeout) {
   using enum Failure::Kind;
   const std::string& stage = step.name;
   const Strings lines = lines_of(completion.log);
   const std::string last =
       join(std::span(lines).last(std::min(lines.size(), kLastLinesKept)), "\n");
   if (completion.timed_out)
-    throw Failure{kTimeout, stage, fmt::format("no end in {:g} s", patience.count()), last};
+    throw Failure{kTimeout, stage, fmt::format("no end in {:g} s", timeout.count()), last};
   const bool exited = completion.ending.empty() || completion.ending.starts_with("exit status");
   if (!exited) throw Failure{kCrash, stage, completion.ending, last};
   for (const Recipe::Pattern& pattern : recipe.patterns) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "targets/platform/process.h"
 #include "targets/recipe/job.h"
-#include "targets/worker/process.h"
 
 namespace opdiff {
 
@@ -12,7 +12,7 @@ struct RecipeLimitation {
 
 // Throws a Failure or a RecipeLimitation, unless the step's end and its log show success.
 void require_success(const Completion& completion, const Recipe& recipe, const Job::Step& step,
-                     Seconds patience);
+                     Seconds timeout);
 
 // The first group of the first match, or else the whole match. Empty if no line matches.
 std::string first_match(const std::string& log, const std::regex& pattern);

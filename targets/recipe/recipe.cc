@@ -1,7 +1,7 @@
 #include "targets/recipe/recipe.h"
 
 #include "reference_ops/core/collections.h"
-#include "targets/toml_table.h"
+#include "targets/formats/toml_table.h"
 
 namespace opdiff {
 namespace {

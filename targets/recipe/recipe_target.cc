@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "reference_ops/core/text.h"
-#include "targets/files.h"
-#include "targets/npy.h"
+#include "targets/formats/npy.h"
+#include "targets/platform/files.h"
 #include "targets/recipe/job.h"
 #include "targets/recipe/log.h"
 #include "targets/remote/shell.h"
@@ -45,11 +45,11 @@ class Workspace {
     if (board_) board_->clear();
   }
 
-  Completion run(const Job::Step& step, Seconds patience) {
+  Completion run(const Job::Step& step, Seconds timeout) {
     is_on_board_ = step.on_board;
     Completion completion =
-        step.on_board ? run_on_board(step.command, patience)
-                      : Process(step.command, folder_.path().string()).complete(after(patience));
+        step.on_board ? run_on_board(step.command, timeout)
+                      : Process(step.command, folder_.path().string()).complete(after(timeout));
     // No Error: it would be the same for every case.
     if (completion.ending == exit_ending(126) || completion.ending == exit_ending(127))
       throw std::runtime_error(
@@ -71,11 +71,11 @@ class Workspace {
   }
 
  private:
-  Completion run_on_board(const Strings& command, Seconds patience) {
+  Completion run_on_board(const Strings& command, Seconds timeout) {
     RemoteShell& board = board_ ? *board_ : board_.emplace(place_);
     for (const std::string& name : std::exchange(unsent_, {}))
       board.put(name, read_file(folder_.path() / name));
-    Completion completion = board.run(command, patience);
+    Completion completion = board.run(command, timeout);
     if (completion.timed_out) board_.reset();
     return completion;
   }
@@ -111,7 +111,7 @@ class RecipeTarget final : public Target {
       : target_(std::move(target)), programs_(std::move(programs)), recipe_(recipe_of(target_)) {}
 
   // Each call is a run of its own, so no state carries over.
-  Execution execute(const Case& test, Seconds patience) override {
+  Execution execute(const Case& test, Seconds timeout) override {
     Execution execution;
     execution.only_accepts = !recipe_.output;
     execution.outputs.resize(test.calls.size());
@@ -119,7 +119,7 @@ class RecipeTarget final : public Target {
     try {
       for (size_t call = 0; call < calls; ++call)
         execution.outputs[call] =
-            perform(plan_job(recipe_, target_, programs_, test, call), patience);
+            perform(plan_job(recipe_, target_, programs_, test, call), timeout);
     } catch (const Failure& failure) {
       execution.failure = failure;
     } catch (const RecipeLimitation& limitation) {
@@ -145,11 +145,11 @@ class RecipeTarget final : public Target {
 
  private:
   // Throws a Failure or a RecipeLimitation.
-  Tensors perform(const Job& job, Seconds patience) {
+  Tensors perform(const Job& job, Seconds timeout) {
     Workspace workspace(target_.place, board_, job.files);
     Failure missing{Failure::Kind::kCrash, "", "", "", true};
     for (const Job::Step& step : job.steps) {
-      require_success(workspace.run(step, patience), recipe_, step, patience);
+      require_success(workspace.run(step, timeout), recipe_, step, timeout);
       missing.stage = step.name;
       if (step.makes.empty()) continue;
       const std::optional<std::string> made = workspace.read(step.makes);

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "targets/interrupt.h"
+#include "targets/platform/interrupt.h"
 #include "targets/remote/shell.h"
 
 namespace opdiff {
@@ -72,9 +72,9 @@ class ReconnectingTarget final : public Target, Connection<Target> {
  public:
   using Connection::Connection;
 
-  Execution execute(const Case& test, Seconds patience) override {
+  Execution execute(const Case& test, Seconds timeout) override {
     try {
-      return attempt([&](Target& target, bool) { return target.execute(test, patience); });
+      return attempt([&](Target& target, bool) { return target.execute(test, timeout); });
     } catch (const Failure& failure) {
       return {{}, failure};
     }

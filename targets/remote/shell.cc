@@ -4,7 +4,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/files.h"
+#include "targets/platform/files.h"
 
 namespace opdiff {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 // Starts each answer, since a login script may print too. ssh's own exit status cannot tell a lost
 // connection from a program that died, so the shell reports the latter.
 constexpr std::string_view kMark = "opdiff-status:";
-constexpr Seconds kTransferPatience{600};
+constexpr Seconds kTransferTimeout{600};
 
 // A hung program reads no end of input, so a watcher looks for the server's process.
 constexpr std::string_view kOpening = R"(d=$(mktemp -d "$t/opdiff.XXXXXX") && cd "$d" && {
@@ -63,9 +63,9 @@ void RemoteShell::put(const std::string& name, std::string_view bytes) {
       R"([ $(({} - $(wc -c <"$f"))) -lt $n ]; do :; done; )"
       R"([ $n -eq 0 ] && chmod +x "$f" || {{ echo "cannot write $f on the board" >&2; exit 1; }})",
       shell_word("./" + name), kMark, bytes.size(), bytes.size());
-  quickly(perform(script, kTransferPatience));
-  require(process_->send(bytes, after(kTransferPatience)));
-  quickly(answer(kTransferPatience));
+  quickly(perform(script, kTransferTimeout));
+  require(process_->send(bytes, after(kTransferTimeout)));
+  quickly(answer(kTransferTimeout));
 }
 
 std::optional<std::string> RemoteShell::get(const std::string& name) {
@@ -73,12 +73,12 @@ std::optional<std::string> RemoteShell::get(const std::string& name) {
   const int64_t size = quickly(perform(
       fmt::format("if [ -f {0} ]; then echo {1}$(($(wc -c <{0}))); cat {0}; else echo {1}-1; fi",
                   file, kMark),
-      kTransferPatience));
+      kTransferTimeout));
   OPDIFF_REQUIRE(size <= int64_t{kMaxFileBytes},
                  "{} on the board has {} bytes, past the limit of {}", name, size, kMaxFileBytes);
   std::string bytes;
-  if (size > 0) require(process_->receive(size, bytes, after(kTransferPatience)));
-  quickly(answer(kTransferPatience));
+  if (size > 0) require(process_->receive(size, bytes, after(kTransferTimeout)));
+  quickly(answer(kTransferTimeout));
   return size < 0 ? std::nullopt : std::optional(bytes);
 }
 
@@ -87,12 +87,12 @@ void RemoteShell::clear() {
   for (const std::string& name : copied_) kept += "|" + shell_word(name);
   quickly(perform(
       fmt::format(R"(for f in *; do case $f in {}) ;; *) rm -rf "./$f";; esac; done)", kept),
-      kTransferPatience));
+      kTransferTimeout));
 }
 
-Completion RemoteShell::run(const Strings& command, Seconds patience) {
+Completion RemoteShell::run(const Strings& command, Seconds timeout) {
   const std::optional<int64_t> status =
-      perform(fmt::format("(exec {}) </dev/null >opdiff.log 2>&1", shell_words(command)), patience);
+      perform(fmt::format("(exec {}) </dev/null >opdiff.log 2>&1", shell_words(command)), timeout);
   if (!status) return {"", "", true};
   return {ending_by_shell(*status), get("opdiff.log").value_or("")};
 }
@@ -100,18 +100,18 @@ Completion RemoteShell::run(const Strings& command, Seconds patience) {
 std::unique_ptr<Process> RemoteShell::become(const Strings& command) && {
   quickly(perform(fmt::format(R"(echo {0}0; (exec {1}); echo {0}$? >&2; cd /; rm -rf "$d"; exit)",
                               kMark, shell_words(command)),
-                  kTransferPatience));
+                  kTransferTimeout));
   process_->take_output();
   return std::move(process_);
 }
 
-std::optional<int64_t> RemoteShell::perform(const std::string& script, Seconds patience) {
-  require(process_->send(fmt::format("{{ {}\necho {}$?; }}\n", script, kMark), after(patience)));
-  return answer(patience);
+std::optional<int64_t> RemoteShell::perform(const std::string& script, Seconds timeout) {
+  require(process_->send(fmt::format("{{ {}\necho {}$?; }}\n", script, kMark), after(timeout)));
+  return answer(timeout);
 }
 
-std::optional<int64_t> RemoteShell::answer(Seconds patience) {
-  const Clock::time_point deadline = after(patience);
+std::optional<int64_t> RemoteShell::answer(Seconds timeout) {
+  const Clock::time_point deadline = after(timeout);
   for (std::string line, byte;;) {
     const Process::Progress progress = process_->receive(1, byte, deadline);
     if (progress == Process::Progress::kTimedOut) return std::nullopt;

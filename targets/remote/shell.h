@@ -1,7 +1,7 @@
 #pragma once
 
+#include "targets/platform/process.h"
 #include "targets/remote/place.h"
-#include "targets/worker/process.h"
 
 namespace opdiff {
 
@@ -27,14 +27,14 @@ class RemoteShell {
   // Deletes all but the place's files.
   void clear();
   // After a timeout, the shell is of no more use.
-  Completion run(const Strings& command, Seconds patience);
+  Completion run(const Strings& command, Seconds timeout);
   // The command takes over the connection's stdin and stdout.
   std::unique_ptr<Process> become(const Strings& command) &&;
 
  private:
   // Gives the script's exit status; nothing if it takes too long.
-  std::optional<int64_t> perform(const std::string& script, Seconds patience);
-  std::optional<int64_t> answer(Seconds patience);
+  std::optional<int64_t> perform(const std::string& script, Seconds timeout);
+  std::optional<int64_t> answer(Seconds timeout);
   int64_t quickly(const std::optional<int64_t>& status);
   void require(Process::Progress progress);
   [[noreturn]] void lose();

@@ -3,11 +3,11 @@
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/gather.h"
 #include "reference_ops/core/text.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/recurrent/recurrence.h"
-#include "reference_ops/transpose/transpose.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
+#include "reference_ops/ops/transpose/transpose.h"
+#include "targets/formats/tflite/builtins.h"
 #include "targets/rules/operator_schemas.h"
-#include "targets/tflite/builtins.h"
 
 namespace opdiff {
 namespace {
@@ -72,7 +72,7 @@ Ints axes_moved_by(const Node& node, const KnownValues& known, int64_t rank) {
   const Tensor* given = node.has_input(1) ? known.value(node.inputs[1]) : nullptr;
   if (node.has_input(1) && !given) return {};
   const Ints perm = given ? given->ints() : node.get("perm", reversed_axes(rank));
-  Ints axes = first_axes(std::ssize(perm));
+  Ints axes = iota(std::ssize(perm));
   std::erase_if(axes,
                 [&](int64_t axis) { return perm[axis] == axis || perm[axis] + rank == axis; });
   return axes;

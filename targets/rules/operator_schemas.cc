@@ -5,8 +5,8 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "reference_ops/recurrent/activation.h"
-#include "targets/tflite/builtins.h"
+#include "reference_ops/ops/recurrent/activation.h"
+#include "targets/formats/tflite/builtins.h"
 #include "targets/worker/embedded.h"
 
 namespace opdiff {

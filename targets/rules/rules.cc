@@ -2,9 +2,9 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
+#include "targets/formats/toml_table.h"
 #include "targets/rules/comparison.h"
 #include "targets/rules/operator_schemas.h"
-#include "targets/toml_table.h"
 
 namespace opdiff {
 namespace {
@@ -97,7 +97,7 @@ class RulesTarget final : public Target {
  public:
   explicit RulesTarget(std::vector<Rule> rules) : rules_(std::move(rules)) {}
 
-  Execution execute(const Case& test, Seconds /*patience*/) override {
+  Execution execute(const Case& test, Seconds /*timeout*/) override {
     return {std::vector<Tensors>(test.calls.size()), first_broken(test), {}, true};
   }
   void restart() override {}

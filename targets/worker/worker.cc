@@ -1,6 +1,6 @@
 #include "targets/worker/worker.h"
 
-#include "targets/worker/conversation.h"
+#include "targets/worker/connection.h"
 
 namespace opdiff {
 namespace {
@@ -9,19 +9,19 @@ class Worker final : public Target {
  public:
   Worker(const TargetName& target, const std::string& program) : worker_(target, program, false) {}
 
-  Execution execute(const Case& test, Seconds patience) override {
+  Execution execute(const Case& test, Seconds timeout) override {
     Execution execution;
-    Conversation::Reply reply = worker_.load(test, patience, execution.placement);
+    WorkerConnection::Reply reply = worker_.load(test, timeout, execution.placement);
     for (const NamedTensors& inputs : test.calls) {
       if (!reply.is_done()) break;
-      reply = worker_.ask(run_request(test.graph, inputs), "run", patience);
+      reply = worker_.ask(run_request(test.graph, inputs), "run", timeout);
       execution.outputs.push_back(std::exchange(reply.message.tensors, {}));
     }
     execution.failure = reply.failure;
     if (execution.failure) return execution;
     // Memory that the case damaged mostly shows when it is freed, which must not be in the next
     // case.
-    execution.failure = worker_.ask({Message::Kind::kUnload}, "unload", patience).failure;
+    execution.failure = worker_.ask({Message::Kind::kUnload}, "unload", timeout).failure;
     if (execution.failure || reply.is_done()) return execution;
     return Execution::limited(test, reply.limitation);
   }
@@ -30,38 +30,38 @@ class Worker final : public Target {
   std::string version() override { return worker_.version(); }
 
  private:
-  Conversation worker_;
+  WorkerConnection worker_;
 };
 
 class TimedWorker final : public Stopwatch {
  public:
-  TimedWorker(const TargetName& target, const std::string& program, Seconds patience)
-      : worker_(target, program, true), patience_(patience) {}
+  TimedWorker(const TargetName& target, const std::string& program, Seconds timeout)
+      : worker_(target, program, true), timeout_(timeout) {}
 
   std::string version() override { return worker_.version(); }
 
   Opening open(const Case& test) override {
     Placement placement;
-    const Tensor load = figures_in(worker_.load(test, patience_, placement));
+    const Tensor load = figures_in(worker_.load(test, timeout_, placement));
     if (placement.leaves_any())
       throw Failure{Failure::Kind::kFallback, "load", placement.first_left()};
     const Tensor first =
-        figures_in(worker_.ask(run_request(test.graph, test.calls.at(0)), "run", patience_));
+        figures_in(worker_.ask(run_request(test.graph, test.calls.at(0)), "run", timeout_));
     return {Seconds(load.real_at(0)), Seconds(first.real_at(0))};
   }
 
   std::vector<double> repeat(Seconds duration, int core) override {
     const Message request{Message::Kind::kRepeat, fmt::format("{} {}", duration.count(), core)};
-    return figures_in(worker_.ask(request, "run", duration + patience_)).reals();
+    return figures_in(worker_.ask(request, "run", duration + timeout_)).reals();
   }
 
   int64_t peak_bytes() override {
     return static_cast<int64_t>(
-        figures_in(worker_.ask({Message::Kind::kMemory}, "run", patience_)).real_at(0));
+        figures_in(worker_.ask({Message::Kind::kMemory}, "run", timeout_)).real_at(0));
   }
 
  private:
-  static Tensor figures_in(const Conversation::Reply& reply) {
+  static Tensor figures_in(const WorkerConnection::Reply& reply) {
     if (reply.failure) throw Failure(*reply.failure);
     if (!reply.limitation.empty())
       throw Failure{Failure::Kind::kRefused, "run", reply.limitation, "", false, true};
@@ -71,8 +71,8 @@ class TimedWorker final : public Stopwatch {
     return tensors.back();
   }
 
-  Conversation worker_;
-  Seconds patience_;
+  WorkerConnection worker_;
+  Seconds timeout_;
 };
 
 }  // namespace
@@ -82,8 +82,8 @@ std::unique_ptr<Target> make_worker(const TargetName& target, const std::string&
 }
 
 std::unique_ptr<Stopwatch> make_timed_worker(const TargetName& target, const std::string& program,
-                                             Seconds patience) {
-  return std::make_unique<TimedWorker>(target, program, patience);
+                                             Seconds timeout) {
+  return std::make_unique<TimedWorker>(target, program, timeout);
 }
 
 }  // namespace opdiff

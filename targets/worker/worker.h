@@ -10,8 +10,8 @@ namespace opdiff {
 
 // `program` is the interpreter for the target's adaptor, or its native worker.
 std::unique_ptr<Target> make_worker(const TargetName& target, const std::string& program);
-// `patience` holds for one load or one call.
+// `timeout` holds for one load or one call.
 std::unique_ptr<Stopwatch> make_timed_worker(const TargetName& target, const std::string& program,
-                                             Seconds patience);
+                                             Seconds timeout);
 
 }  // namespace opdiff

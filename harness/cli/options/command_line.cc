@@ -1,13 +1,13 @@
 #include "harness/cli/options/command_line.h"
 
-#include "fuzz/spec/keys.h"
+#include "fuzz/case/keys.h"
 #include "harness/cli/completion.h"
 #include "harness/cli/options/options.h"
 #include "harness/report/json.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/profile.h"
 #include "targets/backend.h"
-#include "targets/interrupt.h"
+#include "targets/platform/interrupt.h"
 
 namespace opdiff {
 namespace {

@@ -1,6 +1,6 @@
 #include "harness/judge/variants/variant.h"
 #include "reference_ops/core/collections.h"
-#include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
 
 namespace opdiff {
 namespace {
@@ -54,8 +54,8 @@ std::tuple<Strings, Floats, Floats> spelled_out(const Functions& functions) {
 }
 
 // `change` gets the functions of all directions, and how many each direction has.
-Variant on_functions(OpTypes op_types, Cause cause,
-                     const std::function<void(Functions&, size_t)>& change) {
+FaultHypothesis on_functions(OpTypes op_types, Cause cause,
+                             const std::function<void(Functions&, size_t)>& change) {
   return {std::move(op_types), std::move(cause), [change](const Site& site) {
             size_t per_direction = 0;
             Functions functions = read_functions(site, per_direction);
@@ -71,7 +71,7 @@ Variant on_functions(OpTypes op_types, Cause cause,
 }
 
 // `name` is empty for every function.
-Variant zero_defaults(std::string_view name, Cause cause) {
+FaultHypothesis zero_defaults(std::string_view name, Cause cause) {
   return on_functions(kRecurrentOps, std::move(cause), [name](Functions& functions, size_t) {
     for (Function& function : functions) {
       if (!name.empty() && function.info->name != name) continue;
@@ -81,33 +81,33 @@ Variant zero_defaults(std::string_view name, Cause cause) {
   });
 }
 
-void add_substitutes(Variants& variants) {
+void add_substitutes(Hypotheses& hypotheses) {
   const std::array<std::string_view, 3> roles{"first activation, f,", "second activation, g,",
                                               "third activation, h,"};
   for (const std::string_view name : {"Sigmoid", "Tanh", "Relu", "HardSigmoid", "Affine"}) {
     const ActivationInfo* substitute = &activation_named(name);
     const std::string called = name == "Affine" ? "left out" : fmt::format("computed as {}", name);
     for (size_t role = 0; role < roles.size(); ++role) {
-      variants.push_back(on_functions(kRecurrentOps,
-                                      {fmt::format("activation_replaced.{}.{}", "fgh"[role], name),
-                                       fmt::format("the {} is {}", roles.at(role), called)},
-                                      [=](Functions& functions, size_t per_direction) {
-                                        for (size_t i = role;
-                                             role < per_direction && i < functions.size();
-                                             i += per_direction) {
-                                          functions[i] = {substitute};
-                                        }
-                                      }));
+      hypotheses.push_back(
+          on_functions(kRecurrentOps,
+                       {fmt::format("activation_replaced.{}.{}", "fgh"[role], name),
+                        fmt::format("the {} is {}", roles.at(role), called)},
+                       [=](Functions& functions, size_t per_direction) {
+                         for (size_t i = role; role < per_direction && i < functions.size();
+                              i += per_direction) {
+                           functions[i] = {substitute};
+                         }
+                       }));
     }
   }
 }
 
 }  // namespace
 
-Variants activation_variants() {
-  Variants variants;
+Hypotheses activation_hypotheses() {
+  Hypotheses hypotheses;
   for (const size_t source : {0, 1}) {
-    variants.push_back(
+    hypotheses.push_back(
         on_functions(kRecurrentOps,
                      {fmt::format("activations_of_direction.{}", source),
                       fmt::format("both directions use the {} direction's activations",
@@ -120,21 +120,21 @@ Variants activation_variants() {
   }
   for (const ActivationInfo& info : all_activations()) {
     if (info.parameters == 0) continue;
-    variants.push_back(zero_defaults(
+    hypotheses.push_back(zero_defaults(
         info.name, {fmt::format("activation_defaults_zero.{}", info.name),
                     fmt::format("{}'s default activation_alpha{} is taken as 0", info.name,
                                 info.parameters == 2 ? " or activation_beta" : "")}));
   }
-  variants.push_back(
+  hypotheses.push_back(
       zero_defaults("", {"activation_defaults_zero",
                          "every default activation_alpha and activation_beta is taken as 0"}));
-  variants.push_back(on_functions(
+  hypotheses.push_back(on_functions(
       kRecurrentOps,
       {"activation_parameters_ignored", "activation_alpha and activation_beta are ignored"},
       [](Functions& functions, size_t) {
         for (Function& function : functions) function = {function.info};
       }));
-  variants.push_back(on_functions(
+  hypotheses.push_back(on_functions(
       kRecurrentOps,
       {"activation_parameters_swapped", "activation_alpha and activation_beta are swapped"},
       [](Functions& functions, size_t) {
@@ -142,20 +142,20 @@ Variants activation_variants() {
           if (function.info->parameters == 2) std::swap(function.alpha, function.beta);
         }
       }));
-  variants.push_back(
+  hypotheses.push_back(
       on_functions({"LSTM"}, {"activations_g_h_swapped", "the activations g and h are swapped"},
                    [](Functions& functions, size_t) {
                      for (size_t i = 1; i < functions.size(); i += 3)
                        std::swap(functions[i], functions[i + 1]);
                    }));
-  variants.push_back(on_functions({"LSTM"},
-                                  {"activation_g_used_for_h", "the activation g is used for h too"},
-                                  [](Functions& functions, size_t) {
-                                    for (size_t i = 1; i < functions.size(); i += 3)
-                                      functions[i + 1] = functions[i];
-                                  }));
-  add_substitutes(variants);
-  return variants;
+  hypotheses.push_back(
+      on_functions({"LSTM"}, {"activation_g_used_for_h", "the activation g is used for h too"},
+                   [](Functions& functions, size_t) {
+                     for (size_t i = 1; i < functions.size(); i += 3)
+                       functions[i + 1] = functions[i];
+                   }));
+  add_substitutes(hypotheses);
+  return hypotheses;
 }
 
 }  // namespace opdiff

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "harness/judge/variants/variant.h"
-#include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
 
 namespace opdiff {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t kSkippedSingly = 3;
 
 // `later` counts the nodes of the same type that come after the one to skip.
-Variant skipped(std::string_view op_type, int64_t later) {
+FaultHypothesis skipped(std::string_view op_type, int64_t later) {
   return {{op_type},
           {fmt::format("skipped.{}", op_type),
            fmt::format("{} is skipped, and returns its input", op_type)},
@@ -34,10 +34,10 @@ bool reuse_inputs(const Site& site, size_t first, size_t past, bool from_first_c
   return changed;
 }
 
-void add_reused(Variants& variants, const OpTypes& op_types, std::string_view id,
+void add_reused(Hypotheses& hypotheses, const OpTypes& op_types, std::string_view id,
                 std::string_view what, size_t first, size_t past) {
   for (const bool cached : {true, false}) {
-    variants.push_back(
+    hypotheses.push_back(
         {op_types,
          cached ? Cause{fmt::format("cached_from_first_call.{}", id),
                         fmt::format(
@@ -51,14 +51,14 @@ void add_reused(Variants& variants, const OpTypes& op_types, std::string_view id
 
 }  // namespace
 
-Variants graph_variants() {
-  Variants variants;
+Hypotheses graph_hypotheses() {
+  Hypotheses hypotheses;
   for (const std::string_view op_type :
        {"Transpose", "Slice", "Resize", "Upsample", "Add", "Relu", "Sigmoid", "Tanh"}) {
     for (int64_t later = 0; later < kSkippedSingly; ++later)
-      variants.push_back(skipped(op_type, later));
+      hypotheses.push_back(skipped(op_type, later));
   }
-  variants.push_back(
+  hypotheses.push_back(
       {{"QuantizeLinear"},
        {"quantize_pair_dropped", "a QuantizeLinear and DequantizeLinear pair is dropped"},
        [](const Site& site) {
@@ -69,13 +69,13 @@ Variants graph_variants() {
          return true;
        }});
   for (size_t slot = kX; slot <= kP; ++slot) {
-    add_reused(variants, kRecurrentOps, recurrent_input_name(slot),
+    add_reused(hypotheses, kRecurrentOps, recurrent_input_name(slot),
                fmt::format("input {}", recurrent_input_name(slot)), slot, slot + 1);
   }
-  add_reused(variants, kRecurrentOps, "weights", "set of weights", kW, kB + 1);
-  add_reused(variants, kRecurrentOps, "states", "initial state", kInitialH, kInitialC + 1);
-  add_reused(variants, {"Slice", "Transpose", "Resize", "Upsample"}, "data", "input", 0, 1);
-  return variants;
+  add_reused(hypotheses, kRecurrentOps, "weights", "set of weights", kW, kB + 1);
+  add_reused(hypotheses, kRecurrentOps, "states", "initial state", kInitialH, kInitialC + 1);
+  add_reused(hypotheses, {"Slice", "Transpose", "Resize", "Upsample"}, "data", "input", 0, 1);
+  return hypotheses;
 }
 
 }  // namespace opdiff

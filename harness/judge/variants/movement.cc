@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "harness/judge/variants/variant.h"
-#include "reference_ops/slice/slice.h"
-#include "reference_ops/transpose/transpose.h"
+#include "reference_ops/ops/slice/slice.h"
+#include "reference_ops/ops/transpose/transpose.h"
 
 namespace opdiff {
 namespace {
@@ -20,7 +20,7 @@ bool set_list(const Site& site, Slot slot, const Ints& list) {
   return site.replace(slot, Tensor::list(list, site.input(kStarts)->type()));
 }
 
-Variant on_ranges(Cause cause, const std::function<void(SliceRange&)>& change) {
+FaultHypothesis on_ranges(Cause cause, const std::function<void(SliceRange&)>& change) {
   return {{"Slice"}, std::move(cause), [change](const Site& site) {
             Ints starts = list_of(site, kStarts);
             Ints ends = list_of(site, kEnds);
@@ -74,7 +74,7 @@ bool swap_with_next(const Site& site) {
 
 }  // namespace
 
-Variants movement_variants() {
+Hypotheses movement_hypotheses() {
   return {
       {{"Slice"},
        {"axes_sorted", "axes are taken in ascending order, whatever order is given"},

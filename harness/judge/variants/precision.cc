@@ -1,6 +1,6 @@
 #include "harness/judge/variants/variant.h"
 #include "reference_ops/core/collections.h"
-#include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
 #include "reference_ops/tflite/operators.h"
 
 namespace opdiff {
@@ -44,8 +44,8 @@ bool does_arithmetic(const Node& node) {
          contains(tfl::kLstmOps, node.op_type);
 }
 
-Variant rounded(const OpTypes& op_types, std::string_view id, std::string_view what,
-                const std::vector<size_t>& slots, ElementType type) {
+FaultHypothesis rounded(const OpTypes& op_types, std::string_view id, std::string_view what,
+                        const std::vector<size_t>& slots, ElementType type) {
   return {op_types,
           {fmt::format("rounded.{}.{}", id, name_of(type)),
            fmt::format("{} rounded to {} precision", what, name_of(type))},
@@ -63,7 +63,8 @@ Variant rounded(const OpTypes& op_types, std::string_view id, std::string_view w
           Outcome::kImprecise};
 }
 
-Variant coarse(OpTypes op_types, Cause cause, ElementType type, const Precision& precision) {
+FaultHypothesis coarse(OpTypes op_types, Cause cause, ElementType type,
+                       const Precision& precision) {
   return {
       std::move(op_types),
       std::move(cause),
@@ -73,67 +74,68 @@ Variant coarse(OpTypes op_types, Cause cause, ElementType type, const Precision&
       precision};
 }
 
-Variant computed_in(ElementType type) {
-  Variant variant =
+FaultHypothesis computed_in(ElementType type) {
+  FaultHypothesis hypothesis =
       coarse({},
              {fmt::format("computes_in.{}", name_of(type)),
               fmt::format("computes in {} precision", name_of(type))},
              type, {type, type == kFloat32 ? std::optional(type) : std::nullopt, type});
-  variant.stored_as = type;
-  variant.edit = [type](const Site& site) { return is_finer_than(site, type); };
-  return variant;
+  hypothesis.stored_as = type;
+  hypothesis.edit = [type](const Site& site) { return is_finer_than(site, type); };
+  return hypothesis;
 }
 
 }  // namespace
 
 // The most specific claims come first, and the widest bounds last.
-Variants precision_variants() {
-  Variants variants;
+Hypotheses precision_hypotheses() {
+  Hypotheses hypotheses;
   for (const ElementType type : {kFloat16, kBfloat16}) {
-    variants.push_back(
+    hypotheses.push_back(
         rounded(kRecurrentOps, "weights", "the weights W and R are", {kW, kR}, type));
-    variants.push_back(rounded(kRecurrentOps, "weights_and_biases", "the weights and biases are",
-                               {kW, kR, kB, kP}, type));
-    variants.push_back(rounded(kRecurrentOps, "X", "the input X is", {kX}, type));
-    variants.push_back(rounded(kRecurrentOps, "B", "the bias B is", {kB}, type));
+    hypotheses.push_back(rounded(kRecurrentOps, "weights_and_biases", "the weights and biases are",
+                                 {kW, kR, kB, kP}, type));
+    hypotheses.push_back(rounded(kRecurrentOps, "X", "the input X is", {kX}, type));
+    hypotheses.push_back(rounded(kRecurrentOps, "B", "the bias B is", {kB}, type));
     // The bound of a long sum in float16 would also cover bfloat16 operands, and misname them.
-    variants.push_back(rounded({"MatMul", "Gemm", "tfl.FULLY_CONNECTED"}, "factors",
-                               "the factors of its products are", {0, 1}, type));
+    hypotheses.push_back(rounded({"MatMul", "Gemm", "tfl.FULLY_CONNECTED"}, "factors",
+                                 "the factors of its products are", {0, 1}, type));
   }
   // The fewest digits first: no finer arithmetic gives only such values by chance.
   for (const ElementType type : {kBfloat16, kFloat16, kFloat32})
-    variants.push_back(computed_in(type));
-  variants.push_back(coarse({}, {"precise_as.float32", "is only as precise as float32"}, kFloat32,
-                            {kFloat32, kFloat32, kFloat32}));
-  variants.push_back({{"Resize", "Upsample"},
-                      {"fixed_point_interpolation",
-                       "interpolates with weights of low precision, as in fixed point"},
-                      [](const Site& site) { return does_arithmetic(site.node); },
-                      Outcome::kImprecise,
-                      {},
-                      Precision{{}, {}, {}, true}});
+    hypotheses.push_back(computed_in(type));
+  hypotheses.push_back(coarse({}, {"precise_as.float32", "is only as precise as float32"}, kFloat32,
+                              {kFloat32, kFloat32, kFloat32}));
+  hypotheses.push_back({{"Resize", "Upsample"},
+                        {"fixed_point_interpolation",
+                         "interpolates with weights of low precision, as in fixed point"},
+                        [](const Site& site) { return does_arithmetic(site.node); },
+                        Outcome::kImprecise,
+                        {},
+                        Precision{{}, {}, {}, true}});
   for (const ElementType type : {kFloat16, kBfloat16}) {
     const std::string_view name = name_of(type);
-    variants.push_back(
+    hypotheses.push_back(
         coarse({"LSTM", "GRU", "RNN", "Sigmoid", "Tanh"},
                {fmt::format("activations_precise_as.{}", name),
                 fmt::format("the sigmoid or tanh activations are only as precise as {}", name)},
                type, {{}, {}, type}));
-    variants.push_back(coarse(
+    hypotheses.push_back(coarse(
         {}, {fmt::format("precise_as.{}", name), fmt::format("is only as precise as {}", name)},
         type, {type, {}, type}));
   }
   for (const ElementType type : {kFloat16, kBfloat16}) {
-    variants.push_back(coarse({},
-                              {fmt::format("accumulates_in.{}", name_of(type)),
-                               fmt::format("accumulates its sums in {} precision", name_of(type))},
-                              kFloat32, {type, type, type}));
-    variants.back().edit = [](const Site& site) {
+    hypotheses.push_back(
+        coarse({},
+               {fmt::format("accumulates_in.{}", name_of(type)),
+                fmt::format("accumulates its sums in {} precision", name_of(type))},
+               kFloat32, {type, type, type}));
+    hypotheses.back().edit = [](const Site& site) {
       return does_arithmetic(site.node) && site.input(0) &&
              site.input(0)->type_info().is_wide_float();
     };
   }
-  return variants;
+  return hypotheses;
 }
 
 }  // namespace opdiff

@@ -1,5 +1,5 @@
 #include "harness/judge/variants/variant.h"
-#include "reference_ops/recurrent/recurrence.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
 
 namespace opdiff {
 namespace {
@@ -48,17 +48,17 @@ bool may_matter(Reading reading, const Site& site) {
 
 }  // namespace
 
-Variants reading_variants(bool disputed) {
-  Variants variants;
+Hypotheses reading_hypotheses(bool disputed) {
+  Hypotheses hypotheses;
   for (const ReadingInfo& known : all_readings()) {
     if (known.disputed != disputed) continue;
-    variants.push_back({known.op_types,
-                        {std::string(known.id), std::string(known.description)},
-                        [&known](const Site& site) { return may_matter(known.reading, site); },
-                        disputed ? Outcome::kDisputed : Outcome::kMismatch,
-                        Readings().with(known.reading)});
+    hypotheses.push_back({known.op_types,
+                          {std::string(known.id), std::string(known.description)},
+                          [&known](const Site& site) { return may_matter(known.reading, site); },
+                          disputed ? Outcome::kDisputed : Outcome::kMismatch,
+                          Readings().with(known.reading)});
   }
-  return variants;
+  return hypotheses;
 }
 
 }  // namespace opdiff

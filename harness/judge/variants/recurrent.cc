@@ -3,9 +3,9 @@
 #include "harness/judge/variants/variant.h"
 #include "reference_ops/core/gather.h"
 #include "reference_ops/core/text.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/recurrent/recurrence.h"
-#include "reference_ops/transpose/transpose.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/recurrent/recurrence.h"
+#include "reference_ops/ops/transpose/transpose.h"
 
 namespace opdiff {
 namespace {
@@ -66,13 +66,13 @@ bool negate_gate(const Site& site, int64_t gate, int64_t gates) {
   return changed;
 }
 
-void add_orders(Variants& variants, const CellNames& cell, const std::string& what,
+void add_orders(Hypotheses& hypotheses, const CellNames& cell, const std::string& what,
                 bool peepholes) {
-  Ints picks = first_axes(std::ssize(cell.gates));
+  Ints picks = iota(std::ssize(cell.gates));
   while (std::ranges::next_permutation(picks).found) {
     Strings assumed(picks.size());
     for (size_t gate = 0; gate < picks.size(); ++gate) assumed[picks[gate]] = cell.gates[gate];
-    variants.push_back(
+    hypotheses.push_back(
         {{cell.op_type},
          {fmt::format("{}_order.{}", peepholes ? "peephole" : "gate", join(assumed, "")),
           fmt::format("the {} order is taken as {}, not {}", what, join(assumed, ""),
@@ -83,24 +83,24 @@ void add_orders(Variants& variants, const CellNames& cell, const std::string& wh
   }
 }
 
-void add_zeroed(Variants& variants, std::string_view op_type, size_t slot, int64_t first,
+void add_zeroed(Hypotheses& hypotheses, std::string_view op_type, size_t slot, int64_t first,
                 int64_t count, Cause cause) {
-  variants.push_back({{op_type}, std::move(cause), [=](const Site& site) {
-                        return edit_values(site, slot, [&](int64_t block, double value) {
-                          return block >= first && block < first + count ? 0 : value;
-                        });
-                      }});
+  hypotheses.push_back({{op_type}, std::move(cause), [=](const Site& site) {
+                          return edit_values(site, slot, [&](int64_t block, double value) {
+                            return block >= first && block < first + count ? 0 : value;
+                          });
+                        }});
 }
 
-void add_bias_faults(Variants& variants, const CellNames& cell) {
+void add_bias_faults(Hypotheses& hypotheses, const CellNames& cell) {
   const int64_t gates = std::ssize(cell.gates);
-  add_zeroed(variants, cell.op_type, kB, 0, gates,
+  add_zeroed(hypotheses, cell.op_type, kB, 0, gates,
              {"bias_ignored.Wb", "the input bias Wb, the first half of B, is ignored"});
-  add_zeroed(variants, cell.op_type, kB, gates, gates,
+  add_zeroed(hypotheses, cell.op_type, kB, gates, gates,
              {"bias_ignored.Rb", "the recurrent bias Rb, the second half of B, is ignored"});
   for (int64_t block = 0; gates > 1 && block < 2 * gates; ++block) {
     add_zeroed(
-        variants, cell.op_type, kB, block, 1,
+        hypotheses, cell.op_type, kB, block, 1,
         {fmt::format("bias_ignored.{}{}", block < gates ? "Wb" : "Rb", cell.gates[block % gates]),
          fmt::format("the bias {}{} in B is ignored", block < gates ? "Wb" : "Rb",
                      cell.gates[block % gates])});
@@ -128,7 +128,7 @@ bool pick_directions(const Site& site, const std::vector<size_t>& slots, const I
   return changed;
 }
 
-void add_direction_faults(Variants& variants) {
+void add_direction_faults(Hypotheses& hypotheses) {
   const std::vector<std::pair<std::string, std::vector<size_t>>> groups{
       {"W", {kW}},
       {"R", {kR}},
@@ -143,17 +143,17 @@ void add_direction_faults(Variants& variants) {
     Strings names;
     for (const size_t slot : slots) names.emplace_back(recurrent_input_name(slot));
     const std::string id = join(names, ".");
-    variants.push_back({kRecurrentOps,
-                        {"reverse_uses_forward." + id,
-                         "the reverse direction uses the forward direction's " + group.first},
-                        [slots](const Site& site) {
-                          return pick_directions(site, slots, {0, 0});
-                        }});
-    variants.push_back({kRecurrentOps,
-                        {"directions_swap." + id, "the two directions swap their " + group.first},
-                        [slots](const Site& site) {
-                          return pick_directions(site, slots, {1, 0});
-                        }});
+    hypotheses.push_back({kRecurrentOps,
+                          {"reverse_uses_forward." + id,
+                           "the reverse direction uses the forward direction's " + group.first},
+                          [slots](const Site& site) {
+                            return pick_directions(site, slots, {0, 0});
+                          }});
+    hypotheses.push_back({kRecurrentOps,
+                          {"directions_swap." + id, "the two directions swap their " + group.first},
+                          [slots](const Site& site) {
+                            return pick_directions(site, slots, {1, 0});
+                          }});
   }
 }
 
@@ -202,10 +202,10 @@ bool keep_state(const Site& site, const std::vector<size_t>& slots, bool overrid
   return changed;
 }
 
-void add_kept_state(Variants& variants, const OpTypes& op_types, std::string_view id,
+void add_kept_state(Hypotheses& hypotheses, const OpTypes& op_types, std::string_view id,
                     std::string_view what, const std::vector<size_t>& slots) {
   for (const bool overrides : {false, true}) {
-    variants.push_back(
+    hypotheses.push_back(
         {op_types,
          {fmt::format("{}.{}", overrides ? "state_overrides_initial" : "state_kept", id),
           fmt::format("{} is kept from the previous call{}", what,
@@ -214,29 +214,29 @@ void add_kept_state(Variants& variants, const OpTypes& op_types, std::string_vie
   }
 }
 
-void add_state_faults(Variants& variants) {
-  add_kept_state(variants, kRecurrentOps, "all", "the state", {kInitialH, kInitialC});
-  add_kept_state(variants, {"LSTM"}, "c", "the cell state", {kInitialC});
-  add_kept_state(variants, {"LSTM"}, "h", "the hidden state", {kInitialH});
+void add_state_faults(Hypotheses& hypotheses) {
+  add_kept_state(hypotheses, kRecurrentOps, "all", "the state", {kInitialH, kInitialC});
+  add_kept_state(hypotheses, {"LSTM"}, "c", "the cell state", {kInitialC});
+  add_kept_state(hypotheses, {"LSTM"}, "h", "the hidden state", {kInitialH});
   for (const size_t slot : {kInitialH, kInitialC, kSequenceLens}) {
     const std::string name(recurrent_input_name(slot));
-    variants.push_back(
+    hypotheses.push_back(
         {kRecurrentOps,
          {"first_row_repeated." + name, "every batch row uses the first row's " + name},
          [slot](const Site& site) { return repeat_first_row(site, slot); }});
     if (slot == kSequenceLens) continue;
-    variants.push_back({kRecurrentOps,
-                        {"other_layout." + name, name + " is read in the other layout"},
-                        [slot](const Site& site) { return misread_layout(site, slot); }});
+    hypotheses.push_back({kRecurrentOps,
+                          {"other_layout." + name, name + " is read in the other layout"},
+                          [slot](const Site& site) { return misread_layout(site, slot); }});
   }
-  variants.push_back({{"LSTM"},
-                      {"initial_states_swapped", "initial_h and initial_c are swapped"},
-                      [](const Site& site) {
-                        site.node.inputs.resize(kP + 1);
-                        std::swap(site.node.inputs[kInitialH], site.node.inputs[kInitialC]);
-                        return site.node.inputs[kInitialH] != site.node.inputs[kInitialC];
-                      }});
-  variants.push_back(
+  hypotheses.push_back({{"LSTM"},
+                        {"initial_states_swapped", "initial_h and initial_c are swapped"},
+                        [](const Site& site) {
+                          site.node.inputs.resize(kP + 1);
+                          std::swap(site.node.inputs[kInitialH], site.node.inputs[kInitialC]);
+                          return site.node.inputs[kInitialH] != site.node.inputs[kInitialC];
+                        }});
+  hypotheses.push_back(
       {{"LSTM"}, {"final_states_swapped", "Y_h and Y_c are swapped"}, [](const Site& site) {
          site.node.outputs.resize(3);
          std::swap(site.node.outputs[1], site.node.outputs[2]);
@@ -246,24 +246,24 @@ void add_state_faults(Variants& variants) {
 
 }  // namespace
 
-Variants recurrent_variants() {
+Hypotheses recurrent_hypotheses() {
   const CellNames lstm{"LSTM", {"i", "o", "f", "c"}};
   const CellNames gru{"GRU", {"z", "r", "h"}};
   const CellNames peepholes{"LSTM", {"i", "o", "f"}};
-  Variants variants;
+  Hypotheses hypotheses;
   for (const CellNames& cell : {lstm, gru, CellNames{"RNN", {"i"}}})
-    add_bias_faults(variants, cell);
+    add_bias_faults(hypotheses, cell);
   for (int64_t gate = 0; gate < 3; ++gate) {
-    add_zeroed(variants, "LSTM", kP, gate, 1,
+    add_zeroed(hypotheses, "LSTM", kP, gate, 1,
                {"peephole_ignored." + peepholes.gates[gate],
                 fmt::format("the peephole of gate {} is ignored", peepholes.gates[gate])});
   }
-  add_orders(variants, lstm, "gate", false);
-  add_orders(variants, gru, "gate", false);
-  add_orders(variants, peepholes, "peephole", true);
-  variants.push_back(
+  add_orders(hypotheses, lstm, "gate", false);
+  add_orders(hypotheses, gru, "gate", false);
+  add_orders(hypotheses, peepholes, "peephole", true);
+  hypotheses.push_back(
       {{"LSTM"}, {"forget_bias_added", "1 is added to the forget gate's bias"}, add_forget_bias});
-  variants.push_back(
+  hypotheses.push_back(
       {{"LSTM"},
        {"input_forget_reversed",
         "input_forget derives the input gate from the forget gate, not the other way round"},
@@ -273,16 +273,16 @@ Variants recurrent_variants() {
                            {kForgetGate, kOutputGate, kForgetGate, kCellGate}) &&
                 negate_gate(site, kInputGate, 4);
        }});
-  variants.push_back(
+  hypotheses.push_back(
       {{"GRU"},
        {"update_gate_inverted", "the update gate is inverted: z and 1 - z are swapped"},
        [](const Site& site) { return negate_gate(site, kUpdateGate, 3); }});
-  variants.push_back({{"GRU"},
-                      {"bias_halves_swapped", "the two halves of the bias B are swapped"},
-                      [](const Site& site) {
-                        return pick_gates(site, {kB}, {3, 4, 5, 0, 1, 2});
-                      }});
-  variants.push_back(
+  hypotheses.push_back({{"GRU"},
+                        {"bias_halves_swapped", "the two halves of the bias B are swapped"},
+                        [](const Site& site) {
+                          return pick_gates(site, {kB}, {3, 4, 5, 0, 1, 2});
+                        }});
+  hypotheses.push_back(
       {kRecurrentOps,
        {"recurrent_weights_transposed", "the recurrent weights R are used transposed"},
        [](const Site& site) {
@@ -290,12 +290,12 @@ Variants recurrent_variants() {
            return transpose(blocks, {0, 1, 3, 2});
          });
        }});
-  variants.push_back({kRecurrentOps,
-                      {"first_step_repeated", "every step reads the first step's input"},
-                      repeat_first_step});
-  add_direction_faults(variants);
-  add_state_faults(variants);
-  return variants;
+  hypotheses.push_back({kRecurrentOps,
+                        {"first_step_repeated", "every step reads the first step's input"},
+                        repeat_first_step});
+  add_direction_faults(hypotheses);
+  add_state_faults(hypotheses);
+  return hypotheses;
 }
 
 }  // namespace opdiff

@@ -15,7 +15,7 @@ const Tensor* list_at(const Site& site, size_t slot) {
 
 Ints axes_of(const Site& site) {
   const int64_t rank = site.input(kData)->rank();
-  return resolve_distinct_axes(site.node.get("axes", first_axes(rank)), rank, "axes");
+  return resolve_distinct_axes(site.node.get("axes", iota(rank)), rank, "axes");
 }
 
 bool ignore_roi(const Site& site) {
@@ -35,7 +35,7 @@ bool skip_at_same_shape(const Site& site) {
 bool interleave_roi(const Site& site) {
   const Tensor* roi = list_at(site, kRoi);
   if (!roi) return false;
-  Ints picks = first_axes(roi->size());
+  Ints picks = iota(roi->size());
   std::stable_partition(picks.begin(), picks.end(), [](int64_t i) { return i % 2 == 0; });
   return site.replace(kRoi, gather_along(*roi, 0, picks));
 }
@@ -60,7 +60,7 @@ bool resize_integers(const Site& site) {
 
 }  // namespace
 
-Variants resize_variants() {
+Hypotheses resize_hypotheses() {
   return {
       {{"Resize", "Upsample"},
        {"resize_skipped_at_same_shape",

@@ -1,6 +1,6 @@
 #include "harness/judge/variants/variant.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/tflite/lstm_layer.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/recurrent/tflite/lstm_layer.h"
 #include "reference_ops/tflite/operators.h"
 
 namespace opdiff {
@@ -11,7 +11,8 @@ using namespace tfl;
 const OpTypes kResizeOps{"tfl.RESIZE_BILINEAR", "tfl.RESIZE_NEAREST_NEIGHBOR"};
 
 // `change` gets the slots of each direction.
-Variant on_lstm(Cause cause, const std::function<bool(const Site&, const LstmSlots&)>& change) {
+FaultHypothesis on_lstm(Cause cause,
+                        const std::function<bool(const Site&, const LstmSlots&)>& change) {
   return {kLstmOps, std::move(cause), [change](const Site& site) {
             bool changed = false;
             for (const LstmSlots& slots : LstmSlots::of(site.node)) changed |= change(site, slots);
@@ -48,30 +49,30 @@ bool drop_zero_point(const Site& site) {
   return std::exchange(declared->second.quantization.zero_points[0], 0) != 0;
 }
 
-void add_lstm_faults(Variants& variants) {
-  variants.push_back(on_lstm(
+void add_lstm_faults(Hypotheses& hypotheses) {
+  hypotheses.push_back(on_lstm(
       {"tflite.peepholes_ignored", "the peepholes are ignored"},
       [](const Site& site, const LstmSlots& slots) { return drop_all(site, slots.peepholes); }));
-  variants.push_back(on_lstm(
+  hypotheses.push_back(on_lstm(
       {"tflite.layer_norm_ignored", "layer norm is ignored"},
       [](const Site& site, const LstmSlots& slots) { return drop_all(site, slots.norms); }));
-  variants.push_back(on_lstm(
+  hypotheses.push_back(on_lstm(
       {"tflite.projection_bias_ignored", "the projection's bias is ignored"},
       [](const Site& site, const LstmSlots& slots) { return site.drop(slots.projection_bias); }));
-  variants.push_back(on_lstm({"tflite.projection_ignored", "the projection is ignored"},
-                             [](const Site& site, const LstmSlots& slots) {
-                               std::ignore = site.drop(slots.projection_bias);
-                               return site.drop(slots.projection);
-                             }));
-  variants.push_back(on_lstm({"tflite.gate_biases_ignored", "the biases are ignored"},
-                             [](const Site& site, const LstmSlots& slots) {
-                               return std::ranges::count_if(slots.biases, [&](size_t slot) {
-                                        return clear(site, slot);
-                                      }) > 0;
-                             }));
+  hypotheses.push_back(on_lstm({"tflite.projection_ignored", "the projection is ignored"},
+                               [](const Site& site, const LstmSlots& slots) {
+                                 std::ignore = site.drop(slots.projection_bias);
+                                 return site.drop(slots.projection);
+                               }));
+  hypotheses.push_back(on_lstm({"tflite.gate_biases_ignored", "the biases are ignored"},
+                               [](const Site& site, const LstmSlots& slots) {
+                                 return std::ranges::count_if(slots.biases, [&](size_t slot) {
+                                          return clear(site, slot);
+                                        }) > 0;
+                               }));
   for (const auto& [what, first, count] :
        {std::tuple{"the state", 0, 2}, {"the hidden state", 0, 1}, {"the cell state", 1, 1}}) {
-    variants.push_back(
+    hypotheses.push_back(
         on_lstm({fmt::format("tflite.state_reset.{}", std::string_view("hc").substr(first, count)),
                  fmt::format("{} starts from zero in each call, and does not persist", what)},
                 [first = first, count = count](const Site& site, const LstmSlots& slots) {
@@ -82,7 +83,7 @@ void add_lstm_faults(Variants& variants) {
   }
   for (size_t a = 0; a < kGates.size(); ++a) {
     for (size_t b = a + 1; b < kGates.size(); ++b) {
-      variants.push_back(
+      hypotheses.push_back(
           on_lstm({fmt::format("tflite.gates_swapped.{}{}", "ifgo"[a], "ifgo"[b]),
                    fmt::format("the gates {} and {} are swapped", "ifgo"[a], "ifgo"[b])},
                   [=](const Site& site, const LstmSlots& slots) {
@@ -94,23 +95,23 @@ void add_lstm_faults(Variants& variants) {
 
 }  // namespace
 
-Variants tflite_variants() {
-  Variants variants;
-  add_ignored(variants, kLstmOps, {"cell_clip", "proj_clip", "asymmetric_quantize_inputs"});
-  add_ignored(variants, kResizeOps, {"half_pixel_centers", "align_corners"});
+Hypotheses tflite_hypotheses() {
+  Hypotheses hypotheses;
+  add_ignored(hypotheses, kLstmOps, {"cell_clip", "proj_clip", "asymmetric_quantize_inputs"});
+  add_ignored(hypotheses, kResizeOps, {"half_pixel_centers", "align_corners"});
   add_ignored(
-      variants, {"tfl.STRIDED_SLICE"},
+      hypotheses, {"tfl.STRIDED_SLICE"},
       {"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask", "offset"});
-  add_ignored(variants, {"tfl.FULLY_CONNECTED", "tfl.ADD", "tfl.SUB", "tfl.MUL"},
+  add_ignored(hypotheses, {"tfl.FULLY_CONNECTED", "tfl.ADD", "tfl.SUB", "tfl.MUL"},
               {"fused_activation_function"});
   for (const char* flag : {"half_pixel_centers", "align_corners"})
-    add_forced(variants, kResizeOps, flag, int64_t{1});
-  add_forced(variants, kLstmOps, "fused_activation_function", std::string("TANH"));
-  add_forced(variants, kLstmOps, "asymmetric_quantize_inputs", int64_t{1});
+    add_forced(hypotheses, kResizeOps, flag, int64_t{1});
+  add_forced(hypotheses, kLstmOps, "fused_activation_function", std::string("TANH"));
+  add_forced(hypotheses, kLstmOps, "asymmetric_quantize_inputs", int64_t{1});
   for (const int64_t value : {0, 1})
-    add_forced(variants, {kLstmOps[0], kLstmOps[1]}, "time_major", value);
-  add_lstm_faults(variants);
-  variants.push_back(
+    add_forced(hypotheses, {kLstmOps[0], kLstmOps[1]}, "time_major", value);
+  add_lstm_faults(hypotheses);
+  hypotheses.push_back(
       {kLstmOps,
        {"tflite.cell_activation_left_out",
         "fused_activation_function is left out of the cell gate, and is tanh at the output"},
@@ -121,41 +122,41 @@ Variants tflite_variants() {
        },
        Outcome::kMismatch,
        Readings().with(Reading::kOutputActivationIsTanh)});
-  variants.push_back({kLstmOps,
-                      {"tflite.input_zero_point_ignored", "the input's zero point is ignored"},
-                      drop_zero_point});
-  variants.push_back({{"tfl.FULLY_CONNECTED"},
-                      {"tflite.bias_ignored", "the bias is ignored"},
-                      [](const Site& site) { return site.drop(2); }});
-  variants.push_back({{"tfl.RESIZE_BILINEAR"},
-                      {"tflite.bilinear_as_nearest", "RESIZE_BILINEAR takes the nearest pixel"},
-                      [](const Site& site) {
-                        site.node.op_type = kResizeOps[1];
-                        return true;
-                      }});
-  return variants;
+  hypotheses.push_back({kLstmOps,
+                        {"tflite.input_zero_point_ignored", "the input's zero point is ignored"},
+                        drop_zero_point});
+  hypotheses.push_back({{"tfl.FULLY_CONNECTED"},
+                        {"tflite.bias_ignored", "the bias is ignored"},
+                        [](const Site& site) { return site.drop(2); }});
+  hypotheses.push_back({{"tfl.RESIZE_BILINEAR"},
+                        {"tflite.bilinear_as_nearest", "RESIZE_BILINEAR takes the nearest pixel"},
+                        [](const Site& site) {
+                          site.node.op_type = kResizeOps[1];
+                          return true;
+                        }});
+  return hypotheses;
 }
 
-Variants profile_variants() {
+Hypotheses profile_hypotheses() {
   const auto concerns = [](const Site& site) { return follows_profile(site.node, site.graph); };
-  Variants variants;
+  Hypotheses hypotheses;
   for (const Profile profile : kProfiles) {
-    Variant& variant = variants.emplace_back(
-        Variant{{},
-                {fmt::format("rounds_as.{}", name_of(profile)),
-                 fmt::format("rounds its integers as the profile {} does", name_of(profile))},
-                concerns,
-                Outcome::kImprecise});
-    variant.profile = profile;
+    FaultHypothesis& hypothesis = hypotheses.emplace_back(FaultHypothesis{
+        {},
+        {fmt::format("rounds_as.{}", name_of(profile)),
+         fmt::format("rounds its integers as the profile {} does", name_of(profile))},
+        concerns,
+        Outcome::kImprecise});
+    hypothesis.profile = profile;
   }
-  variants
-      .emplace_back(
-          Variant{{},
-                  {"rounds_as_no_profile", "rounds its integers soundly, but as no profile does"},
-                  concerns,
-                  Outcome::kImprecise})
+  hypotheses
+      .emplace_back(FaultHypothesis{
+          {},
+          {"rounds_as_no_profile", "rounds its integers soundly, but as no profile does"},
+          concerns,
+          Outcome::kImprecise})
       .any_rounding = true;
-  return variants;
+  return hypotheses;
 }
 
 }  // namespace opdiff

@@ -52,29 +52,29 @@ bool Site::set(const std::string& attribute, Attribute value) const {
 
 void bypass(Node& node) { node = {"Identity", {node.inputs.at(0)}, node.outputs}; }
 
-const Variants& all_variants() {
-  static const Variants variants = [] {
-    Variants all = reading_variants(true);
-    append(all, resize_variants());
+const Hypotheses& all_hypotheses() {
+  static const Hypotheses hypotheses = [] {
+    Hypotheses all = reading_hypotheses(true);
+    append(all, resize_hypotheses());
     // An axis that is copied explains more than any one of the attributes that it loses.
-    Variants readings = reading_variants(false);
-    const auto others =
-        std::stable_partition(readings.begin(), readings.end(), [](const Variant& variant) {
-          return variant.readings.has(Reading::kUnitScaleIsCopied) ||
-                 variant.readings.has(Reading::kSameLengthIsCopied);
+    Hypotheses readings = reading_hypotheses(false);
+    const auto others = std::stable_partition(
+        readings.begin(), readings.end(), [](const FaultHypothesis& hypothesis) {
+          return hypothesis.readings.has(Reading::kUnitScaleIsCopied) ||
+                 hypothesis.readings.has(Reading::kSameLengthIsCopied);
         });
     all.insert(all.end(), readings.begin(), others);
     for (const auto part :
-         {attribute_variants, recurrent_variants, activation_variants, tflite_variants})
+         {attribute_hypotheses, recurrent_hypotheses, activation_hypotheses, tflite_hypotheses})
       append(all, part());
     all.insert(all.end(), others, readings.end());
     for (const auto part :
-         {graph_variants, movement_variants, profile_variants, precision_variants}) {
+         {graph_hypotheses, movement_hypotheses, profile_hypotheses, precision_hypotheses}) {
       append(all, part());
     }
     return all;
   }();
-  return variants;
+  return hypotheses;
 }
 
 }  // namespace opdiff

@@ -3,9 +3,9 @@
 #include <functional>
 
 #include "harness/judge/outcome.h"
-#include "reference_ops/bounds/error_model.h"
 #include "reference_ops/core/graph.h"
-#include "reference_ops/core/readings.h"
+#include "reference_ops/numerics/error_model.h"
+#include "reference_ops/schema/readings.h"
 
 // The reference with one thing changed. If a backend's output fits one, that names its fault.
 #include "harness/judge/variants/cause.h"
@@ -38,7 +38,7 @@ void bypass(Node& node);
 
 using OpTypes = std::vector<std::string_view>;
 
-struct Variant {
+struct FaultHypothesis {
   OpTypes op_types;  // empty: any
   Cause cause;
   // Called for each node of those types. The variant applies if it is ever true.
@@ -59,25 +59,25 @@ struct Variant {
   }
 };
 
-using Variants = std::vector<Variant>;
+using Hypotheses = std::vector<FaultHypothesis>;
 
 // In order of preference: disputed readings, then faults of logic, then coarser precisions.
-const Variants& all_variants();
+const Hypotheses& all_hypotheses();
 
 // The parts of that list.
-Variants reading_variants(bool disputed);
-Variants attribute_variants();
-Variants recurrent_variants();
-Variants activation_variants();
-Variants movement_variants();
-Variants resize_variants();
-Variants graph_variants();
-Variants precision_variants();
-Variants tflite_variants();
-Variants profile_variants();
+Hypotheses reading_hypotheses(bool disputed);
+Hypotheses attribute_hypotheses();
+Hypotheses recurrent_hypotheses();
+Hypotheses activation_hypotheses();
+Hypotheses movement_hypotheses();
+Hypotheses resize_hypotheses();
+Hypotheses graph_hypotheses();
+Hypotheses precision_hypotheses();
+Hypotheses tflite_hypotheses();
+Hypotheses profile_hypotheses();
 
-void add_ignored(Variants& variants, const OpTypes& op_types, const Strings& attributes);
-void add_forced(Variants& variants, const OpTypes& op_types, const std::string& attribute,
+void add_ignored(Hypotheses& hypotheses, const OpTypes& op_types, const Strings& attributes);
+void add_forced(Hypotheses& hypotheses, const OpTypes& op_types, const std::string& attribute,
                 const Attribute& value);
 
 inline const OpTypes kRecurrentOps{"LSTM", "GRU", "RNN"};

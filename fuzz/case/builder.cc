@@ -1,0 +1,150 @@
+#include "fuzz/case/builder.h"
+
+#include <cctype>
+
+#include "fuzz/case/values.h"
+#include "reference_ops/interpreter/evaluator.h"
+
+namespace opdiff {
+namespace {
+
+Attribute attribute_for(const Stage& stage, const Key& key) {
+  switch (key.kind) {
+    case ValueKind::kInts:
+      return stage.ints(key.name);
+    case ValueKind::kInt:
+      return stage.integer(key.name);
+    case ValueKind::kFloat:
+      return stage.real(key.name, 0);
+    case ValueKind::kFloats:
+      return stage.floats(key.name);
+    case ValueKind::kWords:
+      return stage.words(key.name);
+    default:
+      const std::string word = stage.text(key.name);
+      return std::isdigit(word[0]) != 0 ? Attribute(parse_int(word)) : Attribute(word);
+  }
+}
+
+}  // namespace
+
+Attributes attributes_of(const Stage& stage) {
+  Attributes attributes;
+  for (const Key& key : stage.keys()) {
+    if (key.role == KeyRole::kAttribute && stage.has(key.name)) {
+      attributes.emplace(key.name, attribute_for(stage, key));
+    }
+  }
+  return attributes;
+}
+
+Builder::Builder(const Spec& spec, int64_t call, const Builder* before)
+    : spec_(&spec),
+      call_(call),
+      params_(spec.common.text("params")),
+      seed_(spec.common.integer("seed", 0)) {
+  graph_.opset = spec.opset();
+  if (before && spec.common.has("carry") && params_ != "frozen") carried_ = before->left_;
+}
+
+void Builder::require_opset(int since, std::string_view what) const {
+  OPDIFF_REQUIRE(opset() >= since, "{} needs opset {}, but the case has opset {}", what, since,
+                 opset());
+}
+
+Tensor Builder::weights(std::string_view key, const Shape& shape, double scale) const {
+  return make_values({seed_, key, params_ == "input" ? call_ : 0, "uniform", scale}, spec_->type(),
+                     shape);
+}
+
+Tensor Builder::states(std::string_view key, const Shape& shape, double scale) const {
+  return make_values({seed_, key, state_call(), "uniform", scale}, spec_->type(), shape);
+}
+
+std::string Builder::data(std::string_view name, const Shape& shape, const Strings& symbols) {
+  const std::string style = spec_->common.text("values", "uniform");
+  return input(name, make_values({seed_, name, call_, style, 2}, spec_->type(), shape), symbols);
+}
+
+std::string Builder::state(std::string_view name, Tensor value, const Strings& symbols) {
+  return params_ == "frozen" ? constant(name, std::move(value))
+                             : input(name, std::move(value), symbols);
+}
+
+std::string Builder::parameter(std::string_view name, Tensor value) {
+  if (params_ == "input") return input(name, std::move(value), {});
+  if (params_ != "node") return constant(name, std::move(value));
+  if (!value.type_info().is_float()) require_opset(9, "an integer Constant");
+  return add(Node{"Constant", {}, {std::string(name)}, {{"value", std::move(value)}}})[0];
+}
+
+std::string Builder::constant(std::string_view name, Tensor value) {
+  std::string chosen = free_name(name);
+  graph_.constants.emplace(chosen, value);
+  values_.emplace(chosen, std::move(value));
+  return chosen;
+}
+
+Strings Builder::add(Node node) {
+  for (std::string& name : node.outputs) {
+    if (!name.empty()) name = free_name(name);
+  }
+  node.name = fmt::format("{}_{}", lower_case(node.op_type), graph_.nodes.size());
+  evaluate_node(node, graph_, values_);
+  return graph_.nodes.emplace_back(std::move(node)).outputs;
+}
+
+std::string Builder::add(std::string_view op_type, Strings inputs, Attributes attributes) {
+  return add(Node{std::string(op_type), std::move(inputs), {"Y"}, std::move(attributes)})[0];
+}
+
+std::string Builder::add_with_axes(std::string_view op_type, const std::string& x, const Ints& axes,
+                                   int input_since, Attributes attributes) {
+  if (opset() >= input_since) {
+    return add(op_type, {x, constant("axes", Tensor::list(axes))}, std::move(attributes));
+  }
+  attributes.emplace("axes", axes);
+  return add(op_type, {x}, std::move(attributes));
+}
+
+void Builder::output(const std::string& name) {
+  Port port = Port::like(name, value(name));
+  if (spec_->common.has("dynamic")) port.dimensions = std::vector<Dimension>(value(name).rank());
+  // The chain's own result comes before the states of a recurrent stage.
+  const bool is_state = name.starts_with("Y_");
+  graph_.outputs.insert(is_state ? graph_.outputs.end() : graph_.outputs.begin(), std::move(port));
+}
+
+const Tensor* Builder::carried(const std::string& key) const {
+  const auto found = carried_.find(key);
+  return found == carried_.end() ? nullptr : &found->second;
+}
+
+Tensors Builder::outputs() const {
+  Tensors tensors;
+  for (const Port& port : graph_.outputs) tensors.push_back(value(port.name));
+  return tensors;
+}
+
+std::string Builder::free_name(std::string_view wish) const {
+  std::string name(wish);
+  for (int count = 2; values_.contains(name) || graph_.declared.contains(name); ++count)
+    name = fmt::format("{}{}", wish, count);
+  return name;
+}
+
+std::string Builder::input(std::string_view name, Tensor value, const Strings& symbols) {
+  std::string chosen = free_name(name);
+  std::vector<Dimension> dimensions;
+  for (const int64_t length : value.shape()) {
+    const std::string symbol = dimensions.size() < symbols.size() ? symbols[dimensions.size()] : "";
+    const bool symbolic = spec_->common.has("dynamic") && !symbol.empty();
+    dimensions.push_back(symbolic ? Dimension{{}, symbol} : Dimension{length});
+  }
+  graph_.inputs.push_back({chosen, value.type(), std::move(dimensions)});
+  inputs_.emplace(chosen, value);
+  values_.emplace(chosen, std::move(value));
+  return chosen;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,92 @@
+#include "fuzz/case/values.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "reference_ops/core/error.h"
+
+namespace opdiff {
+namespace {
+
+constexpr int64_t kMaxGeneratedElements = int64_t{1} << 24;
+
+// One step of SplitMix64, from state ^ word.
+uint64_t mix(uint64_t state, uint64_t word) {
+  uint64_t z = (state ^ word) + 0x9e3779b97f4a7c15;
+  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
+  z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+  return z ^ (z >> 31);
+}
+
+// Signed zeros, subnormals, infinities and NaNs with payloads; for integers, the range's ends.
+uint64_t special_bits(const TypeInfo& type, uint64_t random) {
+  const uint64_t sign = uint64_t{1} << (type.bits - 1);
+  const uint64_t fraction = type.is_float() ? (uint64_t{1} << type.format.fraction_bits) - 1 : 0;
+  const uint64_t infinity = (sign - 1) & ~fraction;
+  const uint64_t noise = mix(random, 0);
+  const std::array<uint64_t, 8> magnitudes{0,
+                                           0,
+                                           1,
+                                           noise & fraction,
+                                           infinity,
+                                           infinity - 1,
+                                           infinity | (noise & fraction),
+                                           noise & (sign - 1)};
+  return magnitudes[random % 8] | ((random & 8) != 0 ? sign : 0);
+}
+
+double float_value(const ValueSource& source, uint64_t random) {
+  // Exact, in [-1, 1).
+  const double unit = std::ldexp(static_cast<double>(static_cast<int64_t>(random) >> 11), -52);
+  if (source.style == "grid") return static_cast<double>(random % 17) / 4 - 2;
+  if (source.style == "positive") return (unit + 1) * source.scale;
+  return unit * (source.style == "large" ? 64 : 1) * source.scale;
+}
+
+uint64_t integer_bits(const ValueSource& source, const TypeInfo& type, uint64_t random) {
+  if (source.style == "large" || type.bits < 8) return random;
+  const uint64_t half = source.style == "grid" ? 4 : source.style == "positive" ? 50 : 100;
+  const bool centred = type.kind == TypeKind::kSigned && source.style != "positive";
+  return random % (2 * half + 1) - (centred ? half : 0);
+}
+
+uint64_t element_bits(const ValueSource& source, const TypeInfo& type, uint64_t random,
+                      int64_t position) {
+  if (type.kind == TypeKind::kBool) return random >> 63;
+  if (source.style == "sparse" && mix(random, 1) % 4 != 0) return 0;
+  if (source.style == "special") return special_bits(type, random);
+  if (type.type == ElementType::kFloat8E8m0) return random % 255;
+  const int64_t count = position + source.call + 1;
+  if (!type.is_float()) return source.style == "count" ? count : integer_bits(source, type, random);
+  const double value =
+      source.style == "count" ? static_cast<double>(count) : float_value(source, random);
+  return type.format.encode(std::clamp(value, -type.format.largest, type.format.largest));
+}
+
+}  // namespace
+
+Tensor make_values(const ValueSource& source, ElementType type, const Shape& shape) {
+  OPDIFF_REQUIRE(element_count(shape) <= kMaxGeneratedElements,
+                 "a generated tensor has at most {} elements, but {} has shape {}",
+                 kMaxGeneratedElements, source.name, to_text(shape));
+  if (info(type).kind == TypeKind::kComplex) {
+    Shape pairs = shape;
+    pairs.push_back(2);
+    const auto part =
+        type == ElementType::kComplex64 ? ElementType::kFloat32 : ElementType::kFloat64;
+    return Tensor::from_bytes(type, shape, std::string(make_values(source, part, pairs).bytes()));
+  }
+  uint64_t key = mix(mix(0, source.seed), source.call);
+  for (const char letter : source.name) key = mix(key, static_cast<uint8_t>(letter));
+  Tensor tensor(type, shape);
+  Ints index(shape.size());
+  for (int64_t position = 0; position < tensor.size(); ++position, advance(index, shape)) {
+    uint64_t random = key;
+    for (const int64_t coordinate : index) random = mix(random, coordinate);
+    tensor.set_bits(position, element_bits(source, info(type), random, position));
+  }
+  return tensor;
+}
+
+}  // namespace opdiff

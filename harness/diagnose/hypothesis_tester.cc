@@ -1,0 +1,275 @@
+#include "harness/diagnose/hypothesis_tester.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "reference_ops/core/collections.h"
+#include "reference_ops/interpreter/evaluator.h"
+
+namespace opdiff {
+namespace {
+
+// Beyond this many, a case is shrunk before it is explained.
+constexpr size_t kMostCombined = 6;
+
+bool same_bounds(const Bound& a, const Bound& b) {
+  if (a.exact() != b.exact() || a.nominal() != b.nominal()) return false;
+  return a.exact() || std::ranges::equal(a.ranges(), b.ranges(), [](Interval x, Interval y) {
+           return x.low == y.low && x.high == y.high;
+         });
+}
+
+// A range cannot speak for a lost sign of zero, a NaN or an infinity: it admits any of them.
+bool needs_exact_bits(const Trial& trial, const Deviation& deviation) {
+  if (deviation.kind != Deviation::Kind::kValues) return false;
+  const Bound& bound = trial.bounds[deviation.call][deviation.output];
+  const Tensor& actual = trial.execution.outputs[deviation.call][deviation.output];
+  if (!bound.exact() || !actual.type_info().is_float()) return false;
+  return std::ranges::all_of(deviation.positions, [&](int64_t i) {
+    const double expected = bound.nominal().real_at(i);
+    const double got = actual.real_at(i);
+    return expected == got || (!std::isfinite(expected) && std::isnan(got));
+  });
+}
+
+Precision coarsest_of(const Precision& a, const Precision& b) {
+  const auto coarser = [](std::optional<ElementType> x, std::optional<ElementType> y) {
+    return !x || (y && info(*y).format.unit_roundoff() > info(*x).format.unit_roundoff()) ? y : x;
+  };
+  return {coarser(a.storage, b.storage),
+          coarser(a.accumulator, b.accumulator),
+          coarser(a.activation, b.activation),
+          a.fixed_point_resize || b.fixed_point_resize,
+          a.profile,
+          a.quantized};
+}
+
+// One output is enough: a kernel may round Y, and keep its states wide.
+bool holds_only(const Tensors& outputs, ElementType type) {
+  bool has_values = false;
+  for (const Tensor& output : outputs) {
+    const std::vector<double> values =
+        output.type_info().is_float() ? output.reals() : std::vector<double>{};
+    if (std::ranges::all_of(values, [](double value) { return value == 0; })) continue;
+    has_values = true;
+    if (std::ranges::all_of(values, [&](double value) {
+          return std::isnan(value) || info(type).round(value) == value;
+        }))
+      return true;
+  }
+  return !has_values;
+}
+
+}  // namespace
+
+HypothesisTester::HypothesisTester(const Trial& trial, const AccuracyPolicy& policy)
+    : trial_(trial), policy_(trial.held_to(policy)) {
+  for (const NamedTensors& inputs : trial.built.test.calls) {
+    values_.push_back(evaluate_all(trial.graph(), inputs, {{}, false, trial.profile},
+                                   values_.empty() ? nullptr : &values_.back()));
+  }
+}
+
+bool HypothesisTester::fits(const Explanation& explanation) const {
+  // Narrower storage has no room for a NaN's payload, or for the smallest values.
+  const bool narrows = std::ranges::any_of(explanation, [](const FaultHypothesis* hypothesis) {
+    return hypothesis->stored_as.has_value();
+  });
+  for (size_t call = 0; call < values_.size(); ++call) {
+    const Bounds bounds = bounds_under(explanation, call);
+    if (bounds.empty() || !admits(bounds, trial_.execution.outputs[call])) return false;
+    for (const Deviation& deviation : trial_.deviations) {
+      if (!narrows && deviation.call == call && !bounds[deviation.output].exact() &&
+          needs_exact_bits(trial_, deviation))
+        return false;
+    }
+  }
+  return true;
+}
+
+std::optional<Explanation> HypothesisTester::account(const Explanation& known) const {
+  std::optional<Explanation> fitting = first_fit({}, background(known));
+  // The widening variants were all taken at once.
+  for (size_t i = fitting ? fitting->size() : 0; fitting && i-- > 0;) {
+    if (!(*fitting)[i]->widens() || fitting->size() == 1) continue;
+    Explanation fewer = *fitting;
+    fewer.erase(fewer.begin() + static_cast<int64_t>(i));
+    if (fits(fewer)) fitting = fewer;
+  }
+  return fitting;
+}
+
+bool HypothesisTester::fits_beside(const FaultHypothesis& suspect, const Explanation& known) const {
+  if (!applies(suspect)) return false;
+  if (suspect.stored_as &&
+      !std::ranges::all_of(trial_.execution.outputs, [&](const Tensors& outputs) {
+        return holds_only(outputs, *suspect.stored_as);
+      })) {
+    return false;
+  }
+  return fits({&suspect}) || first_fit({&suspect}, background(known));
+}
+
+bool HypothesisTester::contradicts(const FaultHypothesis& suspect, const Explanation& known) const {
+  return applies(suspect) && !bounds_under({&suspect}, values_.size() - 1).empty() &&
+         !fits_beside(suspect, known);
+}
+
+bool HypothesisTester::invalidates(const FaultHypothesis& hypothesis) const {
+  for (size_t call = 0; applies(hypothesis) && call < values_.size(); ++call) {
+    if (bounds_under({&hypothesis}, call).empty()) return true;
+  }
+  return false;
+}
+
+bool HypothesisTester::rules_out_reference(const FaultHypothesis& hypothesis,
+                                           const Explanation& known) const {
+  // It may show only once a known fault has changed the case.
+  if (!fits({&hypothesis}) && !background(known).changing.empty()) return true;
+  for (size_t call = 0; call < values_.size(); ++call) {
+    if (!admits(bounds_under({&hypothesis}, call), trial_.built.expected[call])) return true;
+  }
+  return false;
+}
+
+bool HypothesisTester::is_conclusive_under(const FaultHypothesis& hypothesis) const {
+  return is_conclusive({bounds_under({&hypothesis}, values_.size() - 1)},
+                       {hypothesis.precision.value_or(policy_.precision)});
+}
+
+Explanation HypothesisTester::suspects(Outcome outcome, const Explanation& known) const {
+  Explanation alone;
+  Explanation helped;
+  const Background others = background(known);
+  for (const FaultHypothesis& hypothesis : all_hypotheses()) {
+    if (hypothesis.outcome != outcome || !applies(hypothesis)) continue;
+    if (hypothesis.stored_as && !fits_beside(hypothesis, known)) continue;
+    if (fits({&hypothesis})) {
+      alone.push_back(&hypothesis);
+    } else if (alone.empty() && first_fit({&hypothesis}, others)) {
+      helped.push_back(&hypothesis);
+    }
+  }
+  return alone.empty() ? helped : alone;
+}
+
+bool HypothesisTester::apply(const FaultHypothesis& hypothesis, Graph& graph, size_t call,
+                             Readings readings) const {
+  bool changed = false;
+  for (Node& node : graph.nodes) {
+    if (!hypothesis.op_types.empty() && !contains(hypothesis.op_types, node.op_type)) continue;
+    changed |=
+        hypothesis.edit({graph, node, values_[call], std::span(values_).first(call), readings});
+  }
+  return changed;
+}
+
+bool HypothesisTester::applies(const FaultHypothesis& hypothesis) const {
+  if ((hypothesis.profile || hypothesis.any_rounding) &&
+      (!trial_.profile || hypothesis.profile == trial_.profile))
+    return false;
+  const auto concerned = [&](const Node& node) {
+    return contains(hypothesis.op_types, node.op_type);
+  };
+  if (!hypothesis.op_types.empty() && std::ranges::none_of(trial_.graph().nodes, concerned))
+    return false;
+  try {
+    for (size_t call = values_.size(); call-- > 0;) {
+      Graph graph = trial_.graph();
+      if (apply(hypothesis, graph, call)) return true;
+    }
+    return false;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Bounds HypothesisTester::bounds_under(const Explanation& explanation, size_t call) const {
+  AccuracyPolicy policy = policy_;
+  Readings readings;
+  for (const FaultHypothesis* hypothesis : explanation) {
+    readings = readings.with(hypothesis->readings);
+    if (hypothesis->precision) policy = {coarsest_of(policy.precision, *hypothesis->precision)};
+    if (hypothesis->profile || hypothesis->any_rounding)
+      policy.precision.profile = hypothesis->profile;
+  }
+  CallBounds allowed(policy, readings);
+  try {
+    // Only variables tie a call to those before it.
+    for (size_t at = trial_.graph().variables.empty() ? call : 0;; ++at) {
+      Graph graph = trial_.graph();
+      for (const FaultHypothesis* hypothesis : explanation)
+        std::ignore = apply(*hypothesis, graph, at, readings);
+      const bool is_seen =
+          !trial_.execution.failure && trial_.execution.outputs[at].size() == graph.outputs.size();
+      Bounds bounds = allowed.next(graph, trial_.built.test.calls[at],
+                                   is_seen ? trial_.execution.outputs[at] : Tensors{});
+      if (at == call) return bounds;
+    }
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+bool HypothesisTester::changes_result(const FaultHypothesis& hypothesis,
+                                      const Explanation& others) const {
+  Explanation all = others;
+  all.push_back(&hypothesis);
+  for (size_t call = 0; call < values_.size(); ++call) {
+    if (!std::ranges::equal(bounds_under(all, call),
+                            others.empty() ? trial_.bounds[call] : bounds_under(others, call),
+                            same_bounds))
+      return true;
+  }
+  return false;
+}
+
+HypothesisTester::Background HypothesisTester::background(const Explanation& known) const {
+  Background result;
+  Explanation dormant;
+  for (const FaultHypothesis& hypothesis : all_hypotheses()) {
+    if ((hypothesis.outcome != Outcome::kDisputed && !contains(known, &hypothesis)) ||
+        !applies(hypothesis))
+      continue;
+    (hypothesis.widens()          ? result.widening
+     : changes_result(hypothesis) ? result.changing
+                                  : dormant)
+        .push_back(&hypothesis);
+  }
+  // Where a known fault and a disputed reading both fit, it is the fault.
+  std::ranges::stable_sort(result.changing, {}, &FaultHypothesis::outcome);
+  // One that changes nothing alone may show once a known fault has changed the case.
+  Explanation faults = result.changing;
+  std::erase_if(faults, [](const FaultHypothesis* hypothesis) {
+    return hypothesis->outcome == Outcome::kDisputed;
+  });
+  for (const FaultHypothesis* hypothesis : dormant) {
+    const Explanation& others = faults.empty() ? result.changing : faults;
+    if (!others.empty() && (!faults.empty() || hypothesis->outcome != Outcome::kDisputed) &&
+        changes_result(*hypothesis, others))
+      result.changing.push_back(hypothesis);
+  }
+  result.changing.resize(std::min(result.changing.size(), kMostCombined));
+  return result;
+}
+
+std::optional<Explanation> HypothesisTester::first_fit(const Explanation& always,
+                                                       const Background& background) const {
+  const size_t count = background.changing.size();
+  for (size_t size = background.widening.empty() ? 1 : 0; size <= count; ++size) {
+    for (unsigned subset = 0; subset < 1U << count; ++subset) {
+      if (std::popcount(subset) != static_cast<int>(size)) continue;
+      Explanation explanation;
+      for (size_t i = 0; i < count; ++i) {
+        if ((subset >> i & 1) != 0) explanation.push_back(background.changing[i]);
+      }
+      append(explanation, background.widening);
+      append(explanation, always);
+      if (fits(explanation)) return explanation;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "harness/judge/trial.h"
+#include "harness/judge/variants/variant.h"
+
+namespace opdiff {
+
+// Variants that act together.
+using Explanation = std::vector<const FaultHypothesis*>;
+
+// Holds variants of the reference against what a backend gave in one trial.
+class HypothesisTester {
+ public:
+  HypothesisTester(const Trial& trial, const AccuracyPolicy& policy);
+
+  [[nodiscard]] bool fits(const Explanation& explanation) const;
+  // A smallest set that fits, drawn from `known` and the disputed readings.
+  [[nodiscard]] std::optional<Explanation> account(const Explanation& known) const;
+  // Whether `suspect` fits, alone or along with some of those.
+  [[nodiscard]] bool fits_beside(const FaultHypothesis& suspect, const Explanation& known) const;
+  // Whether `suspect` would have shown in this trial, and did not.
+  [[nodiscard]] bool contradicts(const FaultHypothesis& suspect, const Explanation& known) const;
+  // Whether the variant alone changes the result, or makes the graph invalid.
+  [[nodiscard]] bool affects(const FaultHypothesis& hypothesis) const {
+    return applies(hypothesis) && changes_result(hypothesis);
+  }
+  [[nodiscard]] bool invalidates(const FaultHypothesis& hypothesis) const;
+  // False if the variant would pass the reference too: then it only has a looser bound.
+  [[nodiscard]] bool rules_out_reference(const FaultHypothesis& hypothesis,
+                                         const Explanation& known) const;
+  // Whether the bounds under the variant can still tell right from wrong.
+  [[nodiscard]] bool is_conclusive_under(const FaultHypothesis& hypothesis) const;
+  // Every variant with this outcome that fits in that way, in order of preference.
+  [[nodiscard]] Explanation suspects(Outcome outcome, const Explanation& known) const;
+
+ private:
+  struct Background {
+    Explanation changing;  // those that change this case's result
+    Explanation widening;
+  };
+
+  [[nodiscard]] bool apply(const FaultHypothesis& hypothesis, Graph& graph, size_t call,
+                           Readings readings = {}) const;
+  [[nodiscard]] bool applies(const FaultHypothesis& hypothesis) const;
+  // Empty if the edited graph is not valid.
+  [[nodiscard]] Bounds bounds_under(const Explanation& explanation, size_t call) const;
+  [[nodiscard]] bool changes_result(const FaultHypothesis& hypothesis,
+                                    const Explanation& others = {}) const;
+  [[nodiscard]] Background background(const Explanation& known) const;
+  [[nodiscard]] std::optional<Explanation> first_fit(const Explanation& always,
+                                                     const Background& background) const;
+
+  const Trial& trial_;
+  AccuracyPolicy policy_;
+  std::vector<NamedTensors> values_;  // of each call, by the reference
+};
+
+}  // namespace opdiff

@@ -1,0 +1,42 @@
+#include "harness/findings/identity.h"
+
+#include <boost/crc.hpp>
+
+#include "reference_ops/core/collections.h"
+#include "reference_ops/core/text.h"
+
+namespace opdiff {
+
+Features needed_by(const Spec& shrunk) {
+  Features features = features_in(shrunk);
+  // No Resize can do without one of the first two, and a list has its default entries too.
+  std::erase_if(features, [&](const Feature& feature) {
+    return feature.family != shrunk.family() ||
+           is_one_of(feature.key, {"scales", "sizes", "qdq"}) ||
+           is_one_of(feature.value, {"Sigmoid", "Tanh"});
+  });
+  if (features.size() > 1)
+    std::erase_if(features, [](const Feature& feature) { return feature.key == "dynamic"; });
+  return features;
+}
+
+std::string id_of(const Finding& finding) {
+  // One precision or reading is one finding, in whichever operator it showed first.
+  const bool spans_operators = finding.hypothesis && finding.outcome != Outcome::kMismatch;
+  Strings parts{
+      std::string(name_of(finding.outcome)), spans_operators ? "" : finding.trial.family(),
+      finding.hypothesis ? std::string(alias_of(finding.hypothesis->cause.id)) : finding.signature};
+  if (!finding.hypothesis && finding.repeats_alone) {
+    const Features needed = finding.trial.spec ? needed_by(*finding.trial.spec) : Features{};
+    for (const Feature& feature : needed) parts.push_back(feature.text());
+    if (needed.empty())
+      parts.push_back(finding.triggers.empty() ? finding.trial.title : finding.triggers[0].text());
+    if (finding.has_specific_symptom) parts.push_back(finding.headline);
+  }
+  const std::string text = join(parts, "\n");
+  boost::crc_32_type digest;
+  digest.process_bytes(text.data(), text.size());
+  return fmt::format("{:08x}", digest.checksum());
+}
+
+}  // namespace opdiff

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "harness/model/model_check.h"
+#include "harness/model/model_verdict.h"
+
+namespace opdiff {
+
+struct FixJob {
+  std::unique_ptr<ModelSource> source;
+  NamedTensors inputs;
+  std::string signature;  // that `source` is of; empty for the main graph
+  const TargetSession& target_session;
+  std::vector<Runner> hosts;
+  std::set<Outcome> failing;
+  bool may_fix_lengths;     // of symbolic axes, to those of `inputs`
+  std::string scope{};      // goes before each node's title
+  bool is_cut_out = false;  // as for a survey
+};
+
+struct FixResult {
+  struct Step {
+    Strings nodes;
+    Outcome outcome;
+    std::string cause;
+    Strings rewrites{};  // empty: nothing worked
+    Strings tried{};
+  };
+
+  std::string model{};  // empty if nothing was changed
+  std::vector<Step> done{};
+  std::vector<Step> left{};
+  Strings interface_changes{};
+  bool is_bit_identical = true;
+  Strings notes{};
+  int64_t partitions = 0;
+  ModelVerdict verdict{};  // of the last check
+};
+
+// Checks, mends what fails, and checks the new file again, until nothing more can be done.
+FixResult fix_model(FixJob job);
+
+}  // namespace opdiff

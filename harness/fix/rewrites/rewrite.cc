@@ -1,0 +1,18 @@
+#include "harness/fix/rewrites/rewrite.h"
+
+#include "reference_ops/core/collections.h"
+
+namespace opdiff {
+
+const Rewrites& all_rewrites() {
+  static const Rewrites rewrites = [] {
+    Rewrites all;
+    for (const auto family : {attribute_rewrites, movement_rewrites, recurrent_rewrites,
+                              unrolling_rewrites, resize_rewrites})
+      append(all, family());
+    return all;
+  }();
+  return rewrites;
+}
+
+}  // namespace opdiff

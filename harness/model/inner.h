@@ -1,0 +1,19 @@
+#pragma once
+
+#include "harness/model/values.h"
+
+namespace opdiff {
+
+// A branch, a loop's body or a function, with what reaches it the first time.
+struct InnerModel {
+  std::string title;
+  std::unique_ptr<ModelSource> source;
+  Graph graph;
+  NamedTensors inputs{};
+  std::string why_not{};  // why it cannot be run
+  bool runs = true;       // false for the branch that is not taken
+};
+
+std::vector<InnerModel> inner_models(const Node& node, Values& values);
+
+}  // namespace opdiff

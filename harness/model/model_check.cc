@@ -1,0 +1,167 @@
+#include "harness/model/model_check.h"
+
+#include "harness/model/neighbourhood.h"
+#include "harness/model/node_checker.h"
+#include "harness/model/whole_run.h"
+#include "reference_ops/core/text.h"
+
+namespace opdiff {
+namespace {
+
+using Level = OutputSupport::Level;
+
+// For each node of the main graph, the least supported output that follows from it.
+std::vector<const OutputSupport*> support_of_nodes(const WholeRun& run, const Values& values) {
+  const Graph& graph = values.graph();
+  std::vector<const OutputSupport*> least(graph.nodes.size());
+  const auto lower = [&](const std::string& name, const OutputSupport* support) {
+    const std::optional<int64_t> producer = values.cutter().wiring().producer(name);
+    if (support && producer && (!least[*producer] || support->level < least[*producer]->level))
+      least[*producer] = support;
+  };
+  for (size_t k = 0; k < graph.outputs.size(); ++k) lower(graph.outputs[k].name, &run.support()[k]);
+  for (size_t place = graph.nodes.size(); place-- > 0;) {
+    for (const std::string& name : reads_of(graph.nodes[place])) lower(name, least[place]);
+  }
+  // A node that only keeps a state, or whose result is unused, goes by all outputs.
+  const auto overall = std::ranges::min_element(run.support(), {}, &OutputSupport::level);
+  static const OutputSupport no_outputs{Level::kNone, "the model has no outputs"};
+  std::ranges::replace(least, nullptr, overall == run.support().end() ? &no_outputs : &*overall);
+  return least;
+}
+
+// A node that is right alone may still be wrong in the model, as when it is fused. That shows in an
+// output, and then the node that gives that output is not verified.
+void assign_assurance(ModelCheck& model_check, const WholeRun& run, const Values& values) {
+  const std::vector<const OutputSupport*> least = support_of_nodes(run, values);
+  std::map<int64_t, const OutputSupport*> doubted;
+  for (size_t k = 0; !model_check.failure && k < run.support().size(); ++k) {
+    const std::optional<int64_t> producer =
+        values.cutter().wiring().producer(values.graph().outputs[k].name);
+    if (producer && run.support()[k].level < Level::kRepeated)
+      doubted.emplace(*producer, &run.support()[k]);
+  }
+  for (NodeVerdict& verdict : model_check.verdicts) {
+    const Level level = least[verdict.path[0]]->level;
+    verdict.gives_bad_output = doubted.contains(verdict.path[0]);
+    if (verdict.is_blamed || !verdict.ran) continue;
+    const bool passes = verdict.outcome == Outcome::kPass || level == Level::kVerified;
+    if (passes && (!verdict.gives_bad_output || level == Level::kNotComparable)) {
+      verdict.assurance = Assurance::kVerified;
+      continue;
+    }
+    if (passes) verdict.note = "it is right alone, but " + doubted.at(verdict.path[0])->reason;
+    if (level == Level::kCompared || level == Level::kAgrees)
+      verdict.assurance = Assurance::kCompared;
+  }
+}
+
+// Each node keeps its least assured verdict, and each place its first problem.
+void add_call(ModelCheck& model_check, ModelCheck call) {
+  std::map<Ints, NodeVerdict> by_path;
+  for (auto* verdicts : {&model_check.verdicts, &call.verdicts}) {
+    for (NodeVerdict& verdict : *verdicts) {
+      const auto rank = [](const NodeVerdict& of) {
+        return std::tuple(!of.ran, !of.is_blamed, of.assurance);
+      };
+      NodeVerdict& kept = by_path.try_emplace(verdict.path, verdict).first->second;
+      if (rank(verdict) < rank(kept)) kept = std::move(verdict);
+    }
+  }
+  model_check.verdicts.clear();
+  for (auto& entry : by_path) model_check.verdicts.push_back(std::move(entry.second));
+  std::set<std::pair<Ints, Strings>> places;
+  for (const Problem& problem : model_check.problems) places.emplace(problem.nodes, problem.titles);
+  for (Problem& problem : call.problems) {
+    if (!places.contains({problem.nodes, problem.titles}))
+      model_check.problems.push_back(std::move(problem));
+  }
+  model_check.distinct_pieces += call.distinct_pieces;
+  for (const std::string& note : call.notes) {
+    if (!contains(model_check.notes, note)) model_check.notes.push_back(note);
+  }
+}
+
+bool deviates_in_call(const std::optional<Trial>& trial, size_t call, size_t given_calls) {
+  // A model with a state gets one more call than it was given.
+  return trial && std::ranges::any_of(trial->deviations, [&](const Deviation& deviation) {
+           return std::min(deviation.call, given_calls - 1) == call;
+         });
+}
+
+ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Values& values) {
+  const Execution& execution = run.execution();
+  ModelCheck model_check;
+  model_check.failure = execution.failure;
+  const Level least = run.support().empty()
+                          ? Level::kNone
+                          : std::ranges::min(run.support(), {}, &OutputSupport::level).level;
+  NodeChecker::Context context{job.target_session, model_check, job.scope};
+  context.is_verified = least == Level::kVerified;
+  context.outputs_agree = least > Level::kNone && !(run.trial() && run.trial()->failed());
+  context.only_accepts = execution.only_accepts;
+  NodeChecker checker(values, context);
+  if (execution.failure && call == 0) checker.reduce_failure(run.model(), execution);
+  checker.judge_nodes();
+  if (deviates_in_call(run.trial(), call, job.calls.size())) {
+    checker.locate_mismatch(run.trial().value_or(Trial{}));
+  } else if (deviates_in_call(run.against_host(), call, job.calls.size())) {
+    checker.locate_bad_output(run.against_host().value_or(Trial{}));
+  }
+  model_check.verdicts = checker.verdicts();
+  assign_assurance(model_check, run, values);
+  if (!values.host_error().empty())
+    model_check.notes.push_back("The host could not run all of the model: " + values.host_error());
+  return model_check;
+}
+
+}  // namespace
+
+void ModelCheck::add(ModelCheck other) {
+  if (!failure) failure = other.failure;
+  if (other.whole != whole && (whole == Outcome::kPass || other.whole == Outcome::kMismatch))
+    whole = other.whole;
+  agrees_with_host = agrees_with_host && other.agrees_with_host;
+  differs_from_host = differs_from_host || other.differs_from_host;
+  append(problems, std::move(other.problems));
+  append(verdicts, std::move(other.verdicts));
+  distinct_pieces += other.distinct_pieces;
+  append(notes, std::move(other.notes));
+}
+
+ModelCheck check_model(const CheckJob& job) {
+  const Graph& graph = job.source.graph();
+  std::optional<Values> values(std::in_place, job.source, graph, job.calls.at(0), job.hosts);
+  const WholeRun run(
+      {graph, job.calls, job.is_cut_out ? job.source.write_part(graph) : job.source.bytes()},
+      values.value(), job.target_session);
+  ModelCheck model_check;
+  model_check.failure = run.execution().failure;
+  model_check.placement = run.execution().placement;
+  model_check.only_accepts = run.execution().only_accepts;
+  model_check.differs_from_host = run.differs_from_host();
+  model_check.agrees_with_host = std::ranges::all_of(
+      run.support(), [](const OutputSupport& each) { return each.level >= Level::kAgrees; });
+  if (const auto& trial = run.trial()) model_check.whole = trial->outcome;
+  model_check.notes = run.notes();
+  for (size_t call = 0; call < job.calls.size(); ++call) {
+    if (call > 0) values.emplace(job.source, graph, job.calls[call], job.hosts);
+    add_call(model_check, check_call(job, run, call, values.value()));
+  }
+  if (run.against_host() && !model_check.problems.empty()) model_check.whole = Outcome::kMismatch;
+  return model_check;
+}
+
+std::string node_title(const Node& node) {
+  const std::string_view op = without_prefix(node.op_type);
+  const std::string output =
+      node.has_output(0) || node.outputs.size() < 2
+          ? join(std::span(node.outputs).first(std::min<size_t>(1, node.outputs.size())), "")
+          : node.outputs[1];
+  if (format_of(node.op_type) == Format::kTflite)
+    return fmt::format("node {} ({}, giving '{}')", node.name, op, output);
+  return node.name.empty() ? fmt::format("the {} that gives '{}'", op, output)
+                           : fmt::format("'{}' ({})", node.name, op);
+}
+
+}  // namespace opdiff

@@ -1,0 +1,385 @@
+#include "harness/model/node_checker.h"
+
+#include <cmath>
+
+#include "fuzz/case/keys.h"
+#include "harness/diagnose/signature.h"
+#include "harness/model/host_trial.h"
+#include "harness/model/inner.h"
+#include "harness/model/neighbourhood.h"
+#include "harness/model/reduce.h"
+#include "reference_ops/interpreter/evaluator.h"
+
+namespace opdiff {
+namespace {
+
+// The values of this many nodes are captured in one run of the host.
+constexpr int64_t kNodesInAWindow = 32;
+constexpr size_t kDeepestNesting = 8;
+
+bool is_under_test(const Node& node) {
+  return !node.calls_function &&
+         (contains(kFamilies, family_of_operator(node.op_type)) || node.op_type == "tfl.WHILE");
+}
+
+NodeVerdict blank_verdict(const Node& node, const std::string& scope, Ints path, int64_t place) {
+  path.push_back(place);
+  return {scope + node_title(node), std::string(without_prefix(node.op_type)), std::move(path),
+          is_under_test(node)};
+}
+
+bool holds_nan(const Tensor* value) {
+  return value && value->type_info().is_float() &&
+         std::ranges::any_of(value->reals(), [](double each) { return std::isnan(each); });
+}
+
+// As for the mean of no elements, where the host may give 0.
+bool is_not_finite_by_reference(const Trial& trial) {
+  const Deviation& deviation = trial.deviations.front();
+  try {
+    const Tensor expected = evaluate(trial.graph(), trial.built.test.calls[0]).at(deviation.output);
+    return std::ranges::all_of(deviation.positions, [&](int64_t i) {
+      return i < expected.size() && !std::isfinite(expected.real_at(i));
+    });
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+NodeChecker::NodeChecker(Values& values, Context context)
+    : values_(values), graph_(values.graph()), context_(std::move(context)) {
+  for (const Node& node : graph_.nodes) {
+    NodeVerdict verdict = blank_verdict(node, context_.scope, context_.path, std::ssize(nodes_));
+    if (context_.is_verified && !verdict.is_under_test) verdict.outcome = Outcome::kPass;
+    verdict.note = context_.only_accepts                  ? "the target computes no values"
+                   : has_subgraph(node)                   ? "only its first iteration was judged"
+                   : !is_in_reference(node, graph_.opset) ? "the reference lacks the operator"
+                                                          : "";
+    nodes_.push_back({std::move(verdict)});
+  }
+}
+
+std::vector<NodeVerdict> NodeChecker::verdicts() const {
+  std::vector<NodeVerdict> all;
+  for (size_t place = 0; place < nodes_.size(); ++place) {
+    const Node& node = graph_.nodes[place];
+    const NodeState& state = nodes_[place];
+    // The nodes of a function stand for its call.
+    const bool is_replaced = node.calls_function && !state.inner.empty();
+    if (state.verdict.is_blamed || (node.op_type != "Constant" && !is_replaced))
+      all.push_back(state.verdict);
+    if (!all.empty() && all.back().outcome == Outcome::kPass) all.back().note.clear();
+    append(all, state.inner);
+  }
+  return all;
+}
+
+void NodeChecker::add_problem(const Ints& nodes, Trial trial) {
+  const bool each_passes_alone =
+      nodes.size() > 1 && !trial.execution.failure && !trial.is_held_to_host &&
+      std::ranges::all_of(
+          nodes, [&](int64_t place) { return judge_piece({place}).outcome == Outcome::kPass; });
+  Strings titles;
+  for (const int64_t place : nodes) {
+    titles.push_back(nodes_[place].verdict.title);
+    nodes_[place].verdict.is_blamed = true;
+  }
+  trial.built.test.model_bytes.clear();
+  context_.model_check.problems.push_back({context_.path.empty() ? nodes : Ints{},
+                                           std::move(titles), std::move(trial), each_passes_alone});
+}
+
+void NodeChecker::reduce_failure(const Case& whole, const Execution& execution) {
+  bool is_complete = true;
+  for (Culprit& culprit :
+       find_culprits(graph_, values_, whole, execution, context_.target_session, is_complete)) {
+    Trial trial{std::nullopt, "", {std::move(culprit.piece), {}, {}}};
+    trial.execution = std::move(culprit.execution);
+    trial.outcome = outcome_of(trial.execution.failure.value_or(Failure{}));
+    for (const int64_t place : culprit.nodes) nodes_[place].failure = trial.outcome;
+    add_problem(culprit.nodes, std::move(trial));
+  }
+  if (!is_complete)
+    context_.model_check.notes.push_back(
+        context_.scope +
+        "Some of the model could not be run without the failing nodes, so it may have more "
+        "problems.");
+}
+
+void NodeChecker::judge_nodes() {
+  // The host need not compute what follows the last node that gets a piece.
+  int64_t end = std::ssize(graph_.nodes);
+  while (end > 0 && !needs_piece(end - 1)) --end;
+  for (int64_t first = 0; first < end; first += kNodesInAWindow) {
+    Ints window;
+    for (int64_t place = first; place < std::min(end, first + kNodesInAWindow); ++place)
+      window.push_back(place);
+    values_.forget_before(first - kNodesInAWindow);
+    judge_window(window);
+  }
+}
+
+bool NodeChecker::needs_piece(int64_t place) const {
+  const Node& node = graph_.nodes[place];
+  if (is_under_test(node) || has_subgraph(node) || node.calls_function) return true;
+  return !nodes_[place].verdict.outcome && !nodes_[place].verdict.is_blamed &&
+         !context_.only_accepts && node.op_type != "Constant" &&
+         is_in_reference(node, graph_.opset);
+}
+
+void NodeChecker::judge_window(const Ints& nodes) {
+  const PieceCutter& cutter = values_.cutter();
+  Strings names = cutter.border_of(nodes);
+  for (const int64_t place : nodes) {
+    const bool is_tested = is_under_test(graph_.nodes[place]);
+    if (needs_piece(place) && (is_tested || *context_.elements_left > 0))
+      append(names, cutter.border_of({place}));
+    if (is_tested) append(names, cutter.border_of(neighbourhood_of(place, values_)));
+  }
+  values_.capture(names);
+
+  // A backend computes shapes and other fixed values when it loads a model, so they are constants
+  // to the nodes that read them, and go in a piece of their own.
+  std::array<Ints, 2> others;
+  for (const int64_t place : nodes) {
+    const Node& node = graph_.nodes[place];
+    if (is_under_test(node) || has_subgraph(node) || node.calls_function) continue;
+    if (needs_piece(place) && take_elements_for(place))
+      others.at(values_.is_fixed(node.outputs.at(0)) ? 1 : 0).push_back(place);
+  }
+  for (const Ints& group : others) judge_side_by_side(group);
+  for (const int64_t place : nodes) {
+    if (is_under_test(graph_.nodes[place])) judge_under_test(place);
+    look_inside(place);
+  }
+}
+
+// The reference takes far longer than a backend, so the elements that it judges are limited.
+bool NodeChecker::take_elements_for(int64_t place) {
+  constexpr int64_t kMostElementsOfANode = 1 << 24;
+  int64_t elements = 0;
+  for (const std::string& name : values_.cutter().border_of({place}))
+    elements += values_.find(name) ? values_.find(name)->size() : 0;
+  if (*context_.elements_left <= 0 || elements > kMostElementsOfANode) {
+    nodes_[place].verdict.note = "the model is past the size that the reference judges";
+    return false;
+  }
+  *context_.elements_left -= elements;
+  return !graph_.nodes[place].outputs.empty();
+}
+
+NodeChecker::Judgement NodeChecker::judge(const Ints& nodes, const Strings& outputs) {
+  Judgement judgement;
+  const std::optional<Case> piece = values_.cut(nodes, outputs);
+  if (!piece) return {{}, {}, "no host could give its inputs"};
+  ++context_.model_check.distinct_pieces;
+  std::optional<Trial> trial = context_.target_session.judge(*piece, &judgement.note);
+  if (!trial) {
+    // The verdict names the node already.
+    const std::string prefix = describe(graph_.nodes[nodes[0]]) + ": ";
+    if (judgement.note.starts_with(prefix)) judgement.note.erase(0, prefix.size());
+    return {{}, {}, "the reference cannot compute it: " + judgement.note};
+  }
+  if (trial->outcome == Outcome::kPass &&
+      std::ranges::any_of(piece->calls[0],
+                          [&](const auto& input) { return values_.is_made_up(input.first); }))
+    return {{}, {}, "it is right on made-up inputs, but no host could give its real ones"};
+  // A rule may need a shape that only the piece shows.
+  const bool is_predicted = context_.target_session.is_predicted && context_.path.empty() &&
+                            nodes.size() == 1 && trial->failed() &&
+                            !nodes_[nodes[0]].verdict.is_blamed;
+  if (trial->execution.failure && !is_predicted) {
+    judgement.note = fmt::format("alone, it gives: {}: {}", name_of(trial->outcome),
+                                 gist_of(trial->execution.failure->message));
+  } else {
+    judgement.outcome = trial->outcome;
+  }
+  if (trial->outcome == Outcome::kInconclusive)
+    judgement.note = !trial->execution.limitation.empty() ? trial->execution.limitation
+                     : trial->bounds.empty()
+                         ? "the target gave no outputs for it"
+                         : "its bound is too wide to tell, or ONNX leaves its result undefined";
+  if (trial->outcome == Outcome::kMismatch || is_predicted) judgement.trial = std::move(trial);
+  return judgement;
+}
+
+// Two like nodes are two pieces: their inputs differ, and so may their verdicts.
+const NodeChecker::Judgement& NodeChecker::judge_piece(const Ints& nodes) {
+  const auto known = judgements_.find(nodes);
+  return known != judgements_.end() ? known->second
+                                    : judgements_.emplace(nodes, judge(nodes, {})).first->second;
+}
+
+void NodeChecker::judge_under_test(int64_t place) {
+  const Judgement& alone = judge_piece({place});
+  NodeVerdict& verdict = nodes_[place].verdict;
+  verdict.outcome = alone.outcome;
+  if (alone.outcome != Outcome::kAccepted) verdict.note = alone.note;
+  if (alone.trial) add_problem({place}, *alone.trial);
+  const Ints around = neighbourhood_of(place, values_);
+  if (alone.outcome && !alone.trial && around.size() > 1) judge_together(around);
+}
+
+// With every result as an output, each node is judged from the target's own inputs to it. So one
+// run does for them all, unless it does not pass.
+void NodeChecker::judge_side_by_side(const Ints& nodes) {
+  if (nodes.size() == 1) judge_other(nodes[0]);
+  if (nodes.size() <= 1) return;
+  Strings outputs;
+  for (const int64_t place : nodes) append(outputs, graph_.nodes[place].outputs);
+  std::erase(outputs, "");
+  if (judge(nodes, outputs).outcome == Outcome::kPass) {
+    for (const int64_t place : nodes) nodes_[place].verdict.outcome = Outcome::kPass;
+    return;
+  }
+  const auto middle = nodes.begin() + std::ssize(nodes) / 2;
+  judge_side_by_side({nodes.begin(), middle});
+  judge_side_by_side({middle, nodes.end()});
+}
+
+void NodeChecker::judge_other(int64_t place) {
+  const Judgement& alone = judge_piece({place});
+  NodeVerdict& verdict = nodes_[place].verdict;
+  if (alone.trial && comes_from_cutting(place, *alone.trial)) {
+    verdict.note = "cut out of the model it is wrong, but the model's outputs do not show that";
+    return;
+  }
+  verdict.outcome = alone.outcome;
+  verdict.note = alone.note;
+  if (alone.trial) add_problem({place}, *alone.trial);
+}
+
+// In a piece, a fixed value becomes an input and an inner value becomes an output. A backend may
+// treat those otherwise: it may hold a shape in 32 bits, or have no outputs of rank 0.
+bool NodeChecker::comes_from_cutting(int64_t place, const Trial& trial) const {
+  return context_.outputs_agree &&
+         (values_.is_fixed(graph_.nodes[place].outputs.at(0)) ||
+          std::ranges::count(trial.deviations, Deviation::Kind::kValues, &Deviation::kind) == 0);
+}
+
+// Nodes that are wrong alone are left out: they would hide a fault of fusion.
+bool NodeChecker::judge_together(Ints nodes) {
+  const auto is_wrong = [&](const Ints& some) { return judge_piece(some).trial.has_value(); };
+  if (!is_wrong(nodes)) {
+    for (const int64_t place : judge_piece(nodes).outcome == Outcome::kPass ? nodes : Ints{}) {
+      if (!nodes_[place].verdict.outcome && !nodes_[place].verdict.is_under_test)
+        nodes_[place].verdict.outcome = Outcome::kPass;
+    }
+    return false;
+  }
+  std::erase_if(nodes, [&](int64_t place) {
+    if (nodes_[place].verdict.is_blamed) return true;
+    if (nodes_[place].verdict.is_under_test) return is_wrong({place});
+    if (needs_piece(place)) judge_other(place);
+    return judgements_.contains({place}) && is_wrong({place});
+  });
+  if (nodes.empty() || !is_wrong(nodes)) return false;
+  nodes = fewest_nodes(std::move(nodes), is_wrong);
+  add_problem(nodes, judge_piece(nodes).trial.value_or(Trial{}));
+  return true;
+}
+
+void NodeChecker::locate_mismatch(const Trial& whole) {
+  const Ints all = iota(std::ssize(graph_.nodes));
+  if (!judge_together(all) && context_.model_check.problems.empty()) add_problem(all, whole);
+}
+
+// Empty unless the piece departs from the host's values in that way.
+std::optional<Trial> NodeChecker::compare_piece(const Ints& nodes, Deviation::Kind kind) {
+  std::optional<Case> piece = nodes.empty() ? std::nullopt : values_.cut(nodes);
+  if (!piece) return std::nullopt;
+  piece->calls.resize(1);
+  Tensors expected;
+  for (const Port& port : piece->graph.outputs) {
+    if (!values_.find(port.name)) return std::nullopt;
+    expected.push_back(*values_.find(port.name));
+  }
+  Execution execution = context_.target_session.run(*piece);
+  Trial trial = held_to_host(std::move(*piece), std::move(execution), {expected});
+  std::erase_if(trial.deviations, [&](const Deviation& each) { return each.kind != kind; });
+  return trial.deviations.empty() ? std::nullopt : std::optional(std::move(trial));
+}
+
+void NodeChecker::locate_bad_output(const Trial& against_host) {
+  const Deviation& deviation = against_host.deviations.front();
+  const Ints all = deviation.kind == Deviation::Kind::kCount
+                       ? iota(std::ssize(graph_.nodes))
+                       : ancestors_of({graph_.outputs[deviation.output].name}, values_);
+  Ints nodes = all;
+  std::erase_if(nodes, [&](int64_t place) {
+    return nodes_[place].verdict.is_blamed ||
+           std::ranges::any_of(nodes_[place].inner, &NodeVerdict::is_blamed);
+  });
+  std::optional<Trial> trial = compare_piece(nodes, deviation.kind);
+  if (!trial) {
+    if (nodes == all) add_problem(all, against_host);
+    return;
+  }
+  nodes = fewest_nodes(std::move(nodes), [&](const Ints& fewer) {
+    std::optional<Trial> smaller = compare_piece(fewer, deviation.kind);
+    if (smaller) trial = smaller;
+    return smaller.has_value();
+  });
+  // Most operators do not say whether they pass a NaN on.
+  Strings reads;
+  for (const int64_t place : nodes) append(reads, reads_of(graph_.nodes[place]));
+  values_.capture(reads);
+  const Trial located = trial.value_or(Trial{});
+  const auto reads_nan = [&](const std::string& name) { return holds_nan(values_.find(name)); };
+  if (deviation.kind == Deviation::Kind::kValues &&
+      (std::ranges::any_of(reads, reads_nan) || is_not_finite_by_reference(located)))
+    return;
+  add_problem(nodes, located);
+}
+
+void NodeChecker::look_inside(int64_t place) {
+  const Node& node = graph_.nodes[place];
+  NodeState& state = nodes_[place];
+  if (node.op_type == "tfl.CALL_ONCE") state.verdict.note = "the reference lacks the operator";
+  if ((!has_subgraph(node) && !node.calls_function) || node.op_type == "tfl.CALL_ONCE") return;
+  if (context_.path.size() == 2 * kDeepestNesting) {
+    state.verdict.note = "it is nested too deeply to be entered";
+    return;
+  }
+  int64_t number = 0;
+  for (InnerModel& inner : inner_models(node, values_)) {
+    Context context = context_;
+    context.scope = fmt::format("{} > {} > ", state.verdict.title, inner.title);
+    append(context.path, {place, number++});
+    context.is_verified = state.verdict.outcome == Outcome::kPass;
+    if (state.failure == Outcome::kFallback) inner.why_not = "it runs on the CPU";
+    if (!inner.why_not.empty()) {
+      for (int64_t k = 0; k < std::ssize(inner.graph.nodes); ++k) {
+        if (inner.graph.nodes[k].op_type == "Constant") continue;
+        NodeVerdict& verdict = state.inner.emplace_back(
+            blank_verdict(inner.graph.nodes[k], context.scope, context.path, k));
+        verdict.note = inner.why_not;
+        verdict.ran = inner.runs;
+      }
+      continue;
+    }
+    Values values(*inner.source, inner.graph, inner.inputs, values_.hosts());
+    NodeChecker checker(values, context);
+    // Inside a node that ran, a failure of its parts alone would be of our making. Rules see only
+    // the main graph of what they are given.
+    const bool may_fail =
+        state.failure || (node.calls_function && context_.target_session.is_predicted);
+    if (const std::optional<Case> whole =
+            may_fail ? values.cut(iota(std::ssize(inner.graph.nodes))) : std::nullopt) {
+      const Execution execution = context_.target_session.run(*whole);
+      if (execution.failure) checker.reduce_failure(*whole, execution);
+    }
+    checker.judge_nodes();
+    append(state.inner, checker.verdicts());
+  }
+  if (!is_one_of(node.op_type, {"If", "tfl.IF"}) || context_.only_accepts) return;
+  state.verdict.note = "the branch that it takes is not verified";
+  if (std::ranges::all_of(state.inner, [](const NodeVerdict& verdict) {
+        return !verdict.ran || (verdict.outcome == Outcome::kPass && !verdict.is_blamed);
+      }))
+    state.verdict.outcome = Outcome::kPass;
+}
+
+}  // namespace opdiff

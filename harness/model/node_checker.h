@@ -1,0 +1,69 @@
+#pragma once
+
+#include "harness/model/model_check.h"
+#include "harness/model/values.h"
+
+namespace opdiff {
+
+// Judges the nodes of one graph on the target, in pieces, for one call. It adds the problems that
+// it finds to a survey, and has a checker of its own for each subgraph and function.
+class NodeChecker {
+ public:
+  struct Context {
+    const TargetSession& target_session;
+    ModelCheck& model_check;
+    std::string scope;           // goes before each node's title
+    Ints path{};                 // of the graph; empty for the main one
+    bool is_verified = false;    // as a whole, so that only the operators under test need pieces
+    bool outputs_agree = false;  // the model's outputs show no fault
+    bool only_accepts = false;   // the target computes nothing
+    // How many more elements the other operators' pieces may have, in all graphs together.
+    std::shared_ptr<int64_t> elements_left = std::make_shared<int64_t>(int64_t{1} << 25);
+  };
+
+  NodeChecker(Values& values, Context context);
+
+  // Finds the nodes that make the whole graph fail to run.
+  void reduce_failure(const Case& whole, const Execution& execution);
+  void judge_nodes();
+  // After judge_nodes, these find the nodes behind a wrong output that no problem explains yet.
+  void locate_mismatch(const Trial& whole);
+  void locate_bad_output(const Trial& against_host);
+
+  [[nodiscard]] std::vector<NodeVerdict> verdicts() const;
+
+ private:
+  struct Judgement {
+    std::optional<Trial> trial;  // kept only if it is wrong
+    std::optional<Outcome> outcome;
+    std::string note;
+  };
+  struct NodeState {
+    NodeVerdict verdict;
+    std::vector<NodeVerdict> inner{};
+    std::optional<Outcome> failure{};  // why it does not run
+  };
+
+  void judge_window(const Ints& nodes);
+  [[nodiscard]] bool needs_piece(int64_t place) const;
+  bool take_elements_for(int64_t place);
+  Judgement judge(const Ints& nodes, const Strings& outputs);
+  const Judgement& judge_piece(const Ints& nodes);
+  void judge_under_test(int64_t place);
+  void judge_side_by_side(const Ints& nodes);
+  void judge_other(int64_t place);
+  [[nodiscard]] bool comes_from_cutting(int64_t place, const Trial& trial) const;
+  // Whether it found a problem.
+  bool judge_together(Ints nodes);
+  std::optional<Trial> compare_piece(const Ints& nodes, Deviation::Kind kind);
+  void look_inside(int64_t place);
+  void add_problem(const Ints& nodes, Trial trial);
+
+  Values& values_;
+  const Graph& graph_;
+  Context context_;
+  std::vector<NodeState> nodes_;
+  std::map<Ints, Judgement> judgements_;
+};
+
+}  // namespace opdiff

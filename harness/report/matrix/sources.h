@@ -1,0 +1,13 @@
+#pragma once
+
+#include "harness/findings/store/store.h"
+
+namespace opdiff {
+
+// The stores below each folder, or its results.json where it has no store. Each comes once.
+std::set<Path> result_files(const Strings& sources);
+
+// It has the findings' words, but not what tells whether two have one cause.
+std::vector<StoredTarget> read_results_json(const Path& path);
+
+}  // namespace opdiff

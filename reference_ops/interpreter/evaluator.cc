@@ -1,0 +1,178 @@
+#include "reference_ops/interpreter/evaluator.h"
+
+#include <set>
+
+#include "reference_ops/core/text.h"
+#include "reference_ops/schema/registry.h"
+
+namespace opdiff {
+namespace {
+
+void check_node(const Node& node, int opset, std::set<std::string_view>& defined) {
+  operator_for(node, opset);
+  for (const auto& attribute : node.attributes) {
+    const auto* subgraph = std::get_if<Subgraph>(&attribute.second);
+    if (subgraph) within(attribute.first, [&] { check_graph(**subgraph); });
+  }
+  for (const std::string& name : node.inputs) {
+    OPDIFF_REQUIRE(name.empty() || defined.contains(name),
+                   "it reads '{}', which no input, constant or earlier node gives", name);
+  }
+  for (const std::string& name : node.outputs) {
+    OPDIFF_REQUIRE(name.empty() || defined.insert(name).second,
+                   "it writes '{}', which already has a producer", name);
+  }
+}
+
+Tensor fresh_state(const Declaration& declared) {
+  const Ints& zero_points = declared.quantization.zero_points;
+  return Tensor::from_ints(
+      declared.type, declared.shape,
+      Ints(element_count(declared.shape),
+           zero_points.empty() || info(declared.type).is_float() ? 0 : zero_points[0]));
+}
+
+Tensors outputs_of(const Graph& graph, const NamedTensors& values) {
+  Tensors outputs;
+  for (const Port& port : graph.outputs) {
+    outputs.push_back(values.at(port.name));
+    OPDIFF_REQUIRE(!port.has_type || outputs.back().type() == port.type,
+                   "output '{}' is declared as {}, but is {}", port.name, name_of(port.type),
+                   name_of(outputs.back().type()));
+  }
+  return outputs;
+}
+
+std::string input_names(const Graph& graph) {
+  Strings names;
+  for (const Port& port : graph.inputs) {
+    if (!graph.constants.contains(port.name)) names.push_back(port.title() + " " + port.describe());
+  }
+  return names.empty() ? "none" : join(names, ", ");
+}
+
+}  // namespace
+
+std::string describe(const Node& node) {
+  if (!node.name.empty()) return fmt::format("node '{}' ({})", node.name, node.op_type);
+  for (const std::string& output : node.outputs) {
+    if (!output.empty()) return fmt::format("the {} node that gives '{}'", node.op_type, output);
+  }
+  return fmt::format("an unnamed {} node", node.op_type);
+}
+
+void check_graph(const Graph& graph) {
+  OPDIFF_REQUIRE(graph.opset >= 1 && graph.opset <= kNewestOpset,
+                 "the opset must lie in [1, {}], but is {}", kNewestOpset, graph.opset);
+  std::set<std::string_view> defined;
+  for (const Port& port : graph.inputs) {
+    OPDIFF_REQUIRE(defined.insert(port.name).second, "two inputs are named '{}'", port.name);
+  }
+  for (const auto& constant : graph.constants) defined.insert(constant.first);
+  for (const Variable& variable : graph.variables) defined.insert(variable.name);
+  for (const Node& node : graph.nodes) {
+    within(describe(node), [&] { check_node(node, graph.opset, defined); });
+  }
+  for (const Port& port : graph.outputs) {
+    OPDIFF_REQUIRE(defined.contains(port.name), "nothing gives the output '{}'", port.name);
+  }
+}
+
+NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs,
+                         const NamedTensors* before) {
+  NamedTensors values = graph.constants;
+  for (const Variable& variable : graph.variables) {
+    values.emplace(variable.name, before ? before->at(variable.updated)
+                                         : fresh_state(graph.declaration(variable.name)));
+  }
+  for (const auto& [name, tensor] : inputs) {
+    const auto port = std::ranges::find(graph.inputs, name, &Port::name);
+    OPDIFF_REQUIRE(port != graph.inputs.end(), "the model has no input '{}'; its inputs are: {}",
+                   name, input_names(graph));
+    OPDIFF_REQUIRE(port->accepts(tensor), "input '{}' must be {}, but is {}", port->title(),
+                   port->describe(), tensor.describe());
+    values.insert_or_assign(name, tensor);
+  }
+  for (const Port& port : graph.inputs) {
+    OPDIFF_REQUIRE(values.contains(port.name), "input '{}' is missing; the model's inputs are: {}",
+                   port.title(), input_names(graph));
+  }
+  return values;
+}
+
+Tensors results_of(const Node& node, const Graph& graph, const NamedTensors& values,
+                   const EvaluationOptions& options) {
+  Invocation call{node, graph, graph.opset, options, {}};
+  for (const std::string& name : node.inputs) {
+    call.inputs.push_back(name.empty() ? nullptr : &values.at(name));
+  }
+  return operator_for(node, graph.opset).evaluate(call);
+}
+
+void evaluate_node(const Node& node, const Graph& graph, NamedTensors& values,
+                   const EvaluationOptions& options) {
+  within(describe(node), [&] {
+    Tensors results = results_of(node, graph, values, options);
+    for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
+      if (!node.has_output(slot)) continue;
+      OPDIFF_REQUIRE(slot < results.size(), "it gives {} outputs, but has {}", results.size(),
+                     node.outputs.size());
+      const auto declared = graph.declared.find(node.outputs[slot]);
+      OPDIFF_REQUIRE(
+          declared == graph.declared.end() || declared->second.type == results[slot].type(),
+          "output '{}' is declared as {}, but is {}", node.outputs[slot],
+          name_of(declared->second.type), name_of(results[slot].type()));
+      values.emplace(node.outputs[slot], std::move(results[slot]));
+    }
+  });
+}
+
+NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
+                          const EvaluationOptions& options, const NamedTensors* before) {
+  NamedTensors values = bind_inputs(graph, inputs, before);
+  for (const Node& node : graph.nodes) evaluate_node(node, graph, values, options);
+  return values;
+}
+
+std::vector<Tensors> evaluate_calls(const Graph& graph, std::span<const NamedTensors> calls,
+                                    const EvaluationOptions& options) {
+  check_graph(graph);
+  std::vector<Tensors> outputs;
+  NamedTensors values;
+  for (const NamedTensors& inputs : calls) {
+    values = evaluate_all(graph, inputs, options, outputs.empty() ? nullptr : &values);
+    outputs.push_back(outputs_of(graph, values));
+  }
+  return outputs;
+}
+
+std::optional<std::vector<Tensors>> evaluate_if_able(const Graph& graph,
+                                                     std::span<const NamedTensors> calls,
+                                                     Profile profile) {
+  try {
+    return evaluate_calls(graph, calls, {{}, false, profile});
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+Tensors evaluate(const Graph& graph, const NamedTensors& inputs, const EvaluationOptions& options) {
+  return evaluate_calls(graph, {&inputs, 1}, options)[0];
+}
+
+bool follows_profile(const Node& node, const Graph& graph) {
+  if (format_of(node.op_type) != Format::kTflite || !node.has_output(0) ||
+      node.op_type == "tfl.WHILE" || !operator_for(node, graph.opset).bound)
+    return false;
+  const TypeInfo& type = info(graph.declaration(node.outputs[0]).type);
+  return type.is_integer() && type.bits <= 16;
+}
+
+bool follows_profile(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    const auto* body = node.find<Subgraph>("body");
+    return body ? follows_profile(**body) : follows_profile(node, graph);
+  });
+}
+
+}  // namespace opdiff

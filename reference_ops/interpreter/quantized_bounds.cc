@@ -1,0 +1,53 @@
+#include "reference_ops/interpreter/quantized_bounds.h"
+
+#include "reference_ops/core/collections.h"
+#include "reference_ops/core/wiring.h"
+
+namespace opdiff {
+namespace {
+
+bool computes(const Node& node) {
+  if (is_one_of(node.op_type, {"Resize", "Upsample"}))
+    return node.get<std::string>("mode", "nearest") != "nearest";
+  return !is_one_of(node.op_type, {"QuantizeLinear", "DequantizeLinear", "Slice", "Transpose",
+                                   "Reshape", "Squeeze", "Unsqueeze", "Identity", "Gather"});
+}
+
+}  // namespace
+
+QuantizedAllowance::QuantizedAllowance(const Graph& graph, const Precision& precision)
+    : declared_(precision), outputs_(graph.outputs) {
+  if (!precision.quantized) return;
+  for (const Node& node : graph.nodes) {
+    if (!is_one_of(node.op_type, {"QuantizeLinear", "DequantizeLinear"}) || !node.has_input(1) ||
+        !node.has_output(0))
+      continue;
+    converted_[node.inputs[0]] = node.outputs[0];
+    const auto scale = graph.constants.find(node.inputs[1]);
+    if (node.op_type != "QuantizeLinear" || scale == graph.constants.end()) continue;
+    double& step = steps_[node.inputs[0]];
+    for (const double each : scale->second.reals()) step = std::max(step, each);
+  }
+}
+
+const Precision& QuantizedAllowance::precision_of(const Node& node) const {
+  const bool gives_output =
+      node.op_type == "DequantizeLinear" && has_port(outputs_, node.outputs.at(0));
+  return converted_.empty() || computes(node) || gives_output ? declared_ : plain_;
+}
+
+std::vector<double> QuantizedAllowance::steps_of(const Node& node) const {
+  std::vector<double> steps;
+  if (steps_.empty() || !computes(node)) return steps;
+  for (const std::string& name : node.outputs)
+    steps.push_back(steps_.contains(name) ? steps_.at(name) : 0);
+  return steps;
+}
+
+std::string QuantizedAllowance::dequantized(const std::string& name) const {
+  if (!steps_.contains(name)) return name;
+  const auto back = converted_.find(converted_.at(name));
+  return back == converted_.end() ? name : back->second;
+}
+
+}  // namespace opdiff

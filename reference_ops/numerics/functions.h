@@ -1,0 +1,14 @@
+#pragma once
+
+#include "reference_ops/numerics/error_model.h"
+
+// Enclosures of the smooth activations, as an implementation under `model` may compute them.
+namespace opdiff {
+
+Interval sigmoid(Interval x, const ErrorModel& model);
+Interval tanh(Interval x, const ErrorModel& model);
+Interval expm1(Interval x, const ErrorModel& model);
+Interval softplus(Interval x, const ErrorModel& model);
+Interval softsign(Interval x, const ErrorModel& model);
+
+}  // namespace opdiff

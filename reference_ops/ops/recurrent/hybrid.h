@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "reference_ops/numerics/error_model.h"
+
+// A hybrid kernel takes each row of floats through int8 before it multiplies it by int8 weights.
+namespace opdiff {
+
+enum class RowQuantization { kNone, kSymmetric, kAsymmetric };
+
+// The real values that LiteRT's int8 row stands for. `row` holds float32 values.
+std::vector<double> through_int8(std::vector<double> row, RowQuantization how);
+
+// The same for each row of `width` ranges, as an implementation under `model` may round them.
+Intervals through_int8(Intervals rows, int64_t width, RowQuantization how, const ErrorModel& model);
+
+}  // namespace opdiff

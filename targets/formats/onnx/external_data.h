@@ -1,0 +1,18 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <optional>
+
+#include "targets/platform/files.h"
+
+namespace opdiff {
+
+// A target is sent a model as one message. Throws, before any external data is read, if the model
+// would not fit into one.
+void require_fits_one_message(onnx::ModelProto& model);
+
+// Of the tensors in its functions, which the reader of graphs does not reach.
+void inline_data_of_functions(onnx::ModelProto& model, const std::optional<Path>& file);
+
+}  // namespace opdiff

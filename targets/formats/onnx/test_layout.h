@@ -1,0 +1,28 @@
+#pragma once
+
+#include "targets/case.h"
+#include "targets/platform/files.h"
+
+// ONNX's test layout: model.onnx, beside test_data_set_N/input_K.pb and output_K.pb.
+// A TFLite case has model.tflite in its place.
+namespace opdiff {
+
+struct StoredCase {
+  Case test;
+  std::vector<Tensors> outputs;  // for each call; empty where none are stored
+};
+
+// The inputs that a caller must give: those without a default.
+std::vector<Port> required_inputs(const Graph& graph);
+
+// Those that the case gives, which may also override a default.
+std::vector<Port> fed_inputs(const Case& test);
+// A .npy or .pb file, as the value of `port`.
+Tensor read_tensor_file(const Path& path, const Port& port);
+
+// The inputs of each data set.
+std::vector<NamedTensors> read_calls(const Path& folder, const Graph& graph);
+StoredCase read_test_layout(const Path& folder);
+void write_test_layout(const Path& folder, const StoredCase& stored);
+
+}  // namespace opdiff

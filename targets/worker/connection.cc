@@ -1,0 +1,166 @@
+#include "targets/worker/connection.h"
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "reference_ops/core/text.h"
+#include "targets/formats/model_file.h"
+#include "targets/native/listing.h"
+#include "targets/native/native_worker.h"
+#include "targets/platform/interrupt.h"
+#include "targets/remote/shell.h"
+#include "targets/worker/embedded.h"
+
+namespace opdiff {
+namespace {
+
+constexpr Seconds kStartTimeout{120};
+constexpr Seconds kExitTimeout{5};
+constexpr uint32_t kMaxReplyBytes = 2'000'000'000;
+
+std::string python_file(std::string_view name) {
+  return embedded_text(fmt::format("worker/python/{}.py", name));
+}
+
+// What bootstrap.py reads: modules in the order in which they import each other.
+std::string setup_line(const TargetName& target, bool timed) {
+  nlohmann::json modules = nlohmann::json::array();
+  for (const char* name :
+       {"opdiff_arrays", "opdiff_respawn", "opdiff_timing", "opdiff_wire", "opdiff_worker"}) {
+    modules.push_back({name, python_file(name)});
+  }
+  const nlohmann::json setup{{"modules", modules},
+                             {"adaptor", embedded_text(target.backend->folder + "/adaptor.py")},
+                             {"options", target.adaptor_options()},
+                             {"timed", timed}};
+  return setup.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+WorkerConnection::WorkerConnection(TargetName target, std::string program, bool timed)
+    : target_(std::move(target)), program_(std::move(program)), timed_(timed) {}
+
+void WorkerConnection::launch() {
+  const Place& place = target_.place;
+  const Strings command =
+      place.launching(is_native() ? native_command(target_, program_, timed_)
+                                  : Strings{program_, "-u", "-c", python_file("bootstrap")});
+  process_ =
+      place.is_remote() ? RemoteShell(place).become(command) : std::make_unique<Process>(command);
+}
+
+const std::string& WorkerConnection::version() {
+  if (process_) return version_;
+  launch();
+  const Reply reply =
+      exchange(is_native() ? "" : setup_line(target_, timed_), "start", kStartTimeout);
+  if (!reply.is_done()) {
+    process_.reset();
+    fail("target {} cannot start with {}: {}", target_.text, program_,
+         reply.failure ? trimmed(reply.failure->message + "\n" + reply.failure->last_output)
+                       : reply.limitation);
+  }
+  return version_ = reply.message.text;
+}
+
+WorkerConnection::Reply WorkerConnection::ask(const Message& request, const std::string& stage,
+                                              Seconds timeout, std::string_view model) {
+  version();
+  Reply reply;
+  encode(request, model, [&](std::string_view bytes) { reply = exchange(bytes, stage, timeout); });
+  return reply;
+}
+
+WorkerConnection::Reply WorkerConnection::load(const Case& test, Seconds timeout,
+                                               Placement& placement) {
+  version();
+  process_->take_output();
+  Message request{Message::Kind::kLoad};
+  for (const Port& port : test.graph.outputs) request.names.push_back(port.name);
+  request.tensors.resize(request.names.size());
+  if (is_native()) request = native_load_request(test);
+  Reply reply = test.model_bytes.empty() ? ask(request, "load", timeout, model_of(test))
+                                         : ask(request, "load", timeout, test.model_bytes);
+  if (reply.message.tensors.size() > (timed_ ? 1 : 0))
+    placement = Placement::of(reply.message.tensors[0]);
+  // Whatever the CPU then does says nothing of the delegate.
+  if (placement.leaves_any() && !placement.delegates_any())
+    reply.failure = Failure{Failure::Kind::kFallback, "load", placement.first_left()};
+  return reply;
+}
+
+void WorkerConnection::renew() {
+  if (process_ &&
+      (!is_idle_ || interrupted() || ask({Message::Kind::kRenew}, "start", kExitTimeout).failure))
+    process_.reset();
+}
+
+WorkerConnection::Reply WorkerConnection::exchange(std::string_view request,
+                                                   const std::string& stage, Seconds timeout) {
+  using Progress = Process::Progress;
+  const Clock::time_point deadline = after(timeout);
+  std::string bytes;
+  uint32_t length = 0;
+  is_idle_ = false;
+  Progress progress = process_->send(request, deadline);
+  if (progress == Progress::kDone) progress = process_->receive(sizeof length, bytes, deadline);
+  if (progress == Progress::kDone) {
+    std::memcpy(&length, bytes.data(), sizeof length);
+    if (length > kMaxReplyBytes) return lost(Failure::Kind::kCrash, stage, "a garbled reply");
+    progress = process_->receive(length, bytes, deadline);
+  }
+  if (progress == Progress::kTimedOut)
+    return lost(Failure::Kind::kTimeout, stage,
+                fmt::format("no answer in {:g} s", timeout.count()));
+  if (progress == Progress::kEnded) {
+    std::string ending = process_->wait(after(kExitTimeout));
+    std::string output = process_->take_output();
+    process_.reset();
+    if (target_.place.is_remote()) ending = remote_ending(output);
+    return {
+        {},
+        Failure{Failure::Kind::kCrash, stage, ending.empty() ? "exit status 0" : ending, output}};
+  }
+  is_idle_ = true;
+  try {
+    return understand(decode(bytes), stage);
+  } catch (const Error& error) {
+    return lost(Failure::Kind::kCrash, stage, fmt::format("a garbled reply: {}", error.what()));
+  }
+}
+
+WorkerConnection::Reply WorkerConnection::understand(Message message, const std::string& stage) {
+  static const std::map<Message::Kind, Failure::Kind> failures{
+      {Message::Kind::kRefused, Failure::Kind::kRefused},
+      {Message::Kind::kFallback, Failure::Kind::kFallback},
+      {Message::Kind::kCrashed, Failure::Kind::kCrash}};
+  if (message.kind == Message::Kind::kLimited)
+    return {{}, {}, message.text.empty() ? "the worker cannot pass this case on" : message.text};
+  const auto failure = failures.find(message.kind);
+  if (failure == failures.end()) return {std::move(message)};
+  Failure failed{failure->second, stage, std::move(message.text), process_->take_output()};
+  if (failed.kind == Failure::Kind::kRefused && target_.backend->prints_its_errors) {
+    failed.message = trimmed(std::exchange(failed.last_output, "") + failed.message);
+  }
+  return {{}, std::move(failed)};
+}
+
+WorkerConnection::Reply WorkerConnection::lost(Failure::Kind kind, const std::string& stage,
+                                               const std::string& message) {
+  Failure failure{kind, stage, message, process_->take_output()};
+  process_.reset();
+  return {{}, std::move(failure)};
+}
+
+Message run_request(const Graph& graph, const NamedTensors& inputs) {
+  Message run{Message::Kind::kRun};
+  for (const Port& port : graph.inputs) {
+    if (!inputs.contains(port.name)) continue;
+    run.names.push_back(port.name);
+    run.tensors.push_back(inputs.at(port.name));
+  }
+  return run;
+}
+
+}  // namespace opdiff

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "targets/platform/process.h"
+#include "targets/target.h"
+#include "targets/target_name.h"
+#include "targets/worker/message.h"
+
+namespace opdiff {
+
+// Requests to a worker, and its replies. The process starts on first use, and again after a
+// crash.
+class WorkerConnection {
+ public:
+  struct Reply {
+    Message message{};
+    std::optional<Failure> failure{};
+    std::string limitation{};  // as in Execution
+
+    [[nodiscard]] bool is_done() const { return !failure && limitation.empty(); }
+  };
+
+  // A `timed` worker reports times, and leaves out the aids to testing that would change them.
+  WorkerConnection(TargetName target, std::string program, bool timed);
+
+  // As the backend reports it. Throws if the backend cannot start.
+  const std::string& version();
+  Reply ask(const Message& request, const std::string& stage, Seconds timeout,
+            std::string_view model = {});
+  // With the placement that the reply gives, and a fallback if a delegate took no node.
+  Reply load(const Case& test, Seconds timeout, Placement& placement);
+  // Leaves nothing of earlier cases in the backend.
+  void renew();
+
+ private:
+  void launch();
+  [[nodiscard]] bool is_native() const { return target_.backend->kind == Backend::Kind::kNative; }
+  Reply exchange(std::string_view request, const std::string& stage, Seconds timeout);
+  Reply understand(Message message, const std::string& stage);
+  Reply lost(Failure::Kind kind, const std::string& stage, const std::string& message);
+
+  TargetName target_;
+  std::string program_;
+  bool timed_;
+  bool is_idle_ = true;  // false if an interrupt cut an exchange short
+  std::unique_ptr<Process> process_;
+  std::string version_;
+};
+
+Message run_request(const Graph& graph, const NamedTensors& inputs);
+
+}  // namespace opdiff
