@@ -19,7 +19,7 @@ class Opdiff:
 
     def __init__(self, folder):
         self.folder = folder
-        path = os.pathsep.join([str(folder), str(ROOT / "bench" / "mutation")])
+        path = os.pathsep.join([str(folder), str(ROOT / "bench" / "measure" / "mutation")])
         self.environment = {**os.environ, "PYTHONPATH": path}
 
     def start(self, *arguments, **options):

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-PROGRAM = os.environ.get("OPDIFF", str(HERE.parent / "build" / "opdiff"))
+PROGRAM = os.environ.get("OPDIFF", str(HERE.parents[1] / "build" / "opdiff"))
 WITNESSES = {
     "model.onnx": ["onnx-backend:module=mutant_backend"],
     "model.tflite": ["litert:kernels=reference", "litert", "tflm", "tflite-runtime"],

@@ -17,7 +17,8 @@ import onnx
 from onnx import numpy_helper
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-BUILD = Path(__file__).resolve().parent.parent / "build"
+BUILD = Path(__file__).resolve().parents[2] / "build"
+WRITE_CAMPAIGN = BUILD / "bench" / "measure" / "write_campaign"
 CORES = sorted(os.sched_getaffinity(0))
 
 Case = tuple[bytes, list[dict[str, Any]]]
@@ -72,7 +73,7 @@ def report_campaign(count: int, cores: int, folder: str) -> None:
 def main() -> None:
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 20000
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([BUILD / "bench" / "write_campaign", folder, str(count)], check=True)
+        subprocess.run([WRITE_CAMPAIGN, folder, str(count)], check=True)
         cases = [read_case(Path(folder) / str(number)) for number in range(count)]
         os.sched_setaffinity(0, CORES[:1])
         print(f"bare loop, 1 core: {bare_rate(cases):.0f} cases/s", flush=True)

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-OPDIFF = Path(__file__).resolve().parents[1] / "build" / "opdiff"
+OPDIFF = Path(__file__).resolve().parents[2] / "build" / "opdiff"
 
 # For each target: the seconds allowed, and a pattern for "op: cause [case line]" of each fault.
 FAULTS = {

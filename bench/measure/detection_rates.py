@@ -14,21 +14,21 @@ import time
 from pathlib import Path
 from typing import Any
 
-BENCH = Path(__file__).resolve().parent
+HERE = Path(__file__).resolve().parent
 CASE = "lstm t=49 input=40 hidden=128 bias=1"
 FACTORS = ("1", "1.1")
 
 
 def slowed_target(factor: str, folder: str) -> str:
     python = Path(folder) / f"python-{factor}"
-    path, real = shlex.quote(str(BENCH / "slowed")), shlex.quote(sys.executable)
+    path, real = shlex.quote(str(HERE / "slowed")), shlex.quote(sys.executable)
     python.write_text(f'#!/bin/sh\nSLOWDOWN={factor} PYTHONPATH={path} exec {real} "$@"\n')
     python.chmod(0o755)
     return f"onnxruntime:python={python}"
 
 
 def bench(*arguments: str) -> Any:
-    program = os.environ.get("OPDIFF", str(BENCH.parent / "build" / "opdiff"))
+    program = os.environ.get("OPDIFF", str(HERE.parents[1] / "build" / "opdiff"))
     done = subprocess.run([program, "bench", *arguments, "--json"], capture_output=True)
     if done.returncode > 1:
         raise SystemExit(done.stderr.decode())

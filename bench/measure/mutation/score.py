@@ -60,7 +60,7 @@ def summary(batch: str, scores: list[Score]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("faults", nargs="*", help="names of faults or of batches; all if none")
-    parser.add_argument("--opdiff", default=str(HERE.parents[1] / "build" / "opdiff"))
+    parser.add_argument("--opdiff", default=str(HERE.parents[2] / "build" / "opdiff"))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--time", type=float, default=10, help="seconds for each fault")
     parser.add_argument("--whole", action="store_true", help="go on after the first finding")

@@ -11,7 +11,7 @@ from typing import Any
 
 from confirm_findings import HERE, Finding, opdiff
 
-FOLDER = HERE.parent / "docs" / "matrix"
+FOLDER = HERE.parents[1] / "docs" / "matrix"
 FAULTS = ["mismatch", "crash", "timeout", "imprecise"]
 LIMITS = ["disputed", "fallback", "refused"]
 SIGNS = {

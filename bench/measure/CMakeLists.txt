@@ -1,0 +1,5 @@
+# The programs that measure opdiff itself. They are built only when asked for by name.
+add_executable(write_campaign write_campaign/main.cc)
+target_link_libraries(write_campaign PRIVATE opdiff_fuzz)
+add_executable(reference_benchmarks reference/main.cc)
+target_link_libraries(reference_benchmarks PRIVATE opdiff_bench benchmark::benchmark)
