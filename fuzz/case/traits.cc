@@ -12,17 +12,19 @@
 namespace opdiff {
 namespace {
 
+using Role = Trait::Role;
+
 // Writes the traits of one stage.
 struct Observer {
   Traits& traits;
   std::string op;
 
-  void fact(bool holds, std::string text) const {
-    if (holds) traits.facts.insert({op, std::move(text)});
+  void fact(bool holds, std::string name, Role role = Role::kOrdinary) const {
+    if (holds) traits.facts.insert({op, std::move(name), role});
   }
   // Of several stages of one kind, the largest counts.
-  void size(std::string name, int64_t value) const {
-    int64_t& known = traits.sizes.try_emplace({op, std::move(name)}, value).first->second;
+  void size(std::string name, int64_t value, Role role = Role::kOrdinary) const {
+    int64_t& known = traits.sizes.try_emplace({op, std::move(name), role}, value).first->second;
     known = std::max(known, value);
   }
 };
@@ -44,16 +46,21 @@ void observe_keys(const Observer& observer, const KeyValues& settings, std::span
                              "size", "t", "batch", "input", "outputs", "form"}))
       continue;
     if (key.role == KeyRole::kSize) {
-      observer.size(trait.text, settings.integer(key.name));
+      observer.size(trait.name, settings.integer(key.name));
     } else if (key.kind == ValueKind::kWord) {
       // An attribute written out at its default is not the same, to a converter, as none.
       const bool visible = key.role == KeyRole::kAttribute || key.implied.empty();
-      std::string& choice = observer.traits.choices[trait];
-      if (choice.empty() || settings.has(key.name))
-        choice = in_prose(key, settings.text(key.name, visible ? "absent" : key.implied));
-    } else {
+      const std::string value = settings.text(key.name, visible ? "absent" : key.implied);
+      Choice& choice = observer.traits.choices[trait];
+      // Ordinary data only make a fault more or less visible, but NaN and infinity can cause one.
+      if (choice.name.empty() || settings.has(key.name))
+        choice = {in_prose(key, value), key.name == "values" && value != "special"};
+    } else if (settings.has(key.name)) {
+      const bool reveals = is_one_of(key.name, {"h0", "c0", "dynamic"});
       observer.traits.settings.insert(
-          {observer.op, trait.text + (settings.has(key.name) ? " is given" : " is absent")});
+          {observer.op, trait.name + " is given", reveals ? Role::kRevealing : Role::kOrdinary});
+    } else {
+      observer.traits.settings.insert({observer.op, trait.name + " is absent", Role::kAbsence});
     }
   }
 }
@@ -110,16 +117,16 @@ void observe_shapes(const Observer& observer, const Shape& in, const Shape& out)
   observer.size("rank", std::ssize(in));
   observer.fact(element_count(in) == 0, "the input is empty");
   observer.fact(element_count(out) == 0, "the output is empty");
-  observer.fact(element_count(out) > 0, "the output is not empty");
+  observer.fact(element_count(out) > 0, "the output is not empty", Role::kPrerequisite);
   observer.fact(in == out, "the shape is unchanged");
-  observer.fact(in != out, "the shape changes");
+  observer.fact(in != out, "the shape changes", Role::kPrerequisite);
   if (in.empty() || out.empty()) return;
-  observer.size("the longest axis", std::ranges::max(in));
+  observer.size("the longest axis", std::ranges::max(in), Role::kPrerequisite);
   observer.size("the last axis", in.back());
   observer.size("the output's last axis", out.back());
-  observer.size("the output's longest axis", std::ranges::max(out));
+  observer.size("the output's longest axis", std::ranges::max(out), Role::kPrerequisite);
   observer.size("the number of axes longer than 1",
-                std::ranges::count_if(in, [](int64_t n) { return n > 1; }));
+                std::ranges::count_if(in, [](int64_t n) { return n > 1; }), Role::kPrerequisite);
   if (in.size() >= 2) observer.size("the second last axis", in[in.size() - 2]);
   if (in.size() >= 3) observer.size("the first axis", in[0]);
   if (in.size() >= 4) observer.size("the second axis", in[1]);
@@ -259,7 +266,7 @@ Traits traits_of(const Spec& spec, const BuiltCase& built) {
   traits.line = to_line(spec);
   const Observer whole{traits, ""};
   observe_keys(whole, spec.common, common_keys());
-  whole.size("opset", spec.opset());
+  whole.size("opset", spec.opset(), Role::kVersion);
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     const Stage& stage = spec.stages[k];
     const Observer observer{traits, stage.op};
@@ -279,7 +286,18 @@ Traits traits_of(const Spec& spec, const BuiltCase& built) {
     if (is_one_of(stage.op, {"resize", "upsample"}))
       observe_resize(observer, stage, shapes[k], built.results[k]);
   }
+  if (spec.stages.size() == 1 && traits.ops.contains("upsample"))
+    traits.deprecated_operator = "Upsample";
+  traits.has_quantizer_in_chain = spec.stages.size() > 1 && traits.ops.contains("qdq");
   return traits;
+}
+
+FeatureFlags flags_of(const Feature& feature) {
+  return {.is_required = is_one_of(feature.key, {"scales", "sizes"}),
+          .is_incidental = is_one_of(feature.key, {"axes", "calls", "dynamic"}),
+          .is_default_entry = is_one_of(feature.value, {"Sigmoid", "Tanh"}),
+          .is_around_operator = feature.key == "qdq",
+          .is_last_resort = feature.key == "dynamic"};
 }
 
 }  // namespace opdiff

@@ -35,12 +35,13 @@ std::map<std::string, Strings> traits_by_stage(const Spec& spec, const BuiltCase
   std::map<std::string, Strings> all;
   for (const auto* plain : {&traits.settings, &traits.facts}) {
     for (const Trait& trait : *plain) {
-      if (!trait.text.ends_with(" is absent")) all[trait.op].push_back(trait.text);
+      if (trait.role != Trait::Role::kAbsence) all[trait.op].push_back(trait.name);
     }
   }
-  for (const auto& [trait, choice] : traits.choices) all[trait.op].push_back(trait.text + choice);
+  for (const auto& [trait, choice] : traits.choices)
+    all[trait.op].push_back(trait.name + choice.name);
   for (const auto& [trait, size] : traits.sizes)
-    all[trait.op].push_back(trait.text + size_class(size));
+    all[trait.op].push_back(trait.name + size_class(size));
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     Strings& own = all[spec.stages[k].op];
     for (const Feature& feature : features_of(spec.stages[k])) own.push_back(feature.text());

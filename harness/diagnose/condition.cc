@@ -17,7 +17,7 @@ void add_size_conditions(Conditions& all, const Trait& trait, const std::vector<
   all.push_back({kAtLeast, trait, *sizes.begin()});
   all.push_back({kAtMost, trait, *sizes.rbegin()});
   // Fewer sizes than this share a remainder by chance.
-  if (sizes.size() < 3 || trait.text == "opset") return;
+  if (sizes.size() < 3 || trait.role == Trait::Role::kVersion) return;
   for (const int64_t width : {2, 4, 8, 16, 32, 64}) all.push_back({kNotMultiple, trait, width});
   for (const int64_t width : {64, 32, 16, 8, 4, 2}) all.push_back({kMultiple, trait, width});
 }
@@ -62,32 +62,37 @@ bool Condition::holds(const Traits& traits) const {
 }
 
 bool Condition::only_affects_visibility() const {
-  if (kind == kOneOf) return trait.text == "the data" && !values.contains("special");
+  if (kind == kOneOf) return std::ranges::all_of(values, &Choice::is_revealing);
   if (kind == kAtLeast) return number <= 2;
-  if (kind == kAtMost) return number > 0 && trait.text != "opset";
-  return trait.text.ends_with(" is absent") ||
-         is_one_of(trait.text,
-                   {"initial_h is given", "initial_c is given", "a symbolic shape is given",
-                    "the shape changes", "the output is not empty"});
+  if (kind == kAtMost) return number > 0 && trait.role != Trait::Role::kVersion;
+  return (kind == kSetting || kind == kFact) && trait.role != Trait::Role::kOrdinary;
+}
+
+bool Condition::is_prerequisite() const {
+  return trait.role == Trait::Role::kPrerequisite &&
+         (kind == kFact || (kind == kAtLeast && number == 2));
 }
 
 std::string Condition::text() const {
   switch (kind) {
-    case kOneOf:
-      return fmt::format("{} is {}", trait.text, join(values, " or "));
+    case kOneOf: {
+      Strings names;
+      for (const Choice& choice : values) names.push_back(choice.name);
+      return fmt::format("{} is {}", trait.name, join(names, " or "));
+    }
     case kAtLeast:
-      return fmt::format("{} > {}", trait.text, number - 1);
+      return fmt::format("{} > {}", trait.name, number - 1);
     case kAtMost:
-      return number <= 1 ? fmt::format("{} is {}", trait.text, number)
-                         : fmt::format("{} < {}", trait.text, number + 1);
+      return number <= 1 ? fmt::format("{} is {}", trait.name, number)
+                         : fmt::format("{} < {}", trait.name, number + 1);
     case kNotMultiple:
-      return number == 2 ? trait.text + " is odd"
-                         : fmt::format("{} is not a multiple of {}", trait.text, number);
+      return number == 2 ? trait.name + " is odd"
+                         : fmt::format("{} is not a multiple of {}", trait.name, number);
     case kMultiple:
-      return number == 2 ? trait.text + " is even"
-                         : fmt::format("{} is a multiple of {}", trait.text, number);
+      return number == 2 ? trait.name + " is even"
+                         : fmt::format("{} is a multiple of {}", trait.name, number);
     default:
-      return trait.text;
+      return trait.name;
   }
 }
 

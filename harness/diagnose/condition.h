@@ -9,11 +9,12 @@ struct Condition {
   Kind kind;
   Trait trait;
   int64_t number = 0;
-  std::set<std::string> values{};
+  std::set<Choice> values{};
 
   [[nodiscard]] bool holds(const Traits& traits) const;
   // Many faults need this to be seen, such as a second step or a state that is not zero.
   [[nodiscard]] bool only_affects_visibility() const;
+  [[nodiscard]] bool is_prerequisite() const;
   [[nodiscard]] std::string text() const;  // "hidden > 16"
 };
 using Conditions = std::vector<Condition>;

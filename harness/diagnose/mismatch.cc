@@ -39,7 +39,7 @@ bool excuses_too_much(const FaultHypothesis& hypothesis, const Trial& shrunk,
   if (!hypothesis.precision || hypothesis.precision->fixed_point_resize) return false;
   if (!shrunk.spec) return !hypothesis.stored_as && small_layer_passes(shrunk, runner);
   if (shrunk.spec->common.has("calls")) return true;
-  if (shrunk.spec->stages.size() > 1 && shrunk.traits.ops.contains("qdq")) return true;
+  if (shrunk.traits.has_quantizer_in_chain) return true;
   // Beside a declared 16-bit type, a coarser one is only a little worse, and shows in few values.
   if (hypothesis.stored_as ||
       runner.policy().precision.storage.value_or(ElementType::kFloat32) != ElementType::kFloat32)

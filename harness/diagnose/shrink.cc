@@ -26,9 +26,7 @@ std::vector<Spec> simpler_at_its_rank(const Trial& trial) {
 
 bool has_the_features_of(const Spec& spec, const Spec& other) {
   Features wanted = features_in(other);
-  std::erase_if(wanted, [](const Feature& each) {
-    return is_one_of(each.key, {"scales", "sizes"});
-  });
+  std::erase_if(wanted, [](const Feature& each) { return flags_of(each).is_required; });
   return std::ranges::includes(features_in(spec), wanted);
 }
 

@@ -1,6 +1,7 @@
 #include "harness/diagnose/trigger.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "fuzz/case/line.h"
 #include "reference_ops/core/collections.h"
@@ -134,7 +135,7 @@ bool Trigger::takes_in(const Trigger& other) const {
     for (const Condition& condition : trigger.conditions_) {
       // Shrinking may stop short of a threshold, so only its subject counts.
       if (!condition.only_affects_visibility())
-        all.insert(condition.kind == Condition::Kind::kAtLeast ? condition.trait.text
+        all.insert(condition.kind == Condition::Kind::kAtLeast ? condition.trait.name
                                                                : condition.text());
     }
     return all;
@@ -160,11 +161,7 @@ std::string Trigger::text() const {
       narrowing_ && !narrowing_->empty() && passing_random_cases_ >= kRandomCasesAsEvidence;
   if (narrowed) conditions.push_back(narrowing_->front());
   // Without these, hardly any fault could be seen: they say nothing about this one.
-  std::erase_if(conditions, [](const Condition& condition) {
-    return is_one_of(condition.text(),
-                     {"the shape changes", "the output is not empty", "the longest axis > 1",
-                      "the number of axes longer than 1 > 1", "the output's longest axis > 1"});
-  });
+  std::erase_if(conditions, std::mem_fn(&Condition::is_prerequisite));
   Strings texts;
   for (const Condition& condition : conditions) {
     const bool names_op = several_ops && !condition.trait.op.empty();
@@ -174,7 +171,8 @@ std::string Trigger::text() const {
   for (const Stage& stage : shrunk_.stages) ops.push_back(stage.op);
   Strings parts;
   if (narrowing_ && !narrowed) parts.emplace_back("in some cases");
-  if (ops == Strings{"upsample"}) parts.emplace_back("in Upsample");
+  if (const std::string& name = showing_.front().deprecated_operator; !name.empty())
+    parts.push_back("in " + name);
   if (ops.size() > 1) parts.push_back("in the graph pattern " + join(ops, " then "));
   if (!texts.empty()) parts.push_back("when " + join(texts, " and "));
   return join(parts, " ");

@@ -17,8 +17,8 @@ std::set<std::string> needed_features(const Spec& shrunk) {
   const Features features = features_in(shrunk);
   std::set<std::string> names;
   for (const Feature& feature : features) {
-    if (!is_one_of(feature.key, {"scales", "sizes", "axes", "calls", "dynamic"}))
-      names.insert(feature.text());
+    const FeatureFlags flags = flags_of(feature);
+    if (!flags.is_required && !flags.is_incidental) names.insert(feature.text());
   }
   // Beside other features, the types of one fault vary. Alone, each may have a kernel of its own.
   if (names.size() > 1 && names.erase("type=" + shrunk.common.text("type")) > 0)

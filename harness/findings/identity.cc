@@ -9,14 +9,14 @@ namespace opdiff {
 
 Features needed_by(const Spec& shrunk) {
   Features features = features_in(shrunk);
-  // No Resize can do without one of the first two, and a list has its default entries too.
   std::erase_if(features, [&](const Feature& feature) {
-    return feature.family != shrunk.family() ||
-           is_one_of(feature.key, {"scales", "sizes", "qdq"}) ||
-           is_one_of(feature.value, {"Sigmoid", "Tanh"});
+    const FeatureFlags flags = flags_of(feature);
+    return feature.family != shrunk.family() || flags.is_required || flags.is_around_operator ||
+           flags.is_default_entry;
   });
   if (features.size() > 1)
-    std::erase_if(features, [](const Feature& feature) { return feature.key == "dynamic"; });
+    std::erase_if(features,
+                  [](const Feature& feature) { return flags_of(feature).is_last_resort; });
   return features;
 }
 
