@@ -1,4 +1,4 @@
-"""The worked examples of docs/check.md and docs/fix.md, on real exported models."""
+"""The worked examples of docs/check.md, on real exported models."""
 
 import json
 import subprocess

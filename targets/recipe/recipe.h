@@ -6,7 +6,7 @@
 
 namespace opdiff {
 
-// How to drive programs that only take files. docs/recipes.md describes each field.
+// How to drive programs that only take files. docs/writing-a-backend.md describes each field.
 struct Recipe {
   static Recipe parse(std::string_view text);
 

@@ -6,7 +6,7 @@
 namespace opdiff {
 
 // What a rule can ask of a node. A fact has any number of values, and none where it is not known.
-// docs/rules.md lists them.
+// docs/writing-a-backend.md lists them.
 using NodeFacts = std::map<std::string, Strings, std::less<>>;
 
 NodeFacts facts_of(const Node& node, const Graph& graph, const KnownValues& known,

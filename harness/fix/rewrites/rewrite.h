@@ -4,7 +4,7 @@
 
 namespace opdiff {
 
-// Another way to write one node. docs/fix.md lists them.
+// Another way to write one node. docs/check.md lists them.
 struct Rewrite {
   std::string_view name;
   Strings op_types;

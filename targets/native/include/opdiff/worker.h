@@ -1,6 +1,7 @@
 #pragma once
 
-// All that a native worker needs: C++17 and POSIX, and nothing to link. See docs/native-workers.md.
+// All that a native worker needs: C++17 and POSIX, and nothing to link.
+// See docs/writing-a-backend.md.
 
 #include <cstdint>
 #include <functional>
