@@ -1,15 +1,11 @@
 #include "bench/timing.h"
 
-#include <sched.h>
-#include <sys/utsname.h>
-
-#include <fstream>
 #include <future>
 #include <thread>
 
 #include "bench/statistics.h"
 #include "reference_ops/core/collections.h"
-#include "reference_ops/core/text.h"
+#include "targets/platform/system.h"
 
 namespace opdiff {
 namespace {
@@ -46,10 +42,10 @@ std::vector<ProcessTiming> time_in_turns(const std::vector<TimedSide>& sides, in
     timings[side].figures = {{Metric::kInit, opening.load.count()},
                              {Metric::kFirst, opening.first_call.count()}};
   });
-  const int core = sched_getcpu();
+  const int core = current_core();
   each_side([&](size_t side) {
     watches[side]->repeat(kWarmUp, core);
-    // Now, before the list of times can grow large enough to count.
+    // Read the peak now, before the worker's own list of times grows large enough to count.
     timings[side].figures[Metric::kMemory] =
         std::max(1.0, static_cast<double>(watches[side]->peak_bytes()));
   });
@@ -71,15 +67,8 @@ std::vector<ProcessTiming> time_in_turns(const std::vector<TimedSide>& sides, in
 }
 
 std::string this_machine() {
-  utsname system{};
-  uname(&system);
-  std::string processor = static_cast<const char*>(system.machine);
-  std::ifstream description("/proc/cpuinfo");
-  for (std::string line; std::getline(description, line);) {
-    if (line.starts_with("model name")) processor = trimmed(line.substr(line.find(':') + 1));
-  }
-  return fmt::format("{}, {} x {}", static_cast<const char*>(system.nodename),
-                     std::thread::hardware_concurrency(), processor);
+  return fmt::format("{}, {} x {}", this_system().host_name, std::thread::hardware_concurrency(),
+                     processor_name());
 }
 
 }  // namespace opdiff

@@ -1,7 +1,5 @@
 #include "golden/catalogue.h"
 
-#include <fnmatch.h>
-
 #include <set>
 
 #include "fuzz/case/line.h"
@@ -9,6 +7,7 @@
 #include "reference_ops/interpreter/evaluator.h"
 #include "targets/formats/model_file.h"
 #include "targets/formats/onnx/test_layout.h"
+#include "targets/platform/system.h"
 
 namespace opdiff {
 namespace {
@@ -18,8 +17,7 @@ constexpr std::string_view kDigestsFile = "digests.txt";
 constexpr size_t kLongestStem = 60;
 
 std::optional<Path> folder_in_checkout() {
-  const Path folder = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() /
-                      "golden" / "catalogue";
+  const Path folder = path_of_this_program().parent_path().parent_path() / "golden" / "catalogue";
   return std::filesystem::is_directory(folder) ? std::optional(folder) : std::nullopt;
 }
 
@@ -89,7 +87,7 @@ GoldenEntries Catalogue::entries(const Strings& patterns) const {
   GoldenEntries chosen;
   std::ranges::copy_if(entries_, std::back_inserter(chosen), [&](const GoldenEntry& entry) {
     return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-             return fnmatch(pattern.c_str(), entry.name.c_str(), 0) == 0;
+             return matches_pattern(entry.name, pattern);
            });
   });
   OPDIFF_REQUIRE(!chosen.empty(), "{} has no entry{}", title(),

@@ -22,7 +22,7 @@ function(opdiff_installed_library name)
 endfunction()
 
 opdiff_installed_library(reference_ops reference.cc)
-opdiff_installed_library(testing testing/kernel_target.cc testing/last_words.cc testing/testing.cc)
+opdiff_installed_library(testing testing/kernel_target.cc testing/testing.cc)
 target_link_libraries(opdiff_installed_testing PUBLIC opdiff::reference_ops PRIVATE opdiff_harness)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/opdiff)

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "targets/case.h"
-#include "targets/placement.h"
+#include "targets/formats/tflite/placement.h"
 #include "targets/platform/duration.h"
 
 namespace opdiff {
@@ -17,7 +17,7 @@ struct Failure {
   std::string message;  // the backend's own; for a crash, the signal or exit status
   std::string last_output{};
   bool is_from_log = false;  // `message` is a line that a program printed, whatever the kind
-  // Only from a Stopwatch: `message` is a limitation, as in Execution, and `kind` means nothing.
+  // Only a Stopwatch sets this. `message` is then like Execution::limitation, and `kind` is unused.
   bool is_limitation = false;
 };
 

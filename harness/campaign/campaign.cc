@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 
 #include "golden/digest.h"
 #include "harness/campaign/case_runner.h"
@@ -13,7 +12,6 @@
 #include "harness/findings/identity.h"
 #include "reference_ops/core/collections.h"
 #include "targets/platform/interrupt.h"
-#include "targets/platform/process.h"
 
 namespace opdiff {
 namespace {
@@ -51,9 +49,7 @@ Execution unanswered(const Case& test) {
 // A scheduler such as Slurm signals every process of a job, and so the backend's too.
 bool was_stopped_with_us(const Trial& trial) {
   const std::optional<Failure>& failure = trial.execution.failure;
-  return interrupted() && failure &&
-         is_one_of(failure->message,
-                   {signal_ending(SIGTERM), signal_ending(SIGINT), signal_ending(SIGHUP)});
+  return interrupted() && failure && is_interrupt_ending(failure->message);
 }
 
 class Campaign {

@@ -12,9 +12,9 @@
 #include "harness/report/terminal.h"
 #include "harness/report/verdict_views.h"
 #include "reference_ops/core/collections.h"
-#include "targets/environment.h"
 #include "targets/formats/model_source.h"
 #include "targets/platform/interrupt.h"
+#include "targets/setup/environment.h"
 
 namespace opdiff {
 namespace {

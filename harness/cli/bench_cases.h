@@ -4,8 +4,8 @@
 #include "harness/cli/commands.h"
 #include "harness/judge/trial.h"
 #include "targets/formats/model_source.h"
-#include "targets/prepared_target.h"
-#include "targets/target_name.h"
+#include "targets/setup/prepared_target.h"
+#include "targets/setup/target_name.h"
 
 namespace opdiff {
 

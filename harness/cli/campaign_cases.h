@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fuzz/generate/generate.h"
-#include "targets/target_name.h"
+#include "targets/setup/target_name.h"
 
 namespace opdiff {
 

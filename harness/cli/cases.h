@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/judge/trial.h"
-#include "targets/target_name.h"
+#include "targets/setup/target_name.h"
 
 // Cases, as users give them on the command line.
 namespace opdiff {

@@ -8,8 +8,8 @@
 #include "harness/report/terminal.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/environment.h"
 #include "targets/platform/interrupt.h"
+#include "targets/setup/environment.h"
 
 namespace opdiff {
 namespace {

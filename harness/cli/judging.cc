@@ -11,8 +11,8 @@
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
-#include "targets/environment.h"
 #include "targets/platform/interrupt.h"
+#include "targets/setup/environment.h"
 
 namespace opdiff {
 namespace {

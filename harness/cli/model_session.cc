@@ -3,8 +3,8 @@
 #include "harness/cli/cases.h"
 #include "harness/cli/inputs.h"
 #include "harness/cli/judging.h"
-#include "targets/environment.h"
 #include "targets/platform/interrupt.h"
+#include "targets/setup/environment.h"
 
 namespace opdiff {
 

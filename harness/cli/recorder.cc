@@ -1,8 +1,5 @@
 #include "harness/cli/recorder.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include "fuzz/generate/generate.h"
 #include "harness/report/json.h"
 #include "targets/platform/interrupt.h"
@@ -64,8 +61,7 @@ Recorder::Recorder(const RunReport& run, bool resumes) : run_(run) {
                         ? "results.db"
                         : fmt::format("results-{}-of-{}.db", run.shard_number, run.shard_count));
   const Path lock = path.parent_path() / ("." + path.filename().string() + ".lock");
-  lock_.reset(open(lock.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644));
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (!lock_.emplace(lock).try_lock()) {
     OPDIFF_REQUIRE(!resumes, "--resume: another run is writing to {}", path.string());
     fmt::print(stderr, "Note: another run is writing to {}, so this one is not stored there.\n",
                path.string());

@@ -25,7 +25,7 @@ class Recorder {
   void save(size_t target, Results& results, size_t first_finding, bool is_finished);
 
   const RunReport& run_;
-  Descriptor lock_;
+  std::optional<FileLock> lock_;
   std::optional<ResultStore> store_;  // absent while another run has the folder
   size_t findings_saved_ = 0;
   Clock::time_point next_save_{};

@@ -2,9 +2,9 @@
 #include "harness/report/json.h"
 #include "harness/report/terminal.h"
 #include "reference_ops/core/text.h"
-#include "targets/configuration.h"
-#include "targets/environment.h"
 #include "targets/platform/interrupt.h"
+#include "targets/setup/configuration.h"
+#include "targets/setup/environment.h"
 
 namespace opdiff {
 namespace {

@@ -1,19 +1,21 @@
 #include "harness/diagnose/signature.h"
 
 #include <cctype>
-#include <regex>
 #include <set>
 
 #include "fuzz/case/keys.h"
+#include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
+#include "targets/platform/regex.h"
+#include "targets/setup/backend.h"
 
 namespace opdiff {
 namespace {
 
-// std::regex recurses once for each character of a match.
+// Matching recurses once for each character, so a very long message could overflow the stack.
 constexpr size_t kLongestMessage = 3000;
 constexpr size_t kLongestGist = 120;
-// Later words often describe the model, not the fault.
+// A signature keeps only the first words, since later ones often describe the model.
 constexpr size_t kWordsInASignature = 12;
 
 // The words that a backend may quote from a case.
@@ -32,12 +34,12 @@ const std::set<std::string>& case_words() {
   return words;
 }
 
-// Without what stands in brackets or quotes, as backends print shapes, nodes and names there.
+// Removes the text in brackets and quotes, since backends print shapes, nodes and names there.
 std::string outside_brackets(const std::string& line) {
-  static const std::regex quoted(R"('[^' ]*'|"[^" ]*"|`[^` ]*`)");
+  static const Regex quoted(R"('[^' ]*'|"[^" ]*"|`[^` ]*`)");
   std::string kept;
   int depth = 0;
-  for (const char c : std::regex_replace(line, quoted, " ")) {
+  for (const char c : quoted.replace_all(line, " ")) {
     if (c == '(' || c == '[' || c == '{') ++depth;
     kept += depth == 0 ? c : ' ';
     if (c == ')' || c == ']' || c == '}') depth = std::max(depth - 1, 0);
@@ -50,22 +52,30 @@ struct Innermost {
   std::string text;
 };
 
-// Nested errors end with the innermost, and put its source and function in front of it.
+// Joins one list of patterns from every backend.toml into alternatives. All of them apply to every
+// message, since one target may wrap another's library, and a stored finding names no backend.
+std::string patterns_of_all_backends(Strings Backend::*list) {
+  Strings patterns;
+  for (const Backend& backend : all_backends()) append(patterns, backend.*list);
+  return join(patterns, "|");
+}
+
+// A nested error ends with its innermost message, which follows a source location and the name of
+// a C++ function.
 Innermost innermost_of(const std::string& message) {
-  static const std::regex blanks(R"(\s*\n>?\s*|\s\s+)");
-  static const std::regex source(R"([\w.-]+\.(cc|cpp|h|hpp|inl):[0-9]+:?)");
-  static const std::regex preamble(
-      R"(^.*(was false\. |Status Message: |error: \(-?[0-9]+:[^)]*\) | : [A-Z_]+ : |THROWN: |name '[^']*' ?: |>': ))");
-  static const std::regex function(R"(^[^.'"]*::[^ ]*\([^.]*\)( const)? (\[with [^\]]*\] )?)");
-  static const std::regex aside(R"( ?in function '[^']*'| Summary: .*)");
-  const std::string line = std::regex_replace(message.substr(0, kLongestMessage), blanks, " ");
+  static const Regex blanks(R"(\s*\n>?\s*|\s\s+)");
+  static const Regex source(R"([\w.-]+\.(cc|cpp|h|hpp|inl):[0-9]+:?)");
+  static const Regex prefix("^.*(" + patterns_of_all_backends(&Backend::error_prefixes) + ")");
+  static const Regex function(R"(^[^.'"]*::[^ ]*\([^.]*\)( const)? (\[with [^\]]*\] )?)");
+  static const Regex noise(patterns_of_all_backends(&Backend::error_noise));
+  const std::string line = blanks.replace_all(message.substr(0, kLongestMessage), " ");
   Innermost innermost{"", line};
-  for (std::sregex_iterator match(line.begin(), line.end(), source), end; match != end; ++match) {
-    if (!trimmed(match->suffix().str()).empty()) innermost = {match->str(), match->suffix().str()};
+  for (const Regex::Match& match : source.find_all(line)) {
+    const std::string rest = line.substr(match.end);
+    if (!trimmed(rest).empty()) innermost = {match.groups[0], rest};
   }
-  innermost.text =
-      trimmed(std::regex_replace(std::regex_replace(innermost.text, preamble, ""), function, ""));
-  innermost.text = trimmed(std::regex_replace(innermost.text, aside, ""));
+  innermost.text = trimmed(function.replace_all(prefix.replace_all(innermost.text, ""), ""));
+  innermost.text = trimmed(noise.replace_all(innermost.text, ""));
   return innermost;
 }
 
@@ -75,20 +85,19 @@ std::string signature_of(const Failure& failure) {
   if (failure.kind == Failure::Kind::kTimeout) return failure.stage;
   if (failure.kind != Failure::Kind::kRefused && !failure.is_from_log)
     return failure.stage + " " + failure.message;
-  static const std::regex word(R"([A-Za-z_][A-Za-z0-9_]*)");
+  static const Regex word(R"([A-Za-z_][A-Za-z0-9_]*)");
   const Innermost innermost = innermost_of(failure.message);
   const std::string plain = lower_case(outside_brackets(innermost.text));
   std::string signature = (failure.is_from_log ? failure.stage : "") + innermost.source;
   size_t words = 0;
-  for (std::sregex_iterator match(plain.begin(), plain.end(), word), end;
-       match != end && words < kWordsInASignature; ++match) {
-    const std::string text = match->str();
+  for (const Regex::Match& match : word.find_all(plain)) {
+    const std::string& text = match.groups[0];
     const bool names_a_tensor = text.size() > 1 && text[1] == '_';
     if (names_a_tensor || text.find_first_of("0123456789") != std::string::npos ||
         case_words().contains(text))
       continue;
     signature += " " + text;
-    ++words;
+    if (++words == kWordsInASignature) break;
   }
   return signature;
 }

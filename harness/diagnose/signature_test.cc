@@ -23,6 +23,14 @@ TEST(Gist, IsTheInnermostError) {
       "Not supported.");
 }
 
+TEST(Gist, UsesThePatternsOfEveryBackend) {
+  EXPECT_EQ(gist_of("[ONNXRuntimeError] : 1 : FAIL : Bad node. Status Message: No kernel"),
+            "No kernel");
+  EXPECT_EQ(gist_of("a.cpp:7: error: (-215:Assertion failed) n > 0 in function 'parse'"), "n > 0");
+  EXPECT_EQ(gist_of("While validating node '<Node(Add): y>': Bad rank\nSummary:\n-- Add"),
+            "Bad rank");
+}
+
 TEST(Gist, StaysShortForAnyMessage) {
   EXPECT_LT(gist_of(std::string(1'000'000, 'x')).size(), 200U);
 }

@@ -1,12 +1,11 @@
 #include "harness/report/bug_report.h"
 
-#include <sys/utsname.h>
-
 #include "harness/report/finding_text.h"
 #include "harness/report/markdown.h"
 #include "reference_ops/core/collections.h"
-#include "targets/environment.h"
 #include "targets/formats/model_file.h"
+#include "targets/platform/system.h"
+#include "targets/setup/environment.h"
 
 namespace opdiff {
 namespace {
@@ -117,8 +116,7 @@ std::string how_to_reproduce(const TargetName& name) {
 }  // namespace
 
 std::string bug_report(const Finding& finding, const TargetReport& target, const RunReport& run) {
-  utsname system{};
-  uname(&system);
+  const SystemInfo system = this_system();
   const TargetName& name = target.target;
   return fmt::format(
       "# {}: {}\n\nOn {}, version {}, {}. Outcome: {}.\n\n"
@@ -127,9 +125,7 @@ std::string bug_report(const Finding& finding, const TargetReport& target, const
       "Found with opdiff {}, which replays it with:\n\n{}",
       finding.trial.family(), markdown_text(cause_text(finding, name)),
       markdown_text(name.backend->name), markdown_text(target.version),
-      name.place.is_remote() ? "on a board"
-                             : fmt::format("{} {}", static_cast<const char*>(system.sysname),
-                                           static_cast<const char*>(system.machine)),
+      name.place.is_remote() ? "on a board" : system.name + " " + system.architecture,
       name_of(finding.outcome), code_block(finding.evidence()), expectation(finding, run.policy),
       code_block(model_text(finding.trial.built.test)), how_to_reproduce(name), OPDIFF_VERSION,
       code_block(replay_command(finding, target, run)));

@@ -6,7 +6,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "targets/formats/model_file.h"
-#include "targets/remote/shell.h"
+#include "targets/platform/posix_shell.h"
 
 namespace opdiff {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "harness/campaign/results.h"
 #include "targets/platform/files.h"
-#include "targets/prepared_target.h"
-#include "targets/target_name.h"
+#include "targets/setup/prepared_target.h"
+#include "targets/setup/target_name.h"
 
 namespace opdiff {
 

@@ -1,12 +1,11 @@
 #include "harness/report/terminal.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "harness/report/feature_table.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/profile_text.h"
+#include "targets/platform/system.h"
 
 namespace opdiff {
 namespace {
@@ -161,7 +160,7 @@ std::string printable(std::string text) {
 }
 
 Progress::Progress(std::string target)
-    : target_(std::move(target)), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+    : target_(std::move(target)), on_terminal_(stderr_is_terminal()) {}
 
 void Progress::update(const Results& results) {
   if (results.elapsed - last_shown_ < Seconds(on_terminal_ ? 0.1 : 30)) return;

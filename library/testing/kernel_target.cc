@@ -1,10 +1,10 @@
 #include "library/testing/kernel_target.h"
 
 #include "library/bridge/bridge.h"
-#include "library/testing/last_words.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/schema/registry.h"
+#include "targets/platform/crash_message.h"
 
 namespace opdiff {
 namespace {
@@ -64,7 +64,7 @@ Execution KernelTarget::execute(const Case& test, Seconds /*timeout*/) {
   if (is_concerned && !takes(graph))
     return {{},
             Failure{Failure::Kind::kRefused, "load", "the options leave out this type or opset"}};
-  const LastWords last_words(
+  const CrashMessage crash_message(
       fmt::format("opdiff: the kernel crashed on the case '{}'\n", test.line));
   Execution execution;
   NamedTensors before;

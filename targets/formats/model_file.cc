@@ -5,6 +5,7 @@
 #include "targets/formats/model_source.h"
 #include "targets/formats/onnx/model.h"
 #include "targets/formats/tflite/model.h"
+#include "targets/platform/notes.h"
 
 namespace opdiff {
 
@@ -21,8 +22,8 @@ void note_other_signatures(const Path& path, const std::string& bytes) {
     if (signature.subgraph != 0) others.push_back(signature.name);
   }
   if (others.empty()) return;
-  fmt::print(stderr, "Note: only the first signature of {} is used, and not: {}\n", path.string(),
-             join(others, ", "));
+  notify("Note: only the first signature of {} is used, and not: {}", path.string(),
+         join(others, ", "));
 }
 
 }  // namespace

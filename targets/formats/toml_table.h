@@ -2,7 +2,7 @@
 
 #include <toml++/toml.h>
 
-#include "targets/backend.h"
+#include "targets/setup/backend.h"
 
 namespace opdiff {
 

@@ -2,9 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "targets/environment.h"
 #include "targets/formats/model_file.h"
 #include "targets/native/listing.h"
+#include "targets/platform/notes.h"
+#include "targets/setup/environment.h"
 #include "targets/worker/embedded.h"
 
 namespace opdiff {
@@ -36,8 +37,7 @@ std::string build_worker(const TargetName& target) {
   const Path program = folder / (target.backend->name + "_worker");
   const InstallLock lock(folder);
   if (std::filesystem::exists(program)) return program.string();
-  fmt::print(stderr, "Building the worker of {}, once: {}\n", target.backend->name,
-             folder.string());
+  notify("Building the worker of {}, once: {}", target.backend->name, folder.string());
   for (const auto& [name, text] : sources) write_file(folder / name, text);
   arguments.insert(arguments.begin(), {python, "-I", (folder / "build.py").string()});
   arguments.push_back("--output=" + program.string() + ".part");

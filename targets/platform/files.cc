@@ -72,12 +72,22 @@ void write_file(const Path& path, std::string_view bytes) {
   require_no_error();
 }
 
-FolderLock::FolderLock(const Path& folder, bool is_exclusive)
-    : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-  // A folder that cannot be opened fails at the first read, with a better message.
-  flock(descriptor_, is_exclusive ? LOCK_EX : LOCK_SH);
+void Descriptor::reset(int number) {
+  if (number_ >= 0) close(number_);
+  number_ = number;
 }
 
-FolderLock::~FolderLock() { close(descriptor_); }
+FolderLock::FolderLock(const Path& folder, bool is_exclusive)
+    : folder_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  // A folder that cannot be opened fails at the first read, with a better message.
+  flock(folder_.get(), is_exclusive ? LOCK_EX : LOCK_SH);
+}
+
+FileLock::FileLock(const Path& path)
+    : file_(open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644)) {}
+
+bool FileLock::try_lock() const {
+  return flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
 
 }  // namespace opdiff

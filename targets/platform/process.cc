@@ -70,16 +70,15 @@ std::string exit_ending(int status) {
   return status == 0 ? "" : fmt::format("exit status {}", status);
 }
 
-void Descriptor::reset(int number) {
-  if (number_ >= 0) close(number_);
-  number_ = number;
+bool is_signal_ending(std::string_view ending) {
+  return !ending.empty() && !ending.starts_with("exit status");
 }
 
 Process::Process(const Strings& command, const std::string& folder) {
   Descriptor their_channel;
   Descriptor their_log;
   Descriptor their_lifeline;
-  // A socket, as writing to a pipe with no reader would raise SIGPIPE.
+  // The channel is a socket, since writing to a pipe with no reader would raise SIGPIPE.
   std::array<int, 2> ends{};
   own_ends(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), ends, channel_,
            their_channel);
@@ -152,7 +151,7 @@ Completion Process::complete(Clock::time_point deadline) {
 }
 
 std::string Process::take_output() {
-  // One pipe's worth, so that a child that never stops printing cannot hold us.
+  // Read only once, so that a child that never stops printing cannot hold us here.
   collect_output();
   return std::exchange(output_, "");
 }

@@ -1,30 +1,18 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include "targets/target.h"
+#include "reference_ops/core/graph.h"
+#include "targets/platform/duration.h"
+#include "targets/platform/files.h"
 
 namespace opdiff {
 
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { reset(); }
-
-  [[nodiscard]] int get() const { return number_; }
-  void reset(int number = -1);
-
- private:
-  int number_;
-};
-
-// "SIGABRT"; and "exit status 1", or nothing for success.
+// An ending says how a process ended: "SIGABRT", "exit status 1", or nothing for success. Workers
+// report endings in the same form, and findings store them.
 std::string signal_ending(int signal);
 std::string exit_ending(int status);
+bool is_signal_ending(std::string_view ending);
 
-// Of a program that was run to its end.
+// The result of running a program to its end.
 struct Completion {
   std::string ending;
   std::string log;  // stdout and stderr
@@ -43,7 +31,7 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  // To its stdin and from its stdout.
+  // These write to its stdin and read from its stdout.
   Progress send(std::string_view bytes, Clock::time_point deadline);
   Progress receive(size_t count, std::string& bytes, Clock::time_point deadline);
 
@@ -58,7 +46,7 @@ class Process {
   bool await(short event, Clock::time_point deadline);
   bool collect_output();
 
-  pid_t pid_ = 0;
+  int pid_ = 0;
   Descriptor channel_;
   Descriptor log_;
   Descriptor lifeline_;

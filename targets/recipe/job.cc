@@ -21,13 +21,14 @@ class Variables {
   void set_words(const std::string& name, Strings words) { values_[name] = std::move(words); }
 
   [[nodiscard]] std::string fill(const std::string& text) const {
-    static const std::regex variable(R"(\{(\w+)\})");
+    static const Regex variable(R"(\{(\w+)\})");
     std::string filled;
-    auto rest = text.cbegin();
-    for (std::smatch match; std::regex_search(rest, text.cend(), match, variable);
-         rest = match[0].second)
-      filled += match.prefix().str() + join(value(match[1]), " ");
-    return filled.append(rest, text.cend());
+    size_t rest = 0;
+    for (const Regex::Match& match : variable.find_all(text)) {
+      filled += text.substr(rest, match.begin - rest) + join(value(match.groups[1]), " ");
+      rest = match.end;
+    }
+    return filled + text.substr(rest);
   }
 
   // A list that stands alone gives an argument for each of its words.
@@ -68,13 +69,13 @@ class Variables {
 
 Variables for_tensor(Variables variables, size_t index, const std::string& name,
                      const Shape& shape) {
-  static const std::regex unsafe(R"([^\w./:-]|^[-/]|\.\.)");
-  static const std::regex not_plain(R"(\W)");
+  static const Regex unsafe(R"([^\w./:-]|^[-/]|\.\.)");
+  static const Regex not_plain(R"(\W)");
   variables.set("index", std::to_string(index));
   variables.set("number", std::to_string(index + 1));
   variables.set("shape", join(shape, ","));
-  variables.set("plain_name", std::regex_replace(name, not_plain, "_"));
-  if (!std::regex_search(name, unsafe)) variables.set("name", name);
+  variables.set("plain_name", not_plain.replace_all(name, "_"));
+  if (!unsafe.is_found_in(name)) variables.set("name", name);
   return variables;
 }
 

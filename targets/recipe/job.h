@@ -2,7 +2,7 @@
 
 #include "targets/known_values.h"
 #include "targets/recipe/recipe.h"
-#include "targets/target_name.h"
+#include "targets/setup/target_name.h"
 
 namespace opdiff {
 

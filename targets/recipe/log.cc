@@ -5,7 +5,7 @@
 namespace opdiff {
 namespace {
 
-// std::regex recurses once for each character of a match.
+// Matching recurses once for each character, so a very long line could overflow the stack.
 constexpr size_t kLongestLogLine = 2000;
 constexpr size_t kLastLinesKept = 20;
 
@@ -19,11 +19,12 @@ Strings lines_of(std::string log) {
   return lines;
 }
 
-std::string match_in(const Strings& lines, const std::regex& pattern, int64_t lines_after) {
+std::string match_in(const Strings& lines, const Regex& pattern, int64_t lines_after) {
   for (auto line = lines.begin(); line != lines.end(); ++line) {
-    std::smatch match;
-    if (!std::regex_search(*line, match, pattern)) continue;
-    Strings parts{match.str(match.size() > 1 ? 1 : 0)};
+    const std::vector<Regex::Match> matches = pattern.find_all(*line);
+    if (matches.empty()) continue;
+    const Strings& groups = matches[0].groups;
+    Strings parts{groups[groups.size() > 1 ? 1 : 0]};
     parts.insert(parts.end(), line + 1,
                  line + 1 + std::clamp<int64_t>(lines_after, 0, lines.end() - line - 1));
     return join(parts, " ");
@@ -42,8 +43,7 @@ void require_success(const Completion& completion, const Recipe& recipe, const J
       join(std::span(lines).last(std::min(lines.size(), kLastLinesKept)), "\n");
   if (completion.timed_out)
     throw Failure{kTimeout, stage, fmt::format("no end in {:g} s", timeout.count()), last};
-  const bool exited = completion.ending.empty() || completion.ending.starts_with("exit status");
-  if (!exited) throw Failure{kCrash, stage, completion.ending, last};
+  if (is_signal_ending(completion.ending)) throw Failure{kCrash, stage, completion.ending, last};
   for (const Recipe::Pattern& pattern : recipe.patterns) {
     const std::string message = match_in(lines, pattern.regex, recipe.lines_after_a_match);
     if (message.empty()) continue;
@@ -55,7 +55,7 @@ void require_success(const Completion& completion, const Recipe& recipe, const J
     throw Failure{kRefused, stage, lines.empty() ? completion.ending : lines.back(), last, true};
   for (const Recipe::Expectation& expected : step.expectations) {
     const auto matches = [&](const std::string& line) {
-      return std::regex_search(line, expected.line.regex);
+      return expected.line.regex.is_found_in(line);
     };
     if (std::ranges::any_of(lines, matches)) continue;
     if (expected.line.kind) throw Failure{*expected.line.kind, stage, expected.says, last, true};
@@ -63,7 +63,7 @@ void require_success(const Completion& completion, const Recipe& recipe, const J
   }
 }
 
-std::string first_match(const std::string& log, const std::regex& pattern) {
+std::string first_match(const std::string& log, const Regex& pattern) {
   return match_in(lines_of(log), pattern, 0);
 }
 

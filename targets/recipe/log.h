@@ -15,6 +15,6 @@ void require_success(const Completion& completion, const Recipe& recipe, const J
                      Seconds timeout);
 
 // The first group of the first match, or else the whole match. Empty if no line matches.
-std::string first_match(const std::string& log, const std::regex& pattern);
+std::string first_match(const std::string& log, const Regex& pattern);
 
 }  // namespace opdiff

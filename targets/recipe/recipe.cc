@@ -8,10 +8,10 @@ namespace {
 
 constexpr int64_t kRecipeVersion = 1;
 
-std::regex regex_in(const TomlTable& table, std::string_view key, const std::string& text) {
+Regex regex_in(const TomlTable& table, std::string_view key, const std::string& text) {
   try {
-    return std::regex(text);
-  } catch (const std::regex_error& error) {
+    return Regex(text);
+  } catch (const Error& error) {
     table.reject(key, fmt::format("has the bad pattern '{}': {}", text, error.what()));
   }
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <regex>
-
-#include "targets/backend.h"
+#include "targets/platform/regex.h"
+#include "targets/setup/backend.h"
 
 namespace opdiff {
 
@@ -19,7 +18,7 @@ struct Recipe {
   struct Pattern {
     std::optional<Failure::Kind> kind;  // absent: a limitation of the recipe
     std::string text;
-    std::regex regex;
+    Regex regex;
   };
   // A line that a stage must print, where its exit status proves too little.
   struct Expectation {
@@ -48,7 +47,7 @@ struct Recipe {
   };
 
   Stage identify;
-  std::regex version_pattern;
+  Regex version_pattern;
   std::vector<Stage> stages;
   std::map<std::string, List, std::less<>> lists;
   TextMap texts;

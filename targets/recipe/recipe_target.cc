@@ -5,6 +5,7 @@
 #include "reference_ops/core/text.h"
 #include "targets/formats/npy.h"
 #include "targets/platform/files.h"
+#include "targets/platform/posix_shell.h"
 #include "targets/recipe/job.h"
 #include "targets/recipe/log.h"
 #include "targets/remote/shell.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "targets/target_name.h"
+#include "targets/setup/target_name.h"
 
 namespace opdiff {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "targets/backend.h"
+#include "targets/setup/backend.h"
 
 namespace opdiff {
 

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "targets/platform/interrupt.h"
+#include "targets/platform/notes.h"
 #include "targets/remote/shell.h"
 
 namespace opdiff {
@@ -26,7 +27,7 @@ class Connection {
         inner_ = std::move(fresh);
         has_answered_ = true;
       } catch (const LostConnection& lost) {
-        // No Error: this is not about any one case, and must end the run.
+        // An Error would be held against one case, but this must end the whole run.
         if (!has_answered_ || Clock::now() > deadline)
           throw std::runtime_error(fmt::format("cannot reach {}: {}", name_, lost.message));
         for (const auto end = after(pause); Clock::now() < end && !interrupted();)
@@ -50,7 +51,7 @@ class Connection {
         return action(connected(), losses > 1);
       } catch (const LostConnection& lost) {
         drop();
-        fmt::print(stderr, "The connection to {} is lost. Connecting again.\n", name_);
+        notify("The connection to {} is lost. Connecting again.", name_);
         if (losses < kMostLossesInOneCase) continue;
         throw Failure{Failure::Kind::kCrash, "load or run",
                       "a lost connection to the board, on each of three tries", lost.message};

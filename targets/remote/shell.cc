@@ -1,10 +1,8 @@
 #include "targets/remote/shell.h"
 
-#include <cctype>
-
-#include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/platform/files.h"
+#include "targets/platform/posix_shell.h"
 
 namespace opdiff {
 namespace {
@@ -14,39 +12,10 @@ namespace {
 constexpr std::string_view kMark = "opdiff-status:";
 constexpr Seconds kTransferTimeout{600};
 
-// A hung program reads no end of input, so a watcher looks for the server's process.
-constexpr std::string_view kOpening = R"(d=$(mktemp -d "$t/opdiff.XXXXXX") && cd "$d" && {
-(trap '' HUP; while kill -0 $PPID || [ -d /proc/$PPID ]; do kill -0 $$ || break; sleep 1; done
-rm -rf "$d"; kill -9 -$$) </dev/null >/dev/null 2>&1 &
-})";
-
-// A shell gives 128 plus the signal.
-std::string ending_by_shell(int64_t status) {
-  return status > 128 && status < 160 ? signal_ending(static_cast<int>(status - 128))
-                                      : exit_ending(static_cast<int>(status));
-}
-
 }  // namespace
 
-std::string shell_word(std::string_view text) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || contains(std::string_view("@%+=:,./_-"), c);
-  };
-  if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return word + "'";
-}
-
-std::string shell_words(const Strings& command) {
-  Strings words;
-  for (const std::string& argument : command) words.push_back(shell_word(argument));
-  return join(words, " ");
-}
-
 RemoteShell::RemoteShell(const Place& place) : process_(std::make_unique<Process>(place.connect)) {
-  const std::string scratch = place.scratch.empty() ? "${TMPDIR:-/tmp}" : shell_word(place.scratch);
-  const int64_t status = quickly(perform(fmt::format("t={}; {}", scratch, kOpening), Seconds(60)));
+  const int64_t status = quickly(perform(temporary_folder_script(place.scratch), Seconds(60)));
   OPDIFF_REQUIRE(status == 0, "cannot make a folder on the board: {}",
                  trimmed(process_->take_output()));
   for (const std::string& file : place.copy)
@@ -94,7 +63,7 @@ Completion RemoteShell::run(const Strings& command, Seconds timeout) {
   const std::optional<int64_t> status =
       perform(fmt::format("(exec {}) </dev/null >opdiff.log 2>&1", shell_words(command)), timeout);
   if (!status) return {"", "", true};
-  return {ending_by_shell(*status), get("opdiff.log").value_or("")};
+  return {ending_of_shell_status(*status), get("opdiff.log").value_or("")};
 }
 
 std::unique_ptr<Process> RemoteShell::become(const Strings& command) && {
@@ -145,7 +114,7 @@ std::string remote_ending(std::string& output) {
     throw LostConnection{output.empty() ? "the connection ended" : trimmed(output)};
   const int64_t status = std::atoi(output.c_str() + mark + kMark.size());
   output.erase(mark);
-  return ending_by_shell(status);
+  return ending_of_shell_status(status);
 }
 
 }  // namespace opdiff

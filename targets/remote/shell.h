@@ -5,14 +5,10 @@
 
 namespace opdiff {
 
-// It says nothing of the backend.
+// Thrown when the connection to a board fails. That is no fault of the backend.
 struct LostConnection {
   std::string message;
 };
-
-// Quoted, if a POSIX shell would otherwise interpret it.
-std::string shell_word(std::string_view text);
-std::string shell_words(const Strings& command);
 
 // A shell on a board, in a new folder with the place's files. When the connection ends, for any
 // reason, the board stops what still runs and deletes the folder.

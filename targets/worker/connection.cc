@@ -22,11 +22,11 @@ std::string python_file(std::string_view name) {
   return embedded_text(fmt::format("worker/python/{}.py", name));
 }
 
-// What bootstrap.py reads: modules in the order in which they import each other.
+// The line of JSON that bootstrap.py reads. Each module comes after those that it imports.
 std::string setup_line(const TargetName& target, bool timed) {
   nlohmann::json modules = nlohmann::json::array();
-  for (const char* name :
-       {"opdiff_arrays", "opdiff_respawn", "opdiff_timing", "opdiff_wire", "opdiff_worker"}) {
+  for (const char* name : {"opdiff_arrays", "opdiff_platform", "opdiff_respawn", "opdiff_timing",
+                           "opdiff_wire", "opdiff_worker"}) {
     modules.push_back({name, python_file(name)});
   }
   const nlohmann::json setup{{"modules", modules},

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "targets/platform/process.h"
+#include "targets/setup/target_name.h"
 #include "targets/target.h"
-#include "targets/target_name.h"
 #include "targets/worker/message.h"
 
 namespace opdiff {

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "targets/setup/target_name.h"
 #include "targets/stopwatch.h"
 #include "targets/target.h"
-#include "targets/target_name.h"
 
 namespace opdiff {
 

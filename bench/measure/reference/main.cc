@@ -9,7 +9,7 @@
 #include "fuzz/case/line.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/numerics/simd/dispatch.h"
-#include "targets/prepared_target.h"
+#include "targets/setup/prepared_target.h"
 
 namespace opdiff {
 namespace {

@@ -6,8 +6,9 @@
 #include "harness/report/json.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/profile.h"
-#include "targets/backend.h"
 #include "targets/platform/interrupt.h"
+#include "targets/platform/notes.h"
+#include "targets/setup/backend.h"
 
 namespace opdiff {
 namespace {
@@ -99,6 +100,7 @@ int dispatch(int argc, char** argv) {
 }  // namespace
 
 int run_command_line(int argc, char** argv) {
+  set_note_handler([](const std::string& line) { fmt::print(stderr, "{}\n", line); });
   try {
     const int status = dispatch(argc, argv);
     // A short result reaches a full disk only now.

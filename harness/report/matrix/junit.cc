@@ -1,8 +1,8 @@
 #include <boost/property_tree/xml_parser.hpp>
-#include <regex>
 #include <sstream>
 
 #include "harness/report/matrix/matrix.h"
+#include "targets/platform/regex.h"
 
 namespace opdiff {
 namespace {
@@ -11,8 +11,8 @@ using Element = boost::property_tree::ptree;
 
 // XML has no way to write most control characters, nor U+FFFE and U+FFFF.
 std::string xml_safe(const std::string& text) {
-  static const std::regex forbidden(R"([\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf\xbe|\xef\xbf\xbf)");
-  return std::regex_replace(text, forbidden, " ");
+  static const Regex forbidden(R"([\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf\xbe|\xef\xbf\xbf)");
+  return forbidden.replace_all(text, " ");
 }
 
 class Suite {

@@ -1,7 +1,7 @@
 #include "harness/report/matrix/sources.h"
 
 #include "reference_ops/core/text.h"
-#include "targets/target_name.h"
+#include "targets/setup/target_name.h"
 
 namespace opdiff {
 namespace {

@@ -9,6 +9,8 @@ import signal
 import sys
 from typing import Callable
 
+from opdiff_platform import has_one_thread
+
 BETWEEN_REQUESTS, IN_BACKEND, GAVE_WAY = range(3)
 # It takes a second to import, so it comes only where a case needs it, and then only once.
 SLOW_IMPORT = "ml_dtypes"
@@ -44,7 +46,7 @@ def serve_in_forks(serve: Callable[[Fork], None], report_end: Callable[[str], No
     """`report_end` is told how each fork died, or nothing if it gave way."""
     fork = Fork()
     # A fork has none of its parent's threads, so a backend that started some must not be forked.
-    fork.has_parent = os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) == 1
+    fork.has_parent = has_one_thread()
     while fork.has_parent and (child := os.fork()):
         status = os.waitpid(child, 0)[1]
         state, has_imported = fork.shared[:]

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
 import gc
-import resource
 import struct
 import traceback
 from typing import Any, BinaryIO
@@ -14,8 +11,9 @@ import numpy as np
 
 import opdiff_wire as wire
 from opdiff_arrays import NAMES, dtype_of, number_of
+from opdiff_platform import MemoryGauge, fill_new_memory, forbid_core_dumps
 from opdiff_respawn import Fork, serve_in_forks
-from opdiff_timing import MemoryGauge, repeat, timed
+from opdiff_timing import repeat, timed
 
 
 def _to_arrays(request: wire.Request) -> dict[str, np.ndarray]:
@@ -119,7 +117,7 @@ def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
         replies.flush()
 
     # Crashes are expected, and must not litter the user's folder.
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    forbid_core_dumps()
     adaptor: dict[str, Any] = {"__name__": "adaptor"}
     try:
         exec(compile(setup["adaptor"], "adaptor", "exec"), adaptor)
@@ -150,10 +148,8 @@ def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
     if setup["timed"]:
         answer_requests(Fork())
         return
-    # Fill new memory with a pattern (glibc's M_PERTURB), or an output that is never written would
-    # mostly read as zeros, and pass.
-    with contextlib.suppress(AttributeError):
-        ctypes.CDLL(None).mallopt(-6, 0xA5)
+    # Otherwise an output that the backend never writes would mostly read as zeros, and could pass.
+    fill_new_memory()
     serve_in_forks(
         answer_requests,
         lambda ending: reply(wire.encode(wire.CRASHED if ending else wire.DONE, ending)),

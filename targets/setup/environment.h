@@ -1,13 +1,12 @@
 #pragma once
 
 #include "targets/platform/files.h"
-#include "targets/platform/process.h"
-#include "targets/target_name.h"
+#include "targets/setup/target_name.h"
 
 // The pinned virtual environments, one for each release of a backend.
 namespace opdiff {
 
-// Of the maker's wheel.
+// The version of the vendor's wheel that the target uses.
 std::string release_of(const TargetName& target);
 // What pip installs for the target: its wheel first, unless a native worker's build unpacks that.
 // NumPy is at the installed release, or else at the pinned one.
@@ -15,10 +14,11 @@ Strings requirements_of(const TargetName& target);
 Path environment_of(const TargetName& target);
 bool is_installed(const TargetName& target);
 
-// With python= set, if the backend is installed in $OPDIFF_PYTHON and the user chose no release.
+// Sets the option python= to $OPDIFF_PYTHON, if the backend is installed in that interpreter and
+// the user chose no release.
 TargetName located(TargetName target);
 
-// The interpreter to run the target in. Makes the environment if need be, and says so on stderr.
+// The interpreter to run the target in. Makes the environment if need be, and says so in a note.
 std::string prepare_python(const TargetName& target);
 
 // Shards of one campaign may start together. Only one at a time holds a folder's lock.
@@ -27,7 +27,7 @@ class InstallLock {
   explicit InstallLock(const Path& folder);
 
  private:
-  Descriptor file_;
+  std::optional<FileLock> lock_;
 };
 
 // Gives what it printed on stdout. Throws with the end of its stderr, if it fails.

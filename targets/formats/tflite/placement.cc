@@ -1,4 +1,4 @@
-#include "targets/placement.h"
+#include "targets/formats/tflite/placement.h"
 
 #include <algorithm>
 

@@ -1,14 +1,14 @@
 #pragma once
 
+#include "targets/setup/target_name.h"
 #include "targets/stopwatch.h"
-#include "targets/target_name.h"
 
 namespace opdiff {
 
 // A target with all that it needs installed. It makes any number of copies, of any kind of backend.
 class PreparedTarget {
  public:
-  // Installs or builds what is missing, and says so on stderr.
+  // Installs or builds what is missing, and says so in a note.
   explicit PreparedTarget(TargetName name);
 
   // The interpreter or the native worker. For a recipe, the folder of its installed programs.

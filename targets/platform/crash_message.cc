@@ -1,4 +1,4 @@
-#include "library/testing/last_words.h"
+#include "targets/platform/crash_message.h"
 
 #include <unistd.h>
 
@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::array kFatalSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
-// Handlers belong to the process, so of tests in several threads only one has last words.
-std::atomic<const std::string*> pending = nullptr;
+// Handlers belong to the process, so if several threads have a message, only the first counts.
+std::atomic<const std::string*> pending_crash_message = nullptr;
 std::array<struct sigaction, kFatalSignals.size()> earlier_handlers;
 
 void restore_handlers() {
@@ -21,30 +21,31 @@ void restore_handlers() {
     sigaction(kFatalSignals[k], &earlier_handlers[k], nullptr);
 }
 
-void speak(int signal, siginfo_t* cause, void* /*context*/) {
-  if (const std::string* text = pending)
+void write_crash_message(int signal, siginfo_t* cause, void* /*context*/) {
+  if (const std::string* text = pending_crash_message)
     std::ignore = write(STDERR_FILENO, text->data(), text->size());
   restore_handlers();
-  // A faulting instruction runs again, and so shows a sanitizer its own address.
+  // A signal that was sent must be raised again. After a fault, returning repeats the instruction,
+  // so that a sanitizer's handler sees the real address.
   if (cause->si_code <= 0) std::raise(signal);
 }
 
 }  // namespace
 
-LastWords::LastWords(std::string text) : text_(std::move(text)) {
+CrashMessage::CrashMessage(std::string text) : text_(std::move(text)) {
   const std::string* none = nullptr;
-  if (!pending.compare_exchange_strong(none, &text_)) return;
+  if (!pending_crash_message.compare_exchange_strong(none, &text_)) return;
   struct sigaction action {};
-  action.sa_sigaction = speak;
+  action.sa_sigaction = write_crash_message;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (size_t k = 0; k < kFatalSignals.size(); ++k)
     sigaction(kFatalSignals[k], &action, &earlier_handlers[k]);
 }
 
-LastWords::~LastWords() {
-  if (pending != &text_) return;
+CrashMessage::~CrashMessage() {
+  if (pending_crash_message != &text_) return;
   restore_handlers();
-  pending = nullptr;
+  pending_crash_message = nullptr;
 }
 
 }  // namespace opdiff

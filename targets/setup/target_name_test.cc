@@ -1,7 +1,7 @@
-#include "targets/target_name.h"
+#include "targets/setup/target_name.h"
 
 #include "reference_ops/test_support.h"
-#include "targets/environment.h"
+#include "targets/setup/environment.h"
 
 namespace opdiff::testing {
 namespace {

@@ -38,10 +38,14 @@ struct Backend {
   std::vector<ElementType> types{};  // of a campaign's cases; empty: any
   int opset = 0;                     // of a campaign's cases; 0: any
   std::optional<Seconds> timeout{};
-  bool is_slow = false;            // it compiles each model at length
+  bool is_slow = false;            // it takes long to compile each model
   std::string import_name{};       // of the wheel's module
-  bool prints_its_errors = false;  // its exceptions do not say what is wrong
-  // What opdiff has run in its place, if not the real thing.
+  bool prints_its_errors = false;  // the cause is on stderr, and not in its exceptions
+  // Regular expressions that pick the cause out of its error messages. Everything up to the end of
+  // the last prefix is dropped, and so is any noise. Changing them can change the ids of findings.
+  Strings error_prefixes{};
+  Strings error_noise{};
+  // What opdiff has been tested with in its place. Empty if it was tested with the real backend.
   std::string stand_in{};
   TextMap environment{};  // for its programs, unless the user's target sets the same
   std::string folder{};   // of its embedded files
@@ -50,7 +54,7 @@ struct Backend {
 
 std::span<const Backend> all_backends();
 const Backend& backend_named(std::string_view name);
-// It lives as long as the program.
+// Reads a user's recipe or rules. The result lives as long as the program.
 const Backend& backend_in_file(const std::string& path, Backend::Kind kind);
 
 }  // namespace opdiff

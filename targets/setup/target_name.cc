@@ -1,4 +1,4 @@
-#include "targets/target_name.h"
+#include "targets/setup/target_name.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,7 +6,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/configuration.h"
+#include "targets/setup/configuration.h"
 
 namespace opdiff {
 namespace {

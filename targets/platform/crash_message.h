@@ -5,12 +5,12 @@
 namespace opdiff {
 
 // While it lives, a fatal signal first writes `text` to stderr, and then takes its usual course.
-class LastWords {
+class CrashMessage {
  public:
-  explicit LastWords(std::string text);
-  LastWords(const LastWords&) = delete;
-  LastWords& operator=(const LastWords&) = delete;
-  ~LastWords();
+  explicit CrashMessage(std::string text);
+  CrashMessage(const CrashMessage&) = delete;
+  CrashMessage& operator=(const CrashMessage&) = delete;
+  ~CrashMessage();
 
  private:
   std::string text_;

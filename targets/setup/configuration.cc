@@ -1,4 +1,4 @@
-#include "targets/configuration.h"
+#include "targets/setup/configuration.h"
 
 #include "reference_ops/core/collections.h"
 #include "targets/formats/toml_table.h"

@@ -1,10 +1,11 @@
-#include "targets/prepared_target.h"
+#include "targets/setup/prepared_target.h"
 
-#include "targets/environment.h"
 #include "targets/native/native_worker.h"
+#include "targets/platform/notes.h"
 #include "targets/recipe/recipe_target.h"
 #include "targets/remote/reconnecting.h"
 #include "targets/rules/rules.h"
+#include "targets/setup/environment.h"
 #include "targets/worker/embedded.h"
 #include "targets/worker/worker.h"
 
@@ -21,7 +22,7 @@ std::string prepare_program(TargetName& name) {
       return prepare_native_worker(name);
     case kRules:
       for (const std::string& note : notes_on_rules(*name.backend))
-        fmt::print(stderr, "Note: the rules {}: {}\n", name.backend->name, note);
+        notify("Note: the rules {}: {}", name.backend->name, note);
       return "";
     default:
       return name.backend->package.empty() || !name.option("program").empty()

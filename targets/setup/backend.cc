@@ -1,4 +1,4 @@
-#include "targets/backend.h"
+#include "targets/setup/backend.h"
 
 #include <deque>
 #include <mutex>
@@ -74,6 +74,8 @@ Backend read_backend(std::string_view text, Kind kind) {
   if (kind == Kind::kRecipe && !backend.timeout) backend.timeout = kToolchainTimeout;
   backend.import_name = table.text("import");
   backend.prints_its_errors = table.flag("prints_its_errors");
+  backend.error_prefixes = table.texts("error_prefixes");
+  backend.error_noise = table.texts("error_noise");
   backend.stand_in = table.text("stand_in");
   backend.environment = table.words("environment");
   backend.text = text;

@@ -1,15 +1,13 @@
-#include "targets/environment.h"
+#include "targets/setup/environment.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
-#include <cstring>
 #include <thread>
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/platform/interrupt.h"
+#include "targets/platform/notes.h"
 #include "targets/platform/process.h"
+#include "targets/platform/system.h"
 
 namespace opdiff {
 namespace {
@@ -24,7 +22,8 @@ Path cache_folder() {
   return Path(home) / ".cache" / "opdiff";
 }
 
-// Written last, so that an interrupted install is never taken for a whole one.
+// The receipt lists what was installed. It is written last, so that an interrupted install is never
+// taken for a complete one.
 Path receipt_of(const TargetName& target) {
   return environment_of(target) / "opdiff-installed.txt";
 }
@@ -41,7 +40,7 @@ std::string own_python() {
 }
 
 bool needs_numpy_1(const TargetName& target) {
-  return strverscmp(release_of(target).c_str(), target.backend->numpy_2_since.c_str()) < 0;
+  return is_older_version(release_of(target), target.backend->numpy_2_since);
 }
 
 // What pip is asked for. `arrays` are the requirements for NumPy and ml_dtypes.
@@ -135,8 +134,8 @@ void install(const TargetName& target) {
   const InstallLock lock(folder);
   if (is_installed(target)) return;
   const bool is_native = target.backend->kind == Backend::Kind::kNative;
-  fmt::print(stderr, "Installing {} into a virtual environment, once: {}\n",
-             is_native ? "NumPy" : pinned_requirements(target)[0], folder.string());
+  notify("Installing {} into a virtual environment, once: {}",
+         is_native ? "NumPy" : pinned_requirements(target)[0], folder.string());
   bool has_pip = false;
   try {
     run_installer({own_python().empty() ? "python3" : own_python(), "-I", "-m", "venv", "--clear",
@@ -154,8 +153,8 @@ void install(const TargetName& target) {
 
 InstallLock::InstallLock(const Path& folder) {
   std::filesystem::create_directories(folder.parent_path());
-  file_.reset(open((folder.string() + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0644));
-  while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  const FileLock& lock = lock_.emplace(folder.string() + ".lock");
+  while (!lock.try_lock()) {
     if (interrupted()) throw Interrupted{};
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
   }
@@ -200,8 +199,7 @@ TargetName located(TargetName target) {
 
 std::string prepare_python(const TargetName& target) {
   if (!own_python().empty() && target.option("python") == own_python())
-    fmt::print(stderr, "Using the {} that is installed in {}\n", target.backend->package,
-               own_python());
+    notify("Using the {} that is installed in {}", target.backend->package, own_python());
   if (target.options.contains("python")) return target.option("python");
   if (!is_installed(target)) install(target);
   return (environment_of(target) / "bin" / "python").string();

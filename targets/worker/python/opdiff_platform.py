@@ -1,0 +1,47 @@
+"""All that the worker asks of Linux and its C library."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import resource
+from pathlib import Path
+
+_M_PERTURB = -6  # from glibc's malloc.h
+
+
+def forbid_core_dumps() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def fill_new_memory() -> None:
+    """Makes malloc fill what it returns with a pattern. Does nothing without glibc."""
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_PERTURB, 0xA5)
+
+
+def has_one_thread() -> bool:
+    """False also where the system does not tell."""
+    return os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) == 1
+
+
+def move_to_core(core: int) -> None:
+    """Only the calling thread moves, so a backend's own threads keep every core."""
+    if core in os.sched_getaffinity(0):
+        os.sched_setaffinity(0, {core})
+
+
+def _status_bytes(field: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_bytes().split(field.encode())[1].split()[0])
+
+
+class MemoryGauge:
+    """Measures how far the resident memory has risen since the gauge was made."""
+
+    def __init__(self) -> None:
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        self.before = _status_bytes("VmRSS:")
+
+    def peak(self) -> int:
+        return _status_bytes("VmHWM:") - self.before
