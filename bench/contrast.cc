@@ -10,18 +10,18 @@
 namespace opdiff {
 namespace {
 
-// Allocators take memory in steps of about this.
+// Allocators take memory in steps of about this size, so smaller changes are noise.
 constexpr double kLeastMemoryChange = 1 << 20;
 constexpr size_t kRunsThatShowDrift = 3;
 // Drift has heavier tails than a normal distribution.
 constexpr double kDriftFreedom = 8;
 
-// For each metric, against the median's drift. A busy neighbour moves the tail most.
+// How far each metric drifts, relative to the median. Other load moves the tail most.
 constexpr std::array<double, kMetrics.size()> kDriftFactors{2, 1.5, 1, 5, 0};
 
 using Runs = std::span<const Measurement>;
 
-// Of the logarithm, in each run that has the metric.
+// Estimates the metric's logarithm in each run that has the metric.
 std::vector<Estimate> levels_of(Runs runs, Metric metric) {
   std::vector<Estimate> levels;
   for (const Measurement& run : runs) {
@@ -32,8 +32,9 @@ std::vector<Estimate> levels_of(Runs runs, Metric metric) {
   return levels;
 }
 
-// The processes of one run share the machine's mood, so their spread is not enough. The assumed
-// drift is added to it. Runs are summed, so that a series can be split anywhere in constant time.
+// The processes of one run share the machine's load at that time, so their spread understates the
+// noise, and the assumed drift is added to it. Runs are kept as sums, so that a series can be split
+// anywhere in constant time.
 struct LevelSum {
   double count = 0;
   double values = 0;
@@ -73,14 +74,14 @@ Ratio ratio_between(const Estimate& before, const Estimate& after, Metric metric
                    criteria);
 }
 
-// The latest outcome stands for all, so that a mended target counts again.
+// Only the latest outcome counts, so that a target is compared again once it has been fixed.
 Measurement pooled(const std::vector<Measurement>& runs) {
   Measurement all = runs.back();
   for (size_t k = 0; k + 1 < runs.size(); ++k) append(all.processes, runs[k].processes);
   return all;
 }
 
-// One metric of a series, as the sums of its first runs.
+// One metric of a series, stored as prefix sums over its runs.
 class SeriesLevels {
  public:
   SeriesLevels(Runs series, Metric metric, const Criteria& criteria)
@@ -91,7 +92,7 @@ class SeriesLevels {
     }
   }
 
-  // Of the runs from `at` up to `to`, against those from `from` up to `at`.
+  // Compares the runs from `at` up to `to` with those from `from` up to `at`.
   [[nodiscard]] Ratio step(size_t from, size_t at, size_t to) const {
     return ratio_between(level(from, at), level(at, to), metric_, criteria_);
   }
@@ -179,7 +180,7 @@ std::map<size_t, Ratio> find_steps(const std::vector<Measurement>& series, Metri
   const SeriesLevels levels(series, metric, criteria);
   std::set<size_t> places;
   levels.add_steps(0, series.size(), places);
-  // Each is told against the level just before it.
+  // Each step is reported relative to the level just before it.
   std::map<size_t, Ratio> steps;
   for (auto at = places.begin(); at != places.end(); ++at) {
     const size_t from = at == places.begin() ? 0 : *std::prev(at);

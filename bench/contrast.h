@@ -42,7 +42,7 @@ struct Contrast {
   bool rerun = false;
 
   [[nodiscard]] bool has(Change change) const;
-  // Slower, larger, or no longer right.
+  // Whether it has become slower, takes more memory, or is no longer right.
   [[nodiscard]] bool regressed() const {
     return has(Change::kWorse) || (after.is_flagged() && !before.is_flagged());
   }

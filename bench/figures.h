@@ -17,7 +17,7 @@ constexpr std::string_view name_of(Metric metric) {
   return kMetricNames.at(static_cast<size_t>(metric));
 }
 
-// Of one process. Each is above zero; imported ones may lack some.
+// The figures of one process. Each is above zero, and an imported run may lack some.
 using Figures = std::map<Metric, double>;
 
 // The outcome of a case whose outputs opdiff cannot judge.
@@ -30,7 +30,7 @@ struct Measurement {
   std::string note{};  // the cause, or why it was not judged
   std::vector<Figures> processes{};
 
-  // The time of a wrong result, or of another device, is compared with nothing.
+  // A case is flagged if it failed or ran on another device. Its times are not compared.
   [[nodiscard]] bool is_flagged() const {
     return outcome != "pass" && outcome != "inconclusive" && outcome != "disputed" &&
            outcome != kUnjudged;

@@ -16,7 +16,7 @@ class History {
   History(const Path& path, bool may_write);
   ~History();
 
-  // All of them, or none.
+  // Adds the runs in one transaction.
   void add(const std::vector<BenchRun>& runs);
   // The oldest first.
   [[nodiscard]] std::vector<BenchRun> runs() const;

@@ -44,7 +44,7 @@ Estimate Estimate::trimmed_mean(std::vector<double> samples) {
 
 double Estimate::margin(int family) const {
   constexpr double kFamilyError = 0.05;
-  // In double, which compiles several times faster.
+  // Boost computes in long double by default, which takes several times longer to compile.
   using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   const boost::math::students_t_distribution<double, Policy> distribution(freedom);
   return boost::math::quantile(distribution, 1 - kFamilyError / 2 / family) * std::sqrt(variance);

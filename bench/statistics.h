@@ -15,15 +15,17 @@ struct Estimate {
   double variance = 0;
   double freedom = 1;  // the degrees of freedom of the variance
 
-  // Tukey and McLaughlin's: a fifth is cut from each end, as some processes are simply unlucky.
+  // Tukey and McLaughlin's trimmed mean. A fifth of the values is cut from each end, since some
+  // processes are slow by chance.
   static Estimate trimmed_mean(std::vector<double> samples);
   static Estimate mean(const std::vector<double>& samples);
 
-  // Half the width of an interval, such that `family` of them all hold 19 times in 20.
+  // Half the width of a confidence interval, such that `family` intervals all hold together with a
+  // probability of 95%.
   [[nodiscard]] double margin(int family) const;
 };
 
-// Welch's, for independent estimates.
+// Welch's estimate of the difference between two independent means.
 Estimate difference(const Estimate& from, const Estimate& to);
 
 }  // namespace opdiff

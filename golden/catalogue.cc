@@ -175,7 +175,7 @@ std::string Catalogue::add(GoldenEntry entry, std::string_view stem,
   cases_text_ +=
       fmt::format("{}{}: {}\n", cases_text_.ends_with('\n') ? "" : "\n", entry.name, entry.source);
   digests_.by_name.emplace(entry.name, digests);
-  // In this order, `regen` can finish an interrupted one.
+  // The cases are written first, so that `golden regen` can finish an interrupted addition.
   write_file(folder / kCasesFile, cases_text_);
   write_file(folder / kDigestsFile, digests_text(digests_));
   return entries_.emplace_back(std::move(entry)).name;

@@ -16,8 +16,8 @@ class Catalogue {
 
   enum class Access { kRead, kChange, kCreateOrChange };
 
-  // Without a folder: the one in the checkout that this program was built in, or else the copy
-  // inside the program. One that may be changed is locked for as long as this lives.
+  // Without a folder, it opens the catalogue of the checkout in which this program was built, or
+  // else the copy inside the program. If it may be changed, it is locked while this object lives.
   explicit Catalogue(std::optional<Path> folder, Access access = Access::kRead);
 
   // Those whose names match any of these shell patterns; all if there are none. Throws unless
@@ -33,8 +33,9 @@ class Catalogue {
   [[nodiscard]] std::vector<Change> verify(const GoldenEntries& chosen) const;
 
   std::vector<Change> regenerate();
-  // `stored` is for an entry that has no line. Returns the name, which is an earlier entry's if
-  // that has the same case. An empty name asks for one made from `stem`.
+  // Adds an entry, and returns its name. If an entry already has the same case, that one's name is
+  // returned. An entry without a name gets one made from `stem`. `stored` is the model of an entry
+  // that has no case line.
   std::string add(GoldenEntry entry, std::string_view stem, const std::optional<Case>& stored);
 
  private:

@@ -36,7 +36,8 @@ std::string digest_of_outputs(const std::vector<Tensors>& calls) {
 
 }  // namespace
 
-// Not of a written model's bytes, which depend on the releases of protobuf and FlatBuffers.
+// The digests cover tensors, and not the model file, whose bytes depend on the releases of protobuf
+// and FlatBuffers.
 Digests digests_of(const BuiltCase& built) {
   Digest inputs;
   inputs.add_bytes(built.test.model_bytes);

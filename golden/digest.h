@@ -6,12 +6,13 @@
 // Frozen: a change here needs a new version of digests.txt.
 namespace opdiff {
 
-// Of the case's values and of its expected outputs.
+// The digests of the case's input values and of its expected outputs.
 Digests digests_of(const BuiltCase& built);
-// With those of its outputs under each profile that can compute it, if they depend on one.
+// The same, and also the digest of the outputs under each profile that can compute the case, if
+// they depend on the profile.
 Digests all_digests_of(const BuiltCase& built);
 
-// As stores of results tell their cases apart.
+// The number by which a store of results identifies a case.
 int64_t digest_of_line(std::string_view line);
 
 }  // namespace opdiff

@@ -13,7 +13,7 @@ constexpr std::string_view kDigestsHeader = "opdiff-golden-digests 1";
 constexpr size_t kLongestName = 80;
 constexpr size_t kDigestLength = 16;
 
-// Those after the header that are neither blank nor comments, by their numbers.
+// The lines after the header that are neither blank nor comments, by their line numbers.
 std::map<size_t, std::string> lines_after(std::string_view header, std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());

@@ -85,7 +85,7 @@ Candidate candidate_for(const Spec& spec) {
 
 class Cover {
  public:
-  // A trait may have no effect in one case, so it is worth a little more in the next.
+  // A trait may have no effect in one case, so covering it again keeps a little of its worth.
   [[nodiscard]] double worth(const Candidate& candidate) {
     double sum = 0;
     for (const size_t key : candidate.singles) sum += std::ldexp(kWeightOfOneTrait, -times_[key]);
@@ -118,7 +118,7 @@ void choose(Format format, size_t count) {
     if (i < features) cover.take(candidate);
     if (i >= features) by_worth.emplace(cover.worth(candidate), i);
   }
-  // Worth only falls, so a candidate that stays on top is the best.
+  // A candidate's worth never rises, so one that is still on top after its update is the best.
   for (size_t taken = features; taken < count;) {
     const auto [before, i] = by_worth.top();
     by_worth.pop();

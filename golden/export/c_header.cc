@@ -21,7 +21,7 @@ std::string c_string(std::string_view text) {
   return quoted + '"';
 }
 
-// With one more entry, as C has no empty arrays.
+// Each array gets one more entry, since C has no empty arrays.
 template <class Range>
 std::string c_array(std::string_view type, const std::string& name, const Range& values) {
   std::string text = fmt::format("{} {}[] = {{", type, name);
@@ -36,7 +36,7 @@ std::string c_bytes(const std::string& name, std::string_view bytes) {
                  std::vector<uint8_t>(bytes.begin(), bytes.end()));
 }
 
-// Rounded inwards, which admits the same floats.
+// The limits are rounded inwards to float, which still admits exactly the same floats.
 Strings limit_literals(const Bound& bound) {
   Strings literals;
   for (const Interval& range : bound.ranges()) {

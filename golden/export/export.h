@@ -6,7 +6,8 @@
 
 namespace opdiff {
 
-// A golden case for use without opdiff. Its bounds are fixed, so they run freely through time.
+// A golden case for use without opdiff. Its bounds follow from the inputs alone, since they cannot
+// restart from a backend's own state at each time step.
 struct ExportedCase {
   std::string name;
   std::string source;

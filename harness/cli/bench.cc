@@ -1,79 +1,109 @@
-#include "harness/cli/bench.h"
+#include "harness/api/bench.h"
 
-#include "harness/report/bench_views.h"
-#include "harness/report/terminal.h"
+#include <CLI/CLI.hpp>
+
+#include "harness/cli/shared_options.h"
 
 namespace opdiff {
 namespace {
 
-constexpr int kBenchJsonVersion = 1;
-
-double parse_percentage(std::string_view option, std::string_view text) {
-  return within(std::string(option), [&] {
-    const float percent = parse_float(text.ends_with('%') ? text.substr(0, text.size() - 1) : text);
-    OPDIFF_REQUIRE(percent >= 0 && percent <= 1000,
-                   "it must be a percentage from 0 to 1000, but is {}", text);
-    return percent / 100.0;
-  });
+// With two targets, the arguments are cases. Otherwise they are two labels.
+BenchComparison compare_as_asked(const Strings& arguments, api::BenchOptions options,
+                                 const api::Callbacks& callbacks) {
+  if (options.targets.size() == 2) {
+    options.cases = joined_cases(arguments);
+    return api::bench_compare_targets(options, callbacks);
+  }
+  OPDIFF_REQUIRE(options.targets.size() <= 1 && arguments.size() == 2,
+                 "give two labels, as in `compare OLD NEW`, or two targets, as in `compare -t OLD "
+                 "-t NEW [CASE]...`");
+  return api::bench_compare_labels(arguments[0], arguments[1], options, callbacks);
 }
 
 }  // namespace
 
-Criteria criteria_for(const BenchOptions& options, size_t family) {
-  return {parse_percentage("--threshold", options.threshold), std::max(1, static_cast<int>(family)),
-          parse_percentage("--drift", options.drift)};
-}
-
-void print_bench_result(const BenchOptions& options, const Json& json, const std::string& summary) {
-  Json whole{{"format", "opdiff-bench"}, {"version", kBenchJsonVersion}};
-  whole.update(json);
-  if (options.json) fmt::print("{}", json_text(whole));
-  fmt::print(options.json ? stderr : stdout, "{}\n", printable(summary));
-}
-
-ContrastPrinter::ContrastPrinter(const BenchOptions& options, const std::string& old_title,
-                                 const std::string& new_title)
-    : options_(options),
-      json_{{"old", old_title},
-            {"new", new_title},
-            {"threshold", criteria_for(options, 1).threshold},
-            {"results", Json::array()},
-            {"left_out", Json::array()}} {
-  if (!options.json)
-    fmt::print("{}\n", printable(fmt::format("== From {} to {}", old_title, new_title)));
-}
-
-void ContrastPrinter::add(const Contrast& contrast) {
-  json_["results"].push_back(contrast_json(contrast));
-  compared_ += contrast.ratios.empty() ? 0 : 1;
-  unverified_ += contrast.before.is_unverified() || contrast.after.is_unverified() ? 1 : 0;
-  regressions_ += contrast.regressed() ? 1 : 0;
-  const auto steady = contrast.ratios.find(Metric::kMedian);
-  unclear_ += steady != contrast.ratios.end() && steady->second.change == Change::kUnclear ? 1 : 0;
-  if (!options_.json) fmt::print("{}", contrast_text(contrast));
-  std::fflush(stdout);
-}
-
-void ContrastPrinter::leave_out(const std::string& name, const std::string& reason) {
-  json_["left_out"].push_back({{"case", name}, {"reason", reason}});
-  if (!options_.json) fmt::print("{}\n    {}\n", printable(name), printable(reason));
-}
-
-int ContrastPrinter::finish() {
-  json_["regressions"] = regressions_;
-  std::string verdict =
-      regressions_ > 0 ? fmt::format("Failed: {} regressed.", counted(regressions_, "case"))
-      : compared_ == 0 ? "Failed: no case could be compared."
-      : unverified_ > 0
-          ? fmt::format(
-                "Incomplete: no regression is shown, but the results of {} are not verified.",
-                counted(unverified_, "case"))
-          : "Passed: no regression is shown.";
-  if (unclear_ > 0)
-    verdict += fmt::format(" In {}, noise could hide one of the threshold's size in the median.",
-                           counted(unclear_, "case"));
-  print_bench_result(options_, json_, verdict);
-  return regressions_ > 0 || compared_ == 0 ? kExitFaults : 0;
+void add_bench(Commands& commands) {
+  auto& options = commands.make<api::BenchOptions>();
+  auto& words = commands.make<Strings>();
+  auto& file = commands.make<std::string>();
+  Console& console = commands.console;
+  CLI::App* bench =
+      commands.app.add_subcommand("bench", "Time backends, keep the history, and find regressions")
+          ->require_subcommand(1);
+  CLI::App* run =
+      bench->add_subcommand("run", "Judge and time cases, and store the figures under a label");
+  CLI::App* compare = bench->add_subcommand("compare", "Compare two labels, or two live targets");
+  CLI::App* history =
+      bench->add_subcommand("history", "Show each case's series, and where it changed");
+  CLI::App* importing = bench->add_subcommand("import", "Store runs from Google Benchmark's JSON");
+  CLI::App* exporting = bench->add_subcommand("export", "Write a label as Google Benchmark's JSON");
+  run->add_option(
+      "CASE", words,
+      "A case line, a test's folder or a model file; a suite of realistic shapes unless given");
+  compare->add_option("WHAT", words,
+                      "The labels OLD NEW; or, with -t OLD -t NEW, cases as for `run`");
+  history->add_option("TEXT", words, "Only cases whose names hold this");
+  importing->add_option("FILE", words, "From --benchmark_out or `opdiff bench export`")->required();
+  exporting->add_option("LABEL", options.label)->required();
+  exporting->add_option("-o,--output", file, "Where it goes")->required()->type_name("FILE");
+  for (CLI::App* command : {run, compare, history, importing, exporting}) {
+    CLI::Option* target =
+        command->add_option("-t,--target", options.targets,
+                            "NAME[@VERSION][:key=value,...]; in the history, without the version");
+    target->allow_extra_args(false)->required(command == run)->type_name("TARGET");
+    if (command != run && command != compare) target->expected(1);
+    command->add_option("--db", options.database, "The history")
+        ->type_name("FILE")
+        ->capture_default_str();
+    command
+        ->add_option("--machine", options.machine,
+                     "The machine's name in the history; its host name and processor unless given")
+        ->type_name("NAME");
+    add_json_flag(*command, console);
+  }
+  for (CLI::App* command : {run, compare}) {
+    add_model_input_options(*command, options);
+    add_signature_option(*command, options.signature, "the first");
+    command->add_option("--timeout", options.timeout, "How long one load or one call may take")
+        ->type_name("TIME")
+        ->capture_default_str();
+  }
+  for (CLI::App* command : {compare, history}) {
+    command->add_option("--threshold", options.threshold, "The least change that counts")
+        ->type_name("PERCENT")
+        ->capture_default_str();
+    command
+        ->add_option("--drift", options.drift,
+                     "The standard deviation of a time from one stored run to the next")
+        ->type_name("PERCENT")
+        ->capture_default_str();
+  }
+  run->add_option("--label", options.label, "Such as a commit; the time unless given");
+  importing->add_option("--label", options.label,
+                        "Such as a commit; the file's own, or its name, unless given");
+  run->add_option("--processes", options.processes, "Fresh processes for each case")
+      ->check(CLI::Range(2, 1000))
+      ->capture_default_str();
+  compare->add_option("--time", options.time, "For each case of two live targets, with its rerun")
+      ->type_name("TIME")
+      ->capture_default_str();
+  compare->add_flag("--across-machines", options.across_machines,
+                    "Compare labels that come from different machines");
+  commands.actions.emplace_back(run, [&] {
+    options.cases = joined_cases(words);
+    return console.finish(api::bench_run(options, console.callbacks()));
+  });
+  commands.actions.emplace_back(compare, [&] {
+    return console.finish(compare_as_asked(words, options, console.callbacks()));
+  });
+  commands.actions.emplace_back(history, [&] {
+    options.cases = words;
+    return console.finish(api::bench_history(options));
+  });
+  commands.actions.emplace_back(importing,
+                                [&] { return console.finish(api::bench_import(words, options)); });
+  commands.actions.emplace_back(exporting,
+                                [&] { return console.finish(api::bench_export(file, options)); });
 }
 
 }  // namespace opdiff

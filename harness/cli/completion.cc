@@ -1,9 +1,36 @@
-#include "harness/cli/completion.h"
+#include <CLI/CLI.hpp>
 
+#include "fuzz/case/keys.h"
+#include "harness/cli/commands.h"
+#include "reference_ops/core/profile.h"
 #include "reference_ops/core/text.h"
+#include "targets/setup/backend.h"
 
 namespace opdiff {
+namespace {
 
+// What may follow one command, such as "golden add"; "" is opdiff itself.
+struct CommandWords {
+  std::string path;
+  Strings subcommands{};
+  Strings options{};
+};
+
+void collect_words(const CLI::App& command, const std::string& path,
+                   std::vector<CommandWords>& all) {
+  CommandWords words{path};
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) words.options.push_back("--" + name);
+    for (const std::string& name : option->get_snames()) words.options.push_back("-" + name);
+  }
+  for (const CLI::App* inner : command.get_subcommands({})) {
+    words.subcommands.push_back(inner->get_name());
+    collect_words(*inner, (path.empty() ? "" : path + " ") + inner->get_name(), all);
+  }
+  all.push_back(std::move(words));
+}
+
+// `values` has the choices of those options that have any. zsh runs bash's script.
 std::string completion_script(std::string_view shell, const std::vector<CommandWords>& commands,
                               const std::map<std::string, Strings>& values) {
   Strings paths;
@@ -34,6 +61,29 @@ complete -o default -F _opdiff opdiff
 )script",
                      shell == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "",
                      join(paths, " | "), by_command, by_option);
+}
+
+int print_completion(const CLI::App& app, const std::string& shell) {
+  std::vector<CommandWords> commands;
+  collect_words(app, "", commands);
+  Strings targets;
+  for (const Backend& backend : all_backends()) targets.push_back(backend.name);
+  std::cout << completion_script(shell, commands,
+                                 {{"-t | --target | install | doctor", targets},
+                                  {"--op", {kFamilies.begin(), kFamilies.end()}},
+                                  {"--profile", {kProfileNames.begin(), kProfileNames.end()}},
+                                  {"completion", {"bash", "zsh"}}});
+  return 0;
+}
+
+}  // namespace
+
+void add_completion(Commands& commands) {
+  auto& shell = commands.make<std::string>();
+  CLI::App* completion = commands.app.add_subcommand(
+      "completion", "Print a script that completes opdiff's commands in a shell");
+  completion->add_option("SHELL", shell)->required()->check(CLI::IsMember(Strings{"bash", "zsh"}));
+  commands.actions.emplace_back(completion, [&] { return print_completion(commands.app, shell); });
 }
 
 }  // namespace opdiff

@@ -1,135 +1,72 @@
-#include "fuzz/case/line.h"
-#include "golden/catalogue.h"
-#include "harness/cli/inputs.h"
-#include "harness/cli/judging.h"
-#include "harness/report/json.h"
-#include "harness/report/terminal.h"
-#include "reference_ops/interpreter/evaluator.h"
-#include "targets/formats/model_file.h"
-#include "targets/formats/onnx/test_layout.h"
+#include "harness/api/golden.h"
+
+#include <CLI/CLI.hpp>
+
+#include "harness/cli/shared_options.h"
+#include "reference_ops/core/text.h"
 
 namespace opdiff {
-namespace {
 
-void print_changes(const std::vector<Catalogue::Change>& changes, Json json,
-                   const std::string& summary, bool as_json) {
-  json["changed"] = Json::array();
-  for (const Catalogue::Change& change : changes) {
-    json["changed"].push_back({{"name", change.name}, {"what", change.what}});
-    if (!as_json) fmt::print("{}\n", printable(fmt::format("  {}: {}", change.name, change.what)));
+void add_golden(Commands& commands) {
+  auto& options = commands.make<api::GoldenOptions>();
+  auto& words = commands.make<Strings>();
+  Console& console = commands.console;
+  CLI::App* golden =
+      commands.app.add_subcommand("golden", "Verify, extend or export a catalogue of golden cases")
+          ->require_subcommand(1);
+  CLI::App* verify = golden->add_subcommand(
+      "verify", "Recompute every digest; with -t, judge backends on the cases");
+  add_judging_options(*verify, options, kFailingOfAnyCase, console);
+  verify->get_option("--target")->required(false);
+  CLI::App* regen =
+      golden->add_subcommand("regen", "Rewrite the digests, and list the entries that change");
+  CLI::App* add = golden->add_subcommand("add", "Add a case");
+  add->add_option("CASE", words, "A case line, a finding's or a test's folder, or a model file")
+      ->required();
+  add->add_option("--input", options.inputs, "An input of a model file, from a .npy or .pb file")
+      ->allow_extra_args(false)
+      ->type_name("NAME=FILE");
+  add->add_option("--name", options.name, "Of the entry: lower-case letters, digits and hyphens");
+  CLI::App* exporting = golden->add_subcommand("export", "Write the cases for use without opdiff");
+  exporting->add_option("-o,--output", options.folder, "Where they go")
+      ->required()
+      ->type_name("DIR");
+  exporting
+      ->add_option("--format", options.forms,
+                   "ONNX's test layout, .npy files, raw files or a C header; all unless given")
+      ->delimiter(',')
+      ->check(CLI::IsMember(Strings{"layout", "npy", "raw", "c"}));
+  add_profile_option(*exporting, options.profile);
+  exporting
+      ->add_option("--header-case-bytes", options.header_case_bytes,
+                   "The most that one case may take in the C header")
+      ->check(CLI::PositiveNumber)
+      ->type_name("N")
+      ->capture_default_str();
+  for (CLI::App* command : {verify, regen, add, exporting}) {
+    command->add_option("--dir", options.catalogue, "Your own catalogue, in place of opdiff's")
+        ->type_name("CATALOGUE");
+    if (command != verify) add_json_flag(*command, console);
   }
-  fmt::print("{}", as_json ? json_text(json) : printable(summary) + "\n");
-}
-
-std::string entries_text(int64_t count) {
-  return fmt::format("{} {}", count, count == 1 ? "entry" : "entries");
-}
-
-Format format_of_entry(const Catalogue& catalogue, const GoldenEntry& entry) {
-  return within("entry " + entry.name, [&] {
-    if (entry.source != kStoredEntry) return parse_line(entry.source).format();
-    return model_in(catalogue.folder_of(entry)).value_or("").extension() == ".tflite"
-               ? Format::kTflite
-               : Format::kOnnx;
+  for (CLI::App* command : {verify, exporting}) {
+    command
+        ->add_option("--only", options.only, "Only entries with such names, as in 'tflite-lstm-*'")
+        ->delimiter(',')
+        ->type_name("PATTERNS");
+  }
+  commands.actions.emplace_back(verify, [&] {
+    return options.targets.empty()
+               ? console.finish(api::golden_verify(options))
+               : console.finish(api::golden_judge(options, console.callbacks()));
   });
-}
-
-Trial golden_trial(const Catalogue& catalogue, const GoldenEntry& entry) {
-  Trial trial =
-      entry.source == kStoredEntry
-          ? Trial::of(catalogue.compute(entry).test, catalogue.folder_of(entry).string())
-          : within("entry " + entry.name, [&] { return Trial::of(parse_line(entry.source)); });
-  catalogue.require_intact(entry, trial.built);
-  return trial;
-}
-
-int judge_on_catalogue(const Catalogue& catalogue, const GoldenOptions& options) {
-  const Planner planner = [&](const TargetName& target) {
-    GoldenEntries own = catalogue.entries(options.only);
-    std::erase_if(own, [&](const GoldenEntry& entry) {
-      return format_of_entry(catalogue, entry) != target.format();
-    });
-    OPDIFF_REQUIRE(!own.empty(), "it reads {}, and no chosen entry is in that format",
-                   title_of(target.format()));
-    Plan plan{[&catalogue, own](int64_t i) { return golden_trial(catalogue, own[i]); },
-              std::ssize(own)};
-    plan.generated = false;
-    return plan;
-  };
-  using enum Outcome;
-  return judge_targets(options, planner, {"golden", options.folder},
-                       {kMismatch, kImprecise, kCrash, kTimeout});
-}
-
-// Empty unless the folder is a finding whose case is a line.
-std::string line_of_finding(const Path& folder) {
-  if (!std::filesystem::exists(folder / "finding.json")) return "";
-  const Json finding = Json::parse(read_file(folder / "finding.json"), nullptr, false);
-  OPDIFF_REQUIRE(finding.contains("case") && finding["case"].is_string(), "{} is damaged",
-                 (folder / "finding.json").string());
-  try {
-    return to_line(parse_line(finding["case"].get<std::string>()));
-  } catch (const Error&) {
-    return "";  // it names a user's model
-  }
-}
-
-std::string add_case(Catalogue& catalogue, const GoldenOptions& options) {
-  const std::string given = join(options.words, " ");
-  std::error_code too_long_for_a_path;
-  const bool is_file = std::filesystem::is_regular_file(given, too_long_for_a_path);
-  OPDIFF_REQUIRE(is_file || options.inputs.empty(),
-                 "--input goes with a model file, but there is none at '{}'", given);
-  const std::string line = is_file ? "" : model_in(given) ? line_of_finding(given) : given;
-  if (!line.empty()) {
-    const Spec spec = within(fmt::format("'{}' is no model, test folder or valid case line", given),
-                             [&] { return parse_line(line); });
-    return catalogue.add({options.name, to_line(spec)},
-                         fmt::format("{}-{}", name_of(spec.format()), spec.family()), {});
-  }
-  Case test = is_file ? read_model_file(given) : read_test_layout(given).test;
-  if (is_file) test.calls = {read_inputs(options.inputs, test.graph)};
-  within(given, [&] { evaluate_calls(test.graph, test.calls); });
-  return catalogue.add({options.name, std::string(kStoredEntry)},
-                       std::filesystem::canonical(given).stem().string(), test);
-}
-
-}  // namespace
-
-int golden_verify_command(const GoldenOptions& options) {
-  const Catalogue catalogue(options.catalogue);
-  const GoldenEntries entries = catalogue.entries(options.only);
-  if (!options.targets.empty()) return judge_on_catalogue(catalogue, options);
-  const std::vector<Catalogue::Change> changes = catalogue.verify(entries);
-  print_changes(changes, {{"entries", entries.size()}},
-                changes.empty()
-                    ? fmt::format("Every bit of {} is as its digests say, in {}.",
-                                  entries_text(std::ssize(entries)), catalogue.title())
-                    : fmt::format("Failed: the digests differ in {} of {}, in {}.", changes.size(),
-                                  entries_text(std::ssize(entries)), catalogue.title()),
-                options.json);
-  return changes.empty() ? 0 : kExitFaults;
-}
-
-int golden_regen_command(const GoldenOptions& options) {
-  Catalogue catalogue(options.catalogue, Catalogue::Access::kChange);
-  const std::vector<Catalogue::Change> changes = catalogue.regenerate();
-  print_changes(
-      changes, Json::object(),
-      fmt::format("{} changed in {}.", entries_text(std::ssize(changes)), catalogue.title()),
-      options.json);
-  return 0;
-}
-
-int golden_add_command(const GoldenOptions& options) {
-  Catalogue catalogue(options.catalogue, Catalogue::Access::kCreateOrChange);
-  const std::string name = add_case(catalogue, options);
-  fmt::print(
-      "{}",
-      options.json
-          ? json_text({{"name", name}})
-          : printable(fmt::format("It is the entry {} in {}.", name, catalogue.title())) + "\n");
-  return 0;
+  commands.actions.emplace_back(regen,
+                                [&] { return console.finish(api::golden_regenerate(options)); });
+  commands.actions.emplace_back(add, [&] {
+    options.source = join(words, " ");
+    return console.finish(api::golden_add(options));
+  });
+  commands.actions.emplace_back(exporting,
+                                [&] { return console.finish(api::golden_export(options)); });
 }
 
 }  // namespace opdiff

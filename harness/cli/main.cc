@@ -1,3 +1,3 @@
-#include "harness/cli/options/command_line.h"
+#include "harness/cli/command_line.h"
 
 int main(int argc, char** argv) { return opdiff::run_command_line(argc, argv); }

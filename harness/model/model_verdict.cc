@@ -9,6 +9,7 @@ ModelVerdict::ModelVerdict(const ModelCheck& model_check, const std::vector<Mode
       differs_from_host(model_check.differs_from_host) {
   for (const ModelFinding& each : findings) {
     const Outcome outcome = each.finding.outcome;
+    ++findings_by_outcome[outcome];
     faults += failing.contains(outcome) ? 1 : 0;
     tolerated += !failing.contains(outcome) && outcome != Outcome::kDisputed ? 1 : 0;
   }
@@ -26,6 +27,8 @@ ModelVerdict::ModelVerdict(const ModelCheck& model_check, const std::vector<Mode
 }
 
 void ModelVerdict::add(const ModelVerdict& other) {
+  for (const auto& [outcome, count] : other.findings_by_outcome)
+    findings_by_outcome[outcome] += count;
   for (const auto count : {&ModelVerdict::nodes, &ModelVerdict::verified, &ModelVerdict::compared,
                            &ModelVerdict::faults, &ModelVerdict::tolerated})
     this->*count += other.*count;
@@ -40,10 +43,11 @@ ModelVerdict::Kind ModelVerdict::kind() const {
                                                                                 : Kind::kIncomplete;
 }
 
-bool ModelVerdict::fails_the_command(const std::set<Outcome>& failing) const {
-  if (kind() != Kind::kIncomplete) return kind() == Kind::kFailed;
-  return failing.contains(Outcome::kInconclusive) ||
-         (verified + compared == 0 && !only_accepts && !has_findings);
+RunTotals ModelVerdict::totals() const {
+  RunTotals totals{findings_by_outcome};
+  if (kind() == Kind::kIncomplete) totals.without_finding = {Outcome::kInconclusive};
+  if (verified + compared == 0 && !only_accepts && !has_findings) totals.unjudged = {""};
+  return totals;
 }
 
 std::map<std::string, Outcome> outcomes_of_blamed(const std::vector<ModelFinding>& findings) {

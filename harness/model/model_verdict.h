@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/judge/pass_rule.h"
 #include "harness/model/reproducer.h"
 
 namespace opdiff {
@@ -13,18 +14,19 @@ struct ModelVerdict {
                const std::set<Outcome>& failing);
   ModelVerdict() = default;
 
-  // Takes in the verdict on another graph of the same file.
+  // Adds the verdict on another graph of the same file.
   void add(const ModelVerdict& other);
 
   [[nodiscard]] Kind kind() const;
-  // A failed model, one of which nothing is known, and an incomplete one if the user asks for that.
-  [[nodiscard]] bool fails_the_command(const std::set<Outcome>& failing) const;
+  // For the pass rule, an incomplete verdict counts as an inconclusive case.
+  [[nodiscard]] RunTotals totals() const;
 
-  int64_t nodes = 0;  // that ran, without Constant
+  int64_t nodes = 0;  // those that ran, without Constant nodes
   int64_t verified = 0;
   int64_t compared = 0;
-  int64_t faults = 0;
-  int64_t tolerated = 0;  // findings that show a fault, but not of a failing outcome
+  std::map<Outcome, int64_t> findings_by_outcome{};
+  int64_t faults = 0;     // findings with a failing outcome
+  int64_t tolerated = 0;  // findings that show a fault, but whose outcome is not failing
   bool has_findings = false;
   bool only_accepts = false;
   bool differs_from_host = false;

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "fuzz/case/line.h"
+#include "harness/report/json.h"
 #include "targets/formats/toml_table.h"
 
 namespace opdiff {

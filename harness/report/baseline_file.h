@@ -1,13 +1,16 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "harness/findings/baseline.h"
-#include "harness/report/json.h"
+#include "targets/platform/files.h"
 
 namespace opdiff {
 
 std::vector<KnownFinding> read_baseline(const Path& path);
 
-// Adds those of a report's findings that the file lacks. All that it has, with comments, stays.
-void extend_baseline(const Path& path, const Json& report);
+// Appends the findings of a support matrix that the file lacks. Its existing text, with any
+// comments, stays as it is.
+void extend_baseline(const Path& path, const nlohmann::ordered_json& report);
 
 }  // namespace opdiff

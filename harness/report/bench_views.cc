@@ -1,9 +1,17 @@
 #include "harness/report/bench_views.h"
 
-#include "harness/report/terminal.h"
+#include "harness/report/json.h"
+#include "reference_ops/core/text.h"
 
 namespace opdiff {
 namespace {
+
+constexpr int kBenchJsonVersion = 1;
+
+View bench_view(const Json& fields, const std::string& conclusion, const std::string& text = "") {
+  return {text, json_text(json_document("opdiff-bench", kBenchJsonVersion, fields)),
+          printable(conclusion)};
+}
 
 std::string figure_text(Metric metric, double value) {
   if (metric == Metric::kMemory) return fmt::format("{:.1f} MB", value / 1e6);
@@ -53,22 +61,23 @@ std::string ratio_text(Metric metric, const Ratio& ratio) {
                      ratio.change == Change::kWorse ? "WORSE" : name_of(ratio.change));
 }
 
-}  // namespace
-
-std::string measurement_text(const Measurement& measurement) {
-  return fmt::format("{}\n    {}\n", printable(measurement.name), figures_text(measurement));
-}
-
-Json bench_run_json(const BenchRun& run) {
-  Json json{{"machine", run.machine}, {"target", run.target}, {"backend_version", run.version},
-            {"label", run.label},     {"time", run.time},     {"results", Json::array()}};
-  for (const Measurement& measurement : run.measurements)
-    json["results"].push_back(measurement_json(measurement));
-  return json;
+Json bench_runs_json(const std::vector<BenchRun>& runs) {
+  Json list = Json::array();
+  for (const BenchRun& run : runs) {
+    Json& json = list.emplace_back(Json{{"machine", run.machine},
+                                        {"target", run.target},
+                                        {"backend_version", run.version},
+                                        {"label", run.label},
+                                        {"time", run.time},
+                                        {"results", Json::array()}});
+    for (const Measurement& measurement : run.measurements)
+      json["results"].push_back(measurement_json(measurement));
+  }
+  return list;
 }
 
 std::string contrast_text(const Contrast& contrast) {
-  std::string text = printable(contrast.after.name) + "\n";
+  std::string text = printable_line(contrast.after.name);
   for (const auto& [metric, ratio] : contrast.ratios)
     text += "    " + ratio_text(metric, ratio) + "\n";
   if (contrast.before.outcome != "pass") text += "    old: " + outcome_text(contrast.before) + "\n";
@@ -93,28 +102,151 @@ Json contrast_json(const Contrast& contrast) {
 }
 
 std::string series_text(const Series& series) {
-  std::string text = printable(fmt::format("{}, on {} ({})", series.points[0].name,
-                                           series.runs[0]->target, series.runs[0]->machine)) +
-                     "\n";
+  std::string text = printable_line(fmt::format("{}, on {} ({})", series.points[0].name,
+                                                series.runs[0].target, series.runs[0].machine));
   for (size_t k = 0; k < series.points.size(); ++k) {
     for (const auto& [metric, steps] : series.steps) {
       if (steps.contains(k)) text += "  changed here: " + ratio_text(metric, steps.at(k)) + "\n";
     }
-    text += printable(
-                fmt::format("    {:<20} {:<9} ", series.runs[k]->label, series.runs[k]->version)) +
-            figures_text(series.points[k]) + "\n";
+    text +=
+        printable(fmt::format("    {:<20} {:<9} ", series.runs[k].label, series.runs[k].version)) +
+        figures_text(series.points[k]) + "\n";
   }
   return text;
 }
 
+std::string unpaired_reason(const BenchComparison::Unpaired& unpaired) {
+  return fmt::format("Only the {} label has it.", unpaired.is_old ? "old" : "new");
+}
+
+std::string comparison_conclusion(const BenchComparison& comparison) {
+  const int64_t unverified = comparison.count([](const Contrast& contrast) {
+    return contrast.before.is_unverified() || contrast.after.is_unverified();
+  });
+  const int64_t unclear = comparison.count([](const Contrast& contrast) {
+    const auto steady = contrast.ratios.find(Metric::kMedian);
+    return steady != contrast.ratios.end() && steady->second.change == Change::kUnclear;
+  });
+  const int64_t regressions = comparison.regressions();
+  std::string text =
+      regressions > 0        ? fmt::format("Failed: {} regressed.", counted(regressions, "case"))
+      : !comparison.passed() ? "Failed: no case could be compared."
+      : unverified > 0
+          ? fmt::format(
+                "Incomplete: no regression is shown, but the results of {} are not verified.",
+                counted(unverified, "case"))
+          : "Passed: no regression is shown.";
+  if (unclear > 0)
+    text += fmt::format(" In {}, noise could hide one of the threshold's size in the median.",
+                        counted(unclear, "case"));
+  return text;
+}
+
+}  // namespace
+
+int64_t BenchTimings::count(bool (Measurement::*has)() const) const {
+  int64_t found = 0;
+  for (const BenchRun& run : runs) found += std::ranges::count_if(run.measurements, has);
+  return found;
+}
+
+View view_of(const BenchTimings& timings) {
+  const int64_t flagged = timings.count(&Measurement::is_flagged);
+  const int64_t unverified = timings.count(&Measurement::is_unverified);
+  const std::string verdict =
+      flagged > 0      ? fmt::format("Failed: {} flagged. ", counted(flagged, "case"))
+      : unverified > 0 ? fmt::format("Incomplete: the results of {} are not verified. ",
+                                     counted(unverified, "case"))
+                       : "";
+  return bench_view(
+      {{"label", timings.label}, {"runs", bench_runs_json(timings.runs)}},
+      fmt::format("{}Stored as '{}' in {}", verdict, timings.label, timings.database));
+}
+
+std::string bench_run_text(const BenchRun& run) {
+  std::string text =
+      printable_line(fmt::format("== {} {}, on {}", run.target, run.version, run.machine));
+  for (const Measurement& measurement : run.measurements)
+    text += fmt::format("{}\n    {}\n", printable(measurement.name), figures_text(measurement));
+  return text;
+}
+
+int64_t BenchComparison::count(bool (*has)(const Contrast&)) const {
+  return std::ranges::count_if(cases, [&](const auto& each) {
+    const Contrast* contrast = std::get_if<Contrast>(&each);
+    return contrast && has(*contrast);
+  });
+}
+
+int64_t BenchComparison::regressions() const {
+  return count([](const Contrast& contrast) { return contrast.regressed(); });
+}
+
+bool BenchComparison::passed() const {
+  return regressions() == 0 &&
+         count([](const Contrast& contrast) { return !contrast.ratios.empty(); }) > 0;
+}
+
+View view_of(const BenchComparison& comparison) {
+  Json json{{"old", comparison.old_title},       {"new", comparison.new_title},
+            {"threshold", comparison.threshold}, {"results", Json::array()},
+            {"left_out", Json::array()},         {"regressions", comparison.regressions()}};
+  for (const auto& each : comparison.cases) {
+    if (const auto* unpaired = std::get_if<BenchComparison::Unpaired>(&each)) {
+      json["left_out"].push_back(
+          {{"case", unpaired->name}, {"reason", unpaired_reason(*unpaired)}});
+    } else {
+      json["results"].push_back(contrast_json(std::get<Contrast>(each)));
+    }
+  }
+  return bench_view(json, comparison_conclusion(comparison));
+}
+
+std::string latest_text(const BenchComparison& comparison) {
+  if (comparison.cases.empty())
+    return printable_line(
+        fmt::format("== From {} to {}", comparison.old_title, comparison.new_title));
+  if (const auto* unpaired = std::get_if<BenchComparison::Unpaired>(&comparison.cases.back()))
+    return fmt::format("{}\n    {}\n", printable(unpaired->name), unpaired_reason(*unpaired));
+  return contrast_text(std::get<Contrast>(comparison.cases.back()));
+}
+
+View view_of(const std::vector<Series>& history) {
+  std::string text;
+  Json listed = Json::array();
+  int64_t changes = 0;
+  for (const Series& series : history) {
+    for (const auto& steps : series.steps) changes += std::ssize(steps.second);
+    listed.push_back(series_json(series));
+    text += series_text(series) + "\n";
+  }
+  return bench_view({{"series", listed}},
+                    fmt::format("{} series, with {}.", history.size(), counted(changes, "change")),
+                    text);
+}
+
+View view_of(const BenchImport& imported) {
+  std::set<std::string> labels;
+  for (const BenchRun& run : imported.runs) labels.insert(run.label);
+  return bench_view(
+      {{"runs", bench_runs_json(imported.runs)}},
+      fmt::format("Stored {} as '{}' in {}", counted(std::ssize(imported.runs), "run"),
+                  join(labels, "', '"), imported.database));
+}
+
+View view_of(const BenchExport& exported) {
+  return bench_view({{"path", exported.file}},
+                    fmt::format("Wrote {} to {}", counted(exported.runs, "run"), exported.file));
+}
+
 Json series_json(const Series& series) {
-  Json json{{"machine", series.runs[0]->machine},
-            {"target", series.runs[0]->target},
+  Json json{{"machine", series.runs[0].machine},
+            {"target", series.runs[0].target},
             {"case", series.points[0].name},
             {"points", Json::array()},
             {"changes", Json::array()}};
   for (size_t k = 0; k < series.points.size(); ++k) {
-    const BenchRun& run = *series.runs[k];
+    const BenchRun& run = series.runs[k];
     Json& point = json["points"].emplace_back(
         Json{{"label", run.label}, {"backend_version", run.version}, {"time", run.time}});
     point.update(measurement_json(series.points[k]));

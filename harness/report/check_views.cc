@@ -1,8 +1,7 @@
 #include "harness/report/check_views.h"
 
 #include "harness/report/finding_text.h"
-#include "harness/report/terminal.h"
-#include "harness/report/verdict_views.h"
+#include "harness/report/json.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -35,15 +34,10 @@ std::string sharing_text(const CheckReport& report, const ModelFinding& each) {
 
 std::string model_findings_text(const CheckReport& report) {
   std::string text;
-  const auto add_line = [&](const std::string& line) {
-    text += fmt::format("{:12}{}\n", "", printable(line));
-  };
+  const auto add_line = [&](const std::string& line) { text += detail_line(line); };
   for (const ModelFinding& each : report.findings) {
-    text += "\n" +
-            printable(fmt::format("  {:<9} {}: {}", name_of(each.finding.outcome),
-                                  each.finding.trial.family(),
-                                  cause_text(each.as_in_model(), report.target.target))) +
-            "\n";
+    text += "\n" + finding_line(name_of(each.finding.outcome), each.finding.trial.family(),
+                                cause_text(each.as_in_model(), report.target.target));
     for (size_t k = 0; k < std::min(each.places.size(), kMostPlacesListed); ++k) {
       const Problem& problem = *each.places[k];
       add_line(fmt::format("in {}{}",
@@ -67,7 +61,7 @@ std::vector<std::pair<const NodeVerdict*, std::string>> nodes_under_test(
     const CheckReport& report) {
   const std::map<std::string, Outcome> blamed = outcomes_of_blamed(report.findings);
   std::vector<std::pair<const NodeVerdict*, std::string>> nodes;
-  for (const NodeVerdict& verdict : report.model_check.verdicts) {
+  for (const NodeVerdict& verdict : report.model_check->verdicts) {
     const std::optional<Outcome> outcome =
         verdict.is_blamed ? blamed.at(verdict.title) : verdict.outcome;
     if (verdict.is_under_test)
@@ -90,7 +84,7 @@ struct UnverifiedNodes {
   Strings titles;
 };
 
-// By whether they were compared, and by the reason.
+// Grouped by whether they were compared with the host, and by the reason.
 std::map<std::pair<bool, std::string>, UnverifiedNodes> unverified_nodes(
     const ModelCheck& model_check) {
   std::map<std::pair<bool, std::string>, UnverifiedNodes> groups;
@@ -109,44 +103,42 @@ std::string unverified_text(const ModelCheck& model_check) {
     Strings parts;
     for (const auto& [op, count] : group.operators)
       parts.push_back(fmt::format("{} {}", count, op));
-    text += printable(fmt::format(
-                "{}: {}: {}.", key.first ? "Only compared with the host" : "Not verified",
-                group.titles.size() == 1 ? group.titles[0] : join(parts, ", "), key.second)) +
-            "\n";
+    text += printable_line(
+        fmt::format("{}: {}: {}.", key.first ? "Only compared with the host" : "Not verified",
+                    group.titles.size() == 1 ? group.titles[0] : join(parts, ", "), key.second));
   }
   return text;
 }
 
-std::string whole_outcome(const CheckReport& report) {
-  const ModelCheck& model_check = report.model_check;
-  if (model_check.failure) return std::string(name_of(outcome_of(*model_check.failure)));
-  // The findings are sorted by gravity. Their diagnoses may have found the wrong values imprecise
-  // or disputed.
+// Empty if the model ran, but the reference cannot judge it as a whole.
+std::optional<Outcome> whole_outcome(const CheckReport& report) {
+  const ModelCheck& model_check = *report.model_check;
+  if (model_check.failure) return outcome_of(*model_check.failure);
+  // The most severe finding comes first. Its diagnosis may have found the wrong values to be only
+  // imprecise or disputed.
   for (const ModelFinding& each : report.findings) {
     if (model_check.whole == Outcome::kMismatch && is_judged(each.finding.outcome))
-      return std::string(name_of(each.finding.outcome));
+      return each.finding.outcome;
   }
-  return model_check.whole ? std::string(name_of(*model_check.whole)) : "ran";
+  return model_check.whole;
 }
 
 std::string whole_text(const CheckReport& report) {
-  const ModelCheck& model_check = report.model_check;
-  std::string outcome = whole_outcome(report);
-  if (!is_one_of(outcome, {"ran", "inconclusive"})) return outcome;
-  return fmt::format("{}{}",
-                     outcome == "ran" ? "ran. The reference cannot judge it in one piece"
-                                      : "inconclusive, since its bound is too wide",
-                     model_check.agrees_with_host ? ", but its outputs agree with the host's" : "");
+  const std::optional<Outcome> outcome = whole_outcome(report);
+  if (outcome && outcome != Outcome::kInconclusive) return std::string(name_of(*outcome));
+  return fmt::format(
+      "{}{}",
+      outcome ? "inconclusive, since its bound is too wide"
+              : "ran. The reference cannot judge it in one piece",
+      report.model_check->agrees_with_host ? ", but its outputs agree with the host's" : "");
 }
 
-}  // namespace
-
 std::string check_text(const CheckReport& report) {
-  const ModelCheck& model_check = report.model_check;
+  const ModelCheck& model_check = *report.model_check;
   std::string text =
-      printable(fmt::format("== {} {}", report.target.target.text, report.target.version)) + "\n";
+      printable_line(fmt::format("== {} {}", report.target.target.text, report.target.version));
   text += basis_note(report.target.target);
-  const auto add_line = [&](const std::string& line) { text += printable(line) + "\n"; };
+  const auto add_line = [&](const std::string& line) { text += printable_line(line); };
   if (!report.generated_inputs.empty())
     add_line("Generated inputs: " + join(report.generated_inputs, ", "));
   add_line(fmt::format("The whole model: {}.", whole_text(report)));
@@ -155,16 +147,16 @@ std::string check_text(const CheckReport& report) {
   for (const auto& [outcome, count] : node_counts(report, true))
     parts.push_back(fmt::format("{} {}", count, outcome));
   if (!parts.empty())
-    add_line("Its LSTM, GRU, RNN, Slice, Transpose and Resize nodes, alone and with neighbours: " +
-             join(parts, ", ") + ".");
+    add_line(fmt::format("Its {} nodes, alone and with neighbours: {}.", core_operators_text(),
+                         join(parts, ", ")));
   text += unverified_text(model_check);
   for (const std::string& note : model_check.notes) add_line(note);
   return text;
 }
 
 Json check_json(const CheckReport& report) {
-  const ModelCheck& model_check = report.model_check;
-  // A failing place without a node under test is a case too.
+  const ModelCheck& model_check = *report.model_check;
+  // Each node under test counts as a case, and so does each failing place that has no such node.
   std::map<std::string, int64_t> counts = node_counts(report, false);
   const auto under_test = nodes_under_test(report);
   std::set<std::string> titles;
@@ -185,24 +177,21 @@ Json check_json(const CheckReport& report) {
         verdict.assurance != Assurance::kVerified)
       ++other_operators[verdict.op];
   }
-  Json json{{"format", "opdiff-check"},
-            {"version", kCheckVersion},
-            {"opdiff", OPDIFF_VERSION},
-            {"target", report.target.target.text},
-            {"backend_version", report.target.version},
-            {"basis", report.target.target.basis()},
-            {"cases", cases},
-            {"seconds", report.elapsed.count()},
-            {"counts", counts},
-            {"whole_model", whole_outcome(report)},
-            {"partitions", model_check.placement.partitions()},
-            {"generated_inputs", report.generated_inputs},
-            {"distinct_pieces", model_check.distinct_pieces},
-            {"findings", Json::array()},
-            {"nodes", Json::array()},
-            {"other_operators", other_operators},
-            {"unverified", Json::array()},
-            {"notes", model_check.notes}};
+  const std::optional<Outcome> whole = whole_outcome(report);
+  Json json = json_document("opdiff-check", kCheckVersion, {{"opdiff", OPDIFF_VERSION}});
+  json.update(target_fields(report.target));
+  json.update({{"cases", cases},
+               {"seconds", report.elapsed.count()},
+               {"counts", counts},
+               {"whole_model", whole ? name_of(*whole) : "ran"},
+               {"partitions", model_check.placement.partitions()},
+               {"generated_inputs", report.generated_inputs},
+               {"distinct_pieces", model_check.distinct_pieces},
+               {"findings", Json::array()},
+               {"nodes", Json::array()},
+               {"other_operators", other_operators},
+               {"unverified", Json::array()},
+               {"notes", model_check.notes}});
   json.update(verdict_fields(report.verdict));
   for (const auto& [key, group] : unverified_nodes(model_check))
     json["unverified"].push_back({{"reason", key.second},
@@ -223,6 +212,39 @@ Json check_json(const CheckReport& report) {
     json["nodes"].push_back(
         {{"node", verdict->title}, {"outcome", outcome}, {"note", verdict->note}});
   return json;
+}
+
+}  // namespace
+
+View view_of(const CheckReport& report) {
+  return {check_text(report), json_text(check_json(report)),
+          verdict_text(report.verdict) +
+              (report.verdict.faults > 0 ? " `opdiff fix` tries to rewrite the model." : "")};
+}
+
+std::string verdict_text(const ModelVerdict& verdict) {
+  using enum ModelVerdict::Kind;
+  if (verdict.kind() == kFailed)
+    return fmt::format("Failed: {}.", counted(verdict.faults, "finding"));
+  if (verdict.kind() == kPassed) return "Passed.";
+  std::string text =
+      fmt::format("Incomplete: {} of {} nodes verified", verdict.verified, verdict.nodes);
+  if (verdict.compared > 0)
+    text += fmt::format(", and {} only compared with the host", verdict.compared);
+  text += ".";
+  if (verdict.differs_from_host) text += " An output differs from the host's.";
+  if (verdict.tolerated > 0)
+    text += fmt::format(" --fail-on leaves out {}.", counted(verdict.tolerated, "finding"));
+  if (verdict.only_accepts && !verdict.has_findings) text += " Accepted. No value was computed.";
+  return text;
+}
+
+Json verdict_fields(const ModelVerdict& verdict) {
+  constexpr std::array<std::string_view, 3> kKindNames{"passed", "incomplete", "failed"};
+  return {
+      {"verdict", kKindNames.at(static_cast<size_t>(verdict.kind()))},
+      {"coverage",
+       {{"nodes", verdict.nodes}, {"verified", verdict.verified}, {"compared", verdict.compared}}}};
 }
 
 }  // namespace opdiff

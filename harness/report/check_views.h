@@ -1,29 +1,33 @@
 #pragma once
 
 #include "harness/model/model_verdict.h"
-#include "harness/model/reproducer.h"
-#include "harness/report/json.h"
+#include "harness/report/run_report.h"
+#include "harness/report/text.h"
 
 namespace opdiff {
 
-// All that `check` has to tell. Unlike the findings' folders, it holds the model's own names.
+// The result of checking a model. Unlike the findings' folders, it holds the model's own names.
 struct CheckReport {
-  const RunReport& run;
-  const TargetReport& target;
-  const ModelCheck& model_check;
-  const std::vector<ModelFinding>& findings;
-  const ModelVerdict& verdict;
+  RunReport run;
+  TargetReport target;
+  std::shared_ptr<const ModelCheck> model_check;  // on the heap, since the findings point into it
+  std::vector<ModelFinding> findings;
+  ModelVerdict verdict;
   Strings generated_inputs;
   bool keeps_weights;
   Seconds elapsed;
 
+  [[nodiscard]] bool passed() const {
+    return reasons_to_fail(verdict.totals(), run.failing).empty();
+  }
   [[nodiscard]] bool has_folder(const ModelFinding& finding) const {
     return finding.sharing == ModelFinding::Sharing::kSynthetic ||
            (keeps_weights && finding.sharing == ModelFinding::Sharing::kNeedsRealValues);
   }
 };
+View view_of(const CheckReport& report);
 
-std::string check_text(const CheckReport& report);
-Json check_json(const CheckReport& report);
+// "Passed.", "Incomplete: 3 of 5 nodes verified." or "Failed: 1 finding."
+std::string verdict_text(const ModelVerdict& verdict);
 
 }  // namespace opdiff

@@ -4,7 +4,7 @@
 
 namespace opdiff {
 
-// The scripts and page parts below harness/, by their path from there.
+// A script, page part or list of cases that is built into the program, by its path below harness/.
 std::string_view report_file(std::string_view path);
 
 }  // namespace opdiff

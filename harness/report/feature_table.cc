@@ -13,7 +13,7 @@ const std::vector<std::pair<Outcome, std::string>> kVerdicts{
     {Outcome::kTimeout, "hangs"},       {Outcome::kImprecise, "imprecise"},
     {Outcome::kFallback, "falls back"}, {Outcome::kRefused, "refuses"}};
 
-// For a finding that needs no feature, such as one about a size.
+// The text that stands for a finding that needs no feature, such as one about a size.
 std::string conditions_of(const Trigger& trigger) {
   return trigger.text().empty() ? "plain cases" : trigger.text();
 }
@@ -33,7 +33,7 @@ Strings grouped(const Features& features) {
   return texts;
 }
 
-// Each set is what one finding needs.
+// Each set in `blamed` holds the features that one finding needs together.
 Strings blame_texts(const std::set<Features>& blamed, const Features& passed) {
   Features wholly;
   Features partly;

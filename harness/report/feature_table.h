@@ -14,7 +14,7 @@ struct FeatureRow {
 // needs it, and is right only if it changed the result of a case that passed.
 std::vector<FeatureRow> feature_table(const Results& results);
 
-// Those that changed the result of no judged case.
+// The features that changed the result of no judged case.
 Strings untested_features(const Coverage& coverage, const Features& all);
 
 }  // namespace opdiff

@@ -1,5 +1,7 @@
 #include "harness/report/finding_folder.h"
 
+#include "fuzz/case/line.h"
+#include "harness/report/embedded.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
 #include "targets/formats/model_file.h"
@@ -16,15 +18,15 @@ constexpr std::string_view kScriptHead =
     "\"\"\"Shows the fault in finding.json with the backend's own package alone.\n\n"
     "It exits with 0 if the backend is right.\n\"\"\"\n\n";
 
-// The adaptor that met the fault, then the checks.
+// reproduce.py is the adaptor that met the fault, followed by the code that checks its outputs.
 std::string script_for(const std::string& adaptor) {
   const std::string_view checks = report_file("report/reproduce.py");
   return fmt::format("{}{}\n\n{}", kScriptHead, adaptor,
                      checks.substr(checks.find("def show_fault")));
 }
 
-// Step-wise bounds rest on the faulty outputs, so they could fault a mended backend too. They serve
-// only where the free ones are too wide to show the fault.
+// The trial's bounds restart each step from the backend's own faulty outputs, so they could reject
+// a fixed backend too. They are stored only if bounds from the inputs alone cannot show the fault.
 std::vector<Bounds> bounds_to_store(const Trial& trial, const AccuracyPolicy& policy) {
   if (trial.is_held_to_host) return trial.bounds;
   if (trial.built.expected.at(0).empty()) return std::vector<Bounds>(trial.built.test.calls.size());
@@ -88,7 +90,7 @@ void write_finding(const Finding& finding, const TargetReport& target, const Run
   const Trial& trial = finding.trial;
   remove_earlier_tensors(folder);
   write_test_layout(folder, {trial.built.test, trial.built.expected});
-  write_arrays(folder, trial, run.standard_for(target.target));
+  write_arrays(folder, trial, run.policy_for(target.target));
   for (const auto& [name, bytes] : target.prepared.value().replay_files(trial.built.test)) {
     const bool is_adaptor = name == "adaptor.py";
     write_file(folder / (is_adaptor ? "reproduce.py" : name),
@@ -99,8 +101,7 @@ void write_finding(const Finding& finding, const TargetReport& target, const Run
 
 void update_finding(const Finding& finding, const TargetReport& target, const RunReport& run) {
   const Path folder = folder_of(finding, target.target, run);
-  Json json{{"format", "opdiff-finding"}, {"version", kFindingVersion}};
-  json.update(card_json(finding, target, run));
+  Json json = json_document("opdiff-finding", kFindingVersion, card_json(finding, target, run));
   write_file(folder / "report.md", json.at("bug_report").get<std::string>());
   for (const char* key : {"path", "remark", "bug_report"}) json.erase(key);
   json.update({{"options", target.target.adaptor_options()},
@@ -110,6 +111,18 @@ void update_finding(const Finding& finding, const TargetReport& target, const Ru
                {"inputs", ports_json(fed_inputs(finding.trial.built.test))},
                {"outputs", ports_json(finding.trial.graph().outputs)}});
   write_file(folder / "finding.json", json_text(json));
+}
+
+std::string line_of_finding(const Path& folder) {
+  if (!std::filesystem::exists(folder / "finding.json")) return "";
+  const Json finding = Json::parse(read_file(folder / "finding.json"), nullptr, false);
+  OPDIFF_REQUIRE(finding.contains("case") && finding["case"].is_string(), "{} is damaged",
+                 (folder / "finding.json").string());
+  try {
+    return to_line(parse_line(finding["case"].get<std::string>()));
+  } catch (const Error&) {
+    return "";  // it names a user's model
+  }
 }
 
 }  // namespace opdiff

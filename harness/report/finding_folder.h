@@ -4,10 +4,13 @@
 
 namespace opdiff {
 
-// The model in ONNX's test layout, a script that needs only the backend's package, and a bug
-// report.
+// Writes the finding's folder: the model in ONNX's test layout, a script that needs only the
+// backend's package, and a bug report.
 void write_finding(const Finding& finding, const TargetReport& target, const RunReport& run);
-// Only the words, which grow more exact as a campaign sees more of the cause.
+// Rewrites only finding.json and report.md, whose conditions get more exact as a campaign goes on.
 void update_finding(const Finding& finding, const TargetReport& target, const RunReport& run);
+
+// The case line in a folder's finding.json. Empty if there is no such file, or its case is a model.
+std::string line_of_finding(const Path& folder);
 
 }  // namespace opdiff

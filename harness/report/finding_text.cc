@@ -27,30 +27,34 @@ std::string slug(std::string text, size_t most_words) {
 }  // namespace
 
 std::string cause_text(const Finding& finding, const TargetName& target) {
+  return finding.cause() + cause_remark(finding, target);
+}
+
+std::string cause_remark(const Finding& finding, const TargetName& target) {
   const std::string& cure = target.backend->precision_cure;
   const bool curable = finding.outcome == Outcome::kImprecise && !cure.empty() &&
                        target.option("precision").empty() && finding.hypothesis &&
                        finding.hypothesis->cause.id.ends_with(".bfloat16");
-  return finding.cause() +
-         (curable ? fmt::format("; the setting {}:{} cures it", target.backend->name, cure) : "") +
-         (target.basis() == "predicted" ||
-                  (target.basis() == "statistical" && is_judged(finding.outcome))
-              ? fmt::format(" ({})", target.basis())
+  return (curable ? fmt::format("; the setting {}:{} cures it", target.backend->name, cure) : "") +
+         (target.basis() == Basis::kPredicted ||
+                  (target.basis() == Basis::kStatistical && is_judged(finding.outcome))
+              ? fmt::format(" ({})", name_of(target.basis()))
               : "");
 }
 
 std::string basis_note(const TargetName& target) {
-  if (target.basis() == "predicted")
+  if (target.basis() == Basis::kPredicted)
     return "Predicted from documented limits: no backend has run.\n";
-  return target.basis() == "statistical" ? "Statistical: values are held to a simulated quantised "
-                                           "reference, and no proven bound.\n"
-                                         : "";
+  return target.basis() == Basis::kStatistical
+             ? "Statistical: values are held to a simulated quantised "
+               "reference, and no proven bound.\n"
+             : "";
 }
 
 Path folder_of(const Finding& finding, const TargetName& target, const RunReport& run) {
   std::string identity = join(Strings{target.text, finding.trial.title, finding.headline}, "\n");
-  // A reproducer's title only lists its operators.
-  if (run.command == "check" && !finding.trial.spec) identity += finding.signature;
+  // A reproducer's title only lists its operators, so two findings may share it.
+  if (run.command == Command::kCheck && !finding.trial.spec) identity += finding.signature;
   boost::crc_32_type digest;
   digest.process_bytes(identity.data(), identity.size());
   return run.folder / "findings" /
@@ -64,7 +68,7 @@ std::string replay_command(const Finding& finding, const TargetReport& target,
   const std::optional<Tolerance>& tolerance = run.policy.tolerance;
   const std::optional<Profile> profile = run.policy.precision.profile;
   // A reproducer without a case line is replayed from inside its folder.
-  const std::string what = run.command != "check" || finding.trial.spec
+  const std::string what = run.command != Command::kCheck || finding.trial.spec
                                ? "run " + shell_word(finding.trial.title)
                            : finding.trial.built.expected.at(0).empty()
                                ? "check " + model_file_name(finding.trial.graph().format)
@@ -79,7 +83,7 @@ std::string replay_command(const Finding& finding, const TargetReport& target,
           : "");
 }
 
-std::vector<size_t> order_of_gravity(const std::vector<Finding>& findings) {
+std::vector<size_t> order_by_severity(const std::vector<Finding>& findings) {
   std::vector<size_t> order(findings.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](size_t i) {

@@ -2,11 +2,13 @@
 
 #include "harness/report/run_report.h"
 
-// The words about one finding that every view shares.
+// The text about one finding that all views share.
 namespace opdiff {
 
-// With the setting that cures it, where one is known.
+// The finding's cause, followed by its remark.
 std::string cause_text(const Finding& finding, const TargetName& target);
+// Names the setting that cures the fault, if one is known, and any basis other than measurement.
+std::string cause_remark(const Finding& finding, const TargetName& target);
 // A line for the head of a report. Empty if the verdicts are measured against proven bounds.
 std::string basis_note(const TargetName& target);
 
@@ -15,7 +17,7 @@ Path folder_of(const Finding& finding, const TargetName& target, const RunReport
 // The finding's case, as an `opdiff run` to paste into a shell.
 std::string replay_command(const Finding& finding, const TargetReport& target,
                            const RunReport& run);
-// The gravest first; otherwise by operator, and then in the order found.
-std::vector<size_t> order_of_gravity(const std::vector<Finding>& findings);
+// The indices of the findings: the most severe first, then by operator, then in the order found.
+std::vector<size_t> order_by_severity(const std::vector<Finding>& findings);
 
 }  // namespace opdiff

@@ -12,6 +12,8 @@ namespace opdiff {
 namespace {
 
 constexpr int kResultsVersion = 1;
+// In the order of Command.
+constexpr std::array<std::string_view, 4> kCommandNames{"test", "run", "golden", "check"};
 
 Json profiles_json(const ProfileTally& tally) {
   Json json{{"equals", Json::array()},
@@ -77,6 +79,18 @@ Json verdict_json(const Verdict& verdict, const TargetReport& target) {
 
 }  // namespace
 
+Json json_document(std::string_view format, int version, const Json& fields) {
+  Json json{{"format", format}, {"version", version}};
+  json.update(fields);
+  return json;
+}
+
+Json target_fields(const TargetReport& target) {
+  return {{"target", target.target.text},
+          {"backend_version", target.version},
+          {"basis", name_of(target.target.basis())}};
+}
+
 Json counts_json(const Counts& counts) {
   Json json = Json::object();
   for (const auto& [outcome, count] : counts) json[std::string(name_of(outcome))] = count;
@@ -87,7 +101,7 @@ Json about_json(const TargetReport& target) {
   return {{"target", target.target.text},
           {"name", without_version(target.target.text)},
           {"backend_version", target.version},
-          {"basis", target.target.basis()},
+          {"basis", name_of(target.target.basis())},
           {"format", name_of(target.target.format())}};
 }
 
@@ -100,7 +114,7 @@ Json triggers_json(const Finding& finding) {
 
 Json card_json(const Finding& finding, const TargetReport& target, const RunReport& run) {
   Json json = finding_json(finding, target, run);
-  json.update({{"remark", cause_text(finding, target.target).substr(finding.cause().size())},
+  json.update({{"remark", cause_remark(finding, target.target)},
                {"values", wrong_values_json(finding.trial)},
                {"picture", picture_json(finding.widest ? *finding.widest : finding.trial)},
                {"bug_report", bug_report(finding, target, run)}});
@@ -109,23 +123,21 @@ Json card_json(const Finding& finding, const TargetReport& target, const RunRepo
 
 Json finding_json(const Finding& finding, const TargetReport& target, const RunReport& run) {
   const Path folder = folder_of(finding, target.target, run);
-  Json json{{"target", target.target.text},
-            {"backend_version", target.version},
-            {"basis", target.target.basis()},
-            {"op", finding.trial.family()},
-            {"outcome", name_of(finding.outcome)},
-            {"cause", cause_text(finding, target.target)},
-            {"case", finding.trial.title},
-            {"path", folder.string()},
-            {"evidence", finding.evidence()},
-            {"found_in", finding.found_in},
-            {"ops", finding.families},
-            {"id", id_of(finding)},
-            {"repeats_alone", finding.repeats_alone},
-            {"shrunk", finding.shrunk},
-            {"named", finding.hypothesis ? finding.hypothesis->cause.text : ""},
-            {"cause_id", finding.hypothesis ? finding.hypothesis->cause.id : ""},
-            {"triggers", triggers_json(finding)}};
+  Json json = target_fields(target);
+  json.update({{"op", finding.trial.family()},
+               {"outcome", name_of(finding.outcome)},
+               {"cause", cause_text(finding, target.target)},
+               {"case", finding.trial.title},
+               {"path", folder.string()},
+               {"evidence", finding.evidence()},
+               {"found_in", finding.found_in},
+               {"ops", finding.families},
+               {"id", id_of(finding)},
+               {"repeats_alone", finding.repeats_alone},
+               {"shrunk", finding.shrunk},
+               {"named", finding.hypothesis ? finding.hypothesis->cause.text : ""},
+               {"cause_id", finding.hypothesis ? finding.hypothesis->cause.id : ""},
+               {"triggers", triggers_json(finding)}});
   if (finding.trial.execution.failure) json["stage"] = finding.trial.execution.failure->stage;
   return json;
 }
@@ -141,7 +153,7 @@ Json run_json(const RunReport& run) {
     counts.add(results.counts());
     elapsed += results.elapsed;
     targets.push_back(target_json(target, run));
-    for (const size_t i : order_of_gravity(results.known_findings.findings())) {
+    for (const size_t i : order_by_severity(results.known_findings.findings())) {
       findings.push_back(finding_json(results.known_findings.findings()[i], target, run));
       findings.back().update({{"sightings", results.sightings[i].cases},
                               {"first_case", results.sightings[i].first_case},
@@ -151,10 +163,13 @@ Json run_json(const RunReport& run) {
     for (const auto& verdict : results.verdicts)
       verdicts.push_back(verdict_json(verdict.second, target));
   }
-  Json json{{"format", "opdiff-results"},    {"version", kResultsVersion},
-            {"opdiff", OPDIFF_VERSION},      {"command", run.command},
-            {"cases", counts.total()},       {"seconds", elapsed.count()},
-            {"counts", counts_json(counts)}, {"interrupted", run.interrupted}};
+  Json json = json_document("opdiff-results", kResultsVersion,
+                            {{"opdiff", OPDIFF_VERSION},
+                             {"command", kCommandNames.at(static_cast<size_t>(run.command))},
+                             {"cases", counts.total()},
+                             {"seconds", elapsed.count()},
+                             {"counts", counts_json(counts)},
+                             {"interrupted", run.interrupted}});
   if (run.seed)
     json.update({{"seed", *run.seed}, {"shard", run.shard}, {"generator", kGeneratorVersion}});
   if (run.policy.precision.profile) json["profile"] = name_of(*run.policy.precision.profile);

@@ -1,20 +1,32 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "harness/findings/store/records.h"
 #include "harness/report/run_report.h"
 
-// docs/formats.md describes each field.
+// The JSON that several views share; docs/formats.md describes each field. The JSON library is slow
+// to compile, so only files below report/ include this.
 namespace opdiff {
 
+struct ModelVerdict;
+struct Series;
+
+// Puts the name and version of a format in front of its fields.
+Json json_document(std::string_view format, int version, const Json& fields);
+
 Json counts_json(const Counts& counts);
+// The fields `target`, `backend_version` and `basis`.
+Json target_fields(const TargetReport& target);
+// What a store keeps about a target.
 Json about_json(const TargetReport& target);
 Json triggers_json(const Finding& finding);
 
 Json finding_json(const Finding& finding, const TargetReport& target, const RunReport& run);
-// With its values, its picture and its bug report.
+// A card is a finding together with its wrong values, its picture and its bug report.
 Json card_json(const Finding& finding, const TargetReport& target, const RunReport& run);
 Json run_json(const RunReport& run);
+
+// The fields `verdict` and `coverage`.
+Json verdict_fields(const ModelVerdict& verdict);
+Json series_json(const Series& series);
 
 }  // namespace opdiff

@@ -2,7 +2,7 @@
 
 #include <string>
 
-// Text from models and backends stays text.
+// Escaping, so that text from models and backends is never read as markup.
 namespace opdiff {
 
 // On one line, and safe in a table too.

@@ -25,7 +25,7 @@ struct Output {
         actual(trial.execution.outputs[of.call][of.output]),
         name(trial.graph().outputs[of.output].name) {}
 
-  // Not finite, and so null in JSON, where there is no difference to give.
+  // Where there is no difference to give, the result is not finite, which JSON writes as null.
   [[nodiscard]] double error(int64_t at) const {
     if (actual.type_info().kind == TypeKind::kComplex) return admits(bound, actual, at) ? 0 : NAN;
     return std::abs(actual.real_at(at) - bound.nominal().real_at(at));
@@ -43,7 +43,7 @@ std::optional<int64_t> time_axis(const Trial& trial, const Output& output) {
   return output.actual.shape()[axis] > 2 ? std::optional(axis) : std::nullopt;
 }
 
-// Of each step, the element that comes nearest to its bound, or goes farthest past it.
+// Lists, for each time step, the element whose error is largest relative to its bound.
 Json over_time(const Output& output, int64_t axis) {
   const AroundAxis around(output.actual.shape(), axis);
   Ints worst(std::min(around.length, kMostStepsDrawn), -1);
@@ -64,7 +64,8 @@ Json over_time(const Output& output, int64_t axis) {
   return json;
 }
 
-// Rows run over all axes but the last long one. It shows a window round the first wrong value.
+// The columns are the last axis that is longer than 1, and the rows are all other axes. The map is
+// a window around the first wrong value.
 Json heat_map(const Output& output) {
   Shape shape = output.actual.shape();
   std::erase(shape, 1);

@@ -1,6 +1,7 @@
 #include "harness/report/profile_text.h"
 
-#include "harness/report/terminal.h"
+#include "harness/report/text.h"
+#include "reference_ops/core/text.h"
 
 namespace opdiff {
 

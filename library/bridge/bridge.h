@@ -4,7 +4,7 @@
 #include "reference_ops/core/graph.h"
 #include "reference_ops/core/profile.h"
 
-// Between the installed types and our own.
+// Conversions between the installed types and the inner ones.
 namespace opdiff {
 
 Tensor tensor_of(const Array& array);
@@ -14,7 +14,7 @@ Array array_of(const Tensor& tensor, const Graph& graph, const std::string& name
 // Empty for an empty name.
 std::optional<Profile> chosen_profile(const std::string& name);
 
-// Our errors leave the library as the installed one.
+// Runs `action`, and turns an inner Error into the installed InvalidInput.
 template <class Action>
 decltype(auto) at_the_boundary(Action&& action) {
   try {

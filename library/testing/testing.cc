@@ -1,8 +1,8 @@
 #include <iostream>
 
-#include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
-#include "harness/campaign/campaign.h"
+#include "harness/api/given_cases.h"
+#include "harness/api/judge_targets.h"
 #include "harness/report/finding_text.h"
 #include "library/bridge/bridge.h"
 #include "library/testing/kernel_target.h"
@@ -27,7 +27,7 @@ Scope scope_for(const std::string& type, const KernelTarget& target, const Kerne
   return scope;
 }
 
-AccuracyPolicy standard_for(const KernelOptions& options) {
+AccuracyPolicy policy_for(const KernelOptions& options) {
   AccuracyPolicy policy;
   policy.precision.profile = chosen_profile(options.profile);
   if (!options.precision) return policy;
@@ -42,7 +42,7 @@ KernelReport report_on(const Results& results) {
   KernelReport report;
   const Counts counts = results.counts();
   report.passed =
-      counts.judged() > 0 && counts.of(Outcome::kMismatch) + counts.of(Outcome::kImprecise) == 0;
+      reasons_to_fail(api::totals_of(results), failing_outcomes({}, kFailingOfAnyCase)).empty();
   Strings parts;
   for (const auto& [outcome, count] : counts) {
     report.counts.emplace(name_of(outcome), count);
@@ -50,32 +50,20 @@ KernelReport report_on(const Results& results) {
   }
   report.text = fmt::format("Cases: {}{}\n", join(parts, ", "),
                             counts.judged() == 0 ? "; none was judged" : "");
-  for (const size_t i : order_of_gravity(results.known_findings.findings())) {
+  for (const size_t i : order_by_severity(results.known_findings.findings())) {
     const Finding& finding = results.known_findings.findings()[i];
     report.findings.push_back({std::string(name_of(finding.outcome)), finding.cause(),
                                finding.trial.title, finding.evidence()});
     report.text += fmt::format("{}: {}\n", name_of(finding.outcome), finding.cause());
-    // A follow-up of a refused case may be the only one to show a fault.
-    if (finding.outcome > Outcome::kImprecise) continue;
-    report.passed = false;
-    report.text += fmt::format("  case: {}\n  {}\n", finding.trial.title, finding.evidence());
+    if (finding.outcome <= Outcome::kImprecise)
+      report.text += fmt::format("  case: {}\n  {}\n", finding.trial.title, finding.evidence());
   }
   return report;
 }
 
 KernelReport run_plan(Plan plan, const KernelTarget& target, const KernelOptions& options) {
-  plan.policy = standard_for(options);
-  std::vector<std::unique_ptr<Target>> targets;
-  targets.push_back(std::make_unique<KernelTarget>(target));
-  WorkerPool workers(std::move(targets));
-  return report_on(run_campaign(plan, workers, {}));
-}
-
-Plan plan_for(std::vector<Trial> trials) {
-  const int64_t count = std::ssize(trials);
-  Plan plan{[all = std::move(trials)](int64_t i) { return all[i]; }, count};
-  plan.generated = false;
-  return plan;
+  plan.policy = policy_for(options);
+  return report_on(api::judge_alone(plan, std::make_unique<KernelTarget>(target)));
 }
 
 }  // namespace
@@ -86,12 +74,11 @@ KernelReport test_kernel(const std::string& type, const Kernel& kernel,
     const KernelTarget target(type, kernel, options);
     std::vector<Trial> given;
     for (const std::string& line : options.lines) {
-      given.push_back(
-          within(fmt::format("case '{}'", line), [&] { return Trial::of(parse_line(line)); }));
+      given.push_back(api::trial_of_line(line));
       OPDIFF_REQUIRE(target.takes(given.back().graph()),
                      "case '{}' has no {} in the options' types and opsets", line, type);
     }
-    if (!given.empty()) return run_plan(plan_for(std::move(given)), target, options);
+    if (!given.empty()) return run_plan(api::plan_of(std::move(given)), target, options);
     OPDIFF_REQUIRE(options.cases > 0, "cases must be at least 1, but is {}", options.cases);
     const Scope scope = scope_for(type, target, options);
     return run_plan({[&](int64_t i) {
@@ -111,10 +98,10 @@ int fuzz_kernel(const std::string& type, const Kernel& kernel, const uint8_t* da
     if (!spec) return 0;
     Trial trial = Trial::of(*spec);
     run_and_judge(
-        trial, [&](const Case& test) { return target.execute(test, {}); }, standard_for(options));
+        trial, [&](const Case& test) { return target.execute(test, {}); }, policy_for(options));
     if (trial.outcome != Outcome::kMismatch) return 0;
-    const KernelReport report = run_plan(plan_for({trial}), target, options);
-    // Only a disputed reading excuses it. A fault that does not repeat is still one.
+    const KernelReport report = run_plan(api::plan_of({trial}), target, options);
+    // Only a disputed reading excuses the mismatch. One that does not repeat is still a fault.
     if (report.counts.contains("disputed")) return 0;
     std::cerr << "opdiff: the kernel is wrong on the case '" << trial.title << "'\n" << report;
     std::abort();

@@ -24,7 +24,7 @@ std::string in_quotes(const std::string& text) {
   return stream.str();
 }
 
-// Its ints, its floats and its strings. Other kinds have none of them.
+// Lists the attribute's ints, floats and strings. For any other kind, all three lists are empty.
 std::string attribute_listing(const Attribute& attribute) {
   const auto items = [&]<class Item>(const Item&) {
     if (const auto* one = std::get_if<Item>(&attribute)) return std::vector{*one};

@@ -11,7 +11,7 @@
 namespace opdiff {
 namespace {
 
-// All that builds the backend's worker, by the names that they have side by side.
+// The files that build the backend's worker, by their paths in its build folder.
 TextMap worker_sources(const Backend& backend) {
   TextMap sources;
   for (const auto& [path, text] : embedded_files()) {

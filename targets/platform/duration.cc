@@ -1,5 +1,7 @@
 #include "targets/platform/duration.h"
 
+#include <array>
+#include <ctime>
 #include <map>
 
 #include "reference_ops/core/error.h"
@@ -18,6 +20,13 @@ Seconds parse_duration(std::string_view text) {
   OPDIFF_REQUIRE(time > Seconds(0) && time <= std::chrono::years(1),
                  "a time must be above 0 and at most a year, but is '{}'", text);
   return time;
+}
+
+std::string current_time() {
+  const std::time_t now = std::time(nullptr);
+  std::tm utc{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &utc))};
 }
 
 }  // namespace opdiff

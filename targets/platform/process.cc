@@ -127,7 +127,8 @@ Process::Progress Process::receive(size_t count, std::string& bytes, Clock::time
 
 std::string Process::wait(Clock::time_point deadline) {
   siginfo_t ending{};
-  // WNOWAIT keeps the group's number ours until the destructor has used it.
+  // WNOWAIT leaves the child a zombie, so its id cannot be reused before the destructor kills its
+  // group.
   while (waitid(P_PID, pid_, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 && ending.si_pid == 0) {
     if (interrupted()) throw Interrupted{};
     if (Clock::now() > deadline) return "its output closed";

@@ -9,7 +9,7 @@
 namespace opdiff {
 namespace {
 
-// What stands in braces. A value is never read again for more of them.
+// The values of the {variables} in a recipe. Braces inside a value are not expanded again.
 class Variables {
  public:
   explicit Variables(const TargetName& target) {
@@ -54,7 +54,7 @@ class Variables {
  private:
   [[nodiscard]] const Strings& value(const std::string& name) const {
     if (const auto found = values_.find(name); found != values_.end()) return found->second;
-    // Tensors' names are left out where a program could take them for more than a name.
+    // A tensor's name is left unset if a program could take it for an option or a path.
     OPDIFF_REQUIRE(name != "name" || !values_.contains("plain_name"),
                    "a recipe cannot pass the name of the tensor {}: rename it with letters, digits "
                    "and _ . / - alone",

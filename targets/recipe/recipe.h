@@ -9,7 +9,7 @@ namespace opdiff {
 struct Recipe {
   static Recipe parse(std::string_view text);
 
-  // By the name of a variable: the values that it may have, with | between them.
+  // Maps the name of a variable to the values that it may have, with | between them.
   using Condition = TextMap;
   struct Arguments {
     Strings words;
@@ -55,7 +55,7 @@ struct Recipe {
   std::string echo;
   std::optional<Files> output;  // absent: it only compiles
   bool may_lack_outputs = false;
-  std::vector<Pattern> patterns;  // the gravest first
+  std::vector<Pattern> patterns;  // the most severe first
   int64_t lines_after_a_match = 0;
 };
 

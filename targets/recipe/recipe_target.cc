@@ -51,14 +51,14 @@ class Workspace {
     Completion completion =
         step.on_board ? run_on_board(step.command, timeout)
                       : Process(step.command, folder_.path().string()).complete(after(timeout));
-    // No Error: it would be the same for every case.
+    // An Error would be held against one case, but this would happen for every case.
     if (completion.ending == exit_ending(126) || completion.ending == exit_ending(127))
       throw std::runtime_error(
           fmt::format("cannot start `{}`: {}", shell_words(step.command), trimmed(completion.log)));
     return completion;
   }
 
-  // From where the last step ran.
+  // Reads the file from the machine on which the last step ran.
   std::optional<std::string> read(const std::string& name) {
     if (is_on_board_) return board_ ? board_->get(name) : std::nullopt;
     const Path path = folder_.path() / name;
@@ -88,7 +88,8 @@ class Workspace {
   bool is_on_board_ = false;
 };
 
-// Files carry no shape that can be trusted. With a wrong count of elements, the result is flat.
+// Output files have no reliable shape, so the expected one is used. If the number of elements does
+// not fit it, the result has one axis.
 Tensor tensor_in(std::string bytes, const Job::Output& output, Recipe::Layout layout,
                  bool is_last) {
   const int64_t count = element_count(output.form.shape);

@@ -7,8 +7,8 @@
 namespace opdiff {
 namespace {
 
-// Starts each answer, since a login script may print too. ssh's own exit status cannot tell a lost
-// connection from a program that died, so the shell reports the latter.
+// This starts each answer, since a login script may print too. The shell reports how a program
+// ended, since ssh's exit status cannot tell that from a lost connection.
 constexpr std::string_view kMark = "opdiff-status:";
 constexpr Seconds kTransferTimeout{600};
 

@@ -39,7 +39,8 @@ class RemoteShell {
   Strings copied_;
 };
 
-// How the command of become() ended, from its last output, which loses that note.
+// Reads how the command of become() ended from its last output, and removes that report from
+// `output`.
 std::string remote_ending(std::string& output);
 
 }  // namespace opdiff

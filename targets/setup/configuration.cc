@@ -16,7 +16,8 @@ Place place_in(const TomlTable& entry, const Path& folder) {
     // ssh keeps the first value of each option, so the user's come first.
     place.connect = {"ssh"};
     append(place.connect, entry.texts("ssh_options"));
-    // With a shared master, the board would not see that this connection has ended.
+    // ControlPath=none avoids a shared connection, through which the board would not see this one
+    // end.
     append(place.connect, {"-T", "-oBatchMode=yes", "-oControlPath=none", "-oConnectTimeout=15",
                            "-oServerAliveInterval=5", "--", entry.required_text("ssh"), "exec sh"});
   } else if (entry.has("adb")) {

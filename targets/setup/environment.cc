@@ -85,7 +85,8 @@ Strings pip_command(const Path& folder, const std::string& action, Strings argum
   return python_command(folder, std::move(arguments));
 }
 
-// Empty if the release has no wheel at all, or has one for the environment's own Python.
+// Says which versions of Python the release has wheels for. Empty if it has none at all, or has one
+// for the environment's own Python.
 std::string python_needed_by(const TargetName& target, const Path& folder) {
   // Workers need 3.8, and NumPy 1 has no wheels after 3.12.
   const int newest = needs_numpy_1(target) ? 12 : 15;

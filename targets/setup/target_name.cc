@@ -87,8 +87,8 @@ void resolve(TargetName& target, std::string_view text, bool may_be_named) {
   target.backend = &backend_named(name);
 }
 
-// A recipe's stages and a finding's script run in other folders. Any other bare word is a name for
-// the backend to look up, such as that of a library or a module.
+// Paths are made absolute, since a recipe's stages and a finding's script run in other folders. A
+// bare word is left alone: it names a library or module for the backend to look up.
 void make_paths_absolute(TargetName& target) {
   for (auto& [key, value] : target.options) {
     const auto option = target.backend->options.find(key);
@@ -152,9 +152,14 @@ std::optional<ElementType> TargetName::quantized_type() const {
   return type_named(option("precision"));
 }
 
-std::string_view TargetName::basis() const {
-  if (backend->kind == Backend::Kind::kRules) return "predicted";
-  return declared_precision().quantized ? "statistical" : "measured";
+std::string_view name_of(Basis basis) {
+  constexpr std::array<std::string_view, 3> kNames{"measured", "statistical", "predicted"};
+  return kNames.at(static_cast<size_t>(basis));
+}
+
+Basis TargetName::basis() const {
+  if (backend->kind == Backend::Kind::kRules) return Basis::kPredicted;
+  return declared_precision().quantized ? Basis::kStatistical : Basis::kMeasured;
 }
 
 Precision TargetName::declared_precision() const {

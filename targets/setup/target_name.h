@@ -5,11 +5,16 @@
 
 namespace opdiff {
 
-// As histories and baselines name a target through its releases.
+// Histories and baselines follow a target through its releases, so they name it without a version.
 inline std::string without_version(const std::string& text) {
   return text.substr(0, text.find_first_of("@:")) +
          text.substr(std::min(text.find(':'), text.size()));
 }
+
+// What a target's verdicts rest on: proven bounds, a simulated quantised reference, or documented
+// limits without any backend.
+enum class Basis { kMeasured, kStatistical, kPredicted };
+std::string_view name_of(Basis basis);
 
 // NAME[@VERSION][:key=value,...], checked. NAME may be one from opdiff.toml.
 struct TargetName {
@@ -24,15 +29,14 @@ struct TargetName {
 
   // Empty if not given.
   [[nodiscard]] std::string option(std::string_view key) const;
-  // Without those that only choose the environment.
+  // The options for the adaptor, which leave out those that only choose the environment.
   [[nodiscard]] TextMap adaptor_options() const;
-  // Of precision=int8 and int16.
+  // The type that precision=int8 or precision=int16 names.
   [[nodiscard]] std::optional<ElementType> quantized_type() const;
   [[nodiscard]] Precision declared_precision() const;
-  // The one in which it gets generated cases.
+  // The format in which the target gets generated cases.
   [[nodiscard]] Format format() const;
-  // What its verdicts rest on: "measured", "statistical" or "predicted".
-  [[nodiscard]] std::string_view basis() const;
+  [[nodiscard]] Basis basis() const;
 };
 
 }  // namespace opdiff

@@ -84,7 +84,7 @@ WorkerConnection::Reply WorkerConnection::load(const Case& test, Seconds timeout
                                          : ask(request, "load", timeout, test.model_bytes);
   if (reply.message.tensors.size() > (timed_ ? 1 : 0))
     placement = Placement::of(reply.message.tensors[0]);
-  // Whatever the CPU then does says nothing of the delegate.
+  // If the delegate took no node, running the model would only test the CPU.
   if (placement.leaves_any() && !placement.delegates_any())
     reply.failure = Failure{Failure::Kind::kFallback, "load", placement.first_left()};
   return reply;

@@ -26,7 +26,8 @@ class WorkerConnection {
   const std::string& version();
   Reply ask(const Message& request, const std::string& stage, Seconds timeout,
             std::string_view model = {});
-  // With the placement that the reply gives, and a fallback if a delegate took no node.
+  // Loads the model, and sets `placement` from the reply. It fails as a fallback if a delegate took
+  // no node.
   Reply load(const Case& test, Seconds timeout, Placement& placement);
   // Leaves nothing of earlier cases in the backend.
   void renew();

@@ -29,12 +29,12 @@ struct Message {
   Tensors tensors{};  // one for each name
 };
 
-// With its length in front.
+// Encodes a message, with its length in front.
 std::string encode(const Message& message);
 // The same, with this model in place of the message's: a large one is then copied only once.
 void encode(const Message& message, std::string_view model,
             const std::function<void(std::string_view)>& take);
-// Without it. Throws unless the bytes are a whole, valid message.
+// Decodes a message without its length. Throws unless the bytes are a whole, valid message.
 Message decode(std::string_view bytes);
 
 }  // namespace opdiff

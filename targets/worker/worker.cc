@@ -19,8 +19,8 @@ class Worker final : public Target {
     }
     execution.failure = reply.failure;
     if (execution.failure) return execution;
-    // Memory that the case damaged mostly shows when it is freed, which must not be in the next
-    // case.
+    // Memory that the case damaged mostly shows when it is freed, so unload now, or the next case
+    // would be blamed.
     execution.failure = worker_.ask({Message::Kind::kUnload}, "unload", timeout).failure;
     if (execution.failure || reply.is_done()) return execution;
     return Execution::limited(test, reply.limitation);

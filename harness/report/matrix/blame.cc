@@ -8,7 +8,7 @@
 namespace opdiff {
 namespace {
 
-// As a whole word, by its key or by its name in prose.
+// Whether the text has the feature's key or its title as a whole word.
 bool mentions(const std::string& text, const Feature& feature, const Spec& spec) {
   Strings names{feature.key};
   for (const auto keys : {spec.stages[0].keys(), spec.stages.back().keys(), common_keys()}) {
@@ -39,7 +39,7 @@ Features causes_among(const Spec& shrunk, const std::string& headline,
   };
   Features named = those([&](const Feature& each) { return mentions(headline, each, shrunk); });
   if (!named.empty()) return named;
-  // A fault of size shrinks to a case that may keep a feature by chance.
+  // A fault that depends on a size may shrink to a case that keeps some feature by chance.
   const bool needs_nothing_else =
       conditions.empty() ? needed.size() == 1 : conditions.find(" and ") == std::string::npos;
   Features never_right = those([&](const Feature& each) {
@@ -67,17 +67,18 @@ Features blamed_rows(const Column& column, size_t card) {
       causes.insert({shrunk.family(), std::string(is_plain ? kPlainRow : kOtherRow)});
     rows.merge(causes);
   }
-  // Damage from an earlier case strikes whichever one comes next. And a case that is not shrunk
-  // has innocent features.
+  // No feature is blamed if the fault needs an earlier case, since it then hits whichever case
+  // comes next. Nor is one if the case was not shrunk, since it then has features that do not
+  // matter.
   if (rows.empty() || !finding.value("repeats_alone", true) || !finding.value("shrunk", true))
     return {{finding.at("op"), std::string(kOtherRow)}};
   if (card >= column.results.sightings.size()) return rows;
-  // Other values of a blamed key, which met the same fault and never passed; and the same feature
-  // in another operator that has the fault.
+  // Also blame other values of a blamed key that met the same fault and never passed, and the same
+  // feature in another operator that has the fault.
   for (const auto& entry : column.results.sightings[card].features) {
     const Feature& met = entry.first;
-    // Wrong values are blamed on another choice only if the cause takes it in. And a list holds
-    // innocent functions beside a wrong one.
+    // Wrong values are blamed on another choice only if the cause covers that choice. A list of
+    // activations may hold correct functions beside the wrong one, so those are never blamed here.
     const bool is_taken_in = !finding.value("named", "").empty() ||
                              finding.value("cause", "").find(met.value) != std::string::npos;
     const bool is_bystander =

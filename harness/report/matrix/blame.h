@@ -4,12 +4,13 @@
 
 namespace opdiff {
 
-// Rows of the matrix that stand for no one feature: the first and the last of each operator.
+// The two rows of each operator that stand for no single feature. Their first characters make them
+// sort first and last.
 constexpr std::string_view kPlainRow = " plain case";
 constexpr std::string_view kOtherRow = "~sizes, values or combinations";
 
-// The rows that a finding is to blame on. A feature that was only there, or that only lets the
-// fault show, is none of them.
+// The rows that a finding is blamed on. They leave out a feature that merely was present, or that
+// only makes the fault visible.
 Features blamed_rows(const Column& column, size_t card);
 
 }  // namespace opdiff

@@ -72,7 +72,8 @@ void note_shards(Column& column, const std::vector<Part>& parts) {
   }
 }
 
-// As one run would have learned them, but named causes first: they take in their own symptoms.
+// Merges the findings by the rules of a single run. Those with a named cause go first, so that they
+// can absorb unnamed findings that are only their symptoms.
 void merge_findings(Column& column, std::vector<Part>& parts) {
   std::multimap<std::tuple<bool, bool, int64_t>, std::pair<Part*, size_t>> ordered;
   for (Part& part : parts) {
@@ -151,14 +152,13 @@ Column merged(std::vector<Part>& parts) {
 
 }  // namespace
 
-std::string note_on_generators(const std::vector<const Column*>& columns) {
-  std::set<int64_t> versions;
-  for (const Column* column : columns)
-    versions.merge(column->about.at("generators").get<std::set<int64_t>>());
+std::set<int64_t> generators_of(const Column& column) { return column.about.at("generators"); }
+
+std::string note_on_generators(const std::set<int64_t>& versions) {
   if (versions.size() < 2) return "";
   return fmt::format(
       "Note: these runs have different generator versions ({}), so one seed drew different cases "
-      "in them.\n",
+      "in them.",
       join(versions, ", "));
 }
 

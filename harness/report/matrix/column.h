@@ -10,7 +10,8 @@ namespace opdiff {
 struct Column {
   Json about;
   Results results{};
-  // With their sightings. Those from a store come first, in the order of the results' findings.
+  // The JSON of each finding. Those from a store come first, in the order of `results`; those from
+  // a results.json have no Finding there.
   std::vector<Json> cards{};
   Strings missing_shards{};
   Strings unfinished_shards{};
@@ -20,7 +21,9 @@ struct Column {
 // A source is an output folder, a folder of those, a results.db or a results.json.
 std::vector<Column> read_columns(const Strings& sources, bool with_cases);
 
-// A line for the user. Empty if one version of the generator drew all their cases.
-std::string note_on_generators(const std::vector<const Column*>& columns);
+// The versions of the generator that drew the column's cases.
+std::set<int64_t> generators_of(const Column& column);
+// A warning without a line break, or nothing if there is at most one version.
+std::string note_on_generators(const std::set<int64_t>& versions);
 
 }  // namespace opdiff

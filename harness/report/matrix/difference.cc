@@ -1,7 +1,6 @@
 #include "harness/report/matrix/difference.h"
 
 #include "harness/findings/duplicates.h"
-#include "harness/report/json.h"
 #include "harness/report/matrix/matrix.h"
 
 namespace opdiff {
@@ -30,7 +29,7 @@ bool has_the_same(const Column& other, const Column& own, size_t card) {
   return false;
 }
 
-Json only_in(const Column& own, const Column& other) {
+std::vector<ChangedFinding> only_in(const Column& own, const Column& other) {
   // For each finding: what the other run made of its cases.
   std::vector<Counts> there(own.cards.size());
   for (const auto& [digest, record] : own.cases) {
@@ -38,35 +37,45 @@ Json only_in(const Column& own, const Column& other) {
     if (record.finding >= 0 && twin != other.cases.end())
       ++there.at(record.finding)[twin->second.outcome];
   }
-  Json findings = Json::array();
+  std::vector<ChangedFinding> findings;
   for (size_t k = 0; k < own.cards.size(); ++k) {
     const Json& card = own.cards[k];
     Counts& counts = there[k];
     counts.erase(Outcome::kInconclusive);
-    const int64_t alike = counts.of(outcome_named(card.at("outcome").get<std::string>()));
-    // Its cases fail in both runs, and only the diagnoses have divided them differently.
+    const Outcome outcome = outcome_named(card.at("outcome").get<std::string>());
+    const int64_t alike = counts.of(outcome);
+    // Skip a finding that the other run has too, or whose cases all fail there in the same way: the
+    // two diagnoses have then only grouped them differently.
     if (has_the_same(other, own, k) || (alike > 0 && alike == counts.total())) continue;
-    Json& entry = findings.emplace_back(
-        Json{{"confirmed", !counts.empty()}, {"in_other_run", counts_json(counts)}});
-    for (const char* key : {"id", "outcome", "op", "cause", "case"}) entry[key] = card.at(key);
+    findings.push_back(
+        {card.at("id"), outcome, card.at("op"), card.at("cause"), card.at("case"), counts});
   }
-  std::stable_sort(findings.begin(), findings.end(), [](const Json& a, const Json& b) {
-    return outcome_named(a.value("outcome", "")) < outcome_named(b.value("outcome", ""));
-  });
+  std::ranges::stable_sort(findings, {}, &ChangedFinding::outcome);
   return findings;
 }
 
 }  // namespace
 
-Json difference_json(const Column& old, const Column& fresh) {
-  const Json broken = only_in(fresh, old);
-  return {{"old", title_of_column(old.about)},
-          {"new", title_of_column(fresh.about)},
-          {"old_generators", old.about.at("generators")},
-          {"new_generators", fresh.about.at("generators")},
-          {"broken", broken},
-          {"fixed", only_in(old, fresh)},
-          {"unchanged", fresh.cards.size() - broken.size()}};
+std::vector<TargetDifference> compare_runs(const std::string& old_source,
+                                           const std::string& new_source) {
+  const std::vector<Column> olds = read_columns({old_source}, true);
+  const std::vector<Column> news = read_columns({new_source}, true);
+  std::vector<TargetDifference> targets;
+  bool has_pair = false;
+  for (const Column& fresh : news) {
+    const size_t before = targets.size();
+    for (const Column& old : olds) {
+      if (old.about.at("name") != fresh.about.at("name") && olds.size() + news.size() > 2) continue;
+      const std::vector<ChangedFinding> broken = only_in(fresh, old);
+      targets.push_back({title_of_column(old.about), title_of_column(fresh.about),
+                         generators_of(old), generators_of(fresh), broken, only_in(old, fresh),
+                         std::ssize(fresh.cards) - std::ssize(broken)});
+      has_pair = true;
+    }
+    if (targets.size() == before) targets.push_back({"", title_of_column(fresh.about)});
+  }
+  OPDIFF_REQUIRE(has_pair, "{} and {} have no target in common", old_source, new_source);
+  return targets;
 }
 
 }  // namespace opdiff

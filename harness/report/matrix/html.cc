@@ -4,7 +4,8 @@
 namespace opdiff {
 
 std::string matrix_html(const Json& matrix) {
-  // With no < in it, no text can end its element. The page only ever sets it as text.
+  // Escaping every < keeps the data from ending its script element. The page only inserts it as
+  // text.
   std::string data;
   for (const char c : json_text(matrix, -1)) data += c == '<' ? "\\u003c" : std::string(1, c);
   std::string page(report_file("report/matrix/page.html"));

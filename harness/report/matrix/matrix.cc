@@ -21,7 +21,7 @@ Outcome outcome_in(const Json& card) {
 // One column's cells.
 class Cells {
  public:
-  // Adds the column's findings to `findings`, the gravest first.
+  // Adds the column's findings to `findings`, the worst first.
   Cells(const Column& column, size_t number, Json& findings) : column_(column) {
     std::multimap<std::pair<Outcome, std::string>, size_t> ordered;
     for (const Json& card : column.cards)
@@ -62,12 +62,12 @@ class Cells {
               {"count", is_right ? passes : 0}};
     }
     const std::vector<Blame>& blames = blamed_.at(row);
-    const Outcome gravest = outcome_in(column_.cards[blames[0].card]);
-    Json json{{"state", kCellStates.at(static_cast<size_t>(gravest))}};
+    const Outcome worst = outcome_in(column_.cards[blames[0].card]);
+    Json json{{"state", kCellStates.at(static_cast<size_t>(worst))}};
     int64_t count = 0;
     for (const Blame& blame : blames) {
       json["findings"].push_back(blame.finding);
-      if (outcome_in(column_.cards[blame.card]) == gravest) count += sightings_of(blame.card, row);
+      if (outcome_in(column_.cards[blame.card]) == worst) count += sightings_of(blame.card, row);
     }
     json.update({{"count", count}, {"passes", is_feature(row) && is_right ? passes : 0}});
     return json;
@@ -146,20 +146,19 @@ Json matrix_json(const std::vector<Column>& columns, const Json& history) {
         Json{{"op", row.family}, {"feature", row.text().substr(is_marked ? 1 : 0)}});
     for (const Cells& column : cells) json["cells"].push_back(column.cell(row));
   }
-  return {{"format", "opdiff-report"},
-          {"version", kReportVersion},
-          {"opdiff", OPDIFF_VERSION},
-          {"targets", targets},
-          {"rows", rows},
-          {"findings", findings},
-          {"history", history}};
+  return json_document("opdiff-report", kReportVersion,
+                       {{"opdiff", OPDIFF_VERSION},
+                        {"targets", targets},
+                        {"rows", rows},
+                        {"findings", findings},
+                        {"history", history}});
 }
 
 std::string title_of_column(const Json& target) {
   const std::string basis = target.at("basis");
   return trimmed(fmt::format("{} {}{}", target.at("name").get<std::string>(),
                              target.at("backend_version").get<std::string>(),
-                             basis == "measured" ? "" : " (" + basis + ")"));
+                             basis == name_of(Basis::kMeasured) ? "" : " (" + basis + ")"));
 }
 
 }  // namespace opdiff

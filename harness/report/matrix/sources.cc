@@ -1,6 +1,7 @@
 #include "harness/report/matrix/sources.h"
 
 #include "reference_ops/core/text.h"
+#include "targets/platform/notes.h"
 #include "targets/setup/target_name.h"
 
 namespace opdiff {
@@ -31,7 +32,7 @@ void find_results(const Path& folder, std::set<Path>& files) {
     const std::string name = entry.path().filename().string();
     if (entry.is_directory() && !entry.is_symlink() && name != "findings")
       find_results(entry, files);
-    // An empty store is of a run that was killed as it began.
+    // An empty store comes from a run that was killed as it began.
     if (!name.starts_with("results") || !name.ends_with(".db") || entry.file_size() == 0) continue;
     files.insert(std::filesystem::canonical(entry));
     needs_summary = needs_summary && !summarises(summary, entry);
@@ -104,7 +105,7 @@ std::set<Path> result_files(const Strings& sources) {
     // A shard that never started has no folder. It is named among the missing ones.
     if (!std::filesystem::exists(source)) {
       OPDIFF_REQUIRE(sources.size() > 1, "there is no {}", source);
-      fmt::print(stderr, "Note: there is no {}\n", source);
+      notify("Note: there is no {}", source);
     } else if (std::filesystem::is_directory(source)) {
       find_results(source, files);
     } else {

@@ -7,7 +7,7 @@ namespace opdiff {
 // The stores below each folder, or its results.json where it has no store. Each comes once.
 std::set<Path> result_files(const Strings& sources);
 
-// It has the findings' words, but not what tells whether two have one cause.
+// The file has only the text of its findings, so they cannot be merged by their causes.
 std::vector<StoredTarget> read_results_json(const Path& path);
 
 }  // namespace opdiff

@@ -1,0 +1,88 @@
+#include "harness/api/golden.h"
+
+#include "fuzz/case/line.h"
+#include "harness/api/inputs.h"
+#include "harness/api/judge_targets.h"
+#include "harness/report/finding_folder.h"
+#include "reference_ops/interpreter/evaluator.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/onnx/test_layout.h"
+
+namespace opdiff::api {
+namespace {
+
+Format format_of_entry(const Catalogue& catalogue, const GoldenEntry& entry) {
+  return within("entry " + entry.name, [&] {
+    if (entry.source != kStoredEntry) return parse_line(entry.source).format();
+    return model_in(catalogue.folder_of(entry)).value_or("").extension() == ".tflite"
+               ? Format::kTflite
+               : Format::kOnnx;
+  });
+}
+
+Trial golden_trial(const Catalogue& catalogue, const GoldenEntry& entry) {
+  Trial trial =
+      entry.source == kStoredEntry
+          ? Trial::of(catalogue.compute(entry).test, catalogue.folder_of(entry).string())
+          : within("entry " + entry.name, [&] { return Trial::of(parse_line(entry.source)); });
+  catalogue.require_intact(entry, trial.built);
+  return trial;
+}
+
+std::string add_case(Catalogue& catalogue, const GoldenOptions& options) {
+  const std::string& given = options.source;
+  std::error_code too_long_for_a_path;
+  const bool is_file = std::filesystem::is_regular_file(given, too_long_for_a_path);
+  OPDIFF_REQUIRE(is_file || options.inputs.empty(),
+                 "--input goes with a model file, but there is none at '{}'", given);
+  const std::string line = is_file ? "" : model_in(given) ? line_of_finding(given) : given;
+  if (!line.empty()) {
+    const Spec spec = within(fmt::format("'{}' is no model, test folder or valid case line", given),
+                             [&] { return parse_line(line); });
+    return catalogue.add({options.name, to_line(spec)},
+                         fmt::format("{}-{}", name_of(spec.format()), spec.family()), {});
+  }
+  Case test = is_file ? read_model_file(given) : read_test_layout(given).test;
+  if (is_file) test.calls = {read_inputs(options.inputs, test.graph)};
+  within(given, [&] { evaluate_calls(test.graph, test.calls); });
+  return catalogue.add({options.name, std::string(kStoredEntry)},
+                       std::filesystem::canonical(given).stem().string(), test);
+}
+
+}  // namespace
+
+GoldenChanges golden_verify(const GoldenOptions& options) {
+  const Catalogue catalogue(options.catalogue);
+  const GoldenEntries entries = catalogue.entries(options.only);
+  return {catalogue.title(), catalogue.verify(entries), std::ssize(entries)};
+}
+
+RunReport golden_judge(const GoldenOptions& options, const Callbacks& callbacks) {
+  const Catalogue catalogue(options.catalogue);
+  const GoldenEntries entries = catalogue.entries(options.only);
+  const Planner planner = [&](const TargetName& target) {
+    GoldenEntries own = entries;
+    std::erase_if(own, [&](const GoldenEntry& entry) {
+      return format_of_entry(catalogue, entry) != target.format();
+    });
+    OPDIFF_REQUIRE(!own.empty(), "it reads {}, and no chosen entry is in that format",
+                   title_of(target.format()));
+    Plan plan{[&catalogue, own](int64_t i) { return golden_trial(catalogue, own[i]); },
+              std::ssize(own)};
+    plan.generated = false;
+    return plan;
+  };
+  return judge_targets(options, planner, report_for(Command::kGolden, options), callbacks);
+}
+
+GoldenChanges golden_regenerate(const GoldenOptions& options) {
+  Catalogue catalogue(options.catalogue, Catalogue::Access::kChange);
+  return {catalogue.title(), catalogue.regenerate()};
+}
+
+GoldenAddition golden_add(const GoldenOptions& options) {
+  Catalogue catalogue(options.catalogue, Catalogue::Access::kCreateOrChange);
+  return {catalogue.title(), add_case(catalogue, options)};
+}
+
+}  // namespace opdiff::api

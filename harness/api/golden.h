@@ -1,0 +1,32 @@
+#pragma once
+
+#include "harness/api/options.h"
+#include "harness/report/golden_views.h"
+#include "harness/report/run_views.h"
+
+namespace opdiff::api {
+
+struct GoldenOptions : JudgingOptions {
+  std::optional<std::string> catalogue;  // a folder; empty: opdiff's own catalogue
+  Strings only;                          // shell patterns for the entries' names
+
+  // For golden_add.
+  std::string source;  // a case line, a finding's or a test's folder, or a model file
+  std::string name;
+  Strings inputs;
+
+  // For golden_export, which writes to `folder`.
+  Strings forms;  // of layout, npy, raw and c; empty: all
+  size_t header_case_bytes = 32768;
+};
+
+// Recomputes the digests, and compares them with the stored ones.
+GoldenChanges golden_verify(const GoldenOptions& options);
+// Judges each target on the entries that are in its format.
+RunReport golden_judge(const GoldenOptions& options, const Callbacks& callbacks = {});
+// Recomputes the digests, and stores them.
+GoldenChanges golden_regenerate(const GoldenOptions& options);
+GoldenAddition golden_add(const GoldenOptions& options);
+GoldenExport golden_export(const GoldenOptions& options);
+
+}  // namespace opdiff::api

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "harness/api/options.h"
+#include "harness/report/check_views.h"
+#include "harness/report/fix_views.h"
+
+namespace opdiff::api {
+
+struct ModelOptions : JudgingOptions, InputOptions {
+  ModelOptions() { usual_timeout = "120s"; }
+
+  std::string model;          // a file, or a folder in ONNX's test layout
+  std::string host;           // empty: the usual one for the model's format
+  bool keep_weights = false;  // only for check
+  std::string file;           // only for fix: where the fixed model goes
+};
+
+// Finds what fails in a model on the first target, and writes a reproducer for each cause.
+CheckReport check(const ModelOptions& options, const Callbacks& callbacks = {});
+
+// Rewrites the model around what fails, and checks the result.
+FixReport fix(const ModelOptions& options, const Callbacks& callbacks = {});
+
+}  // namespace opdiff::api

@@ -1,0 +1,93 @@
+#include "harness/api/model_entries.h"
+
+#include "harness/api/inputs.h"
+#include "targets/formats/limits.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/onnx/test_layout.h"
+
+namespace opdiff::api {
+namespace {
+
+// With several signatures, each argument goes to those that can take it. One that suits none goes
+// to the first, whose error says what is wrong.
+std::vector<InputOptions> arguments_by_entry(const std::vector<ModelEntry>& entries,
+                                             const InputOptions& all) {
+  if (entries.size() == 1) return {all};
+  std::vector<InputOptions> own(entries.size());
+  for (const auto list : {&InputOptions::inputs, &InputOptions::shapes}) {
+    for (const std::string& argument : all.*list) {
+      bool is_taken = false;
+      for (size_t k = 0; k < entries.size(); ++k) {
+        InputOptions alone;
+        (alone.*list).push_back(argument);
+        try {
+          model_inputs(entries[k].source->graph(), alone.inputs, alone.shapes);
+        } catch (const Error&) {
+          continue;
+        }
+        (own[k].*list).push_back(argument);
+        is_taken = true;
+      }
+      if (!is_taken) (own[0].*list).push_back(argument);
+    }
+  }
+  return own;
+}
+
+std::vector<ModelEntry> entries_of(std::unique_ptr<ModelSource> main, const std::string& wanted) {
+  const Strings names = main->signatures();
+  std::vector<ModelEntry> entries;
+  const auto add = [&](std::unique_ptr<ModelSource> source, const std::string& name) {
+    check_limits(source->graph());
+    const bool is_main = source->graph().origin == 0;
+    entries.push_back({std::move(source),
+                       is_main ? "" : name,
+                       names.size() > 1 ? fmt::format("signature '{}' > ", name) : "",
+                       {},
+                       {}});
+  };
+  if (!wanted.empty()) {
+    add(main->of_signature(wanted), wanted);
+    return entries;
+  }
+  const ModelSource& file = *main;
+  add(std::move(main), names[0]);
+  for (const std::string& name : std::span(names).subspan(1)) add(file.of_signature(name), name);
+  return entries;
+}
+
+}  // namespace
+
+Path model_file_at(const Path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_directory(path, absent)) return path;
+  const std::optional<Path> file = model_in(path);
+  if (!file) fail("the folder {} has no model.onnx or model.tflite", path.string());
+  return *file;
+}
+
+std::vector<ModelEntry> open_entries(const Path& path, const InputOptions& options) {
+  const Path file = model_file_at(path);
+  std::unique_ptr<ModelSource> main = open_model(file);
+  return within(path.string(), [&] {
+    std::vector<ModelEntry> entries = entries_of(std::move(main), options.signature);
+    // The user's own arguments take the place of a folder's data sets.
+    if (file != path && options.inputs.empty() && options.shapes.empty())
+      entries[0].calls = read_calls(path, entries[0].source->graph());
+    for (const NamedTensors& call : entries[0].calls)
+      check_growth(entries[0].source->graph(), call);
+    const std::vector<InputOptions> arguments = arguments_by_entry(entries, options);
+    for (size_t k = 0; k < entries.size(); ++k) {
+      ModelEntry& entry = entries[k];
+      if (!entry.calls.empty()) continue;
+      ModelInputs inputs =
+          model_inputs(entry.source->graph(), arguments[k].inputs, arguments[k].shapes);
+      entry.calls = {std::move(inputs.tensors)};
+      for (const std::string& input : inputs.generated)
+        entry.generated_inputs.push_back(entry.scope + input);
+    }
+    return entries;
+  });
+}
+
+}  // namespace opdiff::api

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "harness/api/options.h"
+#include "targets/formats/model_source.h"
+
+namespace opdiff::api {
+
+// One graph of a user's model that a caller may run, with the calls to make.
+struct ModelEntry {
+  std::unique_ptr<ModelSource> source;
+  std::string signature;  // empty for the main graph
+  std::string scope;      // goes before its nodes' titles; empty if the file has no other graph
+  std::vector<NamedTensors> calls;
+  Strings generated_inputs;
+};
+
+// `path` is a model file, or a folder in ONNX's test layout. There is an entry for each TFLite
+// signature, with the main graph first, unless the user names one.
+std::vector<ModelEntry> open_entries(const Path& path, const InputOptions& options);
+
+// The file itself, or the one in that folder.
+Path model_file_at(const Path& path);
+
+}  // namespace opdiff::api

@@ -1,0 +1,134 @@
+#include "harness/report/recorder.h"
+
+#include "fuzz/generate/generate.h"
+#include "harness/findings/store/store.h"
+#include "harness/report/json.h"
+#include "targets/platform/interrupt.h"
+#include "targets/platform/notes.h"
+
+namespace opdiff {
+namespace {
+
+// Old findings are saved again this often, since their conditions get more exact over time.
+constexpr Seconds kBetweenWholeSaves{30};
+
+// The settings that choose and judge the cases, which a resumed campaign must repeat. The number of
+// cases and the time are not among them, so those may grow.
+Json settings_of(const RunReport& run) {
+  const AccuracyPolicy& policy = run.policy;
+  Json json{
+      {"opdiff", OPDIFF_VERSION},
+      {"generator", kGeneratorVersion},
+      {"seed", run.seed.value_or(0)},
+      {"shard", fmt::format("{}/{}", run.shard_number, run.shard_count)},
+      {"op", run.families},
+      {"type", run.types},
+      {"profile", policy.precision.profile ? name_of(*policy.precision.profile) : ""},
+      {"tolerance",
+       policy.tolerance ? Json{policy.tolerance->relative, policy.tolerance->absolute} : Json()},
+      {"targets", Json::array()}};
+  for (const TargetReport& target : run.targets)
+    json["targets"].push_back(target.target.text + " " + target.version);
+  return Json::parse(json_text(json));
+}
+
+// A forgotten --resume must not cost the campaign, so an earlier store is renamed and never
+// replaced.
+void set_aside(const Path& path) {
+  if (!std::filesystem::exists(path)) return;
+  const auto has_results = [&] {
+    try {
+      return ResultStore(path).targets() >
+             0;  // opening it also rolls back an unfinished transaction
+    } catch (const Error&) {
+      return true;
+    }
+  };
+  if (has_results()) {
+    Path copy = path.string() + ".old";
+    for (int number = 2; std::filesystem::exists(copy); ++number)
+      copy = fmt::format("{}.old{}", path.string(), number);
+    std::filesystem::rename(path, copy);
+    notify(
+        "Note: the earlier campaign is now in {}. To go on with it, rename it back and "
+        "give --resume.",
+        copy.string());
+  }
+  std::filesystem::remove(path);
+}
+
+}  // namespace
+
+Recorder::Recorder(const RunReport& run, bool resumes) : run_(run) {
+  const Path path =
+      run.folder / (run.shard_count == 1
+                        ? "results.db"
+                        : fmt::format("results-{}-of-{}.db", run.shard_number, run.shard_count));
+  const Path lock = path.parent_path() / ("." + path.filename().string() + ".lock");
+  if (!lock_.emplace(lock).try_lock()) {
+    OPDIFF_REQUIRE(!resumes, "--resume: another run is writing to {}", path.string());
+    notify("Note: another run is writing to {}, so this one is not stored there.", path.string());
+    return;
+  }
+  if (!resumes) set_aside(path);
+  const Json settings = settings_of(run);
+  store_ = std::make_unique<ResultStore>(path, settings);
+  const Json stored = store_->settings();
+  OPDIFF_REQUIRE(stored.at("generator") == kGeneratorVersion,
+                 "--resume: {} has the cases of generator version {}, but this opdiff has version "
+                 "{}, which draws others. Finish it with opdiff {}, or start a new campaign",
+                 path.string(), stored.at("generator").dump(), kGeneratorVersion,
+                 stored.value("opdiff", ""));
+  for (const auto& entry : settings.items()) {
+    const Json before = stored.value(entry.key(), Json());
+    OPDIFF_REQUIRE(entry.key() == "opdiff" || before == entry.value(),
+                   "--resume: {} is of a campaign with {} {}, but this one has {}", path.string(),
+                   entry.key(), before.dump(), entry.value().dump());
+  }
+}
+
+Recorder::~Recorder() = default;
+
+std::optional<Results> Recorder::earlier(size_t target) const {
+  const auto place = static_cast<int64_t>(target);
+  if (!store_ || place >= store_->targets()) return std::nullopt;
+  return store_->load(place, run_.policy_for(run_.targets[target].target)).results;
+}
+
+Results Recorder::renumber(size_t target, const Results& results, const Ints& new_places) {
+  const TargetReport& report = run_.targets[target];
+  store_->renumber(static_cast<int64_t>(target), results, new_places, [&](size_t place) {
+    return card_json(results.known_findings.findings()[place], report, run_);
+  });
+  return earlier(target).value();
+}
+
+void Recorder::update(size_t target, Results& results) {
+  if (Clock::now() > next_whole_save_) {
+    save(target, results, 0, false);
+  } else if (Clock::now() > next_save_ || results.sightings.size() > findings_saved_) {
+    save(target, results, findings_saved_, false);
+  }
+}
+
+void Recorder::finish(size_t target, Results& results) {
+  save(target, results, 0, !interrupted());
+  next_whole_save_ = {};
+}
+
+void Recorder::save(size_t target, Results& results, size_t first_finding, bool is_finished) {
+  const TargetReport& report = run_.targets[target];
+  Json about = about_json(report);
+  about["finished"] = is_finished;
+  if (store_) {
+    store_->save(static_cast<int64_t>(target), about, results, first_finding, [&](size_t place) {
+      return card_json(results.known_findings.findings()[place], report, run_);
+    });
+  }
+  results.unsaved.clear();
+  findings_saved_ = results.sightings.size();
+  next_save_ = after(Seconds(1));
+  if (first_finding == 0) next_whole_save_ = after(kBetweenWholeSaves);
+}
+
+}  // namespace opdiff

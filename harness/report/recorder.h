@@ -1,0 +1,36 @@
+#pragma once
+
+#include "harness/report/run_report.h"
+
+namespace opdiff {
+
+class ResultStore;
+
+// Saves a campaign's results to the store in its folder as they come.
+class Recorder {
+ public:
+  // Unless it `resumes`, an earlier store is renamed, and a new one is started.
+  Recorder(const RunReport& run, bool resumes);
+  ~Recorder();
+
+  // What an earlier run of the campaign has left of this target, if anything.
+  [[nodiscard]] std::optional<Results> earlier(size_t target) const;
+
+  // Stores what finish_diagnoses made of the earlier results, and reads them again.
+  Results renumber(size_t target, const Results& results, const Ints& new_places);
+  // Saves at once if there is a new finding, and otherwise about once a second.
+  void update(size_t target, Results& results);
+  void finish(size_t target, Results& results);
+
+ private:
+  void save(size_t target, Results& results, size_t first_finding, bool is_finished);
+
+  const RunReport& run_;
+  std::optional<FileLock> lock_;
+  std::unique_ptr<ResultStore> store_;  // null while another run has the folder
+  size_t findings_saved_ = 0;
+  Clock::time_point next_save_{};
+  Clock::time_point next_whole_save_{};
+};
+
+}  // namespace opdiff
