@@ -4,8 +4,8 @@ project(opdiff VERSION 0.1.0 LANGUAGES CXX
 
 option(OPDIFF_TESTS "Build the unit tests" OFF)
 option(OPDIFF_FUZZERS "Build the libFuzzer programs, with everything under ASan and UBSan" OFF)
-option(OPDIFF_UNITY "Compile each folder as one file, which halves the time of a whole build" ON)
-option(OPDIFF_UNITY_BY_MODULE "Compile each top-level folder as one file, for a build that is made once" OFF)
+option(OPDIFF_UNITY "Compile many files as one unit, which makes a whole build several times faster" ON)
+option(OPDIFF_QUICK_BUILD "Optimise only the code that a run spends its time in" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -9,7 +9,7 @@ install_packages clang libclang-rt-14-dev
 configure "$build"
 compile "$build" write_corpora
 configure "$fuzzers" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only" \
-  -DOPDIFF_TESTS=OFF -DOPDIFF_FUZZERS=ON -DOPDIFF_UNITY_BY_MODULE=ON
+  -DOPDIFF_TESTS=OFF -DOPDIFF_FUZZERS=ON -DOPDIFF_UNIT_BYTES=10000000
 compile "$fuzzers" fuzzers
 "$build/fuzz/write_corpora" "$fuzzers/corpus"
 

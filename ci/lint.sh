@@ -13,7 +13,7 @@ sources '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
 sources '*.py' ':!*_test.py' ':!*conftest.py' ':!harness/compatibility/release_0_1' | xargs -0 "$venv/bin/mypy"
 # clang-tidy cannot read g++'s precompiled headers, so it gets the commands without them.
 commands=$build/lint
-configure "$commands" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DOPDIFF_UNITY_BY_MODULE=ON
+configure "$commands" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DOPDIFF_UNIT_BYTES=10000000
 compile "$commands" opdiff_schemas
 # Each unit holds a top-level folder, which spares checking the same headers many times.
 {

@@ -1,18 +1,23 @@
 # Integer profiles follow float32 formulas operation by operation. Eigen still fuses its products.
 set(OPDIFF_FLOAT_OPTIONS -fno-fast-math -ffp-contract=off)
 
-# In a unity build, each folder is compiled as one file. With OPDIFF_UNITY_BY_MODULE, each top-level
-# folder is, which is faster from cold and slower after an edit. So local names must differ there.
-function(opdiff_group_by_folder target)
+set(OPDIFF_UNIT_BYTES 180000 CACHE STRING "How much source a unity build puts in one unit, at most about")
+
+# Divides the sources of `target` into unity units of about equal size, in the order of their paths.
+# Each unit parses the headers and compiles their templates anew, so few large units build fastest.
+# Any two files of a target may share a unit, so their local names must differ.
+function(opdiff_group_by_size target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set(total 0)
   foreach(source IN LISTS ARGN)
-    cmake_path(GET source PARENT_PATH folder)
-    file(RELATIVE_PATH folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/.. ${folder})
-    if(OPDIFF_UNITY_BY_MODULE)
-      string(REGEX REPLACE "/.*" "" folder ${folder})
-    endif()
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    file(SIZE ${source} bytes)
+    list(APPEND offsets ${total})
+    math(EXPR total "${total} + ${bytes}")
+  endforeach()
+  math(EXPR units "${total} / ${OPDIFF_UNIT_BYTES} + 1")
+  foreach(source offset IN ZIP_LISTS ARGN offsets)
+    math(EXPR unit "${offset} * ${units} / ${total}")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
   endforeach()
 endfunction()
 

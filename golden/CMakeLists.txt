@@ -2,7 +2,7 @@ opdiff_embed(golden_files.inc
   ${CMAKE_CURRENT_SOURCE_DIR}/catalogue/cases.txt
   ${CMAKE_CURRENT_SOURCE_DIR}/catalogue/digests.txt
   ${CMAKE_CURRENT_SOURCE_DIR}/export/preamble.h.in)
-opdiff_module(golden PUBLIC opdiff_fuzz PRIVATE nlohmann_json::nlohmann_json)
+opdiff_module(golden PUBLIC opdiff_fuzz PRIVATE nlohmann_json::nlohmann_json COLD export/)
 
 if(OPDIFF_TESTS)
   foreach(tool IN ITEMS choose portable)

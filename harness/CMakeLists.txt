@@ -6,11 +6,17 @@ opdiff_module(harness
   PUBLIC opdiff_bench opdiff_golden
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads
           tomlplusplus::tomlplusplus
-  PRECOMPILE <nlohmann/json.hpp>)
+  COLD api/ cli/ findings/store/ fix/ report/)
 target_compile_definitions(opdiff_harness PUBLIC OPDIFF_VERSION="${PROJECT_VERSION}")
 
 add_executable(opdiff cli/main.cc)
 target_link_libraries(opdiff PRIVATE opdiff_harness)
-# The time goes into the layers below. This compiles a third faster.
-target_compile_options(opdiff_harness PRIVATE $<$<CONFIG:Release>:-O1>)
+if(OPDIFF_QUICK_BUILD)
+  # The harness spends its time in the layers below it, and -O1 compiles a third faster.
+  target_compile_options(opdiff_harness PRIVATE -O1)
+  # Of the copies of a template, the linker keeps the first. So the most optimised code comes first.
+  foreach(module IN ITEMS reference_ops fuzz targets harness)
+    target_link_libraries(opdiff PRIVATE $<TARGET_OBJECTS:opdiff_${module}>)
+  endforeach()
+endif()
 set_target_properties(opdiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

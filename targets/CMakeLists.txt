@@ -17,9 +17,10 @@ opdiff_module(targets
   PUBLIC opdiff_reference_ops
   PRIVATE onnx_proto protobuf::libprotobuf flatbuffers::flatbuffers nlohmann_json::nlohmann_json
           PkgConfig::MINIZIP tomlplusplus::tomlplusplus
-  TEST onnx_proto protobuf::libprotobuf)
+  TEST onnx_proto protobuf::libprotobuf
+  COLD backend configuration environment formats/toml native/ recipe/ remote/ rules/)
 add_custom_target(opdiff_schemas DEPENDS ${schema_headers})
-add_dependencies(opdiff_targets opdiff_schemas)
+add_dependencies(opdiff_options opdiff_schemas)
 
 install(DIRECTORY native/include/ TYPE INCLUDE COMPONENT library)
 

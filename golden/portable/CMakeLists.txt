@@ -8,9 +8,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
 list(FILTER sources EXCLUDE REGEX "_(test|simd)\\.cc$")
 add_executable(digests main.cc ../digest.cc ../entries.cc ${sources})
 
-set(OPDIFF_UNITY_BY_MODULE ON)
 include(${root}/cmake/compilation.cmake)
-opdiff_group_by_folder(digests ${sources})
+opdiff_group_by_size(digests ${sources})
 set_target_properties(digests PROPERTIES UNITY_BUILD ON CXX_STANDARD 20 CXX_EXTENSIONS OFF)
 opdiff_add_simd(digests)
 find_package(Eigen3 REQUIRED NO_MODULE)
