@@ -25,6 +25,10 @@ add_dependencies(opdiff_options opdiff_schemas)
 install(DIRECTORY native/include/ TYPE INCLUDE COMPONENT library)
 
 if(OPDIFF_TESTS)
+  add_executable(dump_definitions formats/dump_definitions/main.cc)
+  target_link_libraries(dump_definitions PRIVATE opdiff_targets nlohmann_json::nlohmann_json)
+  target_compile_options(dump_definitions PRIVATE -O0)
+  set_target_properties(dump_definitions PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   add_executable(example_worker native/example/main.cc)
   target_include_directories(example_worker PRIVATE native/include)
   set_target_properties(example_worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

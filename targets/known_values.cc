@@ -2,6 +2,7 @@
 
 #include "reference_ops/core/wiring.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 
@@ -13,7 +14,7 @@ KnownValues::KnownValues(const Graph& graph, const NamedTensors& inputs)
   folded_ = constants_;
   for (const Node& node : graph.nodes) {
     const Strings reads = reads_of(node);
-    if (node.op_type == "Constant") constants_.insert(node.outputs.begin(), node.outputs.end());
+    if (is_constant_node(node)) constants_.insert(node.outputs.begin(), node.outputs.end());
     if (std::ranges::all_of(reads, [&](const std::string& name) { return is_folded(name); }))
       folded_.insert(node.outputs.begin(), node.outputs.end());
     try {

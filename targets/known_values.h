@@ -13,13 +13,13 @@ class KnownValues {
     ElementType type;
     Shape shape;
   };
-  // Empty behind an ONNX operator that the reference lacks.
+  // The value's type and shape. It is empty after an ONNX operator that the reference lacks.
   [[nodiscard]] std::optional<Form> form(const std::string& name) const;
-  // Of an initializer or a Constant node; otherwise null.
+  // The tensor of an initializer or a Constant node, or null for any other value.
   [[nodiscard]] const Tensor* constant(const std::string& name) const;
-  // Whether it follows from constants alone.
+  // Whether the value follows from constants alone, so that a compiler can fold it.
   [[nodiscard]] bool is_folded(const std::string& name) const { return folded_.contains(name); }
-  // As the reference computes it; null if it cannot.
+  // The value as the reference computes it, or null if it cannot.
   [[nodiscard]] const Tensor* value(const std::string& name) const;
 
  private:

@@ -9,6 +9,7 @@
 #include "fuzz/case/line.h"
 #include "fuzz/shrink/simplify.h"
 #include "reference_ops/interpreter/graph_bounds.h"
+#include "reference_ops/ops/resize/readings.h"
 #include "reference_ops/test_support.h"
 #include "targets/formats/tflite/model.h"
 
@@ -78,8 +79,8 @@ TEST(Generate, RoundingCanExplainEveryProfile) {
       NamedBounds variables;
       for (size_t call = 0; call < outputs.size(); ++call) {
         const Bounds bounds =
-            bound_graph(test.graph, test.calls[call], {},
-                        Readings().with(Reading::kInexactBoundary), outputs[call], &variables);
+            bound_graph(test.graph, test.calls[call], {}, Readings().with(kInexactBoundary),
+                        outputs[call], &variables);
         EXPECT_TRUE(lies_inside(bounds, outputs[call]))
             << name_of(profile) << ": " << to_line(spec);
       }

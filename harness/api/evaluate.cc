@@ -2,6 +2,7 @@
 
 #include "harness/api/inputs.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/resize/readings.h"
 #include "targets/formats/model_file.h"
 #include "targets/formats/npy.h"
 #include "targets/formats/onnx/tensor_proto.h"
@@ -11,8 +12,8 @@ namespace {
 
 EvaluationOptions options_for(const std::string& profile, Format format) {
   const EvaluationOptions options{
-      profile == "onnx-reference" ? Readings{}.with(Reading::kFractionalAlignCorners) : Readings{},
-      false, profile_named(profile)};
+      profile == "onnx-reference" ? Readings{}.with(kFractionalAlignCorners) : Readings{}, false,
+      profile_named(profile)};
   OPDIFF_REQUIRE(profile == "spec" || options.profile.has_value() == (format == Format::kTflite),
                  "--profile {} does not apply to a model in {}", profile, title_of(format));
   return options;

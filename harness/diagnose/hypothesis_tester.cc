@@ -155,7 +155,7 @@ Explanation HypothesisTester::suspects(Outcome outcome, const Explanation& known
 }
 
 bool HypothesisTester::apply(const FaultHypothesis& hypothesis, Graph& graph, size_t call,
-                             Readings readings) const {
+                             const Readings& readings) const {
   bool changed = false;
   for (Node& node : graph.nodes) {
     if (!hypothesis.op_types.empty() && !contains(hypothesis.op_types, node.op_type)) continue;

@@ -40,7 +40,7 @@ class HypothesisTester {
   };
 
   [[nodiscard]] bool apply(const FaultHypothesis& hypothesis, Graph& graph, size_t call,
-                           Readings readings = {}) const;
+                           const Readings& readings = {}) const;
   [[nodiscard]] bool applies(const FaultHypothesis& hypothesis) const;
   // Empty if the edited graph is not valid.
   [[nodiscard]] Bounds bounds_under(const Explanation& explanation, size_t call) const;

@@ -22,7 +22,7 @@ struct AccuracyPolicy {
 class CallBounds {
  public:
   explicit CallBounds(const AccuracyPolicy& policy, Readings readings = {})
-      : policy_(policy), readings_(readings) {}
+      : policy_(policy), readings_(std::move(readings)) {}
   Bounds next(const Graph& graph, const NamedTensors& inputs, const Tensors& observed = {});
 
  private:

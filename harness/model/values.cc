@@ -7,6 +7,7 @@
 #include "harness/model/piece.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/unimplemented.h"
 
 namespace opdiff {
 

@@ -3,6 +3,7 @@
 #include "harness/model/host_trial.h"
 #include "harness/model/input_check.h"
 #include "harness/model/output_difference.h"
+#include "reference_ops/ops/unimplemented.h"
 #include "reference_ops/schema/operand_roles.h"
 
 namespace opdiff {

@@ -14,6 +14,12 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A tensor would have more than kMaxElements elements.
+class SizeLimitError : public Error {
+ public:
+  using Error::Error;
+};
+
 // Not inline, so that formatting and throwing are compiled once and not at every check.
 [[noreturn]] void throw_error(fmt::string_view message, fmt::format_args args);
 

@@ -122,6 +122,7 @@ class GridCopy {
 }  // namespace
 
 Tensor gather_strided(const Tensor& data, Shape shape, int64_t start, const Ints& strides) {
+  if (!data.has_elements()) return Tensor::placeholder(data.type(), std::move(shape));
   Tensor result = Tensor::unwritten(data.type(), std::move(shape));
   if (result.size() == 0) return result;
   const int64_t width = data.type_info().bytes();
@@ -152,6 +153,7 @@ Tensor gather_grid(const Tensor& data, const std::map<int64_t, Ints>& picks) {
   if (picks.empty()) return data;
   Shape shape = data.shape();
   for (const auto& [axis, own] : picks) shape[axis] = std::ssize(own);
+  if (!data.has_elements()) return Tensor::placeholder(data.type(), shape);
   Tensor result = Tensor::unwritten(data.type(), shape);
   if (result.size() == 0) return result;
   const Ints strides = row_major_strides(data.shape());

@@ -4,7 +4,7 @@
 
 #include "reference_ops/core/tensor.h"
 
-// The two copying loops behind all data movement.
+// The two copying loops behind all data movement. From a placeholder they give a placeholder.
 namespace opdiff {
 
 // result[index] = data's flat element start + Σ index[axis] · strides[axis].
@@ -15,8 +15,8 @@ Tensor gather_along(const Tensor& data, int64_t axis, const Ints& picks);
 // The same on several axes at once.
 Tensor gather_grid(const Tensor& data, const std::map<int64_t, Ints>& picks);
 
-// The picks of the grid that takes `positions` from counting_tensor(shape). An axis that is left
-// whole has none.
+// The inverse of gather_grid. `positions` was gathered from counting_tensor(shape), and this finds
+// the picks on each axis. An axis that was left whole has none.
 std::map<int64_t, Ints> picks_behind(const Tensor& positions, const Shape& shape);
 
 // Throws unless `data` broadcasts to exactly `shape`.

@@ -131,7 +131,7 @@ constexpr std::string_view title_of(Format format) {
   return format == Format::kOnnx ? "ONNX" : "TFLite";
 }
 
-// Of TFLite's nodes, and of its stages in a case line.
+// The names of TFLite's operators begin with this, as do those of its stages in a case line.
 constexpr std::string_view kTflitePrefix = "tfl.";
 constexpr Format format_of(std::string_view op) {
   return op.starts_with(kTflitePrefix) ? Format::kTflite : Format::kOnnx;
@@ -140,7 +140,7 @@ constexpr std::string_view without_prefix(std::string_view op) {
   return op.substr(format_of(op) == Format::kTflite ? kTflitePrefix.size() : 0);
 }
 
-// TFLite has no opsets. Its operators share their mathematics with those of this one.
+// TFLite has no opsets. Its operators are lowered to the ONNX operators of this one.
 constexpr int kOpsetOfTflite = 19;
 
 struct Graph {
@@ -155,7 +155,7 @@ struct Graph {
   std::vector<Variable> variables{};
   int64_t origin = 0;  // the subgraph's number in the file
 
-  // Of a user's model: the values that no Tensor can hold, such as strings and sequences.
+  // The values in a user's model that no Tensor can hold, such as strings and sequences.
   std::set<std::string, std::less<>> opaque{};
 
   [[nodiscard]] const Declaration& declaration(std::string_view name) const;

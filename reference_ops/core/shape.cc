@@ -16,8 +16,9 @@ int64_t element_count(std::span<const int64_t> shape) {
   bool empty = false;
   for (const int64_t length : shape) {
     OPDIFF_REQUIRE(length >= 0, "shape {} has a negative length", to_text(shape));
-    OPDIFF_REQUIRE(length <= kMaxElements / count, "shape {} is past the limit of {} elements",
-                   to_text(shape), kMaxElements);
+    if (length > kMaxElements / count)
+      throw SizeLimitError(
+          fmt::format("shape {} is past the limit of {} elements", to_text(shape), kMaxElements));
     count *= std::max<int64_t>(length, 1);
     empty = empty || length == 0;
   }

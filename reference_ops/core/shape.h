@@ -19,7 +19,8 @@ constexpr int64_t kMaxElements = int64_t{1}
 constexpr int64_t kMaxElements = int64_t{1} << 28;
 #endif
 
-// Throws past the limits above. Empty axes count as 1 there, so that no stride can overflow.
+// Throws for a shape that is past the limits above. An empty axis counts as 1 towards them, so that
+// no stride can overflow.
 int64_t element_count(std::span<const int64_t> shape);
 Ints row_major_strides(const Shape& shape);
 std::string to_text(std::span<const int64_t> numbers);  // "[2,3]"

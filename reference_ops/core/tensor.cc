@@ -73,6 +73,15 @@ Tensor Tensor::scratch(ElementType type, int64_t elements) {
   return {type, {elements}, elements, allocate(elements * info(type).bytes())};
 }
 
+Tensor Tensor::placeholder(ElementType type, Shape shape) {
+  const int64_t size = element_count(shape);
+  return {type, std::move(shape), size, size == 0 ? allocate(0) : nullptr};
+}
+
+void Tensor::fail_without_elements() const {
+  fail("the elements of a tensor, {}, are needed, but only its shape is known", describe());
+}
+
 Tensor Tensor::from_bytes(ElementType type, Shape shape, std::string bytes) {
   const int64_t needed = element_count(shape) * info(type).bytes();
   OPDIFF_REQUIRE(std::ssize(bytes) == needed, "{}{} needs {} bytes, but has {}", name_of(type),
@@ -117,21 +126,21 @@ uint64_t Tensor::bits_at(int64_t position) const {
   OPDIFF_REQUIRE(info_->kind != TypeKind::kComplex, "{} is not a real type", info_->name);
   switch (info_->bytes()) {
     case 1:
-      return load<uint8_t>(bytes_.get(), position);
+      return load<uint8_t>(data(), position);
     case 2:
-      return load<uint16_t>(bytes_.get(), position);
+      return load<uint16_t>(data(), position);
     case 4:
-      return load<uint32_t>(bytes_.get(), position);
+      return load<uint32_t>(data(), position);
     default:
-      return load<uint64_t>(bytes_.get(), position);
+      return load<uint64_t>(data(), position);
   }
 }
 
 int64_t Tensor::int_at(int64_t position) const {
   OPDIFF_REQUIRE(!info_->is_float(), "{} is not an integer type", info_->name);
   const uint64_t bits = bits_at(position);
-  const int add_passing_case = info_->kind == TypeKind::kSigned ? 64 - info_->bits : 0;
-  return static_cast<int64_t>(bits << add_passing_case) >> add_passing_case;
+  const int unused_bits = info_->kind == TypeKind::kSigned ? 64 - info_->bits : 0;
+  return static_cast<int64_t>(bits << unused_bits) >> unused_bits;
 }
 
 double Tensor::real_at(int64_t position) const {
@@ -154,6 +163,7 @@ std::vector<double> Tensor::reals() const {
 }
 
 char* Tensor::writable_bytes() {
+  if (!bytes_) fail_without_elements();
   if (bytes_.use_count() > 1) {
     const std::shared_ptr<char> shared = std::exchange(bytes_, allocate(std::ssize(bytes())));
     std::memcpy(bytes_.get(), shared.get(), bytes().size());

@@ -22,6 +22,8 @@ class Tensor {
   static Tensor unwritten(ElementType type, Shape shape);
   // The same, as working memory: flat, and with no limit on its size.
   static Tensor scratch(ElementType type, int64_t elements);
+  // A type and a shape with no elements behind them, for shape inference. Reading one throws.
+  static Tensor placeholder(ElementType type, Shape shape);
   static Tensor from_bytes(ElementType type, Shape shape, std::string bytes);
   // Rounds as TypeInfo::round does.
   static Tensor from_reals(ElementType type, Shape shape, const std::vector<double>& values);
@@ -34,13 +36,15 @@ class Tensor {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] int64_t rank() const { return std::ssize(shape_); }
   [[nodiscard]] int64_t size() const { return size_; }
+  // False for a placeholder, unless it is empty.
+  [[nodiscard]] bool has_elements() const { return bytes_ != nullptr; }
   [[nodiscard]] std::string_view bytes() const {
-    return {bytes_.get(), static_cast<size_t>(size_ * info_->bytes())};
+    return {data(), static_cast<size_t>(size_ * info_->bytes())};
   }
   [[nodiscard]] std::string_view element_bytes(int64_t position) const;
   [[nodiscard]] std::string describe() const;  // "float32[2,3]"
 
-  // Complex elements have none of these forms.
+  // These read elements as bits, integers or reals. They throw for complex elements.
   [[nodiscard]] uint64_t bits_at(int64_t position) const;
   [[nodiscard]] int64_t int_at(int64_t position) const;
   [[nodiscard]] double real_at(int64_t position) const;
@@ -50,7 +54,7 @@ class Tensor {
   // `T` must be the element type.
   template <class T>
   [[nodiscard]] std::span<const T> values() const {
-    return {reinterpret_cast<const T*>(bytes_.get()), static_cast<size_t>(size_)};
+    return {reinterpret_cast<const T*>(data()), static_cast<size_t>(size_)};
   }
   template <class T>
   std::span<T> writable_values() {
@@ -71,6 +75,12 @@ class Tensor {
  private:
   Tensor(ElementType type, Shape shape, int64_t size, std::shared_ptr<char> bytes)
       : info_(&info(type)), shape_(std::move(shape)), size_(size), bytes_(std::move(bytes)) {}
+
+  [[nodiscard]] const char* data() const {
+    if (!bytes_) fail_without_elements();
+    return bytes_.get();
+  }
+  [[noreturn]] void fail_without_elements() const;
 
   const TypeInfo* info_;
   Shape shape_;

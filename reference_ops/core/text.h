@@ -20,7 +20,7 @@ std::string join(const Range& items, std::string_view separator) {
   return text;
 }
 
-// Empty text has no parts.
+// The parts of the text between separators. Empty text has no parts.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string lower_case(std::string_view text);
 std::string trimmed(std::string_view text);

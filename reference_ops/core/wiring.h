@@ -11,12 +11,13 @@ namespace opdiff {
 Strings reads_of(const Node& node);
 // What the graph reads and does not define, in the order of first use.
 Strings outer_reads_of(const Graph& graph);
-// Graph editors leave nodes unsorted, and runtimes take that. Nodes on a cycle come last.
+// Sorts nodes topologically, with any that lie on a cycle last. Graph editors leave nodes unsorted,
+// and runtimes accept that.
 std::vector<Node> in_order_of_use(std::vector<Node> nodes);
-// False if it has an attribute or a tensor that only the original file holds.
+// False if the graph has an attribute or a tensor that only its original file can hold.
 bool is_fully_known(const Graph& graph);
 
-// Who gives and who reads each value, by the nodes' places in one graph.
+// The node that produces each value and the nodes that read it, as indices into a graph's nodes.
 class Wiring {
  public:
   explicit Wiring(const Graph& graph);
@@ -33,12 +34,6 @@ inline bool has_subgraph(const Node& node) {
   return std::ranges::any_of(node.attributes, [](const auto& attribute) {
     return std::holds_alternative<Subgraph>(attribute.second);
   });
-}
-
-// Whether two right runs of the node may give different values.
-inline bool is_nondeterministic(const Node& node) {
-  return node.op_type.starts_with("Random") || node.op_type.starts_with("tfl.RANDOM") ||
-         is_one_of(node.op_type, {"Bernoulli", "Multinomial", "tfl.MULTINOMIAL"});
 }
 
 inline bool has_port(const std::vector<Port>& ports, std::string_view name) {

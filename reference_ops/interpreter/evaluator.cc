@@ -109,22 +109,24 @@ Tensors results_of(const Node& node, const Graph& graph, const NamedTensors& val
   return operator_for(node, graph.opset).evaluate(call);
 }
 
+void bind_results(const Node& node, const Graph& graph, Tensors results, NamedTensors& values) {
+  for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
+    if (!node.has_output(slot)) continue;
+    OPDIFF_REQUIRE(slot < results.size(), "it gives {} outputs, but has {}", results.size(),
+                   node.outputs.size());
+    const auto declared = graph.declared.find(node.outputs[slot]);
+    OPDIFF_REQUIRE(
+        declared == graph.declared.end() || declared->second.type == results[slot].type(),
+        "output '{}' is declared as {}, but is {}", node.outputs[slot],
+        name_of(declared->second.type), name_of(results[slot].type()));
+    values.emplace(node.outputs[slot], std::move(results[slot]));
+  }
+}
+
 void evaluate_node(const Node& node, const Graph& graph, NamedTensors& values,
                    const EvaluationOptions& options) {
-  within(describe(node), [&] {
-    Tensors results = results_of(node, graph, values, options);
-    for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
-      if (!node.has_output(slot)) continue;
-      OPDIFF_REQUIRE(slot < results.size(), "it gives {} outputs, but has {}", results.size(),
-                     node.outputs.size());
-      const auto declared = graph.declared.find(node.outputs[slot]);
-      OPDIFF_REQUIRE(
-          declared == graph.declared.end() || declared->second.type == results[slot].type(),
-          "output '{}' is declared as {}, but is {}", node.outputs[slot],
-          name_of(declared->second.type), name_of(results[slot].type()));
-      values.emplace(node.outputs[slot], std::move(results[slot]));
-    }
-  });
+  within(describe(node),
+         [&] { bind_results(node, graph, results_of(node, graph, values, options), values); });
 }
 
 NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
@@ -161,9 +163,9 @@ Tensors evaluate(const Graph& graph, const NamedTensors& inputs, const Evaluatio
 }
 
 bool follows_profile(const Node& node, const Graph& graph) {
-  if (format_of(node.op_type) != Format::kTflite || !node.has_output(0) ||
-      node.op_type == "tfl.WHILE" || !operator_for(node, graph.opset).bound)
-    return false;
+  if (format_of(node.op_type) != Format::kTflite || !node.has_output(0)) return false;
+  const Operator& op = operator_for(node, graph.opset);
+  if (!op.bound || op.kind == OperatorKind::kControl) return false;
   const TypeInfo& type = info(graph.declaration(node.outputs[0]).type);
   return type.is_integer() && type.bits <= 16;
 }

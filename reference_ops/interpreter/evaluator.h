@@ -5,22 +5,25 @@
 // Runs the reference on a graph. Errors name the node, the rule and the values that break it.
 namespace opdiff {
 
-// Checks what needs no input values: operators, attributes and wiring.
+// Checks the graph's operators, attributes and wiring, none of which needs input values.
 void check_graph(const Graph& graph);
 
-// The graph's constants and variables with `inputs`, which are checked against their declarations.
-// `before` has the values of the call before, whose state lives on.
+// The values that a call starts from: the graph's constants and variables, and `inputs`, which are
+// checked against their declarations. The variables take their state from `before`, which has the
+// values of the previous call.
 NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs,
                          const NamedTensors* before = nullptr);
 
-// All that the node's operator gives, used or not.
+// All results that the node's operator gives, used or not.
 Tensors results_of(const Node& node, const Graph& graph, const NamedTensors& values,
                    const EvaluationOptions& options = {});
-// Adds the node's outputs to `values`.
+// Checks a node's results against the graph's declarations, and adds the named ones to `values`.
+void bind_results(const Node& node, const Graph& graph, Tensors results, NamedTensors& values);
+// Does both, and names the node in any error.
 void evaluate_node(const Node& node, const Graph& graph, NamedTensors& values,
                    const EvaluationOptions& options = {});
 
-// Every value of a checked graph.
+// Computes every value of a graph that has passed check_graph.
 NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
                           const EvaluationOptions& options = {},
                           const NamedTensors* before = nullptr);
@@ -29,7 +32,8 @@ NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
 std::vector<Tensors> evaluate_calls(const Graph& graph, std::span<const NamedTensors> calls,
                                     const EvaluationOptions& options = {});
 
-// Of a valid model. Empty if that profile's runtime has no kernel for it.
+// The same for a model that is known to be valid. It is empty if the profile's runtime has no
+// kernel for it.
 std::optional<std::vector<Tensors>> evaluate_if_able(const Graph& graph,
                                                      std::span<const NamedTensors> calls,
                                                      Profile profile);

@@ -16,36 +16,40 @@ bool copies_exactly(const Bound& data, const Precision& precision) {
          (!type.is_wide_float() || ErrorModel::of(type.type, precision).operand == 0);
 }
 
-bool has_undefined_element(const Bound* input) {
-  return input && !input->exact() && !std::ranges::all_of(input->ranges(), &Interval::bounded);
-}
-
 // Runs the operator on the positions of its data, to learn where each range goes.
 Bounds bound_copies(const Operator& op, const BoundInvocation& bounding) {
   Bounds results;
   for (Tensor& nominal : op.evaluate(bounding.call)) results.emplace_back(std::move(nominal));
-  const size_t data_inputs = std::min(op.data_inputs, bounding.inputs.size() - op.first_data);
-  // Nothing can be said of a result whose indices are undefined. Shape reads no element.
-  if (bounding.call.node.op_type != "Shape" && bounding.call.node.op_type != "tfl.SHAPE" &&
-      std::ranges::any_of(std::span(bounding.inputs).subspan(op.first_data + data_inputs),
-                          has_undefined_element)) {
+  std::vector<size_t> copied;
+  bool has_undefined_setting = false;
+  for (size_t slot = 0; slot < bounding.inputs.size(); ++slot) {
+    const OperandRole role = op.input(slot).role;
+    if (role == OperandRole::kMoved) {
+      copied.push_back(slot);
+    } else if (role != OperandRole::kUnread) {
+      has_undefined_setting |=
+          bounding.inputs[slot] && bounding.inputs[slot]->has_undefined_element();
+    }
+  }
+  // Nothing can be said of a result whose indices or lengths are undefined.
+  if (has_undefined_setting) {
     for (Bound& result : results)
       result = Bound(result.nominal(), Intervals(result.nominal().size(), Interval::unbounded()));
     return results;
   }
-  const auto copied = std::span(bounding.inputs).subspan(op.first_data, data_inputs);
-  if (std::ranges::all_of(
-          copied, [&](const Bound* data) { return copies_exactly(*data, bounding.precision); })) {
+  if (std::ranges::all_of(copied, [&](size_t slot) {
+        return copies_exactly(*bounding.inputs[slot], bounding.precision);
+      })) {
     return results;
   }
 
   Intervals pool;
-  Tensors positions(data_inputs);
+  Tensors positions(bounding.inputs.size());
   Invocation on_positions = bounding.call;
-  for (size_t slot = 0; slot < data_inputs; ++slot) {
-    const Bound& data = *copied[slot];
+  for (const size_t slot : copied) {
+    const Bound& data = *bounding.inputs[slot];
     positions[slot] = counting_tensor(data.nominal().shape(), std::ssize(pool));
-    on_positions.inputs[op.first_data + slot] = &positions[slot];
+    on_positions.inputs[slot] = &positions[slot];
     append(pool,
            data.nominal().type_info().is_float() ? data.loaded(bounding.model()) : data.ranges());
   }
@@ -90,13 +94,14 @@ Bound around(const Tensor& observed, const Precision& precision) {
 }  // namespace
 
 Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precision& precision,
-                   Readings readings, const Tensors& observed, NamedBounds* given) {
+                   const Readings& readings, const Tensors& observed, NamedBounds* given) {
   NamedBounds values = given ? *given : NamedBounds{};
   for (const auto& [name, tensor] : bind_inputs(graph, inputs)) values.emplace(name, tensor);
   std::map<std::string_view, const Tensor*> seen;
   for (size_t k = 0; k < observed.size(); ++k) seen[graph.outputs.at(k).name] = &observed[k];
 
-  // Of each observed value: what it may be, where `values` holds what it was.
+  // For a value that the backend returned, this holds the bound to judge it by. `values` then holds
+  // what was returned, so that later nodes start from it.
   NamedBounds allowed;
   const EvaluationOptions options{readings, false, precision.profile};
   const QuantizedAllowance allowance(graph, precision);

@@ -14,7 +14,7 @@ using NamedBounds = std::map<std::string, Bound, std::less<>>;
 // `given` takes the place of inputs and variables of those names. It comes back with the
 // variables as this call leaves them.
 Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precision& precision,
-                   Readings readings = {}, const Tensors& observed = {},
+                   const Readings& readings = {}, const Tensors& observed = {},
                    NamedBounds* given = nullptr);
 
 }  // namespace opdiff

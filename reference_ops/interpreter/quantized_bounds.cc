@@ -1,16 +1,16 @@
 #include "reference_ops/interpreter/quantized_bounds.h"
 
-#include "reference_ops/core/collections.h"
 #include "reference_ops/core/wiring.h"
+#include "reference_ops/ops/quantize/quantize.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
 
+// A copy is exact on an NPU only if its result keeps its input's scale. Concat, for one, rescales.
 bool computes(const Node& node) {
-  if (is_one_of(node.op_type, {"Resize", "Upsample"}))
-    return node.get<std::string>("mode", "nearest") != "nearest";
-  return !is_one_of(node.op_type, {"QuantizeLinear", "DequantizeLinear", "Slice", "Transpose",
-                                   "Reshape", "Squeeze", "Unsqueeze", "Identity", "Gather"});
+  if (is_quantize_node(node) || is_dequantize_node(node)) return false;
+  return node_kind(node) != OperatorKind::kCopy || !operator_named(node.op_type).keeps_quantization;
 }
 
 }  // namespace
@@ -19,20 +19,19 @@ QuantizedAllowance::QuantizedAllowance(const Graph& graph, const Precision& prec
     : declared_(precision), outputs_(graph.outputs) {
   if (!precision.quantized) return;
   for (const Node& node : graph.nodes) {
-    if (!is_one_of(node.op_type, {"QuantizeLinear", "DequantizeLinear"}) || !node.has_input(1) ||
+    if (!(is_quantize_node(node) || is_dequantize_node(node)) || !node.has_input(1) ||
         !node.has_output(0))
       continue;
     converted_[node.inputs[0]] = node.outputs[0];
     const auto scale = graph.constants.find(node.inputs[1]);
-    if (node.op_type != "QuantizeLinear" || scale == graph.constants.end()) continue;
+    if (!is_quantize_node(node) || scale == graph.constants.end()) continue;
     double& step = steps_[node.inputs[0]];
     for (const double each : scale->second.reals()) step = std::max(step, each);
   }
 }
 
 const Precision& QuantizedAllowance::precision_of(const Node& node) const {
-  const bool gives_output =
-      node.op_type == "DequantizeLinear" && has_port(outputs_, node.outputs.at(0));
+  const bool gives_output = is_dequantize_node(node) && has_port(outputs_, node.outputs.at(0));
   return converted_.empty() || computes(node) || gives_output ? declared_ : plain_;
 }
 

@@ -4,19 +4,21 @@
 
 namespace opdiff {
 
-// What an NPU's own arithmetic is allowed between Quantize and Dequantize nodes. It rests on
-// measurements, and is no proof: see docs/numerics.md.
+// The extra error that an NPU is allowed between Quantize and Dequantize nodes. It rests on
+// measurements and is no proof: see docs/numerics.md.
 class QuantizedAllowance {
  public:
   // It allows nothing unless the precision is a quantised one, and the graph has such nodes.
   QuantizedAllowance(const Graph& graph, const Precision& precision);
 
-  // What only copies or converts has no coarse arithmetic to be excused. But an NPU without float32
-  // gives even a copy back in 16 bits.
+  // The precision to bound a node by. A node that only copies or converts does no coarse
+  // arithmetic, so it gets the default. The exception is a graph's output, since an NPU without
+  // float32 returns even a copy in 16 bits.
   [[nodiscard]] const Precision& precision_of(const Node& node) const;
   // For each output of a node that computes: the step of the Quantize node that reads it, or 0.
   [[nodiscard]] std::vector<double> steps_of(const Node& node) const;
-  // The value that this one becomes by way of Quantize and Dequantize; otherwise its own name.
+  // The name of the value after a Quantize and a Dequantize node, or `name` if no such pair
+  // follows.
   [[nodiscard]] std::string dequantized(const std::string& name) const;
 
  private:

@@ -1,6 +1,7 @@
 #include "reference_ops/numerics/dot_products.h"
 
 #include "reference_ops/core/collections.h"
+#include "reference_ops/core/gather.h"
 #include "reference_ops/numerics/decide.h"
 #include "reference_ops/numerics/product.h"
 #include "reference_ops/numerics/real.h"
@@ -95,10 +96,13 @@ Bound bound_integers(const DotProducts& dot, const BoundInvocation& bounding) {
 
 }  // namespace
 
+Tensor DotProducts::infer(const Invocation& call) const {
+  require_number(*call.inputs[0], "the input");
+  return Tensor::placeholder(call.inputs[0]->type(), shape);
+}
+
 Tensor DotProducts::evaluate(const Invocation& call) const {
-  const TypeInfo& type = call.inputs[0]->type_info();
-  OPDIFF_REQUIRE(type.is_wide_float() || type.is_integer(),
-                 "the input must be a float or an integer, but is {}", type.name);
+  const TypeInfo& type = infer(call).type_info();
   Tensor y(type.type, shape);
   if (type.is_integer()) {
     for (int64_t i = 0; i < y.size(); ++i) y.set_bits(i, integer_result(*this, call, i));
@@ -126,6 +130,24 @@ Bound DotProducts::bound(const BoundInvocation& bounding) const {
   Bound result(first.type(), shape, enclose(*this, bounding.inputs, bounding.model()));
   result.summed_terms = depth;
   return result;
+}
+
+Tensor positions_in(const Tensor& input) {
+  return input.has_elements() ? counting_tensor(input.shape())
+                              : Tensor::placeholder(ElementType::kInt64, input.shape());
+}
+
+Ints listed_positions(const Tensor& positions) {
+  return positions.has_elements() ? positions.ints() : Ints{};
+}
+
+Operator summing(DotProducts (*plan)(const Invocation&), Operator op) {
+  op.infer = [plan](const Invocation& call) { return Tensors{plan(call).infer(call)}; };
+  op.evaluate = [plan](const Invocation& call) { return Tensors{plan(call).evaluate(call)}; };
+  op.bound = [plan](const BoundInvocation& bounding) {
+    return Bounds{plan(bounding.call).bound(bounding)};
+  };
+  return op;
 }
 
 }  // namespace opdiff

@@ -20,9 +20,19 @@ struct DotProducts {
   double beta = 1;
   double divisor = 1;
 
+  [[nodiscard]] Tensor infer(const Invocation& call) const;
   // Floats are correctly rounded. Integers wrap round, and their division truncates.
   [[nodiscard]] Tensor evaluate(const Invocation& call) const;
   [[nodiscard]] Bound bound(const BoundInvocation& bounding) const;
 };
+
+// A tensor that holds each element's position in `input`, to be rearranged into an operand. For a
+// placeholder it is a placeholder, so that one plan serves inference too.
+Tensor positions_in(const Tensor& input);
+// The elements of such a tensor, or none of a placeholder.
+Ints listed_positions(const Tensor& positions);
+
+// Gives the operator its `infer`, `evaluate` and `bound`, from the function that plans its sums.
+Operator summing(DotProducts (*plan)(const Invocation&), Operator op);
 
 }  // namespace opdiff

@@ -34,14 +34,15 @@ struct Multiplier {
   // As the integer layer norm computes 1 / sqrt(x).
   static Multiplier inverse_sqrt(int64_t x);
 
-  // Of an int32. Both round twice, and differ in the ties of the second rounding.
+  // These two multiply an int32. Both round twice, and they differ in the ties of the second
+  // rounding.
   [[nodiscard]] int64_t times(int64_t x) const {
     return shift_away(high(x), std::max(-exponent, 0));
   }
   [[nodiscard]] int64_t times_ties_up(int64_t x) const {
     return shift_up(high(x), std::max(-exponent, 0));
   }
-  // Of a 48-bit sum, with only 16 bits of the mantissa.
+  // Multiplies a 48-bit sum, using only 16 bits of the mantissa.
   [[nodiscard]] int64_t times_wide(int64_t x) const;
 
  private:

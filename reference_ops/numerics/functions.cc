@@ -7,8 +7,9 @@ namespace {
 // Real libraries are within 4.
 constexpr double kLibmError = 32 * DBL_EPSILON;
 
-template <class Function>
-Interval increasing(Interval x, const ErrorModel& model, Function function) {
+}  // namespace
+
+Interval increasing(Interval x, const ErrorModel& model, double (*function)(double)) {
   if (!x.bounded()) return Interval::unbounded();
   const double low = function(x.low);
   const double high = x.low == x.high ? low : function(x.high);
@@ -17,8 +18,6 @@ Interval increasing(Interval x, const ErrorModel& model, Function function) {
                              high + std::abs(high) * kLibmError + underflow);
   return widen(y, model.activation * std::max(1.0, y.magnitude()));
 }
-
-}  // namespace
 
 Interval sigmoid(Interval x, const ErrorModel& model) {
   return increasing(x, model, [](double v) { return 1 / (1 + std::exp(-v)); });

@@ -6,7 +6,8 @@ namespace opdiff {
 
 // The real values that a quantised tensor can hold. The default stands for a float: any value.
 struct Grid {
-  // A result may go to either neighbour on the grid, but a value on it stays.
+  // The steps that one rounding may move a result. Being below 1, it allows either neighbour on the
+  // grid, but keeps a value that is on the grid where it is.
   static constexpr double kRounding = 0.99;
 
   double step = 0;

@@ -5,7 +5,7 @@
 // The two families of integer sigmoid and tanh. Each result is a fraction with the input's bits.
 namespace opdiff::tfl {
 
-// What a 16-bit one may be off by. The worst here is 12 steps.
+// The error allowed to a 16-bit sigmoid or tanh. The worst of those below is 12 steps off.
 constexpr double kIntegerActivationError = 16 * 0x1p-15;
 
 // A polynomial and Newton's method, as in gemmlowp. x has `bits` bits: the sign, `whole` integer

@@ -32,7 +32,7 @@ struct Interval {
 
 using Intervals = std::vector<Interval>;
 
-// Covers the rounding of the one operation that computed each end.
+// Widens an interval to cover the rounding of the one operation that computed each end.
 inline Interval outward(double low, double high) {
   const Interval result{low - std::abs(low) * DBL_EPSILON, high + std::abs(high) * DBL_EPSILON};
   return result.bounded() ? result : Interval::unbounded();
@@ -72,7 +72,7 @@ inline Interval operator/(Interval a, Interval b) {
   return a * outward(1 / b.high - DBL_MIN, 1 / b.low + DBL_MIN);
 }
 
-// For a non-decreasing `function` that is exact, such as floor.
+// Applies a function to both ends. It must be non-decreasing and exact, as floor is.
 template <class Function>
 Interval map_ends(Interval x, Function function) {
   return x.bounded() ? Interval{function(x.low), function(x.high)} : Interval::unbounded();

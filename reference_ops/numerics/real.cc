@@ -132,13 +132,13 @@ Real sigmoid(Real x) {
   });
 }
 
-Real tanh(Real x) {
-  return x.map([](mpfr_ptr v, mpfr_rnd_t direction) { mpfr_tanh(v, v, direction); });
+Real increasing(Real x, MpfrFunction function) {
+  return x.map([=](mpfr_ptr v, mpfr_rnd_t direction) { function(v, v, direction); });
 }
 
-Real expm1(Real x) {
-  return x.map([](mpfr_ptr v, mpfr_rnd_t direction) { mpfr_expm1(v, v, direction); });
-}
+Real tanh(Real x) { return increasing(std::move(x), mpfr_tanh); }
+
+Real expm1(Real x) { return increasing(std::move(x), mpfr_expm1); }
 
 Real softplus(Real x) {
   if (x.is_nan()) return x;

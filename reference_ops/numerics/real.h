@@ -8,6 +8,8 @@
 
 namespace opdiff {
 
+using MpfrFunction = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
+
 // One MPFR number.
 class BigFloat {
  public:
@@ -30,7 +32,7 @@ class BigFloat {
 // A real number, known to lie between two MPFR numbers; or an infinity, or NaN.
 class Real {
  public:
-  // Here, a value that cannot be told from a tie or from zero counts as one.
+  // At this precision, a value that still cannot be told from a tie or from zero counts as one.
   static constexpr int kMaxBits = 4096;
   // Thrown where the result depends on a comparison that needs more bits.
   struct Undecided {};
@@ -56,6 +58,7 @@ class Real {
   friend Real operator/(Real a, double divisor);
 
   friend Real clamp(Real x, double lowest, double highest);
+  friend Real increasing(Real x, MpfrFunction function);  // for any non-decreasing function
   friend Real sigmoid(Real x);
   friend Real tanh(Real x);
   friend Real expm1(Real x);

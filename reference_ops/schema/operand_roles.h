@@ -18,6 +18,8 @@ enum class OperandRole {
   kScale,
   kZeroPoint,
   kData,     // of any other standard operator
+  kWeights,  // the factors that a layer has learnt
+  kBias,     // the terms that a layer adds to its sums
   kUnknown,  // of a contrib or custom operator, a function or a subgraph
 };
 

@@ -1,75 +1,37 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
 namespace opdiff {
 
-// Ways to compute an operator other than ours. See docs/readings.md.
-enum class Reading {
-  // The specification allows these, or is silent.
-  kClipCellState,
-  kKeepStateAtZeroLength,
-  kParametersByPosition,
-  kParametersByDirection,
-  kAffineDefaultsToZero,
-  kThresholdInclusive,
-  kSliceStartBeforeFirst,
-  kFloat32Length,
-  kScaleFromLengths,
-  kFractionalAlignCorners,
-  kRoiScalesLength,
-  kInexactBoundary,
-  kTruncateIntegers,
-  kFloorWhenShrinking,
-  kHybridInFloat,
-  kEmptyAxesSqueezeAll,
-  // These are wrong. They exist to name a backend's fault, where no edit of the graph can.
-  kOutputPeepholeSeesOldCell,
-  kReverseRunsForward,
-  kReverseOutputInVisitOrder,
-  kReverseStartsInPadding,
-  kPaddingRepeatsState,
-  kClipStoredCell,
-  kOldNearestRounds,
-  kOldHalfPixel,
-  kUnitScaleIsCopied,
-  kSameLengthIsCopied,
-  kOutsideTapsAreZero,
-  kOutsideTapsMirror,
-  kOutsideTapsWrap,
-  kCoordinatesClamped,
-  kOutputActivationIsTanh,
-};
+struct Invocation;
 
-struct ReadingInfo {
-  Reading reading;
+// A way to compute an operator that differs from the reference's own. Each is one constant in the
+// folder of its operators, and their definitions list it. See docs/readings.md.
+struct Reading {
   std::string_view id;  // stored in results, so it never changes
+  // True if the specification allows it or is silent. The others are wrong, and exist to name a
+  // backend's fault where no edit of the graph can.
   bool disputed;
-  std::vector<std::string_view> op_types;
   std::string_view description;
+  // A quick test that rules out most nodes on which the reading changes nothing.
+  bool (*may_matter)(const Invocation&) = [](const Invocation&) { return true; };
 };
 
-std::span<const ReadingInfo> all_readings();
-const ReadingInfo& info(Reading reading);
-
+// The readings that are in force. They are told apart by their addresses.
 class Readings {
  public:
-  [[nodiscard]] bool has(Reading reading) const { return (bits_ & bit(reading)) != 0; }
-  [[nodiscard]] bool empty() const { return bits_ == 0; }
-  [[nodiscard]] Readings with(Reading reading) const { return Readings(bits_ | bit(reading)); }
-  [[nodiscard]] Readings with(Readings more) const { return Readings(bits_ | more.bits_); }
-  [[nodiscard]] std::vector<Reading> list() const;
-
-  Readings() = default;
-  friend bool operator==(Readings, Readings) = default;
+  [[nodiscard]] bool has(const Reading& reading) const {
+    return std::find(members_.begin(), members_.end(), &reading) != members_.end();
+  }
+  [[nodiscard]] bool empty() const { return members_.empty(); }
+  [[nodiscard]] Readings with(const Reading& reading) const;
+  [[nodiscard]] Readings with(const Readings& more) const;
 
  private:
-  explicit Readings(uint64_t bits) : bits_(bits) {}
-  static uint64_t bit(Reading reading) { return uint64_t{1} << static_cast<int>(reading); }
-  uint64_t bits_ = 0;
+  std::vector<const Reading*> members_;
 };
 
 }  // namespace opdiff

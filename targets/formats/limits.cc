@@ -4,6 +4,7 @@
 
 #include "reference_ops/core/wiring.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/interpreter/inference.h"
 
 namespace opdiff {
 namespace {
@@ -41,6 +42,17 @@ void check_graph_limits(const Graph& graph, int nesting, std::set<const Graph*>&
   }
 }
 
+// The size of those outputs of the node that are not small.
+int64_t large_bytes(const Node& node, const std::vector<ValueInfo>& results) {
+  int64_t bytes = 0;
+  for (size_t slot = 0; slot < results.size(); ++slot) {
+    const int64_t elements = element_count(results[slot].shape);
+    if (node.has_output(slot) && elements > kMostElementsOfASmallOperand)
+      bytes += elements * info(results[slot].type).bytes();
+  }
+  return bytes;
+}
+
 }  // namespace
 
 void check_limits(const Graph& graph) {
@@ -61,28 +73,29 @@ void check_limits(const Graph& graph) {
 
 void check_growth(const Graph& graph, const NamedTensors& inputs) {
   NamedTensors values = bind_inputs(graph, inputs);
-  const auto is_small = [&](const std::string& name) {
-    return values.contains(name) && values.at(name).size() <= kMostElementsOfASmallOperand;
-  };
   int64_t grown = 0;
   for (const Node& node : graph.nodes) {
+    ValueInfos operands;
+    for (const std::string& name : node.inputs) {
+      if (values.contains(name) && values.at(name).size() <= kMostElementsOfASmallOperand)
+        operands.emplace(name, ValueInfo::of(values.at(name)));
+    }
+    const auto is_small = [&](const std::string& name) { return operands.contains(name); };
     // A loop may never end, which a backend's timeout deals with.
-    if (node.op_type == "tfl.WHILE" || !std::ranges::all_of(reads_of(node), is_small)) continue;
+    if (has_subgraph(node) || !std::ranges::all_of(reads_of(node), is_small)) continue;
     try {
-      evaluate_node(node, graph, values);
-    } catch (const Error& error) {
-      // Any other error only means that the reference cannot compute the node.
-      if (std::string_view(error.what())
-              .ends_with(fmt::format("limit of {} elements", kMaxElements)))
-        throw;
+      const int64_t bytes = large_bytes(node, infer_node(node, graph, operands));
+      grown += bytes;
+      // A small result may be the shape or the data of a later node that grows.
+      if (bytes == 0) bind_results(node, graph, results_of(node, graph, values), values);
+    } catch (const SizeLimitError& error) {
+      fail("{}: {}", describe(node), error.what());
+    } catch (const Error&) {
+      continue;  // the reference cannot compute the node
     }
-    for (const std::string& name : node.outputs) {
-      if (!values.contains(name) || is_small(name)) continue;
-      grown += std::ssize(values.extract(name).mapped().bytes());
-      OPDIFF_REQUIRE(grown <= kMostGrownBytes,
-                     "with {}, its nodes grow tensors past the limit of {} bytes", describe(node),
-                     kMostGrownBytes);
-    }
+    OPDIFF_REQUIRE(grown <= kMostGrownBytes,
+                   "with {}, its nodes grow tensors past the limit of {} bytes", describe(node),
+                   kMostGrownBytes);
   }
 }
 

@@ -7,11 +7,11 @@ namespace opdiff {
 
 constexpr int64_t kMostNodes = 500'000;
 
-// Of its nodes, its depth, its nesting and what it declares.
+// Throws if the graph's nodes, depth, nesting or declared tensors are past a limit.
 void check_limits(const Graph& graph);
 
-// Of what its nodes would make from small operands, as ConstantOfShape, Tile and Resize do. A
-// backend must not be the first to try.
+// Throws if nodes would make huge tensors from small operands, as ConstantOfShape, Tile and Resize
+// can. It finds their sizes without making them, before any backend tries to.
 void check_growth(const Graph& graph, const NamedTensors& inputs);
 
 }  // namespace opdiff

@@ -5,7 +5,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
-#include "targets/rules/operator_schemas.h"
+#include "targets/formats/operator_schemas.h"
 
 namespace opdiff {
 namespace {
@@ -29,7 +29,7 @@ std::partial_ordering compare_numbers(const std::string& own, const std::string&
   return static_cast<float>(*a) <=> static_cast<float>(*b);
 }
 
-// Each may be a list, with commas.
+// Whether two values are equal. Each may be a list, with commas between its entries.
 bool is_same_value(const std::string& own, const std::string& asked) {
   return std::ranges::equal(split(own, ','), split(asked, ','), [](const auto& a, const auto& b) {
     return lower_case(a) == lower_case(b) || std::is_eq(compare_numbers(a, b));

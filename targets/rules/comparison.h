@@ -19,7 +19,7 @@ struct FactComparison {
   [[nodiscard]] bool holds(const NodeFacts& facts) const;
 };
 
-// Throws if they ask one fact for values that it cannot have at once.
+// Throws if the comparisons ask one fact for values that it cannot have at once.
 void require_compatible(const std::vector<FactComparison>& comparisons, const RuleScope& scope);
 
 }  // namespace opdiff

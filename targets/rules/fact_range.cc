@@ -2,8 +2,8 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
+#include "targets/formats/operator_schemas.h"
 #include "targets/rules/node_facts.h"
-#include "targets/rules/operator_schemas.h"
 
 namespace opdiff {
 namespace {

@@ -6,8 +6,9 @@
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/ops/recurrent/recurrence.h"
 #include "reference_ops/ops/transpose/transpose.h"
+#include "reference_ops/schema/registry.h"
+#include "targets/formats/operator_schemas.h"
 #include "targets/formats/tflite/builtins.h"
-#include "targets/rules/operator_schemas.h"
 
 namespace opdiff {
 namespace {
@@ -51,7 +52,7 @@ NodeFacts tensor_facts(const std::string& name, const Graph& graph, const KnownV
   return facts;
 }
 
-// Of a Slice of either format: it runs on a tensor of positions, to see which ones it leaves out.
+// Runs a Slice of either format on a tensor of positions, to see on which axes it leaves some out.
 Ints axes_cut_by(const Node& node, const Graph& graph, const KnownValues& known,
                  const Shape& shape) {
   NamedTensors values{{node.inputs[0], counting_tensor(shape)}};
@@ -78,6 +79,13 @@ Ints axes_moved_by(const Node& node, const KnownValues& known, int64_t rank) {
   return axes;
 }
 
+// The converter writes a GRU as a loop.
+bool is_recurrent_layer(const Node& node) {
+  const std::optional<OperatorKind> kind = node_kind(node);
+  return kind == OperatorKind::kRecurrent ||
+         (kind == OperatorKind::kControl && format_of(node.op_type) == Format::kTflite);
+}
+
 // The most recurrent layers on a path from this node's first output, with only reshaping between.
 int64_t layers_after(const Node& node, const Graph& graph, const Wiring& wiring, int depth) {
   constexpr int kFarthest = 8;
@@ -85,9 +93,8 @@ int64_t layers_after(const Node& node, const Graph& graph, const Wiring& wiring,
   if (!node.has_output(0) || depth == kFarthest) return most;
   for (const int64_t place : wiring.readers(node.outputs[0])) {
     const Node& next = graph.nodes[place];
-    const std::string op = lower_case(without_prefix(next.op_type));
-    const bool is_layer = cell_of(next.op_type) || op.ends_with("lstm") || op == "while";
-    if (is_layer || is_one_of(op, {"squeeze", "unsqueeze", "reshape", "transpose"}))
+    const bool is_layer = is_recurrent_layer(next);
+    if (is_layer || may_join_layers(next))
       most = std::max(most, layers_after(next, graph, wiring, depth + 1) + (is_layer ? 1 : 0));
   }
   return most;
@@ -95,24 +102,9 @@ int64_t layers_after(const Node& node, const Graph& graph, const Wiring& wiring,
 
 // The graph has a TFLite LSTM's new states as further outputs, which the file does not.
 bool is_new_state(const std::string& name, const Node& node, const Graph& graph) {
-  return node.op_type.ends_with("LSTM") && name != node.outputs[0] &&
+  return node_kind(node) == OperatorKind::kRecurrent && name != node.outputs[0] &&
          contains(node.outputs, name) &&
          std::ranges::count(graph.variables, name, &Variable::updated) > 0;
-}
-
-// ONNX's schemas give these only in prose, since they depend on the node.
-Strings implied_default(const Node& node, const std::string& attribute, int64_t rank) {
-  if (attribute == "perm") return as_texts(reversed_axes(rank));
-  if (const std::optional<Cell> cell = cell_of(node.op_type); cell && attribute == "activations")
-    return default_activations(*cell);
-  if (!node.op_type.ends_with("Pool") && node.op_type.find("Conv") == std::string::npos) return {};
-  const int64_t axes = std::max<int64_t>(rank - 2, 1);
-  if (is_one_of(attribute, {"strides", "dilations"})) return as_texts(Ints(axes, 1));
-  if (attribute == "output_padding") return as_texts(Ints(axes, 0));
-  const auto automatic = node.attributes.find("auto_pad");
-  const bool is_padded =
-      automatic != node.attributes.end() && attribute_text(automatic->second).starts_with("SAME");
-  return attribute == "pads" && !is_padded ? as_texts(Ints(2 * axes, 0)) : Strings{};
 }
 
 void add_defaults(NodeFacts& facts, const Node& node, const Graph& graph,
@@ -125,15 +117,17 @@ void add_defaults(NodeFacts& facts, const Node& node, const Graph& graph,
     Strings& values = facts[default_of_fact("attribute." + name)];
     const auto later = attribute.defaults.upper_bound(graph.opset);
     if (later != attribute.defaults.begin()) values = std::prev(later)->second;
-    if (values.empty()) values = implied_default(node, name, data ? std::ssize(data->shape) : 0);
+    if (values.empty()) {
+      if (const auto implied = implied_default(node, name, data ? std::ssize(data->shape) : 0))
+        values = attribute_values(*implied);
+    }
   }
 }
 
 void add_last_axis(NodeFacts& facts, const Node& node) {
   const std::string given = "attribute.axis";
   const Strings& axis = facts[facts.contains(given) ? given : default_of_fact(given)];
-  // PACK counts the axes of its output.
-  const Strings& rank = facts[node.op_type == "tfl.PACK" ? "output0.rank" : "input0.rank"];
+  const Strings& rank = facts[axis_is_of_output(node) ? "output0.rank" : "input0.rank"];
   if (axis.size() != 1 || rank.empty()) return;
   const bool is_last = is_one_of(axis[0], {"-1", std::to_string(parse_int(rank[0]) - 1)});
   facts["last_axis"] = {is_last ? "1" : "0"};
@@ -188,9 +182,9 @@ NodeFacts facts_of(const Node& node, const Graph& graph, const KnownValues& know
 }
 
 bool operator_has_fact(const std::string& op_type, std::string_view fact) {
-  const std::string op = lower_case(without_prefix(op_type));
-  if (fact == "cut_axis") return op.ends_with("slice");
-  if (fact == "moved_axis") return op == "transpose";
+  const Operator* op = find_operator(op_type);
+  if (fact == "cut_axis") return op && op->family == "slice";
+  if (fact == "moved_axis") return op && op->family == "transpose";
   if (fact == "custom_activation") return cell_of(op_type).has_value();
   const auto schema = operator_schemas().find(op_type);
   return schema == operator_schemas().end() || schema->second.attributes.contains("axis");

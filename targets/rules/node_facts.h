@@ -15,7 +15,7 @@ NodeFacts facts_of(const Node& node, const Graph& graph, const KnownValues& know
 // Where NodeFacts has the default of an attribute that the node leaves out.
 inline std::string default_of_fact(const std::string& fact) { return "default." + fact; }
 
-// Of the facts that only some operators have.
+// Whether the operator has this fact, which must be one of those that only some operators have.
 bool operator_has_fact(const std::string& op_type, std::string_view fact);
 
 // The nodes that a rule is about.

@@ -2,9 +2,9 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
+#include "targets/formats/operator_schemas.h"
 #include "targets/formats/toml_table.h"
 #include "targets/rules/comparison.h"
-#include "targets/rules/operator_schemas.h"
 
 namespace opdiff {
 namespace {
@@ -21,6 +21,23 @@ struct Rule {
     return (ops.empty() || contains(ops, node.op_type)) && !contains(except_ops, node.op_type);
   }
 };
+
+// The op_types that a rule means by this name. Throws, with the cause, if there is none.
+Strings operators_named(const std::string& name, const std::vector<Format>& formats) {
+  Strings found = operators_spelt_like(name);
+  OPDIFF_REQUIRE(!found.empty(),
+                 "there is no operator '{}'. One that is not standard needs its domain, as in "
+                 "com.microsoft.QGemm, ai.onnx.MyPlugin or CUSTOM.MyOp",
+                 name);
+  const Format format = format_of(found[0]);
+  std::erase_if(found, [&](const std::string& op) { return !contains(formats, format_of(op)); });
+  OPDIFF_REQUIRE(!found.empty(), "{} is an operator of {}, but the file's formats lack \"{}\"",
+                 name, title_of(format), name_of(format));
+  // With both formats, Slice is ONNX's alone and SLICE is TFLite's, but slice is both.
+  const auto differs = [&](const std::string& op) { return without_prefix(op) != name; };
+  if (!std::ranges::all_of(found, differs)) std::erase_if(found, differs);
+  return found;
+}
 
 // Refuses a rule that could never hold. A dead part of one that can hold gets a note.
 class RulesReader {

@@ -1,5 +1,6 @@
 #include "harness/judge/variants/variant.h"
 #include "reference_ops/core/collections.h"
+#include "reference_ops/ops/recurrent/readings.h"
 #include "reference_ops/ops/recurrent/recurrence.h"
 
 namespace opdiff {
@@ -32,7 +33,7 @@ Functions read_functions(const Site& site, size_t& per_direction) {
         activation_named(i < names.size() ? names[i] : defaults[i % per_direction]);
     functions.push_back(
         {&info, take(alphas, info.parameters >= 1), take(betas, info.parameters == 2)});
-    if (info.name == "Affine" && site.readings.has(Reading::kAffineDefaultsToZero))
+    if (info.name == "Affine" && site.readings.has(kAffineDefaultsToZero))
       functions.back().alpha = functions.back().alpha.value_or(0);
   }
   return functions;

@@ -1,7 +1,7 @@
 #include "harness/judge/variants/variant.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/ops/recurrent/recurrence.h"
-#include "reference_ops/tflite/operators.h"
+#include "reference_ops/ops/recurrent/tflite/lstm_layer.h"
 
 namespace opdiff {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "harness/judge/variants/variant.h"
 #include "reference_ops/core/gather.h"
+#include "reference_ops/ops/resize/readings.h"
 
 namespace opdiff {
 namespace {
@@ -77,7 +78,7 @@ Hypotheses resize_hypotheses() {
         "truncated"},
        resize_integers,
        Outcome::kMismatch,
-       Readings().with(Reading::kTruncateIntegers)},
+       Readings().with(kTruncateIntegers)},
   };
 }
 

@@ -1,7 +1,7 @@
 #include "harness/judge/variants/variant.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/recurrent/readings.h"
 #include "reference_ops/ops/recurrent/tflite/lstm_layer.h"
-#include "reference_ops/tflite/operators.h"
 
 namespace opdiff {
 namespace {
@@ -121,7 +121,7 @@ Hypotheses tflite_hypotheses() {
          return true;
        },
        Outcome::kMismatch,
-       Readings().with(Reading::kOutputActivationIsTanh)});
+       Readings().with(kOutputActivationIsTanh)});
   hypotheses.push_back({kLstmOps,
                         {"tflite.input_zero_point_ignored", "the input's zero point is ignored"},
                         drop_zero_point});

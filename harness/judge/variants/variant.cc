@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reference_ops/core/collections.h"
+#include "reference_ops/ops/resize/readings.h"
 
 namespace opdiff {
 
@@ -60,8 +61,8 @@ const Hypotheses& all_hypotheses() {
     Hypotheses readings = reading_hypotheses(false);
     const auto others = std::stable_partition(
         readings.begin(), readings.end(), [](const FaultHypothesis& hypothesis) {
-          return hypothesis.readings.has(Reading::kUnitScaleIsCopied) ||
-                 hypothesis.readings.has(Reading::kSameLengthIsCopied);
+          return hypothesis.readings.has(kUnitScaleIsCopied) ||
+                 hypothesis.readings.has(kSameLengthIsCopied);
         });
     all.insert(all.end(), readings.begin(), others);
     for (const auto part :

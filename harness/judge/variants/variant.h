@@ -9,6 +9,7 @@
 
 // The reference with one thing changed. If a backend's output fits one, that names its fault.
 #include "harness/judge/variants/cause.h"
+#include "reference_ops/ops/resize/readings.h"
 
 namespace opdiff {
 
@@ -55,7 +56,7 @@ struct FaultHypothesis {
 
   // Such a variant admits all that the reference does, and more.
   [[nodiscard]] bool widens() const {
-    return precision || any_rounding || readings.has(Reading::kInexactBoundary);
+    return precision || any_rounding || readings.has(kInexactBoundary);
   }
 };
 

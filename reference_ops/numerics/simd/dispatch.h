@@ -7,9 +7,9 @@ namespace opdiff {
 // Each *_simd.cc is compiled three times, for vectors of 2, 4 and 8 doubles. On x86-64 those are
 // SSE2, AVX2 and AVX-512. The bits of a result never depend on the width.
 
-// Those that this CPU can run, the widest last.
+// The vector widths that this CPU can run, with the widest last.
 std::vector<int> supported_lanes();
-// The widest, unless a test or benchmark has set another.
+// The width in use. It is the widest, unless a test or benchmark has set another.
 int& chosen_lanes();
 
 template <class Kernels>

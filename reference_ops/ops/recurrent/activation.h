@@ -34,7 +34,7 @@ struct ActivationInfo {
 };
 
 std::span<const ActivationInfo> all_activations();
-// In either case of letters. Throws for an unknown name.
+// Finds an activation by its name, in upper or lower case. Throws for an unknown name.
 const ActivationInfo& activation_named(std::string_view name);
 
 struct Activation {

@@ -1,6 +1,7 @@
 #include "reference_ops/ops/recurrent/cell_enclosure.h"
 
 #include "reference_ops/ops/recurrent/layer_norm.h"
+#include "reference_ops/ops/recurrent/readings.h"
 
 namespace opdiff {
 namespace {
@@ -116,11 +117,11 @@ StateRanges CellEnclosure::lstm_step(Intervals sums, const Intervals& c, int64_t
     const Interval g = activate(1, sum(kCellGate, at));
     const Interval cell = model_.store(model_.store(f * c[at]) + model_.store(i * g));
     after.c[at] = op_.grids.cell.hold(clamp(cell, -op_.cell_clip, op_.cell_clip), 2);
-    if (op_.readings.has(Reading::kClipStoredCell)) after.c[at] = clipped(after.c[at]);
+    if (op_.readings.has(kClipStoredCell)) after.c[at] = clipped(after.c[at]);
     after.output_sum[at] = sum(kOutputGate, at);
   }
 
-  const bool sees_old_cell = op_.readings.has(Reading::kOutputPeepholeSeesOldCell);
+  const bool sees_old_cell = op_.readings.has(kOutputPeepholeSeesOldCell);
   finish_gate(kOutputGate, sees_old_cell ? c : after.c);
   for (int64_t at = 0; at < std::ssize(c); ++at) {
     if (sees_old_cell) after.output_sum[at] = sum(kOutputGate, at);
@@ -162,14 +163,14 @@ Intervals CellEnclosure::project(Intervals products, int64_t rows) const {
 }
 
 Interval CellEnclosure::lstm_output(int64_t j, Interval output_sum, Interval c) const {
-  if (!op_.readings.has(Reading::kOutputPeepholeSeesOldCell)) {
+  if (!op_.readings.has(kOutputPeepholeSeesOldCell)) {
     output_sum = op_.grids.gates[kOutputGate].hold(output_sum + peephole(kOutputGate, j, c));
   }
   return op_.grids.output.store(gated_cell(output_sum, c));
 }
 
 Interval CellEnclosure::gated_cell(Interval output_sum, Interval c) const {
-  if (op_.readings.has(Reading::kClipCellState)) c = clipped(c);
+  if (op_.readings.has(kClipCellState)) c = clipped(c);
   return model_.store(activate(0, output_sum) * activations_[2].enclose(c, model_));
 }
 

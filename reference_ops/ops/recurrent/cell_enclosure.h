@@ -29,7 +29,7 @@ class CellEnclosure {
   [[nodiscard]] bool has_separate_units() const {
     return operands_[kProjection].empty() && operands_[kNormScale].empty();
   }
-  // That h[j], from the new c.
+  // For such an LSTM, computes h[j] from the output gate's sum and the new c.
   [[nodiscard]] Interval lstm_output(int64_t j, Interval output_sum, Interval c) const;
 
  private:

@@ -1,6 +1,7 @@
 #include "reference_ops/ops/recurrent/definition.h"
 
 #include "reference_ops/ops/recurrent/layer_norm.h"
+#include "reference_ops/ops/recurrent/readings.h"
 
 namespace opdiff {
 
@@ -96,7 +97,7 @@ Real StepDefinition::new_cell(int64_t j) {
 Real StepDefinition::gated_cell(int64_t j) {
   const Real c = new_cell(j);
   return f_(lstm_gate(kOutputGate, j)) *
-         output_activation_(op_.readings.has(Reading::kClipCellState) ? clipped(c) : c);
+         output_activation_(op_.readings.has(kClipCellState) ? clipped(c) : c);
 }
 
 Real StepDefinition::projected(int64_t j) {

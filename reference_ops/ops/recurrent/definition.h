@@ -72,7 +72,7 @@ class StepDefinition {
   const Activation& g_;
   const Activation& output_activation_;
   int bits_ = 0;
-  // By bits: every unit needs all of each.
+  // These are cached for each precision, since every unit needs the whole vector.
   std::map<int, std::vector<Real>> reset_states_;
   std::map<int, std::array<std::vector<Real>, 4>> standardised_;
   std::map<int, std::vector<Real>> products_;

@@ -1,6 +1,7 @@
 #include "reference_ops/ops/recurrent/recurrence.h"
 
 #include "reference_ops/core/text.h"
+#include "reference_ops/ops/recurrent/readings.h"
 
 namespace opdiff {
 namespace {
@@ -43,7 +44,7 @@ void check_operands(const Invocation& call, const Recurrence& op) {
 Ints read_lengths(const Invocation& call, const Recurrence& op) {
   const Tensor* given = call.optional_input(kSequenceLens);
   if (given) require_type(*given, "sequence_lens", {ElementType::kInt32});
-  Ints lengths = given ? given->ints() : Ints(op.batch, op.steps);
+  Ints lengths = given && given->has_elements() ? given->ints() : Ints(op.batch, op.steps);
   for (const int64_t length : lengths) {
     OPDIFF_REQUIRE(length >= 0 && length <= op.steps,
                    "sequence_lens must lie in [0, {}], the steps of X, but holds {}", op.steps,
@@ -75,8 +76,8 @@ class ParameterList {
   double take(const ActivationInfo& function, std::optional<float> otherwise, size_t position,
               size_t direction) {
     size_t index = next_++;
-    if (call_.reads(Reading::kParametersByPosition)) index = position;
-    if (call_.reads(Reading::kParametersByDirection)) index = direction;
+    if (call_.reads(kParametersByPosition)) index = position;
+    if (call_.reads(kParametersByDirection)) index = direction;
     const std::optional<float> value = index < values_.size() ? values_[index] : otherwise;
     if (!value) {
       fail("{} has no default, so {} needs {} entries, but has {}", function.name, attribute_,
@@ -105,15 +106,13 @@ std::vector<std::array<Activation, 3>> read_activations(const Invocation& call,
     const size_t d = i / per_direction;
     Activation& activation = activations[d].at(i % per_direction);
     activation.kind = function.kind;
-    const bool zero =
-        function.kind == ActivationKind::kAffine && call.reads(Reading::kAffineDefaultsToZero);
+    const bool zero = function.kind == ActivationKind::kAffine && call.reads(kAffineDefaultsToZero);
     if (function.parameters >= 1) {
       activation.alpha = alphas.take(function, zero ? 0.0F : function.default_alpha, i, d);
     }
     if (function.parameters == 2)
       activation.beta = betas.take(function, function.default_beta, i, d);
-    if (function.kind == ActivationKind::kThresholdedRelu &&
-        call.reads(Reading::kThresholdInclusive)) {
+    if (function.kind == ActivationKind::kThresholdedRelu && call.reads(kThresholdInclusive)) {
       activation.alpha = std::nextafter(activation.alpha, -DBL_MAX);
     }
   }
@@ -136,32 +135,41 @@ Strings default_activations(Cell cell) {
   return cell == Cell::kGru ? Strings{"Sigmoid", "Tanh"} : Strings{"Tanh"};
 }
 
-std::string_view recurrent_input_name(size_t slot) {
-  constexpr std::array<std::string_view, 8> kNames{
-      "X", "W", "R", "B", "sequence_lens", "initial_h", "initial_c", "P"};
-  return kNames.at(slot);
+std::span<const InputRule> recurrent_inputs() {
+  using enum OperandRole;
+  static constexpr std::array<InputRule, 8> kInputs{{{"X", kData},
+                                                     {"W", kWeights},
+                                                     {"R", kWeights},
+                                                     {"B", kBias, Arity::kOptional},
+                                                     {"sequence_lens", kSetting, Arity::kOptional},
+                                                     {"initial_h", kData, Arity::kOptional},
+                                                     {"initial_c", kData, Arity::kOptional},
+                                                     {"P", kWeights, Arity::kOptional}}};
+  return kInputs;
 }
+
+std::string_view recurrent_input_name(size_t slot) { return recurrent_inputs()[slot].name; }
 
 Recurrence::Recurrence(const Invocation& call)
     : cell(cell_of(call.node.op_type).value()),
-      type(call.input(kX, "X").type()),
+      type(call.input(kX).type()),
       readings(call.options.readings) {
   using enum ElementType;
   const Node& node = call.node;
   require_type(*call.inputs[kX], "X", {kFloat32, kFloat16, kBfloat16, kFloat64});
   if (type == kBfloat16) require_type_since(*call.inputs[kX], 22, call.opset);
 
-  const auto layout = node.get<int64_t>("layout", 0);
+  const auto layout = attribute_of<int64_t>(node, "layout");
   OPDIFF_REQUIRE(layout == 0 || layout == 1, "layout must be 0 or 1, but is {}", layout);
   batch_first = layout == 1;
   // GRU-1's schema misspells its default.
   if (call.opset >= 3 || node.get<std::string>("direction", "") != "foward") {
-    const int direction = choice(node, "direction", {"forward", "reverse", "bidirectional"});
+    const int direction = choice(node, "direction");
     reverse = direction == 1;
     directions = direction == 2 ? 2 : 1;
   }
-  input_forget = node.get<int64_t>("input_forget", 0) != 0;
-  linear_before_reset = node.get<int64_t>("linear_before_reset", 0) != 0;
+  input_forget = cell == Cell::kLstm && flag_of(node, "input_forget");
+  linear_before_reset = cell == Cell::kGru && flag_of(node, "linear_before_reset");
   clip = node.get<float>("clip", std::numeric_limits<float>::infinity());
   OPDIFF_REQUIRE(clip > 0, "clip must be greater than 0, but is {}", clip);
 
@@ -178,6 +186,10 @@ Recurrence::Recurrence(const Invocation& call)
   check_operands(call, *this);
   lengths = read_lengths(call, *this);
   activations = read_activations(call, *this);
+}
+
+bool Recurrence::runs_backwards(int64_t direction) const {
+  return (reverse || direction == 1) && !readings.has(kReverseRunsForward);
 }
 
 Shape Recurrence::y_shape() const {

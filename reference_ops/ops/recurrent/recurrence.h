@@ -13,7 +13,8 @@ namespace opdiff {
 enum class Cell { kRnn, kGru, kLstm };
 
 enum RecurrentInput : size_t { kX, kW, kR, kB, kSequenceLens, kInitialH, kInitialC, kP };
-// Only TFLite has these: [width, hidden], [width], and [gates, hidden] twice.
+// Only TFLite has these operands. Their shapes are [width, hidden], [width], and twice [gates,
+// hidden].
 constexpr size_t kProjection = kP + 1;
 constexpr size_t kProjectionBias = kP + 2;
 constexpr size_t kNormScale = kP + 3;
@@ -24,6 +25,8 @@ using RecurrentOperands = std::array<Intervals, kNormBias + 1>;
 std::optional<Cell> cell_of(std::string_view op_type);
 int64_t gate_count(Cell cell);
 Strings default_activations(Cell cell);  // of one direction
+// The inputs of LSTM. GRU and RNN have those before initial_c.
+std::span<const InputRule> recurrent_inputs();
 std::string_view recurrent_input_name(size_t slot);
 
 // Where an integer LSTM rounds and saturates.
@@ -65,9 +68,7 @@ struct Recurrence {
   bool keeps_state = false;  // Y_h is then h as a later step reads it
 
   [[nodiscard]] int64_t gate_rows() const { return gate_count(cell) * hidden; }
-  [[nodiscard]] bool runs_backwards(int64_t direction) const {
-    return (reverse || direction == 1) && !readings.has(Reading::kReverseRunsForward);
-  }
+  [[nodiscard]] bool runs_backwards(int64_t direction) const;
   [[nodiscard]] Shape y_shape() const;
   [[nodiscard]] Shape state_shape() const;
 

@@ -3,6 +3,7 @@
 #include "reference_ops/numerics/decide.h"
 #include "reference_ops/ops/recurrent/definition.h"
 #include "reference_ops/ops/recurrent/float32/layer.h"
+#include "reference_ops/ops/recurrent/readings.h"
 #include "reference_ops/ops/recurrent/unroll.h"
 
 namespace opdiff {
@@ -106,16 +107,48 @@ Bounds bound_recurrent(const BoundInvocation& bounding) {
   return outputs;
 }
 
-std::vector<AttributeRule> attributes_with(std::vector<AttributeRule> rules) {
-  rules.insert(rules.end(), {{"hidden_size"},
-                             {"direction"},
-                             {"clip"},
-                             {"activations"},
-                             {"activation_alpha"},
-                             {"activation_beta"},
-                             {"layout", 14},
-                             {"output_sequence", 1, 6}});
-  return rules;
+Tensors infer_recurrent(const Invocation& call) {
+  const Recurrence op(call);
+  Tensors outputs(op.cell == Cell::kLstm ? 3 : 2, Tensor::placeholder(op.type, op.state_shape()));
+  outputs[0] = Tensor::placeholder(op.type, op.y_shape());
+  return outputs;
+}
+
+// Adds what the three layers share.
+Operator recurrent_layer(Operator op) {
+  const bool is_lstm = cell_of(op.op_type) == Cell::kLstm;
+  op.kind = OperatorKind::kRecurrent;
+  op.inputs.assign(recurrent_inputs().begin(), recurrent_inputs().end() - (is_lstm ? 0 : 2));
+  op.max_outputs = is_lstm ? 3 : 2;
+  op.attributes.insert(op.attributes.end(),
+                       {{"hidden_size"},
+                        {.name = "direction", .choices = {"forward", "reverse", "bidirectional"}},
+                        {"clip"},
+                        {.name = "activations", .layout = AttributeLayout::kList},
+                        {.name = "activation_alpha", .layout = AttributeLayout::kList},
+                        {.name = "activation_beta", .layout = AttributeLayout::kList},
+                        {.name = "layout", .since = 14, .default_value = 0},
+                        {.name = "output_sequence", .until = 6, .default_value = 0}});
+  op.readings = {&kClipCellState,
+                 &kKeepStateAtZeroLength,
+                 &kParametersByPosition,
+                 &kParametersByDirection,
+                 &kAffineDefaultsToZero,
+                 &kThresholdInclusive,
+                 &kOutputPeepholeSeesOldCell,
+                 &kReverseRunsForward,
+                 &kReverseOutputInVisitOrder,
+                 &kReverseStartsInPadding,
+                 &kPaddingRepeatsState,
+                 &kClipStoredCell};
+  if (!is_lstm) {
+    for (const Reading* of_cell : {&kClipCellState, &kOutputPeepholeSeesOldCell, &kClipStoredCell})
+      std::erase(op.readings, of_cell);
+  }
+  op.infer = infer_recurrent;
+  op.evaluate = evaluate_recurrent;
+  op.bound = bound_recurrent;
+  return op;
 }
 
 }  // namespace
@@ -144,10 +177,14 @@ std::vector<Intervals> bound_recurrence(const Recurrence& op, const RecurrentOpe
 
 Operators recurrent_operators() {
   return {
-      {"RNN", 1, 6, 2, attributes_with({}), evaluate_recurrent, bound_recurrent},
-      {"GRU", 1, 6, 2, attributes_with({{"linear_before_reset", 3}}), evaluate_recurrent,
-       bound_recurrent},
-      {"LSTM", 1, 8, 3, attributes_with({{"input_forget"}}), evaluate_recurrent, bound_recurrent},
+      recurrent_layer({.op_type = "LSTM",
+                       .family = "lstm",
+                       .attributes = {{.name = "input_forget", .default_value = 0}}}),
+      recurrent_layer(
+          {.op_type = "GRU",
+           .family = "gru",
+           .attributes = {{.name = "linear_before_reset", .since = 3, .default_value = 0}}}),
+      recurrent_layer({.op_type = "RNN", .family = "rnn"}),
   };
 }
 

@@ -4,10 +4,7 @@
 
 namespace opdiff {
 
-// RNN, GRU and LSTM.
-Operators recurrent_operators();
-
-// Each gives Y, Y_h and (for an LSTM) Y_c. TFLite's LSTMs come here too.
+// These functions give Y, Y_h and (for an LSTM) Y_c. TFLite's LSTMs use them too.
 
 // The operands are points, and so are the correctly rounded results.
 std::vector<Intervals> evaluate_recurrence(const Recurrence& op, const RecurrentOperands& operands,

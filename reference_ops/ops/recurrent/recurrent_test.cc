@@ -1,4 +1,5 @@
 #include "reference_ops/interpreter/graph_bounds.h"
+#include "reference_ops/ops/recurrent/readings.h"
 #include "reference_ops/ops/recurrent/recurrence.h"
 #include "reference_ops/test_support.h"
 
@@ -59,8 +60,7 @@ TEST(Recurrent, ReverseStartsAtTheLastRealStep) {
 TEST(Recurrent, ZeroLengthGivesZerosNotTheInitialState) {
   const Single empty = lstm().with_input(kSequenceLens, length(0));
   EXPECT_THAT(empty.run(2).reals(), ElementsAre(0));
-  EXPECT_THAT(empty.run(2, Readings().with(Reading::kKeepStateAtZeroLength)).reals(),
-              ElementsAre(-.5));
+  EXPECT_THAT(empty.run(2, Readings().with(kKeepStateAtZeroLength)).reals(), ElementsAre(-.5));
 }
 
 TEST(Recurrent, ClipSparesTheCellState) {
@@ -69,8 +69,7 @@ TEST(Recurrent, ClipSparesTheCellState) {
       Single{"LSTM", {floats({1, 1, 1}, {1}), zeros, zeros}, {{"clip", 0.5F}}}.with_input(
           kInitialC, floats({1, 1, 1}, {4}));
   EXPECT_THAT(cell.run().reals(), near({.5 * std::tanh(2)}));
-  EXPECT_THAT(cell.run(0, Readings().with(Reading::kClipCellState)).reals(),
-              near({.5 * std::tanh(.5)}));
+  EXPECT_THAT(cell.run(0, Readings().with(kClipCellState)).reals(), near({.5 * std::tanh(.5)}));
 }
 
 TEST(Recurrent, InputForgetLeavesTheForgetWeightsUnused) {
@@ -146,7 +145,7 @@ TEST(Recurrent, ErrorsNameTheNodeTheRuleAndBothValues) {
 TEST(RecurrentBound, HoldsTheReferenceAndIsTight) {
   const Bound bound = bound_graph(lstm().graph(), {}, {})[0];
   for (int64_t i = 0; i < 2; ++i) {
-    EXPECT_TRUE(bound.range(i).contains(lstm().run().real_at(i)));
+    EXPECT_TRUE(encloses(bound.range(i), lstm().run().real_at(i)));
     EXPECT_LT(bound.range(i).radius(), 1e-5);
   }
 }

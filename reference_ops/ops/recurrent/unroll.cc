@@ -1,5 +1,7 @@
 #include "reference_ops/ops/recurrent/unroll.h"
 
+#include "reference_ops/ops/recurrent/readings.h"
+
 namespace opdiff {
 namespace {
 
@@ -34,8 +36,8 @@ class Unroller {
     for (int64_t i = 0; i < std::ssize(active); ++i) {
       const int64_t n = active[i];
       const int64_t state = op_.state_row(d, n);
-      const int64_t y_row = op_.y_row(
-          op_.readings.has(Reading::kReverseOutputInVisitOrder) ? k : time(d, n, k), d, n);
+      const int64_t y_row =
+          op_.y_row(op_.readings.has(kReverseOutputInVisitOrder) ? k : time(d, n, k), d, n);
       std::ranges::copy(row(after.h, i), row(h_, state).begin());
       settle({cell, d, x_rows[i], y_row, row(before.h, i), cells(before.c, i),
               cells(after.output_sum, i), row(after.h, i), cells(after.c, i), row(h_, state)});
@@ -49,14 +51,14 @@ class Unroller {
 
   void finish_row(int64_t d, int64_t n) {
     const int64_t state = op_.state_row(d, n);
-    if (op_.lengths[n] == 0 && !op_.readings.has(Reading::kKeepStateAtZeroLength)) {
+    if (op_.lengths[n] == 0 && !op_.readings.has(kKeepStateAtZeroLength)) {
       std::ranges::fill(row(y_h_, state), Interval{});
       std::ranges::fill(cells(c_, state), Interval{});
     }
     for (int64_t t = op_.lengths[n]; t < op_.steps; ++t) {
       const auto padding = row(y_, op_.y_row(t, d, n));
       std::ranges::fill(padding, Interval{});
-      if (op_.readings.has(Reading::kPaddingRepeatsState)) {
+      if (op_.readings.has(kPaddingRepeatsState)) {
         std::ranges::copy(row(y_h_, state), padding.begin());
       }
     }
@@ -72,7 +74,7 @@ class Unroller {
 
  private:
   [[nodiscard]] int64_t visited(int64_t d, int64_t n) const {
-    const bool all = op_.runs_backwards(d) && op_.readings.has(Reading::kReverseStartsInPadding);
+    const bool all = op_.runs_backwards(d) && op_.readings.has(kReverseStartsInPadding);
     return all ? op_.steps : op_.lengths[n];
   }
   [[nodiscard]] int64_t time(int64_t d, int64_t n, int64_t k) const {

@@ -6,7 +6,7 @@
 
 namespace opdiff {
 
-// One step of one batch row. Those spans that are about c are empty but in an LSTM.
+// One step of one batch row. The spans for the cell state c are empty unless it is an LSTM.
 struct RowStep {
   const CellEnclosure& cell;
   int64_t direction;

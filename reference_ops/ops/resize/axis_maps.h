@@ -13,9 +13,9 @@ struct AxisMap {
 };
 
 struct ResizeGeometry;
-// For each axis that is not just copied. Extrapolation is not part of them.
+// The maps of all axes that are not just copied. They leave extrapolation out.
 std::vector<AxisMap> axis_maps(const ResizeGeometry& geometry, const Invocation& call);
-// Of ONNX's Resize or Upsample.
+// The same for a node of ONNX's Resize or Upsample.
 std::vector<AxisMap> axis_maps(const Invocation& call);
 
 namespace tfl {

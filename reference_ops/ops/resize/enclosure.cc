@@ -1,6 +1,7 @@
 #include "reference_ops/ops/resize/enclosure.h"
 
 #include "reference_ops/ops/resize/filter.h"
+#include "reference_ops/ops/resize/readings.h"
 
 namespace opdiff {
 namespace {
@@ -25,10 +26,10 @@ double evaluation_error(const ResizeParameters& resize, const ResizeAxis& axis,
          (errors.fixed_point ? kFixedPointWeightError : 0);
 }
 
-int64_t tap_index(int64_t i, int64_t length, Readings readings) {
+int64_t tap_index(int64_t i, int64_t length, const Readings& readings) {
   const int64_t last = length - 1;
-  if (readings.has(Reading::kOutsideTapsWrap)) return (i % length + length) % length;
-  if (readings.has(Reading::kOutsideTapsMirror) && last > 0)
+  if (readings.has(kOutsideTapsWrap)) return (i % length + length) % length;
+  if (readings.has(kOutsideTapsMirror) && last > 0)
     return last - std::abs(std::abs(i) % (2 * last) - last);
   return std::clamp<int64_t>(i, 0, last);
 }
@@ -38,7 +39,7 @@ Filter make_filter(const ResizeParameters& resize, const ResizeAxis& axis, int64
   const auto last = static_cast<double>(axis.in - 1);
   // A crop's coordinate is of no use outside the input, and may be huge there.
   double x = axis.coordinate(j).get_d();
-  if (axis.crops || errors.readings.has(Reading::kCoordinatesClamped)) x = std::clamp(x, 0.0, last);
+  if (axis.crops || errors.readings.has(kCoordinatesClamped)) x = std::clamp(x, 0.0, last);
   const double shift =
       axis.copies() ? 0 : axis.coordinate_error(j, errors.model.geometry + DBL_EPSILON);
   const double scale = axis.filter_scale.get_d();
@@ -52,7 +53,7 @@ Filter make_filter(const ResizeParameters& resize, const ResizeAxis& axis, int64
     if (index != i && resize.exclude_outside) continue;
     const double weight = filter_weight(resize, std::abs(static_cast<double>(i) - x) * scale);
     total += weight;
-    const bool zero = index != i && errors.readings.has(Reading::kOutsideTapsAreZero);
+    const bool zero = index != i && errors.readings.has(kOutsideTapsAreZero);
     filter.taps.emplace_back(index, zero ? 0 : weight);
   }
   const double steepest = resize.mode == ResizeMode::kCubic ? 1.5 + std::abs(resize.cubic_a) : 1;

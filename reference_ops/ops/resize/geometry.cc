@@ -1,5 +1,7 @@
 #include "reference_ops/ops/resize/geometry.h"
 
+#include "reference_ops/ops/resize/readings.h"
+
 namespace opdiff {
 namespace {
 
@@ -27,9 +29,10 @@ Rational ratio(int64_t out, int64_t in) {
 int64_t scaled_length(const Invocation& call, int64_t in, const Rational& scale,
                       const Rational& addend) {
   const mpz_class length = floor_of(scale * in + addend);
-  OPDIFF_REQUIRE(length <= kMaxElements, "length {} at scale {} is past the limit of {} elements",
-                 in, scale.get_d(), kMaxElements);
-  if (!call.reads(Reading::kFloat32Length)) return length.get_si();
+  if (length > kMaxElements)
+    throw SizeLimitError(fmt::format("length {} at scale {} is past the limit of {} elements", in,
+                                     scale.get_d(), kMaxElements));
+  if (!call.reads(kFloat32Length)) return length.get_si();
   const float product = static_cast<float>(in) * static_cast<float>(scale.get_d());
   return static_cast<int64_t>(product + addend.get_d());
 }
@@ -39,7 +42,7 @@ Extent extent_of(const Invocation& call, const ResizeParameters& resize, size_t 
   const int64_t in = shape[resize.axes[i]];
   if (!resize.scales.empty()) {
     Rational covered = resize.scales[i];
-    if (resize.crops() && call.reads(Reading::kRoiScalesLength)) {
+    if (resize.crops() && call.reads(kRoiScalesLength)) {
       covered *= abs(Rational(resize.roi[resize.axes.size() + i]) - resize.roi[i]);
     }
     return {resize.scales[i], scaled_length(call, in, covered, 0)};
@@ -66,13 +69,12 @@ void span_corners(ResizeAxis& axis, const Rational& length, const Rational& firs
 void place_samples(const Invocation& call, const ResizeParameters& resize, size_t i,
                    const Rational& scale, ResizeAxis& axis) {
   const Rational corner_length =
-      call.reads(Reading::kFractionalAlignCorners) ? Rational(scale * axis.in) : Rational(axis.out);
+      call.reads(kFractionalAlignCorners) ? Rational(scale * axis.in) : Rational(axis.out);
   axis.slope = 1 / scale;
   axis.offset = half() / scale - half();
   axis.float32_exact = is_float32(scale);
   const bool is_old = !resize.nearest;
-  switch (is_old && call.reads(Reading::kOldHalfPixel) ? CoordinateMode::kHalfPixel
-                                                       : resize.coordinates) {
+  switch (is_old && call.reads(kOldHalfPixel) ? CoordinateMode::kHalfPixel : resize.coordinates) {
     case CoordinateMode::kHalfPixel:
       break;
     case CoordinateMode::kHalfPixelSymmetric:
@@ -136,15 +138,14 @@ ResizeGeometry::ResizeGeometry(const Invocation& call)
     Extent extent = extent_of(call, parameters, i);
     output_shape[parameters.axes[i]] = axis.out = extent.out;
     if (axis.out == 0) continue;
-    if (call.reads(Reading::kScaleFromLengths)) extent.scale = ratio(axis.out, axis.in);
-    const bool copied = (call.reads(Reading::kUnitScaleIsCopied) && extent.scale == 1) ||
-                        (call.reads(Reading::kSameLengthIsCopied) && axis.out == axis.in);
+    if (call.reads(kScaleFromLengths)) extent.scale = ratio(axis.out, axis.in);
+    const bool copied = (call.reads(kUnitScaleIsCopied) && extent.scale == 1) ||
+                        (call.reads(kSameLengthIsCopied) && axis.out == axis.in);
     if (copied) continue;
     place_samples(call, parameters, i, extent.scale, axis);
     if (parameters.antialias && extent.scale < 1) axis.filter_scale = extent.scale;
-    const bool ceils = extent.scale < 1 && !call.reads(Reading::kFloorWhenShrinking);
-    const bool rounds =
-        call.reads(Reading::kOldNearestRounds) || call.reads(Reading::kOldHalfPixel);
+    const bool ceils = extent.scale < 1 && !call.reads(kFloorWhenShrinking);
+    const bool rounds = call.reads(kOldNearestRounds) || call.reads(kOldHalfPixel);
     const NearestMode old_rule = rounds  ? NearestMode::kRoundPreferFloor
                                  : ceils ? NearestMode::kCeil
                                          : NearestMode::kFloor;

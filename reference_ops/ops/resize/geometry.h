@@ -24,7 +24,7 @@ struct ResizeAxis {
   [[nodiscard]] Rational coordinate(int64_t j) const {
     return rounded.empty() ? Rational(slope * j + offset) : Rational(rounded[j]);
   }
-  // Of computing coordinate(j) with this unit roundoff.
+  // The largest error in computing coordinate(j) with this unit roundoff.
   [[nodiscard]] double coordinate_error(int64_t j, double roundoff) const;
   // True where the output is extrapolation_value.
   [[nodiscard]] bool outside(const Rational& x) const { return crops && (x < 0 || x > in - 1); }

@@ -44,7 +44,7 @@ void read_old_form(const Invocation& call, int64_t rank, ResizeParameters& resiz
                  "Upsample ends with opset 10, but the model has opset {}", call.opset);
   // Upsample-1 calls it bilinear, yet exporters of its time also wrote linear.
   const bool bilinear = call.opset < 7 && call.node.get<std::string>("mode", "") == "bilinear";
-  if (bilinear || choice(call.node, "mode", {"nearest", "linear"}) == 1) {
+  if (bilinear || choice(call.node, "mode", kOldResizeModes) == 1) {
     resize.mode = ResizeMode::kLinear;
   }
   resize.axes = iota(rank);
@@ -57,20 +57,18 @@ void read_old_form(const Invocation& call, int64_t rank, ResizeParameters& resiz
 
 void read_attributes(const Invocation& call, ResizeParameters& resize) {
   const Node& node = call.node;
-  resize.mode = static_cast<ResizeMode>(choice(node, "mode", kResizeModes));
-  resize.coordinates =
-      static_cast<CoordinateMode>(choice(node, "coordinate_transformation_mode", kCoordinateModes));
+  resize.mode = static_cast<ResizeMode>(choice(node, "mode"));
+  resize.coordinates = static_cast<CoordinateMode>(choice(node, "coordinate_transformation_mode"));
   OPDIFF_REQUIRE(resize.coordinates != CoordinateMode::kHalfPixelSymmetric || call.opset >= 19,
                  "half_pixel_symmetric needs opset 19, but the model has opset {}", call.opset);
-  resize.nearest = static_cast<NearestMode>(choice(node, "nearest_mode", kNearestModes));
-  resize.policy =
-      static_cast<AspectPolicy>(choice(node, "keep_aspect_ratio_policy", kAspectPolicies));
-  resize.cubic_a = node.get("cubic_coeff_a", -0.75F);
+  resize.nearest = static_cast<NearestMode>(choice(node, "nearest_mode"));
+  resize.policy = static_cast<AspectPolicy>(choice(node, "keep_aspect_ratio_policy"));
+  resize.cubic_a = attribute_of<float>(node, "cubic_coeff_a");
   OPDIFF_REQUIRE(std::isfinite(resize.cubic_a), "cubic_coeff_a must be finite, but is {}",
                  resize.cubic_a);
-  resize.extrapolation = node.get("extrapolation_value", 0.0F);
-  resize.exclude_outside = node.get<int64_t>("exclude_outside", 0) != 0;
-  resize.antialias = node.get<int64_t>("antialias", 0) != 0 && resize.mode != ResizeMode::kNearest;
+  resize.extrapolation = attribute_of<float>(node, "extrapolation_value");
+  resize.exclude_outside = flag_of(node, "exclude_outside");
+  resize.antialias = flag_of(node, "antialias") && resize.mode != ResizeMode::kNearest;
 }
 
 void read_new_form(const Invocation& call, int64_t rank, ResizeParameters& resize) {
@@ -98,7 +96,7 @@ void read_new_form(const Invocation& call, int64_t rank, ResizeParameters& resiz
 }  // namespace
 
 ResizeParameters::ResizeParameters(const Invocation& call) {
-  const Tensor& x = call.input(0, "X");
+  const Tensor& x = call.input(0);
   if (x.type() >= kBfloat16) {
     require_type_since(x, x.type() == kBfloat16 ? 13 : INT_MAX, call.opset);
   }

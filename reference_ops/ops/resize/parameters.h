@@ -19,6 +19,7 @@ enum class NearestMode { kRoundPreferFloor, kRoundPreferCeil, kFloor, kCeil };
 enum class AspectPolicy { kStretch, kNotLarger, kNotSmaller };
 
 inline const std::vector<std::string_view> kResizeModes{"nearest", "linear", "cubic"};
+inline const std::vector<std::string_view> kOldResizeModes{"nearest", "linear"};  // up to opset 10
 inline const std::vector<std::string_view> kCoordinateModes{
     "half_pixel",         "pytorch_half_pixel",   "align_corners",       "asymmetric",
     "tf_crop_and_resize", "half_pixel_symmetric", "tf_half_pixel_for_nn"};

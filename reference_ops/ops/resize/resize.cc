@@ -5,6 +5,7 @@
 #include "reference_ops/ops/resize/definition.h"
 #include "reference_ops/ops/resize/enclosure.h"
 #include "reference_ops/ops/resize/float32/planes.h"
+#include "reference_ops/ops/resize/readings.h"
 #include "reference_ops/ops/resize/whole_numbers.h"
 
 namespace opdiff {
@@ -109,7 +110,7 @@ Intervals bound_interpolation(const ResizeGeometry& geometry, Intervals values,
   }
   values = enclose_interpolation(geometry, std::move(values),
                                  {model, fixed_point ? &type : nullptr, call.options.readings});
-  const bool truncates = call.reads(Reading::kTruncateIntegers);
+  const bool truncates = call.reads(kTruncateIntegers);
   for (Interval& value : values) {
     value = model.store(value);
     if (type.is_float()) continue;
@@ -134,6 +135,30 @@ void bound_extrapolation(const ResizeGeometry& geometry, const Intervals& fill, 
   }
 }
 
+// Adds what Resize and Upsample share.
+Operator resizing(Operator op) {
+  op.family = "resize";
+  op.kind = OperatorKind::kSumOfProducts;
+  op.readings = {&kFloat32Length,      &kScaleFromLengths,   &kFractionalAlignCorners,
+                 &kRoiScalesLength,    &kInexactBoundary,    &kTruncateIntegers,
+                 &kFloorWhenShrinking, &kOldNearestRounds,   &kOldHalfPixel,
+                 &kUnitScaleIsCopied,  &kSameLengthIsCopied, &kOutsideTapsAreZero,
+                 &kOutsideTapsMirror,  &kOutsideTapsWrap,    &kCoordinatesClamped};
+  op.infer = [](const Invocation& call) {
+    const ResizeGeometry geometry(call);
+    return Tensors{Tensor::placeholder(call.inputs[0]->type(), geometry.output_shape)};
+  };
+  op.evaluate = [](const Invocation& call) {
+    return Tensors{evaluate_resize(ResizeGeometry(call), call)};
+  };
+  op.bound = [](const BoundInvocation& bounding) {
+    return Bounds{bound_resize(ResizeGeometry(bounding.call), bounding)};
+  };
+  op.only_copies = has_nearest_mode;
+  op.keeps_quantization = true;
+  return op;
+}
+
 }  // namespace
 
 Tensor evaluate_resize(const ResizeGeometry& geometry, const Invocation& call) {
@@ -152,7 +177,7 @@ Bound bound_resize(const ResizeGeometry& geometry, const BoundInvocation& boundi
   const TypeInfo& type = x.nominal().type_info();
   const ErrorModel model = type.is_float() ? bounding.model() : ErrorModel{};
   const bool nearest = geometry.parameters.mode == ResizeMode::kNearest;
-  const int slack = bounding.call.reads(Reading::kInexactBoundary) ? 1 : 0;
+  const int slack = bounding.call.reads(kInexactBoundary) ? 1 : 0;
   // ONNX does not say how a float that the integer type cannot hold is converted to it.
   const double extrapolation = geometry.parameters.extrapolation;
   const bool is_fill_defined = !type.is_integer() || !geometry.parameters.crops() ||
@@ -175,35 +200,36 @@ Bound bound_resize(const ResizeGeometry& geometry, const BoundInvocation& boundi
 }
 
 Operators resize_operators() {
-  const auto evaluate = [](const Invocation& call) {
-    return Tensors{evaluate_resize(ResizeGeometry(call), call)};
-  };
-  const auto bound = [](const BoundInvocation& bounding) {
-    return Bounds{bound_resize(ResizeGeometry(bounding.call), bounding)};
-  };
+  using enum OperandRole;
   return {
-      {"Resize",
-       10,
-       4,
-       1,
-       {{"mode"},
-        {"coordinate_transformation_mode", 11},
-        {"nearest_mode", 11},
-        {"cubic_coeff_a", 11},
-        {"exclude_outside", 11},
-        {"extrapolation_value", 11},
-        {"antialias", 18},
-        {"axes", 18},
-        {"keep_aspect_ratio_policy", 18}},
-       evaluate,
-       bound},
-      {"Upsample",
-       1,
-       2,
-       1,
-       {{"mode"}, {"height_scale", 1, 6}, {"width_scale", 1, 6}, {"scales", 7, 8}},
-       evaluate,
-       bound},
+      // In opset 10, Resize has the inputs of Upsample.
+      resizing({.op_type = "Resize",
+                .since = 10,
+                .inputs = {{"X", kData},
+                           {"roi", kSetting, Arity::kOptional},
+                           {"scales", kSetting, Arity::kOptional},
+                           {"sizes", kSetting, Arity::kOptional}},
+                .attributes = {{.name = "mode", .choices = kResizeModes},
+                               {.name = "coordinate_transformation_mode",
+                                .since = 11,
+                                .choices = kCoordinateModes},
+                               {.name = "nearest_mode", .since = 11, .choices = kNearestModes},
+                               {.name = "cubic_coeff_a", .since = 11, .default_value = -0.75F},
+                               {.name = "exclude_outside", .since = 11, .default_value = 0},
+                               {.name = "extrapolation_value", .since = 11, .default_value = 0.0F},
+                               {.name = "antialias", .since = 18, .default_value = 0},
+                               {.name = "axes", .since = 18, .layout = AttributeLayout::kList},
+                               {.name = "keep_aspect_ratio_policy",
+                                .since = 18,
+                                .choices = kAspectPolicies}}}),
+      resizing(
+          {.op_type = "Upsample",
+           .inputs = {{"X", kData}, {"scales", kSetting, Arity::kRequired, 9}},
+           .attributes =
+               {{.name = "mode", .choices = kOldResizeModes},
+                {.name = "height_scale", .until = 6},
+                {.name = "width_scale", .until = 6},
+                {.name = "scales", .since = 7, .until = 8, .layout = AttributeLayout::kPerAxis}}}),
   };
 }
 

@@ -4,12 +4,9 @@
 
 namespace opdiff {
 
-// Resize and Upsample.
-Operators resize_operators();
-
 struct ResizeGeometry;
 
-// Of the call's first input. TFLite's operators come here with a geometry of their own.
+// These resize the call's first input. TFLite's operators come here with a geometry of their own.
 Tensor evaluate_resize(const ResizeGeometry& geometry, const Invocation& call);
 Bound bound_resize(const ResizeGeometry& geometry, const BoundInvocation& bounding);
 

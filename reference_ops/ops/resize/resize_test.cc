@@ -1,4 +1,5 @@
 #include "reference_ops/interpreter/graph_bounds.h"
+#include "reference_ops/ops/resize/readings.h"
 #include "reference_ops/test_support.h"
 
 namespace opdiff::testing {
@@ -34,8 +35,7 @@ TEST(Resize, CoordinatesUseTheGivenScale) {
 TEST(Resize, AlignCornersEndsOnTheCorner) {
   const Single corners = scaled(ramp(), .6, "linear").with(kCoordinates, "align_corners");
   EXPECT_THAT(corners.run().reals(), ElementsAre(1, 4));
-  EXPECT_THAT(corners.run(0, Readings().with(Reading::kFractionalAlignCorners)).reals(),
-              near({1, 3.14286}));
+  EXPECT_THAT(corners.run(0, Readings().with(kFractionalAlignCorners)).reals(), near({1, 3.14286}));
 }
 
 TEST(Resize, LengthsAndBoundariesAreExact) {
@@ -103,7 +103,7 @@ TEST(ResizeBound, CoversFloat32CoordinatesOnALongAxis) {
   for (int j = 1; j < 1236; ++j) {
     const float x = (static_cast<float>(j) + .5F) / (1237.F / 1000) - .5F;
     const float fraction = x - std::floor(x);
-    ASSERT_TRUE(bound.range(j).contains(static_cast<int>(x) % 2 == 0 ? fraction : 1 - fraction))
+    ASSERT_TRUE(encloses(bound.range(j), static_cast<int>(x) % 2 == 0 ? fraction : 1 - fraction))
         << j;
   }
   EXPECT_LT(bound.range(1).radius(), 1e-5);
@@ -125,9 +125,8 @@ TEST(ResizeBound, AnInexactCropBoundaryMayFallOnEitherSide) {
                           .with_input(1, floats({.5, -.3}))
                           .with(kCoordinates, "tf_crop_and_resize");
   EXPECT_EQ(crop.run().real_at(5), 0);
-  const Bound bound =
-      bound_graph(crop.graph(), {}, {}, Readings().with(Reading::kInexactBoundary))[0];
-  EXPECT_TRUE(bound.range(5).contains(7));
+  const Bound bound = bound_graph(crop.graph(), {}, {}, Readings().with(kInexactBoundary))[0];
+  EXPECT_TRUE(encloses(bound.range(5), 7));
   EXPECT_FALSE(bound.range(6).contains(7));
 }
 

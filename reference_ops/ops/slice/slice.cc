@@ -5,8 +5,6 @@
 namespace opdiff {
 namespace {
 
-constexpr int kInputsSince = 10;
-
 struct SliceParameters {
   Ints starts;
   Ints ends;
@@ -15,13 +13,11 @@ struct SliceParameters {
 };
 
 SliceParameters read_parameters(const Invocation& call, int64_t rank) {
-  const auto starts = call.list_parameter(1, "starts", kInputsSince);
-  const auto ends = call.list_parameter(2, "ends", kInputsSince);
+  const auto starts = call.list_parameter(1);
+  const auto ends = call.list_parameter(2);
   if (!starts || !ends) fail("{} is required, but absent", starts ? "ends" : "starts");
-  SliceParameters slice{
-      *starts, *ends,
-      call.list_parameter(3, "axes", kInputsSince).value_or(iota(std::ssize(*starts))),
-      call.list_parameter(4, "steps", kInputsSince).value_or(Ints(starts->size(), 1))};
+  SliceParameters slice{*starts, *ends, call.list_parameter(3).value_or(iota(std::ssize(*starts))),
+                        call.list_parameter(4).value_or(Ints(starts->size(), 1))};
 
   size_t slot = 2;
   for (const auto& [name, list] :
@@ -30,7 +26,7 @@ SliceParameters read_parameters(const Invocation& call, int64_t rank) {
                    "{} must be as long as starts, {}, but has length {}", name, starts->size(),
                    list->size());
     if (const Tensor* given = call.optional_input(slot++)) {
-      require_same_type(call.input(1, "starts"), "starts", *given, name);
+      require_same_type(call.input(1), "starts", *given, name);
     }
   }
   slice.axes = resolve_distinct_axes(slice.axes, rank, "axes");
@@ -41,7 +37,7 @@ SliceParameters read_parameters(const Invocation& call, int64_t rank) {
 }
 
 Tensors evaluate_slice(const Invocation& call) {
-  const Tensor& data = call.input(0, "data");
+  const Tensor& data = call.input(0);
   if (data.type() >= ElementType::kBfloat16) {
     require_type_since(data, data.type() == ElementType::kBfloat16 ? 13 : INT_MAX, call.opset);
   }
@@ -54,7 +50,7 @@ Tensors evaluate_slice(const Invocation& call) {
     const int64_t axis = slice.axes[i];
     AxisSelection selected =
         select_on_axis(shape[axis], slice.starts[i], slice.ends[i], slice.steps[i]);
-    if (call.reads(Reading::kSliceStartBeforeFirst) && slice.steps[i] < 0 &&
+    if (call.reads(kSliceStartBeforeFirst) && slice.steps[i] < 0 &&
         slice.starts[i] < -shape[axis]) {
       selected.count = 0;
     }
@@ -80,7 +76,22 @@ AxisSelection select_on_axis(int64_t length, int64_t start, int64_t end, int64_t
 }
 
 Operators slice_operators() {
-  return {{"Slice", 1, 5, 1, {{"starts", 1, 9}, {"ends", 1, 9}, {"axes", 1, 9}}, evaluate_slice}};
+  using enum OperandRole;
+  return {
+      copying({.op_type = "Slice",
+               .family = "slice",
+               .inputs = {{"data", kMoved},
+                          {"starts", kSetting, Arity::kRequired, 10},
+                          {"ends", kSetting, Arity::kRequired, 10},
+                          {"axes", kSetting, Arity::kOptional, 10},
+                          {"steps", kSetting, Arity::kOptional, 10}},
+               .attributes = {{.name = "starts", .until = 9, .layout = AttributeLayout::kList},
+                              {.name = "ends", .until = 9, .layout = AttributeLayout::kList},
+                              {.name = "axes", .until = 9, .layout = AttributeLayout::kList}},
+               .readings = {&kSliceStartBeforeFirst},
+               .evaluate = evaluate_slice,
+               .keeps_quantization = true}),
+  };
 }
 
 }  // namespace opdiff

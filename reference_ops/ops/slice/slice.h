@@ -4,7 +4,7 @@
 
 namespace opdiff {
 
-// Of one axis, as a model writes it.
+// The range of one axis, as a model writes it.
 struct SliceRange {
   int64_t start;
   int64_t end;
@@ -20,6 +20,8 @@ struct AxisSelection {
 // The step must not be 0.
 AxisSelection select_on_axis(int64_t length, int64_t start, int64_t end, int64_t step);
 
-Operators slice_operators();
+inline constexpr Reading kSliceStartBeforeFirst{
+    "slice_start_before_first", true,
+    "with a negative step, a start before the first element selects nothing"};
 
 }  // namespace opdiff

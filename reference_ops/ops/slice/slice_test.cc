@@ -1,3 +1,5 @@
+#include "reference_ops/ops/slice/slice.h"
+
 #include "reference_ops/test_support.h"
 
 namespace opdiff::testing {
@@ -24,7 +26,7 @@ TEST(Slice, SixtyFourBitExtremes) {
 
 TEST(Slice, ANegativeStepFromBeforeTheFirstElementTakesIt) {
   EXPECT_THAT(cut(-10, -10, -1).run().ints(), ElementsAre(0));
-  EXPECT_THAT(cut(-10, -10, -1).run(0, Readings().with(Reading::kSliceStartBeforeFirst)).ints(),
+  EXPECT_THAT(cut(-10, -10, -1).run(0, Readings().with(kSliceStartBeforeFirst)).ints(),
               ElementsAre());
 }
 

@@ -6,9 +6,16 @@ namespace opdiff {
 namespace {
 
 Tensors evaluate_transpose(const Invocation& call) {
-  const Tensor& data = call.input(0, "data");
+  const Tensor& data = call.input(0);
   require_type_since(data, transpose_opset_for(data.type()), call.opset);
   return {transpose(data, call.node.get("perm", reversed_axes(data.rank())))};
+}
+
+Tensors evaluate_tflite_transpose(const Invocation& call) {
+  const Tensor& data = call.input(0);
+  Ints perm = call.list_input(1);
+  for (int64_t& axis : perm) axis = resolve_axis(axis, data.rank(), "perm");
+  return {transpose(data, perm)};
 }
 
 }  // namespace
@@ -45,6 +52,20 @@ int transpose_opset_for(ElementType type) {
   return type == ElementType::kBfloat16 ? 13 : 1;
 }
 
-Operators transpose_operators() { return {{"Transpose", 1, 1, 1, {{"perm"}}, evaluate_transpose}}; }
+Operators transpose_operators() {
+  using enum OperandRole;
+  return {
+      copying({.op_type = "Transpose",
+               .family = "transpose",
+               .inputs = {{"data", kMoved}},
+               .attributes = {{.name = "perm", .layout = AttributeLayout::kPerAxis}},
+               .evaluate = evaluate_transpose,
+               .keeps_quantization = true}),
+      copying({.op_type = "tfl.TRANSPOSE",
+               .family = "transpose",
+               .inputs = {{"input", kMoved}, {"perm", kSetting}},
+               .evaluate = evaluate_tflite_transpose}),
+  };
+}
 
 }  // namespace opdiff

@@ -12,6 +12,4 @@ Ints reversed_axes(int64_t rank);
 // The first opset whose Transpose takes this type.
 int transpose_opset_for(ElementType type);
 
-Operators transpose_operators();
-
 }  // namespace opdiff

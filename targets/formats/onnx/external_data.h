@@ -12,7 +12,8 @@ namespace opdiff {
 // would not fit into one.
 void require_fits_one_message(onnx::ModelProto& model);
 
-// Of the tensors in its functions, which the reader of graphs does not reach.
+// Takes in the external data of tensors in the model's functions, which the reader of graphs does
+// not reach.
 void inline_data_of_functions(onnx::ModelProto& model, const std::optional<Path>& file);
 
 }  // namespace opdiff

@@ -58,7 +58,7 @@ void resolve_references(onnx::GraphProto& graph, const onnx::NodeProto& call,
   }
 }
 
-// Of every value in the graph and its subgraphs.
+// Applies `rename` to the name of every value in the graph and its subgraphs.
 void rename_values(onnx::GraphProto& graph, const std::function<void(std::string&)>& rename) {
   for (auto* values : {graph.mutable_input(), graph.mutable_output(), graph.mutable_value_info()}) {
     for (onnx::ValueInfoProto& value : *values) rename(*value.mutable_name());

@@ -14,7 +14,7 @@ class LocalFunctions {
  public:
   explicit LocalFunctions(const onnx::ModelProto& model);
 
-  // By domain, name and overload. Null if the node calls none.
+  // The function that the node calls, found by domain, name and overload. Null if it calls none.
   [[nodiscard]] const onnx::FunctionProto* called_by(const onnx::NodeProto& node) const;
   // The nodes of the function that `call` calls, under their own names. References to attributes
   // are replaced by the caller's, or by the function's defaults. An input that is left out is no
@@ -22,7 +22,7 @@ class LocalFunctions {
   [[nodiscard]] onnx::GraphProto body_of(const onnx::NodeProto& call) const;
   // Puts the bodies in place of all calls, in subgraphs too.
   void expand(onnx::GraphProto& graph) const;
-  // Throws if that would never end, or give too many nodes.
+  // Throws if expanding the calls would never end, or would give too many nodes.
   void check_calls(const onnx::GraphProto& graph) const;
 
  private:

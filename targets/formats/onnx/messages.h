@@ -12,8 +12,8 @@ namespace opdiff {
 
 onnx::ModelProto parse_onnx(std::string_view bytes);
 int opset_of(const onnx::ModelProto& model);
-// It passes over the tensors that a Graph cannot hold, and marks them as opaque. The data of dense
-// initializers moves out of `proto`, unless they are in a subgraph.
+// Reads a graph with any operators. It skips the tensors that a Graph cannot hold, and marks them
+// as opaque. The data of dense initializers moves out of `proto`, unless they are in a subgraph.
 Graph read_any_graph(onnx::GraphProto& proto, const LocalFunctions& functions, int opset,
                      const std::optional<Path>& file);
 

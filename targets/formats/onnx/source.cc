@@ -99,7 +99,8 @@ struct ModelShell {
     }
   }
 
-  // With only the functions that the nodes call, so that a small piece stays small.
+  // A model for the part. It has only the functions that the nodes call, so that a small piece
+  // stays small.
   [[nodiscard]] onnx::ModelProto for_part(const onnx::GraphProto& part) const {
     std::set<const onnx::FunctionProto*> called;
     onnx::ModelProto shell = bare;

@@ -12,12 +12,12 @@ class SparseTensorProto;
 
 namespace opdiff {
 
-// 0 unless the tensor has external data.
+// The size of the tensor's external data, or 0 if it has none.
 int64_t external_bytes(const onnx::TensorProto& proto);
 // Moves any such data into the message. It lies beside `file`, which the message was read from.
 void inline_external_data(onnx::TensorProto& proto, const std::optional<Path>& file);
 
-// These do so too.
+// These convert a message to a Tensor, and also take in its external data.
 Tensor from_proto(onnx::TensorProto& proto, const std::optional<Path>& file);
 Tensor from_proto(onnx::SparseTensorProto& proto, const std::optional<Path>& file);
 void to_proto(const Tensor& tensor, std::string_view name, onnx::TensorProto& proto);

@@ -17,7 +17,8 @@ Path tensor_path(const Path& data_set, std::string_view role, size_t k) {
   return data_set / fmt::format("{}_{}.pb", role, k);
 }
 
-// By the name in each file, or else by position.
+// Reads a data set's inputs. Each file is matched to an input by the name in it, or else by
+// position.
 NamedTensors read_inputs(const Path& set, const Graph& graph) {
   const std::vector<Port> required = required_inputs(graph);
   NamedTensors inputs;

@@ -15,7 +15,7 @@ struct StoredCase {
 // The inputs that a caller must give: those without a default.
 std::vector<Port> required_inputs(const Graph& graph);
 
-// Those that the case gives, which may also override a default.
+// The inputs that the case gives, which may include one that overrides a default.
 std::vector<Port> fed_inputs(const Case& test);
 // A .npy or .pb file, as the value of `port`.
 Tensor read_tensor_file(const Path& path, const Port& port);

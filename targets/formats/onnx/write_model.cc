@@ -26,7 +26,7 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
   for (const Node& node : graph.nodes) write_node(node, *proto.add_node());
 }
 
-// Of "domain.OpType"; empty for ONNX's own.
+// The domain in "domain.OpType". It is empty for ONNX's own operators.
 std::string domain_of(const Node& node) {
   const size_t dot = node.op_type.rfind('.');
   return dot == std::string::npos ? "" : node.op_type.substr(0, dot);

@@ -6,7 +6,8 @@
 namespace opdiff::tfl {
 namespace {
 
-// By code. Those from 162 on are nearly all StableHLO's.
+// The builtin operators, in the order of their codes. Those from 162 on are left out, since nearly
+// all are StableHLO's.
 constexpr std::string_view kNames =
     "ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE "
     "EMBEDDING_LOOKUP FLOOR FULLY_CONNECTED HASHTABLE_LOOKUP L2_NORMALIZATION L2_POOL_2D "

@@ -10,7 +10,7 @@ namespace {
 using enum OptionField::Kind;
 using enum ElementType;
 
-// By code. The gaps are strings, resources and variants.
+// The element types, in the order of their codes. The gaps are strings, resources and variants.
 constexpr std::array<std::optional<ElementType>, 21> kTypes{
     kFloat32, kFloat16,   kInt32,  kUint8,   kInt64,      {},      kBool,
     kInt16,   kComplex64, kInt8,   kFloat64, kComplex128, kUint64, {},
@@ -78,7 +78,8 @@ std::map<std::string_view, OptionsTable> make_tables() {
   };
 }
 
-// Of common operators that the reference lacks, so that a reproducer can be written afresh.
+// Adds the options of common operators that the reference lacks, so that a reproducer with them can
+// be written without copying from the user's file.
 std::map<std::string_view, OptionsTable> with_other_tables(
     std::map<std::string_view, OptionsTable> tables) {
   const auto windowed = [](std::vector<OptionField> own) {

@@ -35,7 +35,8 @@ ElementType type_of_code(int code);
 int8_t code_of_type(ElementType type);
 constexpr int8_t kResourceType = 13;
 
-// The version that the converter would write, which delegates go by.
+// The version that the converter would write, which delegates go by. It throws for a builtin
+// operator that has no rule. A node from a file keeps its own version, and so needs none.
 int operator_version(const Node& node, const Graph& graph);
 
 }  // namespace opdiff::tfl

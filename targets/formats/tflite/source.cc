@@ -33,7 +33,8 @@ class TfliteSource final : public ModelSource {
   }
 
   [[nodiscard]] std::string write_part(const Graph& edited) const override {
-    // Written afresh where that loses nothing, since a patch would bring every other loop along.
+    // The part is written from scratch where that loses nothing, since a patch would bring every
+    // other loop along.
     return is_fully_known(edited)
                ? write_tflite(edited)
                : tfl::apply({*file_, number_, graph_, tfl::with_resource_variables(edited), false});

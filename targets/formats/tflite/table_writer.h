@@ -24,7 +24,8 @@ class TableWriter {
   Offset<file::OperatorCode> operator_code(size_t index);
   Indices add_graph(const Graph& graph);
 
-  // Each new state, with the one whose tensor it overwrites. An LSTM's are its last outputs.
+  // Pairs each new state with the old one whose tensor it overwrites. An LSTM's new states are its
+  // last outputs.
   static std::vector<std::pair<std::string, std::string>> overwritten(const Node& node);
   static std::vector<std::pair<std::string, std::string>> overwritten(const Graph& graph);
   // A node's outputs as the file lists them.

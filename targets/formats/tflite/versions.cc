@@ -49,7 +49,8 @@ struct Signature {
   }
 };
 
-// Of the operators whose version follows from the type of one input. Any other type gives 1.
+// For the operators whose version follows from the type of one input. A type that its row does not
+// list gives version 1.
 int version_by_type(std::string_view name, const Signature& s) {
   struct Row {
     std::string_view names;
@@ -57,6 +58,7 @@ int version_by_type(std::string_view name, const Signature& s) {
     size_t slot = 0;
   };
   static const std::vector<Row> rows{
+      {"RESHAPE SQUEEZE EXPAND_DIMS SHAPE LOGICAL_AND WHILE", {}},
       {"SPLIT_V GREATER LESS_EQUAL SUM LOG_SOFTMAX SQUARED_DIFFERENCE SPACE_TO_DEPTH "
        "DEPTH_TO_SPACE L2_NORMALIZATION",
        {{kInt8, 2}}},
@@ -87,7 +89,7 @@ int version_by_type(std::string_view name, const Signature& s) {
     return all;
   }();
   const auto found = by_name.find(name);
-  if (found == by_name.end()) return 1;
+  OPDIFF_REQUIRE(found != by_name.end(), "the versions of TFLite's {} are not known", name);
   const Row& row = *found->second;
   const auto version = row.versions.find(s.input(row.slot).type);
   return version == row.versions.end() ? 1 : version->second;

@@ -1,3 +1,4 @@
+#include "reference_ops/schema/registry.h"
 #include "reference_ops/test_support.h"
 #include "targets/formats/tflite/builtins.h"
 
@@ -36,6 +37,15 @@ TEST(TfliteVersions, FollowShapesScalesAndOptions) {
   EXPECT_EQ(version_of("DEQUANTIZE", {{kInt8, {2}, {{1, 2}, {0, 0}}}}), 5);
   EXPECT_EQ(version_of("GATHER", {deep, {kInt32}}, {{"batch_dims", int64_t{1}}}), 5);
   EXPECT_EQ(version_of("FULLY_CONNECTED", {{kFloat32}, {kInt8}, {kFloat32}}), 3);
+}
+
+TEST(TfliteVersions, AreKnownForEveryOperatorOfTheReferenceAndNeverGuessed) {
+  for (const Operator& op : all_operators()) {
+    if (format_of(op.op_type) != Format::kTflite) continue;
+    EXPECT_NO_THROW(version_of(std::string(without_prefix(op.op_type)), {{kFloat32}}))
+        << op.op_type;
+  }
+  EXPECT_THAT(error_of([] { return version_of("SKIP_GRAM", {{kInt8}}); }), HasSubstr("SKIP_GRAM"));
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ class WideStep {
   struct Math {
     using Number = long double;
     static constexpr Number kEpsilon = LDBL_EPSILON;
-    // From libm's 32 units in the last place, as in bounds/functions.cc.
+    // From libm's 32 units in the last place, as in numerics/functions.cc.
     static constexpr Number kFunctionError = 70 * LDBL_EPSILON;
     static Number magnitude(Number x) { return std::abs(x); }
     static Number exp(Number x) { return std::exp(x); }

@@ -2,8 +2,8 @@
 
 #include "reference_ops/numerics/fixed_point.h"
 #include "reference_ops/numerics/integer_activations.h"
+#include "reference_ops/ops/quantize/affine.h"
 #include "reference_ops/ops/recurrent/recurrent.h"
-#include "reference_ops/tflite/quantized.h"
 
 namespace opdiff::tfl {
 namespace {
@@ -117,6 +117,12 @@ Tensors integer_step(const Invocation& call, const Recurrence& op) {
 }
 
 }  // namespace
+
+Tensors infer_basic_lstm(const Invocation& call) {
+  const Recurrence op = checked(call);
+  return {Tensor::placeholder(call.inputs[kState]->type(), {op.batch, op.hidden}),
+          Tensor::placeholder(call.inputs[kCell]->type(), {op.batch, op.hidden})};
+}
 
 Tensors evaluate_basic_lstm(const Invocation& call) {
   const Recurrence op = checked(call);

@@ -5,7 +5,7 @@
 #include "reference_ops/numerics/fixed_point.h"
 #include "reference_ops/numerics/integer_activations.h"
 #include "reference_ops/numerics/integer_matrix.h"
-#include "reference_ops/tflite/quantized.h"
+#include "reference_ops/ops/quantize/affine.h"
 
 namespace opdiff::tfl {
 namespace {

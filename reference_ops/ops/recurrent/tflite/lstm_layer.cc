@@ -127,7 +127,7 @@ LstmLayer::LstmLayer(const Invocation& invocation, const LstmSlots& where, bool 
   const bool both_ways = node.op_type == "tfl.BIDIRECTIONAL_SEQUENCE_LSTM";
   OPDIFF_REQUIRE(x.rank() == (one_step ? 2 : 3), "the input must have rank {}, but has shape {}",
                  one_step ? 2 : 3, to_text(x.shape()));
-  time_major = one_step || node.get<int64_t>("time_major", both_ways ? 1 : 0) != 0;
+  time_major = one_step || flag_of(node, "time_major");
   steps = one_step ? 1 : x.shape()[time_major ? 0 : 1];
   batch = x.shape()[time_major && !one_step ? 1 : 0];
   input = x.shape().back();
@@ -147,8 +147,8 @@ LstmLayer::LstmLayer(const Invocation& invocation, const LstmSlots& where, bool 
                  name_of(x.type()));
   OPDIFF_REQUIRE(!diagonal || (width == cells && !is_integer()),
                  "diagonal recurrent weights need float32 data and no narrower projection");
-  cell_clip = node.get("cell_clip", 0.0F);
-  projection_clip = node.get("proj_clip", 0.0F);
+  cell_clip = attribute_of<float>(node, "cell_clip");
+  projection_clip = attribute_of<float>(node, "proj_clip");
   OPDIFF_REQUIRE(cell_clip >= 0 && projection_clip >= 0,
                  "cell_clip and proj_clip must be at least 0, but are {} and {}", cell_clip,
                  projection_clip);

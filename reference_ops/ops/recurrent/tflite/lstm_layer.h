@@ -6,6 +6,9 @@
 
 namespace opdiff::tfl {
 
+inline const std::vector<std::string_view> kLstmOps{"tfl.UNIDIRECTIONAL_SEQUENCE_LSTM",
+                                                    "tfl.BIDIRECTIONAL_SEQUENCE_LSTM", "tfl.LSTM"};
+
 // The gates in TFLite's order.
 enum Gate : size_t { kI, kF, kG, kO };
 inline constexpr std::array<Gate, 4> kGates{kI, kF, kG, kO};
@@ -29,7 +32,8 @@ struct LstmSlots {
   size_t auxiliary = kNoSlot;
   PerGate auxiliary_weights = kNoSlots;
 
-  // Forward first. None for the BASIC kernel, whose operands are of another kind.
+  // The slots of each direction, with the forward one first. There are none for another operator,
+  // nor for the BASIC kernel, whose operands are of another kind.
   static std::vector<LstmSlots> of(const Node& node);
 };
 

@@ -2,8 +2,9 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/numerics/integer_activations.h"
+#include "reference_ops/ops/quantize/affine.h"
+#include "reference_ops/ops/recurrent/readings.h"
 #include "reference_ops/ops/recurrent/recurrent.h"
-#include "reference_ops/tflite/quantized.h"
 
 namespace opdiff::tfl {
 namespace {
@@ -14,8 +15,7 @@ Activation fused_activation(const Node& node) {
   using enum ActivationKind;
   constexpr std::array<Activation, 5> kFunctions{
       {{kClamp, -HUGE_VAL, HUGE_VAL}, {kRelu}, {kClamp, -1, 1}, {kClamp, 0, 6}, {kTanh}}};
-  return kFunctions.at(
-      choice(node, "fused_activation_function", {"NONE", "RELU", "RELU_N1_TO_1", "RELU6", "TANH"}));
+  return kFunctions.at(choice(node, "fused_activation_function"));
 }
 
 // The TFLite gate in each of ONNX's places. As i = 1 − f = sigmoid(−a), a coupled layer is ONNX's
@@ -25,11 +25,10 @@ std::array<Gate, 4> gate_order(const LstmLayer& layer) {
 }
 
 RowQuantization row_quantization(const LstmLayer& layer) {
-  if (layer.arithmetic != Arithmetic::kHybrid || layer.call.reads(Reading::kHybridInFloat))
+  if (layer.arithmetic != Arithmetic::kHybrid || layer.call.reads(kHybridInFloat))
     return RowQuantization::kNone;
-  return layer.call.node.get<int64_t>("asymmetric_quantize_inputs", 0) != 0
-             ? RowQuantization::kAsymmetric
-             : RowQuantization::kSymmetric;
+  return flag_of(layer.call.node, "asymmetric_quantize_inputs") ? RowQuantization::kAsymmetric
+                                                                : RowQuantization::kSymmetric;
 }
 
 LstmGrids grids_of(const LstmLayer& layer) {
@@ -63,10 +62,10 @@ Recurrence recurrence_of(const LstmLayer& layer) {
   op.batch_first = !layer.time_major;
   op.input_forget = layer.is_coupled();
   op.lengths.assign(layer.batch, layer.steps);
-  op.readings = layer.call.options.readings.with(Reading::kKeepStateAtZeroLength);
+  op.readings = layer.call.options.readings.with(kKeepStateAtZeroLength);
   const Activation fused = layer.is_integer() ? Activation{} : fused_activation(layer.call.node);
   op.activations = {{Activation{ActivationKind::kSigmoid}, fused,
-                     op.readings.has(Reading::kOutputActivationIsTanh) ? Activation{} : fused}};
+                     op.readings.has(kOutputActivationIsTanh) ? Activation{} : fused}};
   if (layer.cell_clip > 0) op.cell_clip = layer.cell_clip;
   if (layer.projection_clip > 0) op.projection_clip = layer.projection_clip;
   op.product_quantization = row_quantization(layer);

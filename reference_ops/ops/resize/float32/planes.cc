@@ -62,7 +62,8 @@ class PlaneResampler {
       rows_[tap] = slot.sums.data();
       least = std::min(least, slot.least);
     }
-    // Each weight and divisor, each product and sum, the quotient, and the ends of the enclosure.
+    // The roundings are of each weight and divisor, each product and sum, the quotient, and the
+    // ends of the enclosure.
     const double relative_error =
         static_cast<double>(down_.taps + taps_across_ + 12) * (DBL_EPSILON / 2);
     const bool undecided = kernels_.down(

@@ -1,10 +1,10 @@
 #include "reference_ops/ops/resize/resize.h"
 
+#include "reference_ops/ops/quantize/affine.h"
 #include "reference_ops/ops/resize/axis_maps.h"
 #include "reference_ops/ops/resize/geometry.h"
+#include "reference_ops/ops/resize/readings.h"
 #include "reference_ops/ops/resize/tflite/integer_bilinear.h"
-#include "reference_ops/tflite/operators.h"
-#include "reference_ops/tflite/quantized.h"
 
 namespace opdiff::tfl {
 namespace {
@@ -16,16 +16,16 @@ bool is_nearest(const Invocation& call) {
 }
 
 std::array<ImageAxis, 2> image_axes(const Invocation& call) {
-  const Tensor& x = call.input(0, "input");
+  const Tensor& x = call.input(0);
   require_type(x, "the input", {kFloat32, kInt8, kUint8, kInt16});
   OPDIFF_REQUIRE(x.rank() == 4 && x.shape()[1] > 0 && x.shape()[2] > 0,
                  "the input must be images in NHWC, but has shape {}", to_text(x.shape()));
-  const Ints size = call.list_input(1, "size");
+  const Ints size = call.list_input(1);
   OPDIFF_REQUIRE(size.size() == 2 && size[0] > 0 && size[1] > 0,
                  "size must be a positive height and width, but is {}", to_text(size));
   element_count(Shape{x.shape()[0], size[0], size[1], x.shape()[3]});
-  const bool corners = call.node.get<int64_t>("align_corners", 0) != 0;
-  const bool half_pixel = call.node.get<int64_t>("half_pixel_centers", 0) != 0;
+  const bool corners = flag_of(call.node, "align_corners");
+  const bool half_pixel = flag_of(call.node, "half_pixel_centers");
   OPDIFF_REQUIRE(is_nearest(call) || !corners || !half_pixel,
                  "align_corners and half_pixel_centers must not both be set");
   return {
@@ -65,7 +65,13 @@ ResizeGeometry geometry_of(const Invocation& call) {
 }
 
 bool interpolates_integers(const Invocation& call) {
-  return !is_nearest(call) && call.input(0, "input").type() != kFloat32;
+  return !is_nearest(call) && call.input(0).type() != kFloat32;
+}
+
+Tensors infer_image(const Invocation& call) {
+  const auto [rows, columns] = image_axes(call);
+  const Tensor& x = *call.inputs[0];
+  return {Tensor::placeholder(x.type(), {x.shape()[0], rows.out, columns.out, x.shape()[3]})};
 }
 
 Tensors resize(const Invocation& call) {
@@ -100,9 +106,21 @@ std::vector<AxisMap> axis_maps(const Invocation& call) {
 }
 
 Operators resize_operators() {
-  const std::vector<AttributeRule> flags{{"align_corners"}, {"half_pixel_centers"}};
-  return {{"tfl.RESIZE_BILINEAR", 1, 2, 1, flags, resize, bound_image},
-          {"tfl.RESIZE_NEAREST_NEIGHBOR", 1, 2, 1, flags, resize, bound_image}};
+  const Operator bilinear{
+      .op_type = "tfl.RESIZE_BILINEAR",
+      .family = "resize",
+      .kind = OperatorKind::kSumOfProducts,
+      .inputs = {{"input", OperandRole::kData}, {"size", OperandRole::kSetting}},
+      .attributes = {{.name = "align_corners", .default_value = 0},
+                     {.name = "half_pixel_centers", .default_value = 0}},
+      .infer = infer_image,
+      .evaluate = resize,
+      .bound = bound_image};
+  Operator nearest = bilinear;
+  nearest.op_type = "tfl.RESIZE_NEAREST_NEIGHBOR";
+  nearest.readings = {&kInexactBoundary};
+  nearest.only_copies = has_nearest_mode;
+  return {bilinear, nearest};
 }
 
 }  // namespace opdiff::tfl

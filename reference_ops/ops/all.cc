@@ -1,0 +1,71 @@
+#include "reference_ops/ops/all.h"
+
+#include "reference_ops/core/collections.h"
+
+// Each source file with definitions has one function here. To add a file, declare its function and
+// put it in the list below.
+namespace opdiff {
+
+Operators activation_operators();
+Operators arithmetic_operators();
+Operators cast_operators();
+Operators comparison_operators();
+Operators constant_operators();
+Operators gather_operators();
+Operators joining_operators();
+Operators matmul_operators();
+Operators quantize_operators();
+Operators recurrent_operators();
+Operators reduce_operators();
+Operators reshaping_operators();
+Operators resize_operators();
+Operators rounding_operators();
+Operators slice_operators();
+Operators transpose_operators();
+
+namespace tfl {
+Operators activation_operators();
+Operators arithmetic_operators();
+Operators fully_connected_operators();
+Operators layout_operators();
+Operators lstm_operators();
+Operators quantize_operators();
+Operators resize_operators();
+Operators slice_operators();
+Operators while_operators();
+}  // namespace tfl
+
+Operators define_operators() {
+  Operators all;
+  // This order is also that of all_readings(), so new functions go at the end.
+  for (const auto define : {recurrent_operators,
+                            slice_operators,
+                            transpose_operators,
+                            resize_operators,
+                            tfl::lstm_operators,
+                            tfl::slice_operators,
+                            tfl::resize_operators,
+                            reshaping_operators,
+                            joining_operators,
+                            tfl::layout_operators,
+                            gather_operators,
+                            constant_operators,
+                            arithmetic_operators,
+                            tfl::arithmetic_operators,
+                            comparison_operators,
+                            rounding_operators,
+                            cast_operators,
+                            activation_operators,
+                            tfl::activation_operators,
+                            quantize_operators,
+                            tfl::quantize_operators,
+                            matmul_operators,
+                            tfl::fully_connected_operators,
+                            reduce_operators,
+                            tfl::while_operators}) {
+    append(all, define());
+  }
+  return all;
+}
+
+}  // namespace opdiff

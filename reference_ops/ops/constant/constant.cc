@@ -1,0 +1,97 @@
+#include "reference_ops/core/gather.h"
+#include "reference_ops/ops/quantize/affine.h"
+
+namespace opdiff {
+namespace {
+
+Tensors constant(const Invocation& call) {
+  const Node& node = call.node;
+  OPDIFF_REQUIRE(node.attributes.size() == 1, "it must have exactly 1 attribute, but has {}",
+                 node.attributes.size());
+  if (const auto* value = node.find<Tensor>("value")) return {*value};
+  if (const auto* value = node.find<Tensor>("sparse_value")) return {*value};
+  if (const auto* value = node.find<int64_t>("value_int"))
+    return {Tensor::list({*value}).reshaped({})};
+  if (const auto* values = node.find<Ints>("value_ints")) return {Tensor::list(*values)};
+  if (const auto* value = node.find<float>("value_float")) {
+    return {Tensor::from_reals(ElementType::kFloat32, {}, {*value})};
+  }
+  const auto* values = node.find<Floats>("value_floats");
+  if (!values) fail("string tensors are not supported");
+  return {Tensor::from_reals(ElementType::kFloat32, {std::ssize(*values)},
+                             {values->begin(), values->end()})};
+}
+
+const Tensor& fill_value(const Node& node) {
+  const auto& value = attribute_of<Tensor>(node, "value");
+  OPDIFF_REQUIRE(value.size() == 1, "value must have 1 element, but has {}", value.size());
+  return value;
+}
+
+Tensors infer_constant_of_shape(const Invocation& call) {
+  const ElementType type = fill_value(call.node).type();
+  return {Tensor::placeholder(type, call.list_input(0))};
+}
+
+Tensors constant_of_shape(const Invocation& call) {
+  const Tensor value = fill_value(call.node).reshaped({});
+  return {broadcast_to(value, call.list_input(0))};
+}
+
+Tensors tflite_shape(const Invocation& call) {
+  return {Tensor::list(call.input(0).shape(), tfl::output_type(call))};
+}
+
+Tensors evaluate_shape(const Invocation& call) {
+  const Shape& lengths = call.input(0).shape();
+  const int64_t rank = std::ssize(lengths);
+  const auto edge = [&](int64_t given) {
+    return lengths.begin() + std::clamp<int64_t>(given < 0 ? given + rank : given, 0, rank);
+  };
+  const auto start = edge(attribute_of<int64_t>(call.node, "start"));
+  return {Tensor::list({start, std::max(start, edge(call.node.get("end", rank)))})};
+}
+
+}  // namespace
+
+Operators constant_operators() {
+  using enum OperandRole;
+  return {
+      {.op_type = "Constant",
+       .family = "constant",
+       .kind = OperatorKind::kConstant,
+       .attributes = {{"value"},
+                      {"sparse_value", 11},
+                      {"value_int", 12},
+                      {.name = "value_ints", .since = 12, .layout = AttributeLayout::kList},
+                      {"value_float", 12},
+                      {.name = "value_floats", .since = 12, .layout = AttributeLayout::kList},
+                      {"value_string", 12},
+                      {.name = "value_strings", .since = 12, .layout = AttributeLayout::kList}},
+       .infer = constant,
+       .evaluate = constant},
+      {.op_type = "ConstantOfShape",
+       .since = 9,
+       .family = "constant",
+       .kind = OperatorKind::kConstant,
+       .inputs = {{"input", kSetting}},
+       .attributes = {{.name = "value", .default_value = Tensor(ElementType::kFloat32, {1})}},
+       .infer = infer_constant_of_shape,
+       .evaluate = constant_of_shape},
+      {.op_type = "Shape",
+       .family = "constant",
+       .kind = OperatorKind::kConstant,
+       .inputs = {{"data", kUnread}},
+       .attributes = {{.name = "start", .since = 15, .default_value = 0}, {"end", 15}},
+       .infer = evaluate_shape,
+       .evaluate = evaluate_shape},
+      {.op_type = "tfl.SHAPE",
+       .family = "constant",
+       .kind = OperatorKind::kConstant,
+       .inputs = {{"input", kUnread}},
+       .infer = tflite_shape,
+       .evaluate = tflite_shape},
+  };
+}
+
+}  // namespace opdiff

@@ -1,0 +1,51 @@
+
+#include "reference_ops/core/gather.h"
+
+#include "reference_ops/schema/lowering.h"
+
+namespace opdiff {
+namespace {
+
+Tensors evaluate_gather(const Invocation& call) {
+  const Tensor& data = call.input(0);
+  const Tensor& indices = call.input(1);
+  require_type(indices, "indices", {ElementType::kInt32, ElementType::kInt64});
+  const int64_t axis = resolve_axis(attribute_of<int64_t>(call.node, "axis"), data.rank(), "axis");
+  const int64_t length = data.shape()[axis];
+  Shape shape = data.shape();
+  shape.insert(shape.erase(shape.begin() + axis), indices.shape().begin(), indices.shape().end());
+  if (!indices.has_elements()) return {Tensor::placeholder(data.type(), shape)};
+  Ints picks = indices.ints();
+  for (int64_t& pick : picks) {
+    OPDIFF_REQUIRE(pick >= -length && pick < length, "indices must lie in [{}, {}], but hold {}",
+                   -length, length - 1, pick);
+    if (pick < 0) pick += length;
+  }
+  return {gather_along(data, axis, picks).reshaped(shape)};
+}
+
+Tensors evaluate_tflite_gather(const Invocation& call) {
+  return tfl::run_as_onnx(call, "Gather", {call.input(0), call.input(1)},
+                          {{"axis", attribute_of<int64_t>(call.node, "axis")}});
+}
+
+}  // namespace
+
+Operators gather_operators() {
+  using enum OperandRole;
+  return {
+      copying({.op_type = "Gather",
+               .family = "gather",
+               .inputs = {{"data", kMoved}, {"indices", kIndex}},
+               .attributes = {{.name = "axis", .default_value = 0}},
+               .evaluate = evaluate_gather,
+               .keeps_quantization = true}),
+      copying({.op_type = "tfl.GATHER",
+               .family = "gather",
+               .inputs = {{"params", kMoved}, {"indices", kIndex}},
+               .attributes = {{.name = "axis", .default_value = 0}},
+               .evaluate = evaluate_tflite_gather}),
+  };
+}
+
+}  // namespace opdiff
