@@ -1,7 +1,7 @@
 file(GLOB report_files CONFIGURE_DEPENDS report/reproduce.py report/matrix/*.html report/matrix/*.css
   report/matrix/*.js api/*.txt)
 opdiff_embed(report_files.inc ${report_files})
-opdiff_embed(cause_aliases.inc ${CMAKE_CURRENT_SOURCE_DIR}/judge/variants/cause_aliases.txt)
+opdiff_embed(cause_aliases.inc ${CMAKE_CURRENT_SOURCE_DIR}/judge/cause_aliases.txt)
 opdiff_module(harness
   PUBLIC opdiff_bench opdiff_golden
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads

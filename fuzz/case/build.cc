@@ -1,8 +1,7 @@
 #include "fuzz/case/build.h"
 
-#include "fuzz/case/quantized_form.h"
-#include "fuzz/case/stages.h"
-#include "fuzz/case/tflite/stages.h"
+#include "fuzz/case/tflite_builder.h"
+#include "fuzz/ops/quantize/quantized_form.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/ops/transpose/transpose.h"
 
@@ -14,7 +13,7 @@ constexpr int64_t kMaxCalls = 16;
 // With a name for each axis that may be symbolic.
 std::pair<Shape, Strings> first_shape(const Spec& spec, bool grown) {
   const Stage& stage = spec.stages[0];
-  if (!is_recurrent(stage.op)) {
+  if (!stage.reads_sequence()) {
     OPDIFF_REQUIRE(stage.has("shape"), "the first stage needs shape=");
     Shape shape = stage.ints("shape");
     element_count(shape);
@@ -53,24 +52,13 @@ std::string add_first_input(TfliteBuilder& builder, bool grown) {
   return builder.data("X", first_shape(builder.spec(), grown).first);
 }
 
-std::string add_stage(Builder& builder, const Stage& stage, const std::string& x) {
-  if (is_recurrent(stage.op)) return add_recurrent(builder, stage, x);
-  if (stage.op == "slice") return add_slice(builder, stage, x);
-  if (stage.op == "transpose") return builder.add("Transpose", {x}, attributes_of(stage));
-  if (stage.op == "resize") return add_resize(builder, stage, x);
-  if (stage.op == "upsample") return add_upsample(builder, stage, x);
-  return add_glue(builder, stage, x);
-}
-
 void check_keys(const Spec& spec, const Stage& stage) {
   OPDIFF_REQUIRE(format_of(stage.op) == spec.format(),
                  "it is a stage of {}, but the case begins in {}", title_of(format_of(stage.op)),
                  title_of(spec.format()));
-  for (const char* key : {"shape", "t", "batch", "input"}) {
-    OPDIFF_REQUIRE(&stage == spec.stages.data() || !stage.has(key),
-                   "{} follows from the stage before, so it cannot be given", key);
-  }
   for (const Key& key : stage.keys()) {
+    OPDIFF_REQUIRE(&stage == spec.stages.data() || !key.describes_input || !stage.has(key.name),
+                   "{} follows from the stage before, so it cannot be given", key.name);
     OPDIFF_REQUIRE(key.needs.empty() || !stage.has(key.name) || stage.has(key.needs),
                    "{} needs {}=1", key.name, key.needs);
   }
@@ -93,7 +81,8 @@ Call build_with(FormatBuilder builder, bool grown) {
     within(stage.op, [&] {
       check_keys(spec, stage);
       shapes.push_back(builder.shape(flow));
-      const std::string result = add_stage(builder, stage, flow);
+      const std::string result =
+          std::get<BuildStage<FormatBuilder>>(stage.kind().build)(builder, stage, flow);
       results.push_back(builder.shape(result));
       const bool is_last = &stage == &spec.stages.back();
       if (is_last || stage.has("keep") || stage.has("branch")) builder.output(result);

@@ -1,6 +1,8 @@
 #include "fuzz/case/builder.h"
 
+#include <bit>
 #include <cctype>
+#include <cmath>
 
 #include "fuzz/case/values.h"
 #include "reference_ops/interpreter/evaluator.h"
@@ -50,6 +52,11 @@ Builder::Builder(const Spec& spec, int64_t call, const Builder* before)
 void Builder::require_opset(int since, std::string_view what) const {
   OPDIFF_REQUIRE(opset() >= since, "{} needs opset {}, but the case has opset {}", what, since,
                  opset());
+}
+
+void Builder::require_ordinary_values() const {
+  OPDIFF_REQUIRE(spec().common.text("values") != "special",
+                 "values=special is for stages that only move data");
 }
 
 Tensor Builder::weights(std::string_view key, const Shape& shape, double scale) const {
@@ -145,6 +152,14 @@ std::string Builder::input(std::string_view name, Tensor value, const Strings& s
   inputs_.emplace(chosen, value);
   values_.emplace(chosen, std::move(value));
   return chosen;
+}
+
+std::string add_single_node(Builder& builder, const Stage& stage, const std::string& x) {
+  return builder.add(stage.kind().op_type, {x}, attributes_of(stage));
+}
+
+double fan_in_scale(int64_t terms) {
+  return std::ldexp(2.0, -static_cast<int>(std::bit_width(static_cast<uint64_t>(terms))) / 2);
 }
 
 }  // namespace opdiff

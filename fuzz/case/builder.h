@@ -4,8 +4,6 @@
 
 namespace opdiff {
 
-constexpr int64_t kMaxLayers = 8;  // of one recurrent stage
-
 // The stage's keys that are ONNX attributes.
 Attributes attributes_of(const Stage& stage);
 
@@ -21,6 +19,8 @@ class Builder {
   [[nodiscard]] const Tensor& value(const std::string& name) const { return values_.at(name); }
   [[nodiscard]] Shape shape(const std::string& name) const { return value(name).shape(); }
   void require_opset(int since, std::string_view what) const;
+  // Backends owe nothing for arithmetic on infinities and NaNs.
+  void require_ordinary_values() const;
 
   // Uniform in ±scale, and new in each call unless the model holds it.
   [[nodiscard]] Tensor weights(std::string_view key, const Shape& shape, double scale) const;
@@ -66,5 +66,11 @@ class Builder {
   NamedTensors left_;
   NamedTensors carried_;
 };
+
+// Builds a stage that is one node of its kind's operator, with `x` as its only input.
+std::string add_single_node(Builder& builder, const Stage& stage, const std::string& x);
+
+// A power of two near 1 / sqrt(terms), which keeps a sum of that many products near 1.
+double fan_in_scale(int64_t terms);
 
 }  // namespace opdiff

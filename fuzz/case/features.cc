@@ -1,20 +1,32 @@
 #include "fuzz/case/features.h"
 
 #include "reference_ops/core/collections.h"
-#include "reference_ops/ops/recurrent/activation.h"
 
 namespace opdiff {
 namespace {
 
-// A function may be right with a given alpha, and wrong with its default.
-bool has_default_alpha(std::string_view function) {
-  return activation_named(function).default_alpha.has_value();
+// A key that says how the model is written counts among the forms.
+bool changes_result(const Key& key) {
+  return key.is_feature && key.role != KeyRole::kForm && key.role != KeyRole::kSize;
 }
-std::string at_default(std::string_view function) { return fmt::format("{}()", function); }
 
-bool is_feature(const Key& key) {
-  return (key.role == KeyRole::kAttribute || key.role == KeyRole::kOperand) &&
-         !is_one_of(key.name, {"starts", "ends", "begin", "end", "size", "gain"});
+bool has_form(const StageKind& kind, const Feature& form) {
+  const Key* key = find_key(kind.keys, form.key);
+  return (kind.form.first == form.key && kind.form.second == form.value) ||
+         (key && key->is_feature && !changes_result(*key));
+}
+
+std::optional<Format> sole_format_of_common_key(const Feature& form, bool is_of_sequence) {
+  if (form.key == "type") {
+    const std::optional<ElementType> type = type_named(form.value);
+    if (type && is_of_sequence && info(*type).is_integer()) return Format::kTflite;
+    return type && contains(kTfliteTypes, *type) ? std::nullopt : std::optional(Format::kOnnx);
+  }
+  if (form.key == "quantization") return Format::kTflite;
+  if (is_one_of(form.text(), {"params=frozen", "params=node"}) ||
+      is_one_of(form.key, {"qdq", "int32_bias"}))
+    return Format::kOnnx;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -22,18 +34,19 @@ bool is_feature(const Key& key) {
 Features all_features(const Strings& families, Format format) {
   Features features;
   for (const StageKind& kind : all_stage_kinds()) {
-    const std::string family(kind.family);
-    if (family.empty() || format_of(kind.name) != format ||
-        (!families.empty() && !contains(families, family)))
-      continue;
+    const bool is_wanted =
+        families.empty() ? contains(core_families(), kind.family) : contains(families, kind.family);
+    if (!is_wanted || format_of(kind.name) != format) continue;
     for (const Key& key : kind.keys) {
-      if (!is_feature(key)) continue;
-      if (key.choices.empty()) features.insert({family, std::string(key.name)});
+      if (!changes_result(key)) continue;
+      const std::string name(key.name);
+      if (key.choices.empty()) features.insert({kind.family, name});
       for (const std::string_view choice : key.choices) {
-        if (choice != key.implied)
-          features.insert({family, std::string(key.name), std::string(choice)});
-        if (key.name == "activations" && has_default_alpha(choice))
-          features.insert({family, "activations", at_default(choice)});
+        if (choice == key.implied) continue;
+        features.insert({kind.family, name, std::string(choice)});
+        if (key.feature_of)
+          features.insert(
+              {kind.family, name, key.feature_of(Stage(kind.name), std::string(choice))});
       }
     }
   }
@@ -42,15 +55,14 @@ Features all_features(const Strings& families, Format format) {
 
 Features features_of(const Stage& stage) {
   Features features;
-  const std::string family(stage_kind(stage.op).family);
-  for (const Key& key : stage.keys()) {
-    if (family.empty() || !is_feature(key) || stage.text(key.name, key.implied) == key.implied)
+  const StageKind& kind = stage.kind();
+  for (const Key& key : kind.keys) {
+    if (kind.family.empty() || !changes_result(key) ||
+        stage.text(key.name, key.implied) == key.implied)
       continue;
-    for (const std::string& value : key.choices.empty() ? Strings{""} : stage.words(key.name)) {
-      const bool defaults =
-          key.name == "activations" && has_default_alpha(value) && !stage.has("activation_alpha");
-      features.insert({family, std::string(key.name), defaults ? at_default(value) : value});
-    }
+    for (const std::string& value : key.choices.empty() ? Strings{""} : stage.words(key.name))
+      features.insert({kind.family, std::string(key.name),
+                       key.feature_of ? key.feature_of(stage, value) : value});
   }
   return features;
 }
@@ -72,30 +84,31 @@ Features forms_of(const Spec& spec) {
   }
   if (spec.stages.size() > 1) forms.insert({family, "graphs"});
   for (const Stage& stage : spec.stages) {
-    if (stage.has("roi_type")) forms.insert({family, "roi_type", stage.text("roi_type")});
-    if (stage.op == "upsample") forms.insert({family, "upsample"});
-    if (stage.has("form")) forms.insert({family, "form", stage.text("form")});
-    if (stage.op.starts_with("tfl.resize"))
-      forms.insert({family, "mode", stage.op.substr(stage.op.find('_') + 1)});
-    if (stage.has("layers")) forms.insert({family, "layers"});
+    const StageKind& kind = stage.kind();
+    if (!kind.form.first.empty())
+      forms.insert({family, std::string(kind.form.first), std::string(kind.form.second)});
+    for (const Key& key : kind.keys) {
+      if (key.is_feature && !changes_result(key) && stage.has(key.name))
+        forms.insert(
+            {family, std::string(key.name), key.choices.empty() ? "" : stage.text(key.name)});
+    }
   }
   return forms;
 }
 
 std::optional<Format> sole_format_of(const Feature& form) {
-  const bool is_integer_layer = form.key == "type" && is_recurrent(form.family) &&
-                                form.value.find("int") != std::string::npos;
-  if (is_integer_layer || is_one_of(form.key, {"quantization", "form"}) ||
-      is_one_of(form.text(), {"mode=bilinear", "mode=nearest"}))
-    return Format::kTflite;
-  const bool is_onnx_type =
-      form.key == "type" &&
-      !is_one_of(form.value, {"int8", "uint8", "int16", "int32", "int64", "bool"});
-  if (is_onnx_type || form.family == "rnn" ||
-      is_one_of(form.text(), {"params=frozen", "params=node"}) ||
-      is_one_of(form.key, {"qdq", "int32_bias", "roi_type", "upsample"}))
-    return Format::kOnnx;
-  return std::nullopt;
+  std::set<Format> with_family;
+  std::set<Format> with_form;
+  bool is_of_sequence = false;
+  for (const StageKind& kind : all_stage_kinds()) {
+    if (kind.family != form.family) continue;
+    with_family.insert(format_of(kind.name));
+    if (has_form(kind, form)) with_form.insert(format_of(kind.name));
+    is_of_sequence = kind.sequence_form != nullptr;
+  }
+  if (with_family.size() == 1) return *with_family.begin();
+  if (with_form.size() == 1) return *with_form.begin();
+  return sole_format_of_common_key(form, is_of_sequence);
 }
 
 }  // namespace opdiff

@@ -18,13 +18,13 @@ struct Feature {
 using Features = std::set<Feature>;
 using FeatureCounts = std::map<Feature, int64_t>;
 
-// The attributes and operands of the named operators, or of all if none is named.
+// The attributes and operands of the named families, or of the core ones if none is named.
 Features all_features(const Strings& families, Format format = Format::kOnnx);
 // Those that one stage uses. Each is meant to change the result.
 Features features_of(const Stage& stage);
 // How the model is written: its type, its parameters, the graph around the operator.
 Features forms_of(const Spec& spec);
-// Of a form that the other format lacks.
+// The format that has this form, if the other one lacks it.
 std::optional<Format> sole_format_of(const Feature& form);
 // Those of every stage, with its forms.
 Features features_in(const Spec& spec);

@@ -3,134 +3,21 @@
 #include <algorithm>
 
 #include "fuzz/case/key_parts.h"
-#include "reference_ops/core/collections.h"
-#include "reference_ops/core/text.h"
-#include "reference_ops/ops/recurrent/activation.h"
-#include "reference_ops/ops/resize/parameters.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
-namespace {
 
-using enum ValueKind;
-using enum KeyRole;
 using namespace key_parts;
-
-template <class Infos>
-Words names_of(const Infos& infos) {
-  Words names;
-  for (const auto& entry : infos) names.push_back(entry.name);
-  return names;
-}
-
-Keys recurrent_keys(Keys own, const Words& outputs) {
-  Keys keys{size("t"),
-            size("batch"),
-            size("input"),
-            size("hidden"),
-            size("layers"),
-            word("direction", kAttribute, {"forward", "reverse", "bidirectional"}, "dir"),
-            word("layout", kAttribute, {"0", "1"}),
-            flag("bias", kOperand, "the bias B"),
-            {"lens", kInts, kOperand, {}, {}, "sequence_lens", "sequence_lens"},
-            flag("h0", kOperand, "initial_h")};
-  append(keys, std::move(own));
-  append(keys, {{"clip", kFloat, kAttribute},
-                {"activations", kWords, kAttribute, names_of(all_activations())},
-                {"activation_alpha", kFloats, kAttribute, {}, {}, {}, "alpha"},
-                {"activation_beta", kFloats, kAttribute, {}, {}, {}, "beta"},
-                {"outputs", kWords, kForm, outputs},
-                {"gain", kFloat, kOperand, {}, "1", "a gain on the weights"},
-                {"state", kWord, kForm, {"stacked", "batch", "unsqueezed", "zeros"}},
-                {"weights", kWord, kForm, {"sliced"}},
-                flag("pad", kForm, "an empty name for each absent input")});
-  return keys;
-}
-
-std::vector<StageKind> make_stage_kinds() {
-  std::vector<StageKind> kinds{
-      {"lstm", "lstm",
-       recurrent_keys(
-           {flag("c0", kOperand, "initial_c"), flag("peepholes", kOperand, "the peephole input P"),
-            word("input_forget", kAttribute, {"0", "1"})},
-           {"y", "h", "c"})},
-      {"gru", "gru",
-       recurrent_keys({word("linear_before_reset", kAttribute, {"0", "1", "2"})}, {"y", "h"})},
-      {"rnn", "rnn", recurrent_keys({}, {"y", "h"})},
-      on_tensor("slice", "slice",
-                {{"starts", kInts, kOperand},
-                 {"ends", kInts, kOperand},
-                 {"axes", kInts, kOperand},
-                 {"steps", kInts, kOperand},
-                 word("index", kForm, {"int64", "int32"})}),
-      on_tensor("transpose", "transpose", {{"perm", kInts, kAttribute}}),
-      on_tensor(
-          "resize", "resize",
-          {{"scales", kFloats, kOperand},
-           {"sizes", kInts, kOperand},
-           {"axes", kInts, kAttribute},
-           word("mode", kAttribute, kResizeModes),
-           word("coordinate_transformation_mode", kAttribute, kCoordinateModes, "coordinates"),
-           word("nearest_mode", kAttribute, kNearestModes),
-           {"cubic_coeff_a", kFloat, kAttribute, {}, "-0.75"},
-           word("exclude_outside", kAttribute, {"0", "1"}),
-           word("antialias", kAttribute, {"0", "1"}),
-           word("keep_aspect_ratio_policy", kAttribute, kAspectPolicies, "policy"),
-           {"roi", kFloats, kOperand},
-           {"extrapolation_value", kFloat, kAttribute, {}, "0"},
-           word("roi_type", kForm, {"float32", "float16", "float64"}),
-           flag("empty_roi", kForm, "an empty tensor for roi")}),
-      on_tensor("upsample", "resize",
-                {{"scales", kFloats, kOperand}, word("mode", kAttribute, {"nearest", "linear"})}),
-      on_tensor("merge", "", {}),
-      on_tensor("matmul", "", {size("n"), word("side", kOperand, {"left", "right"})}),
-      on_tensor("gemm", "",
-                {size("n"), word("side", kOperand, {"left", "right"}),
-                 word("transA", kAttribute, {"0", "1"}), word("transB", kAttribute, {"0", "1"}),
-                 flag("bias", kOperand, "the bias C")}),
-      on_tensor("add", "", {flag("broadcast", kOperand)}),
-      on_tensor("reduce", "",
-                {word("function", kOperand, {"sum", "mean", "max"}),
-                 {"axes", kInts, kOperand},
-                 word("keepdims", kAttribute, {"1", "0"})}),
-      on_tensor("activate", "", {word("function", kOperand, {"relu", "sigmoid", "tanh"})}),
-      on_tensor("qdq", "",
-                {{"scale", kFloat, kOperand, {}, "0.03125"},
-                 {"zero_point", kInt, kOperand, {}, "0"},
-                 word("to", kOperand, {"int8", "uint8"})}),
-      on_tensor("concat", "", {{"axis", kInt, kOperand, {}, "0"}}),
-  };
-  append(kinds, tflite_stage_kinds());
-  for (StageKind& kind : kinds) {
-    kind.keys.push_back(flag("keep", kForm, "a graph output for the intermediate result"));
-    kind.keys.push_back(flag("branch", kForm, "a sibling node on the same input"));
-  }
-  return kinds;
-}
-
-}  // namespace
-
-std::span<const StageKind> all_stage_kinds() {
-  static const std::vector<StageKind> kinds = make_stage_kinds();
-  return kinds;
-}
-
-const StageKind& stage_kind(std::string_view name) {
-  const auto kinds = all_stage_kinds();
-  const auto found = std::ranges::find(kinds, name, &StageKind::name);
-  OPDIFF_REQUIRE(found != kinds.end(), "there is no operator '{}'; the operators are: {}", name,
-                 join(names_of(kinds), ", "));
-  return *found;
-}
 
 std::span<const Key> common_keys() {
   static const Keys keys{
       word("type", kForm, names_of(all_types())),
-      {"opset", kInt, kForm},
+      no_trait({"opset", kInt, kForm}),
       labelled("the data",
                word("values", kForm,
                     {"uniform", "positive", "count", "grid", "sparse", "large", "special"})),
       labelled("each parameter", word("params", kForm, {"initializer", "input", "node", "frozen"})),
-      flag("dynamic", kForm, "a symbolic shape"),
+      with(&Key::is_revealing, true, flag("dynamic", kForm, "a symbolic shape")),
       labelled("the number of repeated calls", size("calls")),
       flag("carry", kForm, "the state of the call before"),
       labelled("the quantisation",
@@ -139,17 +26,10 @@ std::span<const Key> common_keys() {
       {"io", kWord, kForm, {"float32"}, {}, "the type of inputs and outputs"},
       labelled("the quantised type", word("qdq", kForm, {"int8", "uint8", "int16", "uint16"})),
       flag("int32_bias", kForm, "an int32 bias"),
-      {"seed", kInt, kForm, {}, "0"},
-      word("v", kForm, {"1"}),
+      no_trait({"seed", kInt, kForm, {}, "0"}),
+      no_trait(word("v", kForm, {"1"})),
   };
   return keys;
-}
-
-std::string family_of_operator(std::string_view op_type) {
-  std::string op = lower_case(without_prefix(op_type));
-  if (op == "upsample" || op.starts_with("resize_")) return "resize";
-  if (format_of(op_type) == Format::kOnnx) return op;
-  return op.ends_with("lstm") ? "lstm" : op.ends_with("slice") ? "slice" : op;
 }
 
 const Key* find_key(std::span<const Key> keys, std::string_view name) {
@@ -157,6 +37,44 @@ const Key* find_key(std::span<const Key> keys, std::string_view name) {
     return !name.empty() && (key.name == name || key.alias == name);
   });
   return found == keys.end() ? nullptr : &*found;
+}
+
+Keys key_parts::on_tensor(Keys own) {
+  own.insert(own.begin(), of_input({"shape", kInts, kSize}));
+  return own;
+}
+
+Key key_parts::attribute_key(std::string_view op_type, std::string_view name,
+                             std::string_view alias) {
+  const AttributeRule* rule = operator_named(op_type).find_attribute(name);
+  if (!rule) throw std::logic_error(fmt::format("{} has no attribute {}", op_type, name));
+  if (!rule->choices.empty()) return word(rule->name, kAttribute, rule->choices, alias);
+  Key key{.name = rule->name, .kind = kInts, .role = kAttribute, .alias = alias};
+  switch (rule->layout) {
+    case AttributeLayout::kScalar:
+      // A number without a default is a count. An integer with one is a switch.
+      if (!rule->default_value) return with(&Key::kind, kInt, key);
+      key.implied = attribute_text(*rule->default_value);
+      if (std::holds_alternative<float>(*rule->default_value)) return with(&Key::kind, kFloat, key);
+      return word(rule->name, kAttribute, key.implied == "0" ? Words{"0", "1"} : Words{"1", "0"},
+                  alias);
+    case AttributeLayout::kPerAxis:
+      return with(&Key::neutral, {"1"}, with(&Key::layout, KeyLayout::kPerAxis, key));
+    case AttributeLayout::kPerSpatialAxis:
+      return with(&Key::neutral, {"1"}, with(&Key::layout, KeyLayout::kPerSpatialAxis, key));
+    case AttributeLayout::kSpatialPairs:
+      return with(&Key::neutral, {"0", "0"}, with(&Key::layout, KeyLayout::kPerSpatialAxis, key));
+    case AttributeLayout::kList:
+      break;
+  }
+  return key;
+}
+
+Keys key_parts::attribute_keys(std::string_view op_type) {
+  Keys keys;
+  for (const AttributeRule& rule : operator_named(op_type).attributes)
+    keys.push_back(attribute_key(op_type, rule.name));
+  return keys;
 }
 
 }  // namespace opdiff

@@ -41,12 +41,17 @@ Shape Stage::sequence_sizes(const Shape& input) const {
 }
 
 std::string Spec::family() const {
-  for (const std::string_view family : kFamilies) {
-    const auto belongs = [&](const Stage& stage) { return stage_kind(stage.op).family == family; };
+  for (const std::string_view family : core_families()) {
+    const auto belongs = [&](const Stage& stage) { return stage.kind().family == family; };
     if (std::ranges::any_of(stages, belongs)) return std::string(family);
+  }
+  for (const Stage& stage : stages) {
+    if (!stage.kind().family.empty()) return stage.kind().family;
   }
   return stages.at(0).op;
 }
+
+bool Spec::has_sequence() const { return std::ranges::any_of(stages, &Stage::reads_sequence); }
 
 ElementType Spec::type() const { return type_named(common.text("type", "float32")).value(); }
 
@@ -59,8 +64,13 @@ int Spec::opset() const {
                    kNewestOpset, given);
     return static_cast<int>(given);
   }
-  if (std::ranges::find(stages, "upsample", &Stage::op) != stages.end()) return 9;
-  if (type() == ElementType::kBfloat16 && is_recurrent(family())) return 22;
+  std::set<int> asked_for;
+  for (const Stage& stage : stages) {
+    const auto default_opset = stage.kind().default_opset;
+    if (const auto own = default_opset ? default_opset(type()) : std::nullopt)
+      asked_for.insert(*own);
+  }
+  if (!asked_for.empty()) return *asked_for.begin();
   if (common.text("qdq").ends_with("16")) return 21;
   return std::max(19, transpose_opset_for(type()));
 }

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "fuzz/case/keys.h"
+#include "fuzz/case/stage_kind.h"
 #include "reference_ops/core/graph.h"
 #include "reference_ops/core/text.h"
 
@@ -28,6 +28,9 @@ class KeyValues {
   void set(std::string_view key, const std::vector<Value>& values) {
     set(key, join(values, ","));
   }
+  void set_flag(std::string_view key, bool is_set) {
+    if (is_set) set(key, 1);
+  }
   void erase(std::string_view key) { values_.erase(std::string(key)); }
 
   friend bool operator==(const KeyValues&, const KeyValues&) = default;
@@ -36,20 +39,19 @@ class KeyValues {
   std::map<std::string, std::string, std::less<>> values_;
 };
 
+// One operator of a case line with its keys. It may stand for several nodes.
 struct Stage : KeyValues {
   Stage() = default;
   explicit Stage(std::string_view name) : op(name) {}
 
   std::string op;
 
-  [[nodiscard]] std::span<const Key> keys() const { return stage_kind(op).keys; }
-  // Of a recurrent stage.
-  [[nodiscard]] bool batch_first() const {
-    return format_of(op) == Format::kOnnx ? text("layout") == "1" : !has("time_major");
-  }
-  [[nodiscard]] bool is_one_step() const {
-    return text("operator") == "cell" || text("operator") == "basic";
-  }
+  [[nodiscard]] const StageKind& kind() const { return stage_kind(op); }
+  [[nodiscard]] std::span<const Key> keys() const { return kind().keys; }
+  [[nodiscard]] bool reads_sequence() const { return kind().sequence_form != nullptr; }
+  // These three are for a stage that reads a sequence.
+  [[nodiscard]] bool batch_first() const { return kind().sequence_form(*this).batch_first; }
+  [[nodiscard]] bool is_one_step() const { return kind().sequence_form(*this).is_one_step; }
   // Steps, batch and features, from the shape of its input.
   [[nodiscard]] Shape sequence_sizes(const Shape& input) const;
 
@@ -61,9 +63,10 @@ struct Spec {
   std::vector<Stage> stages;
   KeyValues common;
 
-  // The operator that the case counts for.
+  // The family of operators that the case counts for.
   [[nodiscard]] std::string family() const;
   [[nodiscard]] Format format() const { return format_of(stages.at(0).op); }
+  [[nodiscard]] bool has_sequence() const;
   [[nodiscard]] ElementType type() const;
   [[nodiscard]] int opset() const;
   friend bool operator==(const Spec&, const Spec&) = default;

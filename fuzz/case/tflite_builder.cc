@@ -2,11 +2,9 @@
 
 #include <cmath>
 
-#include "fuzz/case/stages.h"
 #include "fuzz/case/values.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
-#include "reference_ops/ops/recurrent/tflite/lstm_layer.h"
 
 namespace opdiff {
 namespace {
@@ -88,6 +86,18 @@ Tensor TfliteBuilder::reals(std::string_view key, const Shape& shape, double sca
   return make_values({seed_, key, of_call ? call_ : 0, "uniform", scale}, kFloat32, shape);
 }
 
+void TfliteBuilder::require_arithmetic() const {
+  OPDIFF_REQUIRE(type() == kFloat32 || type() == kInt8,
+                 "it needs float32 or int8 data, but the case has {}", name_of(type()));
+  require_ordinary_values();
+}
+
+void TfliteBuilder::require_rank(const std::string& x, int64_t highest) const {
+  const int64_t rank = value(x).rank();
+  OPDIFF_REQUIRE(rank >= 1 && rank <= highest,
+                 "its input must have a rank from 1 to {}, but has {}", highest, rank);
+}
+
 std::string TfliteBuilder::data(std::string_view name, const Shape& shape) {
   // Only values=large fills the range of int16.
   const bool is_sparse_in_range =
@@ -99,7 +109,7 @@ std::string TfliteBuilder::data(std::string_view name, const Shape& shape) {
 
 std::string TfliteBuilder::data_like(std::string_view name, const Declaration& declared) {
   const bool arrives_as_float = spec().common.has("io");
-  if (arrives_as_float) require_ordinary_values(*this);
+  if (arrives_as_float) require_ordinary_values();
   const Declaration arriving = arrives_as_float ? Declaration{} : declared;
   const std::string style = spec().common.text("values", "uniform");
   const std::string x = declare(
@@ -137,6 +147,10 @@ std::string TfliteBuilder::variable(std::string_view name, const Declaration& de
   return declare(chosen, declared);
 }
 
+void TfliteBuilder::update(const std::string& variable, const std::string& updated) {
+  std::ranges::find(graph_.variables, variable, &Variable::name)->updated = updated;
+}
+
 std::string TfliteBuilder::unused(std::string_view name, const Declaration& declared) {
   const std::string chosen = free_name(name);
   values_.emplace(chosen, Tensor(declared.type, declared.shape));
@@ -152,15 +166,6 @@ Strings TfliteBuilder::add(Node node, const std::vector<Declaration>& results) {
   }
   evaluate_node(node, graph_, values_);
   for (size_t k = 0; k < results.size(); ++k) declare(node.outputs[k], results[k], true);
-  // An LSTM's last outputs are its new states.
-  const std::vector<tfl::LstmSlots> directions = tfl::LstmSlots::of(node);
-  size_t state = node.outputs.size() - 2 * directions.size();
-  for (const tfl::LstmSlots& slots : directions) {
-    for (const size_t slot : {slots.h, slots.c}) {
-      std::ranges::find(graph_.variables, node.inputs[slot], &Variable::name)->updated =
-          node.outputs[state++];
-    }
-  }
   return graph_.nodes.emplace_back(std::move(node)).outputs;
 }
 

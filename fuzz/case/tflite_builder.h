@@ -26,6 +26,10 @@ class TfliteBuilder : public Builder {
   [[nodiscard]] Tensor reals(std::string_view key, const Shape& shape, double scale,
                              bool of_call = false) const;
 
+  // Arithmetic takes float32 or int8 data with ordinary values.
+  void require_arithmetic() const;
+  void require_rank(const std::string& x, int64_t highest) const;
+
   // An input in the case's style of values.
   std::string data(std::string_view name, const Shape& shape);
   std::string data_like(std::string_view name, const Declaration& declared);
@@ -37,6 +41,8 @@ class TfliteBuilder : public Builder {
                    ElementType type = ElementType::kInt32);
   std::string int32s(const Shape& shape, const Ints& values);
   std::string variable(std::string_view name, const Declaration& declared);
+  // Makes the next call find the value `updated` in the variable.
+  void update(const std::string& variable, const std::string& updated);
   // A tensor that no node reads or writes.
   std::string unused(std::string_view name, const Declaration& declared);
 

@@ -56,6 +56,24 @@ struct Traits {
 
 Traits traits_of(const Spec& spec, const BuiltCase& built);
 
+// Records the traits of one stage. StageKind::observe is given one.
+struct Observer {
+  Traits& traits;
+  std::string op;
+
+  void fact(bool holds, std::string name, Trait::Role role = Trait::Role::kOrdinary) const {
+    if (holds) traits.facts.insert({op, std::move(name), role});
+  }
+  // Of several stages of one kind, the largest counts.
+  void size(std::string name, int64_t value, Trait::Role role = Trait::Role::kOrdinary) const {
+    int64_t& known = traits.sizes.try_emplace({op, std::move(name), role}, value).first->second;
+    known = std::max(known, value);
+  }
+};
+
+// Records what is unusual about the key `axes`. Returns the axes that it stands for.
+Ints observe_axes(const Observer& observer, const Stage& stage, int64_t rank);
+
 // The reasons why a feature that is left in a shrunk case may still not be the cause of its fault.
 struct FeatureFlags {
   bool is_required = false;         // the operator needs either this key or its alternative

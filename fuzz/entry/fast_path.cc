@@ -5,8 +5,11 @@
 
 #include "fuzz/case/build.h"
 #include "fuzz/case/line.h"
+#include "fuzz/generate/family.h"
 #include "fuzz/generate/generate.h"
+#include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
@@ -28,22 +31,32 @@ struct SmallCase {
   Case test;
 };
 
-bool is_small(const Stage& stage) {
-  Shape sizes = stage.ints("shape");
-  for (const char* key : {"t", "batch", "hidden", "input"}) sizes.push_back(stage.integer(key));
+bool has_few_elements(const Stage& stage) {
+  Shape sizes;
+  for (const Key& key : stage.keys()) {
+    if (key.role == KeyRole::kSize) append(sizes, stage.ints(key.name));
+  }
   return element_count(sizes) <= kMostElements;
 }
 
+// Of any family, if it is small and some node of it rounds.
 std::optional<SmallCase> small_case(uint64_t index) {
+  Strings families;
+  for (const Family& family : all_families()) {
+    if (family.core_rank > 0 || index % 4 == 0) families.push_back(family.name);
+  }
   try {
     const Spec spec =
-        campaign_case(0, index, {"lstm", "gru", "rnn", "resize"},
+        campaign_case(0, index, families,
                       index % 5 == 0 ? Scope{Format::kTflite, {ElementType::kFloat32}} : Scope{});
-    const bool computes = spec.family() != "resize" || spec.stages[0].op == "tfl.resize_bilinear" ||
-                          spec.stages[0].text("mode", "nearest") != "nearest";
-    if (!computes || !std::ranges::all_of(spec.stages, is_small)) return std::nullopt;
+    if (!std::ranges::all_of(spec.stages, has_few_elements)) return std::nullopt;
     BuiltCase built = build(spec);
-    if (built.expected[0][0].size() > kMostElements) return std::nullopt;
+    const auto has_fast_path = [](const Node& node) {
+      return may_lose_precision(node) || node_kind(node) == OperatorKind::kElementwise;
+    };
+    if (built.expected[0][0].size() > kMostElements ||
+        std::ranges::none_of(built.test.graph.nodes, has_fast_path))
+      return std::nullopt;
     return SmallCase{to_line(spec), std::move(built.test)};
   } catch (const Error&) {
     return std::nullopt;  // past the fuzzers' low limit on size

@@ -1,36 +1,38 @@
 #pragma once
 
-#include "fuzz/generate/stages.h"
+#include "fuzz/generate/draw.h"
 
 namespace opdiff {
+
+// What the next stage of a chain will read.
+struct StageInput {
+  ElementType type;
+  int opset;
+  Shape shape;
+  // Only what exporters commonly write. Patterns ask for this, to get past refusals.
+  bool plain = false;
+};
+
+// Draws the keys of one stage that is valid for its input.
+using DrawStage = Stage (*)(Draw& draw, const StageInput& input);
+
+constexpr int kNoOpset = 0;  // of a TFLite chain
 
 // A spec in the making, which knows what its next stage will read.
 class Chain {
  public:
-  // A TFLite chain has opset 0.
   Chain(ElementType type, int opset, Shape shape, bool plain);
 
-  [[nodiscard]] const StageInput& setting() const { return setting_; }
-  [[nodiscard]] int64_t rank() const { return std::ssize(setting_.shape); }
+  [[nodiscard]] const StageInput& input() const { return input_; }
+  [[nodiscard]] int64_t rank() const { return std::ssize(input_.shape); }
   void add(Stage stage);
   // For the last stage, whose result's shape is of no use.
   Spec end_with(Stage stage);
   [[nodiscard]] const Spec& spec() const { return spec_; }
 
  private:
-  StageInput setting_;
+  StageInput input_;
   Spec spec_;
 };
-
-// Each draws a whole case for one operator: a single stage, or a graph pattern around it.
-Spec draw_single(Draw& draw, std::string_view family);
-Spec draw_pattern(Draw& draw, std::string_view family);
-Spec draw_tflite_single(Draw& draw, std::string_view family);
-Spec draw_tflite_pattern(Draw& draw, std::string_view family);
-// The keys of the case as a whole.
-void draw_tflite_form(Draw& draw, Spec& spec);
-
-// A Transpose that moves no data, which optimisers take out, beside arithmetic.
-Spec draw_idle_transpose(Draw& draw);
 
 }  // namespace opdiff

@@ -4,8 +4,11 @@
 
 namespace opdiff {
 
+// Changing it changes the cases of every seed, and so kGeneratorVersion.
+constexpr int kNewestOpsetDrawn = 28;
+
 int64_t Draw::below(int64_t count) {
-  if (bytes_.empty()) return static_cast<int64_t>(random_.next() % count);
+  if (bytes_.empty()) return static_cast<int64_t>(random_() % count);
   int64_t number = 0;
   for (int64_t reach = 1; reach < count && !bytes_.empty(); reach *= 256) {
     number += reach * bytes_.front();
@@ -58,6 +61,31 @@ Ints Draw::some_axes(int64_t rank) {
   axes.resize(between(1, rank));
   if (percent(50)) std::ranges::sort(axes);
   return axes;
+}
+
+void Draw::enlarge(Shape& shape) {
+  limit(shape, 6);
+  const int64_t axis = below(std::ssize(shape));
+  shape[axis] = pick<int64_t>({520, 1030, 4100, 66000 / element_count(shape) + 1, 66000});
+  if (shape[axis] < 1000 && shape.size() > 1) shape[(axis + 1) % shape.size()] = between(65, 140);
+}
+
+int Draw::opset(int lowest) {
+  const int64_t roll = below(100);
+  const int64_t drawn = roll < 66   ? between(18, 22)
+                        : roll < 90 ? between(10, 17)
+                        : roll < 95 ? between(1, 9)
+                        : roll < 99 ? between(23, 25)
+                                    : between(26, kNewestOpsetDrawn);
+  return drawn >= lowest ? static_cast<int>(drawn) : lowest + static_cast<int>(below(2));
+}
+
+ElementType Draw::type_up_to(ElementType newest) {
+  std::vector<ElementType> types;
+  for (const TypeInfo& type : all_types()) {
+    if (type.type <= newest) types.push_back(type.type);
+  }
+  return pick(types);
 }
 
 }  // namespace opdiff

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <rapidcheck/Random.h>
-
+#include <functional>
 #include <span>
 
 #include "fuzz/case/spec.h"
@@ -13,12 +12,12 @@ namespace opdiff {
 class Draw {
  public:
   // A fuzzer's `bytes` make the first choices, so that changing one changes the case a little.
-  explicit Draw(const rc::Random& random, std::span<const uint8_t> bytes = {})
-      : random_(random), bytes_(bytes) {}
+  explicit Draw(std::function<uint64_t()> random, std::span<const uint8_t> bytes = {})
+      : random_(std::move(random)), bytes_(bytes) {}
 
   int64_t below(int64_t count);
   int64_t between(int64_t low, int64_t high) { return low + below(high - low + 1); }
-  // A fuzzer pads the numbers that it plants with zeros, which must not choose every rarity.
+  // A fuzzer pads its input with zeros, so a zero byte must choose the common side.
   bool percent(int64_t chance) {
     return bytes_.empty() ? below(100) < chance : below(100) >= 100 - chance;
   }
@@ -44,9 +43,16 @@ class Draw {
   Ints permutation(int64_t count);
   // Between one and all of the axes, in any order.
   Ints some_axes(int64_t rank);
+  // Makes the shape larger than a 16-bit index or a cache tile holds, in one axis or in all.
+  void enlarge(Shape& shape);
+
+  // Mostly the recent opsets, which all backends load and which have every attribute.
+  int opset(int lowest);
+  // Any type that ONNX had once it had `newest`.
+  ElementType type_up_to(ElementType newest);
 
  private:
-  rc::Random random_;
+  std::function<uint64_t()> random_;
   std::span<const uint8_t> bytes_;
   int64_t richness_ = pick<int64_t>({15, 30, 45, 65});
 };

@@ -1,11 +1,11 @@
 #include "fuzz/generate/generate.h"
 
+#include <rapidcheck/Random.h>
 #include <rapidcheck/seq/Create.h>
 #include <rapidcheck/shrinkable/Create.h>
 
 #include "fuzz/case/build.h"
-#include "fuzz/case/features.h"
-#include "fuzz/generate/chain.h"
+#include "fuzz/generate/family.h"
 #include "fuzz/shrink/simplify.h"
 #include "fuzz/translate/translate.h"
 #include "reference_ops/core/collections.h"
@@ -14,86 +14,81 @@
 namespace opdiff {
 namespace {
 
-struct Share {
-  std::string_view family;
-  size_t weight;
-  int64_t pattern_percent;
-};
-constexpr std::array<Share, 6> kShares{{{"lstm", 12, 15},
-                                        {"gru", 8, 20},
-                                        {"rnn", 3, 10},
-                                        {"slice", 7, 30},
-                                        {"transpose", 7, 50},
-                                        {"resize", 13, 15}}};
-
-// A campaign opens with two cases for each feature, as a slow backend may run few others. The
-// stride is a prime, and mixes the operators.
+// A campaign opens with a tour: two cases for each feature, as a slow backend may run few others.
+// The stride is a prime, so the tour mixes the operators.
 constexpr uint64_t kTourLength = 1000;
 constexpr uint64_t kTourStride = 1009;
-// Then come pairs of nodes that optimisers merge, which random chains are slow to reach.
-constexpr uint64_t kIdleTransposes = 240;
+// After the tour, this many cases are Family::early_pattern's.
+constexpr uint64_t kEarlyPatterns = 240;
 constexpr uint64_t kMostRedraws = 20000;
 
-void draw_form(Draw& draw, Spec& spec) {
-  if (draw.percent(25)) {
-    spec.common.set("params",
-                    draw.pick({"input", "input", "frozen", spec.opset() >= 9 ? "node" : "input"}));
+Draw draw_from(const rc::Random& random, std::span<const uint8_t> bytes = {}) {
+  return Draw([random = random]() mutable { return random.next(); }, bytes);
+}
+
+// Those that are named, or else the core ones.
+std::vector<const Family*> chosen_families(const Strings& names) {
+  for (const std::string& name : names)
+    OPDIFF_REQUIRE(find_family(name), "there are no cases of {}", name);
+  std::vector<const Family*> chosen;
+  for (const Family& family : all_families()) {
+    if (names.empty() ? family.core_rank > 0 : contains(names, family.name))
+      chosen.push_back(&family);
   }
-  if (draw.percent(15)) spec.common.set("dynamic", 1);
-  const bool recurrent = is_recurrent(spec.family());
-  if (draw.percent(spec.common.has("dynamic") ? 60 : recurrent ? 18 : 10)) {
-    spec.common.set("calls", draw.pick({2, 2, 2, 2, 2, 2, 3, 3, 4, 5, 9}));
-    // A state that has grown for several calls is as hard to judge as a long sequence.
-    const bool bounded = !spec.stages[0].has("activations");
-    if (recurrent && bounded && draw.percent(40)) spec.common.set("carry", 1);
+  return chosen;
+}
+
+// Draws the keys of the case as a whole.
+void draw_common_keys(Draw& draw, const Family& family, Spec& spec) {
+  const Generator& generator = family.in(spec.format());
+  const bool is_onnx = spec.format() == Format::kOnnx;
+  const auto happens = [&](int64_t percent) { return percent > 0 && draw.percent(percent); };
+  const bool rescales = !is_onnx && spec.type() != ElementType::kFloat32 &&
+                        (spec.has_sequence() || spec.stages.size() > 1);
+  if (rescales && draw.percent(45))
+    spec.common.set("quantization",
+                    draw.pick({"symmetric", "powers", "powers", "tight", "wide", "lopsided"}));
+  if (happens(generator.params_percent)) {
+    spec.common.set("params", is_onnx ? draw.pick({"input", "input", "frozen",
+                                                   spec.opset() >= 9 ? "node" : "input"})
+                                      : "input");
+  }
+  if (happens(generator.dynamic_percent)) spec.common.set("dynamic", 1);
+  if (happens(spec.common.has("dynamic") ? 60 : generator.calls_percent)) {
+    spec.common.set("calls", is_onnx ? draw.pick({2, 2, 2, 2, 2, 2, 3, 3, 4, 5, 9})
+                                     : draw.pick({2, 2, 2, 3, 4}));
+    if (is_onnx && family.can_carry_state && family.can_carry_state(spec.stages[0]) &&
+        draw.percent(40))
+      spec.common.set("carry", 1);
   }
   spec.common.set("seed", draw.below(1000));
 }
 
 Spec draw_spec(const rc::Random& random, const Strings& families, Format format = Format::kOnnx,
                std::span<const uint8_t> bytes = {}) {
-  Draw draw(random, bytes);
-  std::vector<Share> tickets;
-  for (const Share& share : kShares) {
-    if (format == Format::kTflite && share.family == "rnn") continue;
-    if (families.empty() || contains(families, share.family))
-      tickets.insert(tickets.end(), share.weight, share);
+  Draw draw = draw_from(random, bytes);
+  std::vector<const Family*> tickets;
+  for (const Family* family : chosen_families(families)) {
+    if (family->in(format).single) tickets.insert(tickets.end(), family->weight, family);
   }
-  OPDIFF_REQUIRE(!tickets.empty(), "there are no TFLite cases of rnn");
-  const Share share = draw.pick(tickets);
-  if (format == Format::kTflite) {
-    Spec spec = draw.percent(share.pattern_percent) ? draw_tflite_pattern(draw, share.family)
-                                                    : draw_tflite_single(draw, share.family);
-    draw_tflite_form(draw, spec);
-    return spec;
-  }
-  Spec spec = draw.percent(share.pattern_percent) ? draw_pattern(draw, share.family)
-                                                  : draw_single(draw, share.family);
-  draw_form(draw, spec);
+  OPDIFF_REQUIRE(!tickets.empty(), "there are no {} cases of {}", title_of(format),
+                 join(families, ", "));
+  const Family& family = *draw.pick(tickets);
+  const Generator& generator = family.in(format);
+  Spec spec = generator.pattern && draw.percent(family.pattern_percent) ? generator.pattern(draw)
+                                                                        : generator.single(draw);
+  draw_common_keys(draw, family, spec);
   return spec;
 }
 
-// One that most backends will run, so that the feature is not lost in a refusal.
-bool is_plain_case_with(const Feature& feature, const Spec& spec) {
+// Whether the case has the feature, and most backends will run it.
+bool is_plain_case_with(const Feature& feature, const Family& family, const Spec& spec,
+                        bool for_npus) {
   const Stage& stage = spec.stages[0];
-  const bool has_steps =
-      !is_recurrent(stage.op) || (stage.integer("t") > 1 && stage.integer("batch") > 0);
-  if (spec.format() == Format::kTflite) return features_of(stage).contains(feature);
-  return features_of(stage).contains(feature) && has_steps && !spec.common.has("type") &&
-         spec.opset() >= 11 && spec.opset() <= 22 &&
-         (feature.key == "layout" || stage.text("layout") != "1") &&
-         (feature.key.starts_with("activation") || !stage.has("activations"));
-}
-
-// NPUs resize only images, and have other kernels for interpolating than for the nearest pixel.
-bool suits_an_npu(const Feature& feature, const Spec& spec) {
-  const Stage& stage = spec.stages[0];
-  if (stage.op != "resize") return true;
-  const bool should_interpolate =
-      feature.key == "coordinate_transformation_mode" && feature.value != "tf_half_pixel_for_nn";
-  return stage.ints("shape").size() == 4 &&
-         (feature.key == "antialias" || stage.text("antialias") != "1") &&
-         (!should_interpolate || stage.text("mode") == "linear");
+  if (!features_of(stage).contains(feature)) return false;
+  return spec.format() == Format::kTflite ||
+         (!spec.common.has("type") && spec.opset() >= 11 && spec.opset() <= 22 &&
+          (!family.is_plain || family.is_plain(feature, stage, for_npus)));
 }
 
 bool has_effect(const Feature& feature, const Spec& spec) {
@@ -104,32 +99,35 @@ bool has_effect(const Feature& feature, const Spec& spec) {
 
 Spec case_with(const Feature& feature, uint64_t seed, uint64_t index, Format format,
                bool for_npus) {
-  Draw draw(rc::Random(rc::Random::Key{seed, index, 1, 0}));
-  Spec spec;
-  do {
-    spec = format == Format::kOnnx ? draw_single(draw, feature.family)
-                                   : draw_tflite_single(draw, feature.family);
+  const Family& family = *find_family(feature.family);
+  Draw draw = draw_from(rc::Random::Key{seed, index, 1, 0});
+  for (uint64_t redraw = 0; redraw < kMostRedraws; ++redraw) {
+    Spec spec = family.in(format).single(draw);
     spec.common.set("seed", draw.below(1000));
-  } while (!is_plain_case_with(feature, spec) || (for_npus && !suits_an_npu(feature, spec)) ||
-           !has_effect(feature, spec));
-  return spec;
+    if (is_plain_case_with(feature, family, spec, for_npus) && has_effect(feature, spec))
+      return spec;
+  }
+  throw std::logic_error(fmt::format("the generator of {} draws no case that {} changes",
+                                     family.name, feature.text()));
 }
 
 std::optional<Spec> tour_case(uint64_t seed, uint64_t index, const Strings& families,
                               Format format) {
   if (index >= kTourLength) return std::nullopt;
   const Features all = all_features(families, format);
-  if (index >= 2 * all.size()) {
-    const bool is_wanted =
-        format == Format::kOnnx && (families.empty() || contains(families, "transpose"));
-    // Every second one, so that a short run still has its variety.
-    if (!is_wanted || index % 2 == 1 || index >= 2 * (all.size() + kIdleTransposes))
-      return std::nullopt;
-    Draw draw(rc::Random(rc::Random::Key{seed, index, 3, 0}));
-    return draw_idle_transpose(draw);
+  if (index < 2 * all.size()) {
+    return case_with(
+        *std::next(all.begin(), static_cast<int64_t>(index * kTourStride % all.size())), seed,
+        index, format, index >= all.size());
   }
-  return case_with(*std::next(all.begin(), static_cast<int64_t>(index * kTourStride % all.size())),
-                   seed, index, format, index >= all.size());
+  std::vector<const Family*> early = chosen_families(families);
+  std::erase_if(early, [](const Family* family) { return !family->early_pattern; });
+  // They take every second place, so that a short run still has its variety.
+  if (format != Format::kOnnx || early.empty() || index % 2 == 1 ||
+      index >= 2 * (all.size() + kEarlyPatterns))
+    return std::nullopt;
+  Draw draw = draw_from(rc::Random::Key{seed, index, 3, 0});
+  return early[index / 2 % early.size()]->early_pattern(draw);
 }
 
 bool has_wanted_type(const Spec& spec, const Scope& scope) {
@@ -138,7 +136,9 @@ bool has_wanted_type(const Spec& spec, const Scope& scope) {
 
 bool is_in_scope(const Spec& spec, const Scope& scope) {
   if (!has_wanted_type(spec, scope) || (scope.accepts && !scope.accepts(spec))) return false;
-  if (!scope.profile || spec.family() != "lstm" || spec.type() == ElementType::kFloat32)
+  const Family* family = find_family(spec.family());
+  if (!scope.profile || !family || !family->depends_on_profile ||
+      spec.type() == ElementType::kFloat32)
     return true;
   const Case test = build(spec).test;
   return evaluate_if_able(test.graph, test.calls, *scope.profile).has_value();

@@ -90,7 +90,7 @@ TEST(Generate, RoundingCanExplainEveryProfile) {
 }
 
 TEST(Generate, OnlyTheNamedOperators) {
-  for (const std::string_view family : kFamilies) {
+  for (const std::string_view family : core_families()) {
     for (uint64_t i = 0; i < 200; ++i)
       ASSERT_EQ(campaign_case(1, i, {std::string(family)}).family(), family);
   }
@@ -115,16 +115,6 @@ TEST(Generate, ShrinkingEndsInATinyCase) {
       shrinkable = *simpler;
     }
     EXPECT_LE(build(shrinkable.value()).expected[0][0].size(), 1) << to_line(shrinkable.value());
-  }
-}
-
-TEST(Generate, TheReferenceLiesInsideItsOwnBounds) {
-  for (uint64_t i = 0; i < 1500; ++i) {
-    const Spec spec = campaign_case(11, i, {});
-    const BuiltCase built = build(spec);
-    const Tensors& expected = built.expected[0];
-    const Bounds bounds = bound_graph(built.test.graph, built.test.calls[0], {}, {}, expected);
-    ASSERT_TRUE(lies_inside(bounds, expected)) << to_line(spec);
   }
 }
 

@@ -2,40 +2,20 @@
 
 #include <set>
 
-#include "reference_ops/core/collections.h"
-
 namespace opdiff {
 namespace {
 
-void mend_recurrent(Stage& stage) {
-  if (stage.has("lens") && stage.has("t")) {
-    Ints lengths = stage.ints("lens");
-    lengths.resize(std::clamp<int64_t>(stage.integer("batch"), 1, std::ssize(lengths)));
-    for (int64_t& length : lengths) length = std::min(length, stage.integer("t"));
-    stage.set("lens", lengths);
-  }
-  if (!stage.has("activations")) {
-    stage.erase("activation_alpha");
-    stage.erase("activation_beta");
-    return;
-  }
-  const size_t per_direction = stage.op == "lstm" ? 3 : stage.op == "gru" ? 2 : 1;
-  Strings names = stage.words("activations");
-  append(names, names);
-  names.resize(per_direction * (stage.text("direction") == "bidirectional" ? 2 : 1), "Tanh");
-  stage.set("activations", names);
-}
-
-// Resize's target follows an axis that it leaves alone, and Slice's end one that it runs through.
+// An entry that equals the length of its axis, such as the end of a whole range, follows it.
 void set_length(Stage& stage, size_t axis, int64_t length) {
   Shape shape = stage.ints("shape");
-  for (const char* key : {"sizes", "ends"}) {
-    Ints list = stage.ints(key);
-    if (stage.has("axes") || axis >= list.size() || list[axis] != shape[axis]) continue;
+  for (const Key& key : stage.keys()) {
+    if (key.neutral != Words{kAxisLength} || stage.has("axes")) continue;
+    Ints list = stage.ints(key.name);
+    if (axis >= list.size() || list[axis] != shape[axis]) continue;
     list[axis] = length;
-    stage.set(key, list);
+    stage.set(key.name, list);
   }
-  follow_tflite_length(stage, axis, shape[axis], length);
+  if (const auto follow = stage.kind().follow_length) follow(stage, axis, shape[axis], length);
   shape[axis] = length;
   stage.set("shape", shape);
 }
@@ -47,7 +27,7 @@ void Editor::edit(const std::function<void(Stage&)>& change) const {
   Stage& stage = edited.stages[index_];
   change(stage);
   if (stage == spec_.stages[index_]) return;
-  if (is_recurrent(stage.op)) mend_recurrent(stage);
+  if (const auto repair = stage.kind().repair) repair(stage);
   for (const Key& key : stage.keys()) {
     if (!key.needs.empty() && !stage.has(key.needs)) stage.erase(key.name);
   }
@@ -66,6 +46,20 @@ void for_each_size(
   const Shape shape = stage.ints("shape");
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     visit(shape[axis], [&](Stage& edited, int64_t length) { set_length(edited, axis, length); });
+  }
+}
+
+void vary_steps(const Editor& editor, std::string_view key) {
+  const Ints steps = editor.stage().ints(key);
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (const int step : {2, 3, 7}) editor.set_entry(key, i, steps[i] < 0 ? -step : step);
+  }
+}
+
+void vary_lengths(const Editor& editor, std::string_view key) {
+  const Ints lengths = editor.stage().ints(key);
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    if (lengths[i] > 1) editor.set_entry(key, i, 2 * lengths[i] + 1);
   }
 }
 

@@ -14,7 +14,7 @@ class Editor {
       : spec_(spec), index_(stage), edits_(edits) {}
 
   [[nodiscard]] const Stage& stage() const { return spec_.stages[index_]; }
-  // Also mends the settings that depend on what `change` changed.
+  // Adds a copy with the change made, and with the keys that depend on it brought into line.
   void edit(const std::function<void(Stage&)>& change) const;
 
   template <class Value>
@@ -48,22 +48,12 @@ void for_each_size(
     const Editor& editor,
     const std::function<void(int64_t, const std::function<void(Stage&, int64_t)>&)>& visit);
 
-// Lengths below `length`, ascending, with those where kernels change their path.
+// For StageKind::vary. The first makes each step longer, and the second each length above 1.
+void vary_steps(const Editor& editor, std::string_view key);
+void vary_lengths(const Editor& editor, std::string_view key);
+
+// Lengths below `length`, ascending. They include those just past a vector's width, where kernels
+// change their path.
 Ints shorter_lengths(int64_t length);
-
-// What is particular to each operator's lists. `shape` is that of the stage's input.
-void simplify_lists(const Editor& editor, const Shape& shape);
-void simplify_tflite_lists(const Editor& editor, const Shape& shape);
-// Mends a TFLite stage's lists, where an axis of its input changes from `before` to `length`.
-void follow_tflite_length(Stage& stage, size_t axis, int64_t before, int64_t length);
-// Mends the masks of a STRIDED_SLICE, where an entry comes or goes.
-void move_mask_bits(Stage& stage, int64_t entry, bool inserts);
-
-// The stage without `axes`, but with the same meaning.
-void spell_out_axes(Stage& stage, const Shape& shape);
-// Puts an axis of length 1 in front, which the stage leaves alone.
-void add_first_axis(Stage& stage);
-// Takes an axis of the input away, and returns its place in the output.
-int64_t drop_axis(Stage& stage, int64_t axis, int64_t rank);
 
 }  // namespace opdiff

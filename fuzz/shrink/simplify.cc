@@ -1,6 +1,6 @@
 #include "fuzz/shrink/simplify.h"
 
-#include "fuzz/shrink/editor.h"
+#include "fuzz/shrink/axes.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -9,7 +9,7 @@ namespace {
 using Specs = std::vector<Spec>;
 
 void begin_at(Stage& stage, const Shape& shape) {
-  if (!is_recurrent(stage.op)) return stage.set("shape", shape);
+  if (!stage.reads_sequence()) return stage.set("shape", shape);
   if (shape.size() != (stage.is_one_step() ? 2 : 3)) return;
   const Shape sizes = stage.sequence_sizes(shape);
   stage.set("t", sizes[0]);
@@ -32,7 +32,7 @@ void drop_stages(const Spec& spec, const std::vector<Shape>& shapes, Specs& edit
   }
 }
 
-// A quantised case stays one: the float form runs on other kernels.
+// A quantised case stays quantised, since its float form runs on other kernels.
 bool is_kept(const Key& key) { return is_one_of(key.name, {"seed", "qdq"}); }
 
 void drop_common_keys(const Spec& spec, Specs& edits) {
@@ -63,26 +63,33 @@ void drop_common_keys(const Spec& spec, Specs& edits) {
   if (spec.common.integer("calls") > 2) edits.emplace_back(spec).common.set("calls", 2);
 }
 
-bool is_essential(std::string_view key) {
-  return is_one_of(key, {"shape", "starts", "ends", "scales", "sizes", "begin", "end", "size", "t",
-                         "batch", "input", "hidden"});
-}
-
-void drop_key(const Editor& editor, std::string_view key, const Shape& shape) {
-  if (is_essential(key) || !editor.stage().has(key)) return;
+void drop_key(const Editor& editor, const Key& key, const Shape& shape) {
+  if (key.is_required || !editor.stage().has(key.name)) return;
   editor.edit([&](Stage& edited) {
-    if (key == "axes") spell_out_axes(edited, shape);
-    edited.erase(key);
+    if (key.name == "axes") spell_out_axes(edited, shape);
+    edited.erase(key.name);
   });
 }
 
+bool has_simpler_value(const Stage& stage, const Key& key) {
+  if (key.simpler.empty() || !stage.has(key.name)) return false;
+  if (key.choices.empty()) return stage.real(key.name, 0) > parse_float(key.simpler);
+  return std::ranges::find(key.choices, stage.text(key.name)) >
+         std::ranges::find(key.choices, key.simpler);
+}
+
 void drop_keys(const Editor& editor, const Shape& shape) {
-  const Stage& stage = editor.stage();
-  for (const Key& key : stage.keys()) drop_key(editor, key.name, shape);
-  if (stage.real("clip", 0) > 0.25F) editor.set("clip", 0.25);
-  if (stage.real("cell_clip", 0) > 0.25F) editor.set("cell_clip", 0.25);
-  if (stage.text("mode") == "cubic") editor.set("mode", "linear");
-  if (stage.text("direction") == "bidirectional") editor.set("direction", "reverse");
+  const std::span<const Key> keys = editor.stage().keys();
+  for (const Key& key : keys) drop_key(editor, key, shape);
+  for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
+    if (has_simpler_value(editor.stage(), *key)) editor.set(key->name, key->simpler);
+  }
+}
+
+void simplify_lists(const Editor& editor, const Shape& in, const Shape& out) {
+  if (editor.stage().has("axes")) simplify_axes(editor, std::ssize(in));
+  simplify_spatial_lists(editor);
+  if (const auto simplify = editor.stage().kind().simplify) simplify(editor, in, out);
 }
 
 void cap_sizes(const Editor& editor, int64_t cap) {
@@ -94,7 +101,7 @@ void cap_sizes(const Editor& editor, int64_t cap) {
 
 void shrink_sizes(const Editor& editor) {
   for_each_size(editor, [&](int64_t size, const auto& change) {
-    // Being empty is a feature, which length 1 does without.
+    // An empty axis is a special case, so length 1 counts as simpler.
     for (const int64_t shorter : size == 0 ? Ints{1} : shorter_lengths(size)) {
       editor.edit([&](Stage& edited) { change(edited, shorter); });
     }
@@ -102,33 +109,20 @@ void shrink_sizes(const Editor& editor) {
 }
 
 void drop_axes(const Spec& spec, const std::vector<Shape>& shapes, Specs& edits) {
-  const auto keeps_axes = [](const Stage& stage) {
-    return !is_recurrent(stage.op) && stage.op != "merge";
-  };
-  if (shapes[0].size() < 2 || !std::ranges::all_of(spec.stages, keeps_axes)) return;
+  const auto has_fixed_rank = [](const Stage& stage) { return stage.kind().has_fixed_rank; };
+  if (shapes[0].size() < 2 || std::ranges::any_of(spec.stages, has_fixed_rank)) return;
   for (int64_t first = 0; first < std::ssize(shapes[0]); ++first) {
     Spec flatter = spec;
     int64_t axis = first;
     for (size_t k = 0; k < flatter.stages.size() && axis < std::ssize(shapes[k]); ++k) {
-      axis = drop_axis(flatter.stages[k], axis, std::ssize(shapes[k]));
+      const auto own = flatter.stages[k].kind().drop_axis;
+      axis = (own ? own : drop_axis_from_keys)(flatter.stages[k], axis, std::ssize(shapes[k]));
     }
     Shape shape = shapes[0];
     shape.erase(shape.begin() + first);
     flatter.stages[0].set("shape", shape);
     edits.push_back(std::move(flatter));
   }
-}
-
-// Sizes shrink one at a time, and so find the exact length at which a fault sets in.
-void trade_scales_for_sizes(const Editor& editor, const Shape& out) {
-  const Stage& stage = editor.stage();
-  if (stage.op != "resize" || stage.has("branch") || !stage.has("scales") || stage.has("axes") ||
-      out.empty() || std::ranges::max(out) <= 4)
-    return;
-  editor.edit([&](Stage& edited) {
-    edited.erase("scales");
-    edited.set("sizes", out);
-  });
 }
 
 // A line cannot hold an empty list.
@@ -150,9 +144,8 @@ Specs simplifications(const Spec& spec, const std::vector<Shape>& shapes) {
   for (size_t k = 0; k < spec.stages.size(); ++k) drop_keys({spec, k, edits}, shapes[k]);
   drop_axes(spec, shapes, edits);
   for (size_t k = 0; k < spec.stages.size(); ++k) shrink_sizes({spec, k, edits});
-  for (size_t k = 0; k < spec.stages.size(); ++k) simplify_lists({spec, k, edits}, shapes[k]);
   for (size_t k = 0; k < spec.stages.size(); ++k)
-    trade_scales_for_sizes({spec, k, edits}, shapes[k + 1]);
+    simplify_lists({spec, k, edits}, shapes[k], shapes[k + 1]);
   std::erase_if(edits, has_empty_list);
   return edits;
 }
@@ -169,7 +162,7 @@ Specs without_features_of(const Spec& culprit, const Spec& spec, const std::vect
     const Editor editor(spec, k, edits);
     for (const Key& key : guilty->keys()) {
       if (!guilty->has(key.name) || !editor.stage().has(key.name)) continue;
-      drop_key(editor, key.name, shapes[k]);
+      drop_key(editor, key, shapes[k]);
       const bool is_count = key.role == KeyRole::kSize && key.kind == ValueKind::kInt;
       const int64_t size = is_count ? guilty->integer(key.name) : 1;
       if (size != 1) editor.set(key.name, size == 0 ? 2 : size - 1);
@@ -180,7 +173,8 @@ Specs without_features_of(const Spec& culprit, const Spec& spec, const std::vect
 
 std::optional<Spec> without_key(const Spec& spec, size_t stage, std::string_view key) {
   Specs edits;
-  if (!is_essential(key))
+  const Key* found = find_key(spec.stages[stage].keys(), key);
+  if (found && !found->is_required)
     Editor(spec, stage, edits).edit([&](Stage& edited) { edited.erase(key); });
   return edits.empty() ? std::nullopt : std::optional(edits[0]);
 }

@@ -1,48 +1,9 @@
 #include "fuzz/shrink/vary.h"
 
-#include "fuzz/shrink/editor.h"
-#include "reference_ops/core/collections.h"
+#include "fuzz/shrink/axes.h"
 
 namespace opdiff {
 namespace {
-
-void vary_activations(const Editor& editor) {
-  const Strings names = editor.stage().words("activations");
-  if (!names.empty() && editor.stage().text("direction") == "bidirectional") {
-    Strings swapped = names;
-    std::rotate(swapped.begin(), swapped.begin() + std::ssize(names) / 2, swapped.end());
-    editor.set("activations", swapped);
-  }
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (is_one_of(names[i], {"Sigmoid", "Tanh"})) continue;
-    for (const char* other : {"Relu", "LeakyRelu", "HardSigmoid", "Softsign"})
-      editor.set_entry("activations", i, other);
-  }
-}
-
-void vary_lists(const Editor& editor) {
-  const Stage& stage = editor.stage();
-  if (Ints perm = stage.ints("perm"); perm.size() > 1) {
-    std::swap(perm[perm.size() - 2], perm.back());
-    editor.set("perm", perm);
-  }
-  for (const char* key : {"steps", "strides"}) {
-    const Ints steps = stage.ints(key);
-    for (size_t i = 0; i < steps.size(); ++i) {
-      for (const int step : {2, 3, 7}) editor.set_entry(key, i, steps[i] < 0 ? -step : step);
-    }
-  }
-  for (const char* key : {"sizes", "size"}) {
-    const Ints sizes = stage.ints(key);
-    for (size_t i = 0; i < sizes.size(); ++i) {
-      if (sizes[i] > 1) editor.set_entry(key, i, 2 * sizes[i] + 1);
-    }
-  }
-  const Floats scales = stage.floats("scales");
-  for (size_t i = 0; i < scales.size(); ++i) {
-    if (scales[i] != 1 || i + 2 >= scales.size()) editor.set_entry("scales", i, 2.5);
-  }
-}
 
 void vary_rank(const Editor& editor) {
   editor.edit(add_first_axis);
@@ -68,8 +29,18 @@ void vary_sizes(const Editor& editor) {
 
 Spec with_wide_layers(Spec spec) {
   for (Stage& stage : spec.stages) {
-    if (is_recurrent(stage.op)) stage.set("hidden", 32);
-    if (stage.has("input")) stage.set("input", 32);
+    for (const Key& key : stage.keys()) {
+      if (key.is_width && (!key.describes_input || stage.has(key.name))) stage.set(key.name, 32);
+    }
+  }
+  return spec;
+}
+
+Spec with_narrow_layers(Spec spec) {
+  for (Stage& stage : spec.stages) {
+    for (const Key& key : stage.keys()) {
+      if (key.is_width && stage.integer(key.name) >= kWideLayer) stage.set(key.name, kNarrowLayer);
+    }
   }
   return spec;
 }
@@ -79,13 +50,11 @@ std::vector<Spec> variations(const Spec& spec) {
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     const Editor editor(spec, k, edits);
     vary_sizes(editor);
-    if (find_key(editor.stage().keys(), "time_major")) editor.set("time_major", 1);
-    vary_activations(editor);
+
     if (spec.stages.size() == 1 && editor.stage().has("shape")) vary_rank(editor);
-    vary_lists(editor);
+    if (const auto vary = editor.stage().kind().vary) vary(editor);
     for (const Key& key : editor.stage().keys()) {
-      if (key.kind != ValueKind::kWord || (!editor.stage().has(key.name) && key.name != "operator"))
-        continue;
+      if (key.kind != ValueKind::kWord || !editor.stage().has(key.name)) continue;
       for (const std::string_view choice : key.choices) editor.set(key.name, choice);
     }
   }

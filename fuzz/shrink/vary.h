@@ -8,7 +8,13 @@ namespace opdiff {
 // Some are not valid: build them to see.
 std::vector<Spec> variations(const Spec& spec);
 
-// With recurrent layers as wide as a small real model's.
+// With layers as wide as a small real model's.
 Spec with_wide_layers(Spec spec);
+
+// The bound grows with a layer's width. From kWideLayer on, it would excuse float16 weights.
+constexpr int64_t kWideLayer = 128;
+constexpr int64_t kNarrowLayer = 8;
+// With each wide layer cut down to kNarrowLayer units.
+Spec with_narrow_layers(Spec spec);
 
 }  // namespace opdiff

@@ -2,71 +2,72 @@
 
 #include "fuzz/case/build.h"
 #include "reference_ops/core/collections.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
 
-bool only_copies(const Stage& stage) {
-  const std::string_view family = stage_kind(stage.op).family;
-  return is_one_of(family, {"slice", "transpose"}) ||
-         (family == "resize" && stage.op != "tfl.resize_bilinear" &&
-          stage.text("mode", "nearest") == "nearest");
+// These say how a stage is joined to the others.
+const Words kWiringKeys{"keep", "branch"};
+
+void copy_values(const KeyValues& from, KeyValues& to, const Words& keys) {
+  for (const std::string_view key : keys) {
+    if (from.has(key)) to.set(key, from.text(key));
+  }
+}
+
+bool sets_only(const KeyValues& values, std::span<const Key> all, const Words& allowed) {
+  return std::ranges::all_of(all, [&](const Key& key) {
+    return values.text(key.name, key.implied) == key.implied || key.describes_input ||
+           contains(allowed, key.name);
+  });
 }
 
 // The formats differ in corners, such as a start before the first element.
 bool agree(const Spec& spec, const BuiltCase& own, const BuiltCase& other) {
-  if (std::ranges::all_of(spec.stages, only_copies)) return own.expected == other.expected;
-  return is_recurrent(spec.family()) ? spec.type() == ElementType::kFloat32
-                                     : own.shapes.back() == other.shapes.back();
+  const auto is_under_test = [](const Stage& stage) { return !stage.kind().family.empty(); };
+  if (std::ranges::all_of(spec.stages, is_under_test) &&
+      std::ranges::none_of(own.test.graph.nodes, may_lose_precision))
+    return own.expected == other.expected;
+  return spec.has_sequence() ? spec.type() == ElementType::kFloat32
+                             : own.shapes.back() == other.shapes.back();
 }
 
 }  // namespace
 
-bool copy_keys(const KeyValues& from, std::span<const Key> all, KeyValues& to,
-               std::initializer_list<std::string_view> keys,
-               std::initializer_list<std::string_view> handled) {
-  for (const std::string_view key : keys) {
-    if (from.has(key)) to.set(key, from.text(key));
-  }
-  return std::ranges::all_of(all, [&](const Key& key) {
-    return from.text(key.name, key.implied) == key.implied || contains(keys, key.name) ||
-           contains(handled, key.name);
-  });
+bool copy_keys(const Stage& from, Stage& to, const Words& copied, const Words& handled) {
+  copy_values(from, to, copied);
+  Words allowed = copied;
+  append(allowed, handled);
+  append(allowed, kWiringKeys);
+  return sets_only(from, from.keys(), allowed);
+}
+
+Twin twin_named(std::string_view name, const Stage& from, const Words& keys) {
+  Stage other(name);
+  return copy_keys(from, other, keys) ? Twin({other}) : std::nullopt;
 }
 
 std::optional<Spec> in_format(const Spec& spec, Format format) {
   if (spec.format() == format) return spec;
+  Words shared{"type", "values", "params", "dynamic", "calls", "seed"};
   Spec other;
-  if (!copy_keys(spec.common, common_keys(), other.common,
-                 {"type", "values", "params", "dynamic", "calls", "seed"}, {"opset"}))
-    return std::nullopt;
-  // Only in TFLite does an LSTM's state live from call to call.
-  if (spec.family() == "lstm" && spec.common.integer("calls") > 1) return std::nullopt;
+  copy_values(spec.common, other.common, shared);
+  shared.emplace_back("opset");
+  if (!sets_only(spec.common, common_keys(), shared)) return std::nullopt;
   const BuiltCase own = build(spec);
   for (size_t k = 0; k < spec.stages.size(); ++k) {
-    Stage stage = spec.stages[k];
-    if (stage.op == "resize" && spec.opset() < 11) {
-      stage.set("coordinate_transformation_mode", "asymmetric");
-      stage.set("nearest_mode", "floor");
+    const Stage& stage = spec.stages[k];
+    const auto twin_of = stage.kind().twin;
+    Twin twin = twin_of ? twin_of({spec, k, own.shapes[k], own.results[k]}) : std::nullopt;
+    if (!twin || (stage.has("branch") && twin->size() != 1)) return std::nullopt;
+    if (twin->empty()) continue;
+    for (const Key& key : stage.keys()) {
+      if (key.describes_input) copy_values(stage, twin->front(), {key.name});
     }
-    const bool is_last = k + 1 == spec.stages.size();
-    if (stage.op == "merge" && k > 0 && is_recurrent(spec.stages[k - 1].op) && !stage.has("branch"))
-      continue;
-    if (format == Format::kTflite && is_recurrent(stage.op) && !is_last &&
-        (spec.stages[k + 1].op != "merge" || stage.batch_first()))
-      return std::nullopt;
-    std::vector<Stage> stages = format == Format::kTflite
-                                    ? tflite_stages_for(stage, own.shapes[k], own.results[k])
-                                    : onnx_stages_for(stage, own.shapes[k]);
-    if (stages.empty() || (stage.has("branch") && (stages.size() > 1 || is_recurrent(stage.op))))
-      return std::nullopt;
-    copy_keys(stage, {}, stages.front(), {"shape", "t", "batch", "input"}, {});
-    copy_keys(stage, {}, stages.back(), {"keep", "branch"}, {});
-    if (format == Format::kOnnx && is_recurrent(stage.op) && !is_last) {
-      if (stage.batch_first()) return std::nullopt;
-      stages.emplace_back("merge");
-    }
-    append(other.stages, std::move(stages));
+    // A twin may have said itself which of its stages has the result that is kept.
+    if (!twin->front().has("keep")) copy_values(stage, twin->back(), kWiringKeys);
+    append(other.stages, std::move(*twin));
   }
   const std::optional<BuiltCase> built = build_if_valid(other);
   return built && agree(spec, own, *built) ? std::optional(other) : std::nullopt;

@@ -4,8 +4,9 @@ project(opdiff_digests LANGUAGES CXX)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  ${root}/reference_ops/*.cc ${root}/fuzz/case/*.cc)
-list(FILTER sources EXCLUDE REGEX "_(test|simd)\\.cc$")
+  ${root}/reference_ops/*.cc ${root}/fuzz/*.cc)
+# Left out are those that need rapidcheck or a model format.
+list(FILTER sources EXCLUDE REGEX "(_test|_simd|/fuzz/(entry/.*|inputs/.*|generate/generate))\\.cc$")
 add_executable(digests main.cc ../digest.cc ../entries.cc ${sources})
 
 include(${root}/cmake/compilation.cmake)

@@ -1,5 +1,6 @@
 #include "harness/api/campaign.h"
 
+#include "fuzz/generate/family.h"
 #include "harness/api/generated_cases.h"
 #include "harness/api/given_cases.h"
 #include "harness/api/judge_targets.h"
@@ -27,14 +28,9 @@ Shard parse_shard(const std::string& text) {
 Strings parse_families(const Strings& ops) {
   Strings families;
   for (const std::string& op : ops) {
-    std::string family = lower_case(trimmed(op));
-    // The name of a deprecated ONNX operator stands for the family of its successor.
-    for (const StageKind& kind : all_stage_kinds()) {
-      if (kind.name == family && format_of(kind.name) == Format::kOnnx) family = kind.family;
-    }
-    OPDIFF_REQUIRE(contains(kFamilies, family), "--op takes {}, but got '{}'",
-                   join(kFamilies, ", "), op);
-    if (!contains(families, family)) families.push_back(family);
+    const Family* family = find_family(lower_case(trimmed(op)));
+    if (!family) fail("--op takes {}, but got '{}'", join(family_names(), ", "), op);
+    if (!contains(families, family->name)) families.push_back(family->name);
   }
   return families;
 }

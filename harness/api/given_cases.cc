@@ -1,7 +1,7 @@
 #include "harness/api/given_cases.h"
 
 #include "fuzz/case/line.h"
-#include "fuzz/case/quantized_form.h"
+#include "fuzz/ops/quantize/quantized_form.h"
 #include "fuzz/translate/translate.h"
 #include "harness/judge/profiles.h"
 #include "harness/report/embedded.h"

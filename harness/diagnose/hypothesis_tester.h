@@ -1,7 +1,7 @@
 #pragma once
 
+#include "fuzz/faults/hypothesis.h"
 #include "harness/judge/trial.h"
-#include "harness/judge/variants/variant.h"
 
 namespace opdiff {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fuzz/case/line.h"
+#include "fuzz/ops/recurrent/layers.h"
 #include "fuzz/shrink/vary.h"
 #include "harness/diagnose/shrink.h"
 #include "reference_ops/core/collections.h"
@@ -23,12 +23,9 @@ bool is_large(const Shape& shape) {
 // A stored model cannot be shrunk, so a small case of its operator stands in for it.
 bool small_layer_passes(const Trial& stored, CachedRunner& runner) {
   const Tensor& first = stored.built.expected.at(0).at(0);
-  if (!is_recurrent(stored.family()) || first.type() != ElementType::kFloat32 ||
-      !is_large(first.shape()))
-    return false;
-  const std::string prefix(stored.graph().format == Format::kTflite ? kTflitePrefix : "");
-  const Trial* small =
-      runner.attempt(parse_line(prefix + stored.family() + " t=3 input=4 hidden=4 bias=1"));
+  const std::optional<Spec> layer = small_layer(stored.family(), stored.graph().format);
+  if (!layer || first.type() != ElementType::kFloat32 || !is_large(first.shape())) return false;
+  const Trial* small = runner.attempt(*layer);
   return small && small->outcome == Outcome::kPass;
 }
 
@@ -182,7 +179,7 @@ class MismatchDiagnosis {
 
   // That is how a user meets the fault, and shrinking may have lost it.
   bool turns_to_nan(const Trial& shrunk) {
-    if (!shrunk.spec || !is_recurrent(shrunk.family()) || makes_nan(shrunk)) return false;
+    if (!shrunk.spec || !shrunk.spec->has_sequence() || makes_nan(shrunk)) return false;
     const Trial* wide = runner_.attempt(with_wide_layers(*shrunk.spec));
     return wide && makes_nan(*wide);
   }

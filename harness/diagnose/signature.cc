@@ -3,7 +3,7 @@
 #include <cctype>
 #include <set>
 
-#include "fuzz/case/keys.h"
+#include "fuzz/case/stage_kind.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/platform/regex.h"
@@ -25,6 +25,8 @@ const std::set<std::string>& case_words() {
                               "s",     "x",      "y",    "w",  "r", "b", "p"};
     for (const TypeInfo& type : all_types()) all.emplace(type.name);
     for (const StageKind& kind : all_stage_kinds()) {
+      // Findings' ids depend on this set, so families beyond the core ones must not add to it.
+      if (!kind.family.empty() && !contains(core_families(), kind.family)) continue;
       for (const Key& key : kind.keys) {
         for (const std::string_view choice : key.choices) all.insert(lower_case(choice));
       }

@@ -2,6 +2,7 @@
 
 #include <boost/crc.hpp>
 
+#include "harness/judge/cause_aliases.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "harness/judge/outcome.h"
+#include "fuzz/case/outcome.h"
 #include "reference_ops/core/graph.h"
 
 // The one rule by which a campaign, a list of cases, a model or a comparison passes or fails.

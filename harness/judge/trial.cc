@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "fuzz/case/line.h"
+#include "fuzz/ops/recurrent/layers.h"
 #include "harness/judge/profiles.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
-#include "reference_ops/ops/recurrent/recurrence.h"
-#include "reference_ops/ops/recurrent/tflite/lstm_layer.h"
 
 namespace opdiff {
 namespace {
@@ -101,28 +100,6 @@ void run_and_compare(Trial& trial, const Runner& run, const AccuracyPolicy& poli
   }
 }
 
-// The same case with each recurrent node's Y as one more output, if any was not one.
-std::optional<Case> twin_of(const Case& test) {
-  Case twin{test.graph, test.calls, "", test.line};
-  Graph& graph = twin.graph;
-  NamedTensors values = bind_inputs(graph, twin.calls.at(0));
-  for (Node& node : graph.nodes) {
-    evaluate_node(node, graph, values);
-    const bool is_tflite_lstm = contains(tfl::kLstmOps, node.op_type);
-    if ((!cell_of(node.op_type) && !is_tflite_lstm) || node.outputs.empty()) continue;
-    if (!node.has_output(0)) node.outputs[0] = fmt::format("Y_exposed{}", graph.outputs.size());
-    if (graph.opset < 7) node.attributes.insert_or_assign("output_sequence", int64_t{1});
-    if (std::ranges::find(graph.outputs, node.outputs[0], &Port::name) != graph.outputs.end())
-      continue;
-    graph.outputs.push_back(
-        is_tflite_lstm
-            ? graph.declaration(node.outputs[0]).as_port(node.outputs[0])
-            : Port{node.outputs[0], values.at(node.inputs[kX]).type(), std::vector<Dimension>(4)});
-  }
-  if (graph.outputs.size() == test.graph.outputs.size()) return std::nullopt;
-  return twin;
-}
-
 bool begins_with(const Tensors& twin, const Tensors& own) {
   return twin.size() >= own.size() && std::equal(own.begin(), own.end(), twin.begin());
 }
@@ -152,7 +129,7 @@ Trial Trial::of(Case test, std::string title) {
 
 std::string Trial::family() const {
   if (spec) return spec->family();
-  for (const std::string_view family : kFamilies) {
+  for (const std::string_view family : core_families()) {
     for (const Node& node : graph().nodes) {
       if (family_of_operator(node.op_type) == family) return std::string(family);
     }
@@ -171,7 +148,7 @@ int64_t Trial::output_elements() const {
 void run_and_judge(Trial& trial, const Runner& run, const AccuracyPolicy& policy) {
   run_and_compare(trial, run, policy);
   if (trial.outcome != Outcome::kInconclusive || gave_no_outputs(trial)) return;
-  std::optional<Case> exposed = twin_of(trial.built.test);
+  std::optional<Case> exposed = with_steps_exposed(trial.built.test);
   if (!exposed) return;
   Trial twin = Trial::of(std::move(*exposed), trial.title);
   run_and_compare(twin, run, policy);

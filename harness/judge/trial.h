@@ -4,9 +4,9 @@
 #include <map>
 
 #include "fuzz/case/build.h"
+#include "fuzz/case/outcome.h"
 #include "fuzz/case/traits.h"
 #include "harness/judge/comparison.h"
-#include "harness/judge/outcome.h"
 #include "targets/target.h"
 
 namespace opdiff {

@@ -18,8 +18,8 @@ constexpr int64_t kNodesInAWindow = 32;
 constexpr size_t kDeepestNesting = 8;
 
 bool is_under_test(const Node& node) {
-  return !node.calls_function &&
-         (contains(kFamilies, family_of_operator(node.op_type)) || node.op_type == "tfl.WHILE");
+  return !node.calls_function && (contains(core_families(), family_of_operator(node.op_type)) ||
+                                  node.op_type == "tfl.WHILE");
 }
 
 NodeVerdict blank_verdict(const Node& node, const std::string& scope, Ints path, int64_t place) {

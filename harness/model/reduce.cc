@@ -53,8 +53,8 @@ class Reducer {
       return place;
     }
     return std::ranges::max(culprit.nodes, {}, [&](int64_t place) {
-      return std::ranges::find(kFamilies, family_of_operator(graph_.nodes[place].op_type)) -
-             kFamilies.begin();
+      return std::ranges::find(core_families(), family_of_operator(graph_.nodes[place].op_type)) -
+             core_families().begin();
     });
   }
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "fuzz/case/as_line.h"
 #include "harness/diagnose/diagnose.h"
 #include "harness/diagnose/hypothesis_tester.h"
 #include "harness/diagnose/signature.h"
 #include "harness/diagnose/symptom.h"
 #include "harness/model/anonymize.h"
-#include "harness/model/as_line.h"
 #include "harness/model/host_trial.h"
 #include "harness/model/piece.h"
 #include "harness/model/public_values.h"

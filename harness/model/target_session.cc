@@ -1,6 +1,6 @@
 #include "harness/model/target_session.h"
 
-#include "fuzz/case/quantized_form.h"
+#include "fuzz/ops/quantize/quantized_form.h"
 #include "harness/diagnose/signature.h"
 #include "harness/judge/narrow.h"
 

@@ -36,7 +36,7 @@ struct Output {
 };
 
 std::optional<int64_t> time_axis(const Trial& trial, const Output& output) {
-  if (!trial.spec || !is_recurrent(trial.spec->stages.back().op) || output.name.starts_with("Y_") ||
+  if (!trial.spec || !trial.spec->stages.back().reads_sequence() || output.name.starts_with("Y_") ||
       output.actual.rank() < 3)
     return std::nullopt;
   const int64_t axis = trial.spec->stages.back().batch_first() ? 1 : 0;

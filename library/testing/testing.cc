@@ -13,7 +13,7 @@ namespace {
 
 Strings families_for(const std::string& type) {
   const std::string family = family_of_operator(type);
-  return contains(kFamilies, family) ? Strings{family} : Strings{};
+  return contains(core_families(), family) ? Strings{family} : Strings{};
 }
 
 Scope scope_for(const std::string& type, const KernelTarget& target, const KernelOptions& options) {

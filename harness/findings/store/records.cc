@@ -1,6 +1,7 @@
 #include "harness/findings/store/records.h"
 
 #include "fuzz/case/line.h"
+#include "harness/judge/cause_aliases.h"
 #include "reference_ops/core/text.h"
 #include "targets/worker/message.h"
 

@@ -137,8 +137,9 @@ Json matrix_json(const std::vector<Column>& columns, const Json& history) {
   }
   // Operators that are only neighbours come last.
   std::vector<Feature> ordered(features.begin(), features.end());
-  std::ranges::stable_sort(
-      ordered, {}, [](const Feature& row) { return std::ranges::find(kFamilies, row.family); });
+  std::ranges::stable_sort(ordered, {}, [](const Feature& row) {
+    return std::ranges::find(core_families(), row.family);
+  });
   Json rows = Json::array();
   for (const Feature& row : ordered) {
     const bool is_marked = row.key == kPlainRow || row.key == kOtherRow;

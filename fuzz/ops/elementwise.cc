@@ -1,0 +1,164 @@
+#include <cmath>
+
+#include "fuzz/case/build.h"
+#include "fuzz/case/key_parts.h"
+#include "fuzz/faults/common.h"
+#include "fuzz/faults/precision.h"
+#include "fuzz/ops/neighbours.h"
+#include "fuzz/ops/patterns.h"
+#include "fuzz/ops/registry.h"
+#include "fuzz/translate/translate.h"
+#include "reference_ops/schema/registry.h"
+
+namespace opdiff {
+namespace {
+
+std::string add_sum(Builder& builder, const Stage& stage, const std::string& x) {
+  require_float_arithmetic(builder);
+  Shape shape = builder.shape(x);
+  if (stage.has("broadcast") && !shape.empty()) shape = {shape.back()};
+  return builder.add("Add", {x, builder.parameter("addend", builder.weights("addend", shape, 1))});
+}
+
+std::string add_activate(Builder& builder, const Stage& stage, const std::string& x) {
+  require_float_arithmetic(builder);
+  const std::string function = stage.text("function");
+  return builder.add(function == "sigmoid" ? "Sigmoid" : function == "tanh" ? "Tanh" : "Relu", {x});
+}
+
+Twin activate_as_tflite(const StageInCase& own) {
+  const std::string function = own.stage().text("function", "relu");
+  if (function == "relu") return std::nullopt;
+  return Stages{Stage(function == "tanh" ? "tfl.tanh" : "tfl.logistic")};
+}
+
+Twin activation_as_onnx(const StageInCase& own) {
+  Stage other("activate");
+  other.set("function", own.stage().op == "tfl.tanh" ? "tanh" : "sigmoid");
+  return Stages{other};
+}
+
+std::string builtin_of(const Stage& stage) {
+  std::string name(without_prefix(stage.op));
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
+  return name;
+}
+
+std::string add_binary(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
+  require_elements(builder, x);
+  builder.require_arithmetic();
+  Shape shape = builder.shape(x);
+  if (stage.has("broadcast")) shape = {shape.back()};
+  const std::string operand =
+      builder.stored("operand", builder.reals("addend", shape, 1), builder.ranging(-1, 1));
+  return builder.add(builtin_of(stage), {x, operand}, builder.ranging(-3, 3), attributes_of(stage));
+}
+
+std::string add_tflite_activation(TfliteBuilder& builder, const Stage& stage,
+                                  const std::string& x) {
+  require_elements(builder, x);
+  builder.require_arithmetic();
+  return add_activation(builder, builtin_of(stage), x);
+}
+
+std::string add_unary(Builder& builder, const Stage& stage, const std::string& x) {
+  require_float_arithmetic(builder);
+  std::string y = add_single_node(builder, stage, x);
+  OPDIFF_REQUIRE(std::ranges::all_of(builder.value(y).reals(),
+                                     [](double value) { return std::isfinite(value); }),
+                 "its results must be finite");
+  return y;
+}
+
+// Draws again until the operator takes the type, and all values lie in its domain.
+Spec draw_unary_case(Draw& draw, const Operator& op) {
+  using enum ElementType;
+  for (int tries = 0; tries < 1000; ++tries) {
+    const ElementType type =
+        draw.percent(80) ? kFloat32 : draw.pick({kFloat16, kFloat16, kFloat64, kBfloat16});
+    const int opset = draw.opset(std::max(op.since, type == kBfloat16 ? 22 : 10));
+    // float64 is evaluated in MPFR throughout, so it stays small.
+    const Shape shape =
+        draw.shape(draw.pick({0, 1, 1, 2, 2, 3, 4, 4, 5}), type == kFloat64 ? 100 : 3000);
+    Stage stage(lower_case(op.op_type));
+    for (const Key& key : stage.keys()) {
+      if (key.role != KeyRole::kAttribute || !draw.percent(60)) continue;
+      key.choices.empty() ? stage.set(key.name, draw.pick({0.125F, 0.3F, 0.75F, 1.5F}))
+                          : stage.set(key.name, draw.pick(key.choices));
+    }
+    Spec spec = Chain(type, opset, shape, false).end_with(stage);
+    if (draw.percent(50))
+      spec.common.set("values", draw.pick({"positive", "grid", "sparse", "large"}));
+    if (build_if_valid(spec)) return spec;
+  }
+  fail("{} needs a generator of its own", op.op_type);
+}
+
+// An ONNX function of one float input  needs nothing but its definition. It gets
+// a stage and a family under its own name, and the common faults.
+void add_unary_operators(OperatorCases& cases) {
+  for (const Operator& op : all_operators()) {
+    if (op.kind != OperatorKind::kElementwise || format_of(op.op_type) != Format::kOnnx ||
+        op.inputs.size() != 1)
+      continue;
+    const std::string name = lower_case(op.op_type);
+    cases.stages.push_back({.name = name,
+                            .family = name,
+                            .op_type = op.op_type,
+                            .keys = key_parts::on_tensor(key_parts::attribute_keys(op.op_type)),
+                            .build = add_unary});
+    cases.families.push_back({.name = name, .onnx = onnx_generator([&op](Draw& draw) {
+                                              return draw_unary_case(draw, op);
+                                            })});
+    add_common_faults(cases.faults, op.op_type);
+  }
+}
+
+}  // namespace
+
+std::string add_activation(TfliteBuilder& builder, std::string_view op, const std::string& x) {
+  return builder.add(op, {x},
+                     op == "TANH" ? builder.fixed(0x1p-7F, 0) : builder.fixed(0x1p-8F, -128));
+}
+
+OperatorCases elementwise_cases() {
+  using namespace key_parts;
+  const Key broadcast = flag("broadcast", kOperand);
+  const Keys binary = on_tensor({broadcast, fused_activation_key()});
+  OperatorCases cases{
+      .stages = {{.name = "add",
+                  .keys = on_tensor({broadcast}),
+                  .build = add_sum,
+                  .twin =
+                      [](const StageInCase& own) {
+                        return twin_named("tfl.add", own.stage(), {"broadcast"});
+                      }},
+                 {.name = "activate",
+                  .keys = on_tensor({word("function", kOperand, {"relu", "sigmoid", "tanh"})}),
+                  .build = add_activate,
+                  .twin = activate_as_tflite},
+                 {.name = "tfl.add",
+                  .keys = binary,
+                  .build = add_binary,
+                  .twin =
+                      [](const StageInCase& own) {
+                        return twin_named("add", own.stage(), {"broadcast"});
+                      }},
+                 {.name = "tfl.sub", .keys = binary, .build = add_binary},
+                 {.name = "tfl.mul", .keys = binary, .build = add_binary},
+                 {.name = "tfl.logistic",
+                  .keys = on_tensor({}),
+                  .build = add_tflite_activation,
+                  .twin = activation_as_onnx},
+                 {.name = "tfl.tanh",
+                  .keys = on_tensor({}),
+                  .build = add_tflite_activation,
+                  .twin = activation_as_onnx}}};
+  add_skipped(cases.faults, {"Add"});
+  add_ignored_fused_activation(cases.faults, {"tfl.ADD", "tfl.SUB", "tfl.MUL"});
+  add_coarse_activations(cases.faults, {"Sigmoid", "Tanh"});
+  add_unary_operators(cases);
+  return cases;
+}
+
+}  // namespace opdiff

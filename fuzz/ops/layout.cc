@@ -1,0 +1,72 @@
+#include "fuzz/case/key_parts.h"
+#include "fuzz/ops/neighbours.h"
+#include "fuzz/ops/registry.h"
+#include "fuzz/translate/translate.h"
+
+namespace opdiff {
+namespace {
+
+// Joins a second input, as the skip connection of a feature pyramid does.
+std::string add_concat(Builder& builder, const Stage& stage, const std::string& x) {
+  require_common_type(builder);
+  const int64_t axis = stage.integer("axis", 0);
+  if (axis < 0) builder.require_opset(11, "a negative axis");
+  return builder.add("Concat", {x, builder.data("skip", builder.shape(x))}, {{"axis", axis}});
+}
+
+std::string add_tflite_concat(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
+  require_elements(builder, x);
+  return builder.move("CONCATENATION", {x, builder.data_like("skip", Declaration(builder.like(x)))},
+                      attributes_of(stage));
+}
+
+std::string add_merge_stage(Builder& builder, const Stage& /*stage*/, const std::string& x) {
+  require_common_type(builder);
+  return add_merge(builder, x);
+}
+
+// A TFLite layer gives its result merged, so nothing takes this stage's place after one.
+Twin merge_as_tflite(const StageInCase& own) {
+  return own.index > 0 && own.spec.stages[own.index - 1].reads_sequence() ? Twin(Stages{})
+                                                                          : std::nullopt;
+}
+
+}  // namespace
+
+std::string add_merge(Builder& builder, const std::string& y) {
+  const Shape shape = builder.shape(y);
+  OPDIFF_REQUIRE(shape.size() == 4, "its input must have rank 4, but has shape {}", to_text(shape));
+  if (shape[1] == 1) return builder.add_with_axes("Squeeze", y, {1}, 13);
+  OPDIFF_REQUIRE(shape[3] > 0 && shape[1] > 0, "it needs a direction and a hidden unit");
+  const std::string batch_major = builder.add("Transpose", {y}, {{"perm", Ints{0, 2, 1, 3}}});
+  return builder.add(
+      "Reshape",
+      {batch_major, builder.constant("shape", Tensor::list({0, 0, shape[1] * shape[3]}))});
+}
+
+OperatorCases layout_cases() {
+  using namespace key_parts;
+  const auto axis = [](KeyRole role) {
+    return on_tensor({axis_numbers({"axis", kInt, role, {}, "0"})});
+  };
+  return {.stages = {{.name = "merge",
+                      .keys = on_tensor({}),
+                      .build = add_merge_stage,
+                      .has_fixed_rank = true,
+                      .twin = merge_as_tflite},
+                     {.name = "concat",
+                      .keys = axis(kOperand),
+                      .build = add_concat,
+                      .twin =
+                          [](const StageInCase& own) {
+                            return twin_named("tfl.concat", own.stage(), {"axis"});
+                          }},
+                     {.name = "tfl.concat",
+                      .keys = axis(kAttribute),
+                      .build = add_tflite_concat,
+                      .twin = [](const StageInCase& own) {
+                        return twin_named("concat", own.stage(), {"axis"});
+                      }}}};
+}
+
+}  // namespace opdiff

@@ -1,0 +1,29 @@
+#include "fuzz/ops/neighbours.h"
+
+#include "fuzz/case/key_parts.h"
+
+namespace opdiff {
+
+void require_common_type(const Builder& builder) {
+  builder.require_opset(7, "this stage");
+  OPDIFF_REQUIRE(builder.spec().type() <= ElementType::kBfloat16, "it does not take {} data",
+                 name_of(builder.spec().type()));
+}
+
+void require_float_arithmetic(const Builder& builder) {
+  require_common_type(builder);
+  const TypeInfo& type = info(builder.spec().type());
+  OPDIFF_REQUIRE(type.is_wide_float(), "it needs float data, but the case has {}", type.name);
+  builder.require_ordinary_values();
+}
+
+void require_elements(const TfliteBuilder& builder, const std::string& x) {
+  builder.require_rank(x, 5);
+  OPDIFF_REQUIRE(builder.value(x).size() > 0, "its input must not be empty");
+}
+
+Key fused_activation_key(const Words& choices) {
+  return key_parts::word("fused_activation_function", KeyRole::kAttribute, choices, "activation");
+}
+
+}  // namespace opdiff

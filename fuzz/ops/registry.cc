@@ -1,0 +1,102 @@
+#include "fuzz/ops/registry.h"
+
+#include <unordered_map>
+
+#include "fuzz/case/key_parts.h"
+#include "fuzz/faults/common.h"
+#include "fuzz/faults/precision.h"
+#include "reference_ops/core/collections.h"
+#include "reference_ops/schema/registry.h"
+
+namespace opdiff {
+namespace {
+
+// The order of the core families decides which cases a seed draws.
+constexpr std::array kAllCases{recurrent_cases,   slice_cases,  transpose_cases,
+                               resize_cases,      layout_cases, matmul_cases,
+                               elementwise_cases, reduce_cases, quantize_cases};
+
+const OperatorCases& registered_cases() {
+  static const OperatorCases cases = [] {
+    using namespace key_parts;
+    OperatorCases all;
+    for (const auto make : kAllCases) {
+      OperatorCases part = make();
+      append(all.families, std::move(part.families));
+      append(all.stages, std::move(part.stages));
+      for (FaultHypothesis& fault : part.faults) add_or_extend(all.faults, std::move(fault));
+    }
+    for (FaultHypothesis& reading : reading_hypotheses()) {
+      // A family may have put one of its readings in an earlier group.
+      const auto is_same = [&](const FaultHypothesis& known) {
+        return known.cause.id == reading.cause.id;
+      };
+      if (std::ranges::none_of(all.faults, is_same)) all.faults.push_back(std::move(reading));
+    }
+    append(all.faults, precision_hypotheses());
+    std::ranges::stable_sort(all.faults, {}, &FaultHypothesis::group);
+    std::ranges::stable_sort(all.stages, {},
+                             [](const StageKind& kind) { return format_of(kind.name); });
+    for (StageKind& kind : all.stages) {
+      kind.keys.push_back(flag("keep", kForm, "a graph output for the intermediate result"));
+      kind.keys.push_back(flag("branch", kForm, "a sibling node on the same input"));
+    }
+    return all;
+  }();
+  return cases;
+}
+
+}  // namespace
+
+std::span<const StageKind> all_stage_kinds() { return registered_cases().stages; }
+std::span<const Family> all_families() { return registered_cases().families; }
+const Hypotheses& all_hypotheses() { return registered_cases().faults; }
+
+const StageKind& stage_kind(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const StageKind*> kinds;
+    for (const StageKind& kind : all_stage_kinds()) kinds.emplace(kind.name, &kind);
+    return kinds;
+  }();
+  const auto found = by_name.find(name);
+  OPDIFF_REQUIRE(found != by_name.end(), "there is no operator '{}'; the operators are: {}", name,
+                 join(key_parts::names_of(all_stage_kinds()), ", "));
+  return *found->second;
+}
+
+const Family* find_family(std::string_view name) {
+  for (const StageKind& kind : all_stage_kinds()) {
+    if (kind.name == name && format_of(name) == Format::kOnnx && !kind.family.empty())
+      name = kind.family;
+  }
+  const auto found = std::ranges::find(all_families(), name, &Family::name);
+  return found == all_families().end() ? nullptr : &*found;
+}
+
+Strings family_names() {
+  Strings names(core_families().begin(), core_families().end());
+  for (const Family& family : all_families()) {
+    if (family.core_rank == 0) names.push_back(family.name);
+  }
+  return names;
+}
+
+std::string family_of_operator(std::string_view op_type) {
+  const Operator* op = find_operator(op_type);
+  return std::string(op ? op->family : "");
+}
+
+const Words& core_families() {
+  static const Words names = [] {
+    std::map<int, std::string_view> by_rank;
+    for (const Family& family : all_families()) {
+      if (family.core_rank > 0) by_rank.emplace(family.core_rank, family.name);
+    }
+    Words ordered;
+    for (const auto& entry : by_rank) ordered.push_back(entry.second);
+    return ordered;
+  }();
+  return names;
+}
+
+}  // namespace opdiff
