@@ -1,7 +1,6 @@
 #include "targets/worker/connection.h"
 
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "reference_ops/core/text.h"
 #include "targets/formats/model_file.h"
@@ -9,7 +8,7 @@
 #include "targets/native/native_worker.h"
 #include "targets/platform/interrupt.h"
 #include "targets/remote/shell.h"
-#include "targets/worker/embedded.h"
+#include "targets/setup/python_worker.h"
 
 namespace opdiff {
 namespace {
@@ -18,24 +17,6 @@ constexpr Seconds kStartTimeout{120};
 constexpr Seconds kExitTimeout{5};
 constexpr uint32_t kMaxReplyBytes = 2'000'000'000;
 
-std::string python_file(std::string_view name) {
-  return embedded_text(fmt::format("worker/python/{}.py", name));
-}
-
-// The line of JSON that bootstrap.py reads. Each module comes after those that it imports.
-std::string setup_line(const TargetName& target, bool timed) {
-  nlohmann::json modules = nlohmann::json::array();
-  for (const char* name : {"opdiff_arrays", "opdiff_platform", "opdiff_respawn", "opdiff_timing",
-                           "opdiff_wire", "opdiff_worker"}) {
-    modules.push_back({name, python_file(name)});
-  }
-  const nlohmann::json setup{{"modules", modules},
-                             {"adaptor", embedded_text(target.backend->folder + "/adaptor.py")},
-                             {"options", target.adaptor_options()},
-                             {"timed", timed}};
-  return setup.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
-}
-
 }  // namespace
 
 WorkerConnection::WorkerConnection(TargetName target, std::string program, bool timed)
@@ -43,9 +24,8 @@ WorkerConnection::WorkerConnection(TargetName target, std::string program, bool 
 
 void WorkerConnection::launch() {
   const Place& place = target_.place;
-  const Strings command =
-      place.launching(is_native() ? native_command(target_, program_, timed_)
-                                  : Strings{program_, "-u", "-c", python_file("bootstrap")});
+  const Strings command = place.launching(is_native() ? native_command(target_, program_, timed_)
+                                                      : python_worker_command(program_));
   process_ =
       place.is_remote() ? RemoteShell(place).become(command) : std::make_unique<Process>(command);
 }
@@ -54,7 +34,7 @@ const std::string& WorkerConnection::version() {
   if (process_) return version_;
   launch();
   const Reply reply =
-      exchange(is_native() ? "" : setup_line(target_, timed_), "start", kStartTimeout);
+      exchange(is_native() ? "" : python_setup_line(target_, timed_), "start", kStartTimeout);
   if (!reply.is_done()) {
     process_.reset();
     fail("target {} cannot start with {}: {}", target_.text, program_,

@@ -1,6 +1,7 @@
 #include "harness/report/matrix/blame.h"
 
 #include "fuzz/case/line.h"
+#include "fuzz/case/traits.h"
 #include "harness/findings/identity.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
@@ -86,8 +87,7 @@ Features blamed_rows(const Column& column, size_t card) {
     const auto stands_for_it = [&](const Feature& row) {
       return row.key == met.key &&
              (row.family == met.family
-                  ? !passed.contains(met) && !is_bystander &&
-                        !is_one_of(met.value, {"Sigmoid", "Tanh"})
+                  ? !passed.contains(met) && !is_bystander && !flags_of(met).is_default_entry
                   : row.value == met.value && contains(finding.at("ops"), met.family));
     };
     if (std::ranges::any_of(rows, stands_for_it)) rows.insert(met);

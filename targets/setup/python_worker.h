@@ -1,0 +1,15 @@
+#pragma once
+
+#include "targets/setup/target_name.h"
+
+// How a Python worker starts. Its sources come over stdin, so the interpreter needs no part of
+// opdiff installed.
+namespace opdiff {
+
+// Runs bootstrap.py in the interpreter.
+Strings python_worker_command(const std::string& python);
+// The line of JSON that bootstrap.py reads first: the worker's modules, the adaptor and its
+// options.
+std::string python_setup_line(const TargetName& target, bool timed);
+
+}  // namespace opdiff
