@@ -18,7 +18,7 @@ opdiff_module(targets
   PRIVATE onnx_proto protobuf::libprotobuf flatbuffers::flatbuffers nlohmann_json::nlohmann_json
           PkgConfig::MINIZIP tomlplusplus::tomlplusplus
   TEST onnx_proto protobuf::libprotobuf
-  COLD backend configuration environment formats/toml native/ recipe/ remote/ rules/)
+  COLD formats/toml native/ recipe/ remote/ rules/ setup/)
 add_custom_target(opdiff_schemas DEPENDS ${schema_headers})
 add_dependencies(opdiff_options opdiff_schemas)
 

@@ -50,8 +50,9 @@ bool KernelTarget::takes(const Graph& graph) const {
   const auto has_data = [&](const Port& port) {
     return contains(options_.types, static_cast<DataType>(port.type));
   };
-  // With float inputs, a TFLite model's own type is that of its first QUANTIZE.
-  const bool is_wrapped = !graph.nodes.empty() && graph.nodes[0].op_type == "tfl.QUANTIZE";
+  // An integer TFLite model may take floats and convert them first. Its type is then the result's.
+  const bool is_wrapped = graph.format == Format::kTflite && !graph.nodes.empty() &&
+                          node_kind(graph.nodes[0]) == OperatorKind::kConvert;
   return (graph.format == Format::kTflite || graph.opset >= options_.oldest_opset) &&
          std::ranges::count(graph.nodes, type_, &Node::op_type) > 0 &&
          has_data(is_wrapped ? graph.declaration(graph.nodes[0].outputs[0]).as_port("")

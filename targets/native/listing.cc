@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "reference_ops/core/text.h"
+#include "reference_ops/schema/registry.h"
 #include "targets/formats/onnx/test_layout.h"
 #include "targets/known_values.h"
 
@@ -41,7 +42,7 @@ class Lister {
   explicit Lister(const Case& test) : graph_(test.graph), known_(test.graph, test.calls.at(0)) {
     Strings nodes;
     for (const Node& node : graph_.nodes) {
-      if (node.op_type != "Constant") nodes.push_back(node_listing(node));
+      if (!is_constant_node(node)) nodes.push_back(node_listing(node));
     }
     const std::string inputs = port_numbers(fed_inputs(test));
     const std::string outputs = port_numbers(graph_.outputs);
