@@ -3,6 +3,7 @@
 #include <cmath>
 #include <thread>
 
+#include "fuzz/generate/family.h"
 #include "harness/campaign/unfinished.h"
 #include "harness/report/baseline_file.h"
 #include "harness/report/finding_folder.h"
@@ -88,11 +89,8 @@ void judge_target(RunReport& run, size_t place, WorkerPool workers, const Plan& 
 
 // Leaves out the families that the format has no operator for.
 Strings families_in(Format format, Strings families) {
-  std::erase_if(families, [&](const std::string& family) {
-    return std::ranges::none_of(all_stage_kinds(), [&](const StageKind& kind) {
-      return kind.family == family && format_of(kind.name) == format;
-    });
-  });
+  std::erase_if(families,
+                [&](const std::string& name) { return !find_family(name)->in(format).single; });
   return families;
 }
 

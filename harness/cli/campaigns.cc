@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "fuzz/generate/family.h"
 #include "harness/api/campaign.h"
 #include "harness/cli/shared_options.h"
-#include "reference_ops/core/text.h"
 
 namespace opdiff {
 namespace {
@@ -27,7 +27,7 @@ void add_test(Commands& commands) {
   CLI::App* command = commands.app.add_subcommand(
       "test", "Generate cases, judge backends on them, and write findings");
   add_judging_options(*command, options, kFailingOfAnyCase, console);
-  command->add_option("--op", options.ops, "Only these of " + lower_case(core_operators_text()))
+  command->add_option("--op", options.ops, "Only these of " + list_text(family_names()))
       ->delimiter(',')
       ->type_name("OPS");
   command->add_option("--type", options.types, "Only data of these types, such as int8,int16")

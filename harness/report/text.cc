@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "fuzz/case/stage_kind.h"
 #include "harness/report/json.h"
+#include "reference_ops/core/collections.h"
+#include "reference_ops/core/text.h"
 
 namespace opdiff {
 
@@ -15,7 +18,21 @@ std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string core_operators_text() { return "LSTM, GRU, RNN, Slice, Transpose and Resize"; }
+std::string list_text(Strings items) {
+  if (items.size() < 2) return join(items, "");
+  const std::string last = items.back();
+  items.pop_back();
+  return join(items, ", ") + " and " + last;
+}
+
+std::string core_operators_text() {
+  Strings names;
+  for (const StageKind& kind : all_stage_kinds()) {
+    // Each family is named after the ONNX stage that has its name.
+    if (contains(core_families(), kind.name)) names.emplace_back(kind.op_type);
+  }
+  return list_text(std::move(names));
+}
 
 std::string printable(std::string text) {
   std::ranges::replace_if(

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace opdiff {
 
@@ -17,7 +18,9 @@ std::string error_json(const std::string& message);
 
 std::string counted(int64_t count, std::string_view noun);  // "1 case", "2 cases"
 
-// The operators of the default campaign, as a list in a sentence.
+// "a, b and c"
+std::string list_text(std::vector<std::string> items);
+// The ONNX operators of the default campaign, as such a list.
 std::string core_operators_text();
 
 // Replaces control characters with spaces, since models and backends supply some of the text.
