@@ -8,7 +8,7 @@
 
 namespace opdiff {
 
-// The gravest first, after kPass. docs/outcomes.md defines each.
+// After kPass, they run from the most serious to the least. docs/outcomes.md defines each.
 enum class Outcome {
   kPass,
   kMismatch,
@@ -40,7 +40,7 @@ constexpr bool is_failure(Outcome outcome) {
   return outcome != Outcome::kPass && outcome < Outcome::kInconclusive;
 }
 
-// Whether the backend's values were compared, with a result.
+// Whether the backend's values were compared with the reference, and that gave a verdict.
 constexpr bool is_judged(Outcome outcome) {
   using enum Outcome;
   return outcome == kPass || outcome == kMismatch || outcome == kImprecise || outcome == kDisputed;

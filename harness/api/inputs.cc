@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "harness/judge/evidence.h"
+#include "harness/report/evidence.h"
 #include "reference_ops/core/text.h"
 #include "targets/formats/limits.h"
 #include "targets/formats/npy.h"

@@ -2,7 +2,7 @@
 
 #include "harness/api/model.h"
 #include "harness/api/model_entries.h"
-#include "harness/model/target_session.h"
+#include "harness/judge/target_session.h"
 
 namespace opdiff::api {
 

@@ -1,37 +1,12 @@
 #include "harness/campaign/campaign.h"
 
-#include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
-#include "reference_ops/test_support.h"
+#include "harness/diagnose/test_support.h"
 
 namespace opdiff::testing {
 namespace {
 
-// Edits the graph before the reference runs it, or fails in its place.
-using Fault = std::function<std::optional<Failure>(Node&)>;
-
-class FaultyTarget final : public Target {
- public:
-  explicit FaultyTarget(Fault fault) : fault_(std::move(fault)) {}
-
-  Execution execute(const Case& test, Seconds /*timeout*/) override {
-    Graph graph = test.graph;
-    Execution execution;
-    for (Node& node : graph.nodes) {
-      if (!execution.failure) execution.failure = fault_(node);
-    }
-    for (size_t call = 0; !execution.failure && call < test.calls.size(); ++call)
-      execution.outputs.push_back(evaluate(graph, test.calls[call]));
-    return execution;
-  }
-  void restart() override {}
-  std::string version() override { return ""; }
-
- private:
-  Fault fault_;
-};
-
-Results campaign_on(const Fault& fault, int64_t cases, size_t jobs = 2) {
+Results campaign_on(const NodeFault& fault, int64_t cases, size_t jobs = 2) {
   std::vector<std::unique_ptr<Target>> targets(jobs);
   for (auto& target : targets) target = std::make_unique<FaultyTarget>(fault);
   WorkerPool workers(std::move(targets));
@@ -42,12 +17,10 @@ Results campaign_on(const Fault& fault, int64_t cases, size_t jobs = 2) {
 Strings causes_in(const Results& results) {
   Strings causes;
   for (const Finding& finding : results.known_findings.findings())
-    causes.push_back(finding.cause());
+    causes.push_back(summary_of(finding));
   std::ranges::sort(causes);
   return causes;
 }
-
-int64_t hidden_of(const Node& node) { return node.get<int64_t>("hidden_size", 0); }
 
 std::optional<Failure> several_faults(Node& node) {
   if (node.get<std::string>("direction", "") == "bidirectional")
@@ -59,7 +32,7 @@ std::optional<Failure> several_faults(Node& node) {
 }
 
 TEST(Campaign, ACorrectBackendHasNoFinding) {
-  const Results results = campaign_on([](Node&) { return std::nullopt; }, 300);
+  const Results results = campaign_on({}, 300);
   EXPECT_THAT(causes_in(results), ElementsAre());
   EXPECT_GT(results.counts().of(Outcome::kPass), 295);
 }
@@ -68,13 +41,13 @@ TEST(Campaign, EachCauseIsOneFindingWithItsConditions) {
   const Results results = campaign_on(several_faults, 700);
   EXPECT_THAT(causes_in(results),
               ElementsAre("clip is ignored", "input_forget is ignored when hidden > 4",
-                          "refused at load when direction is bidirectional: one way only",
+                          "refused at load when direction is bidirectional",
                           "the process dies with SIGSEGV at run when hidden > 32"));
   EXPECT_EQ(results.counts().total(), 700);
   EXPECT_EQ(results.undiagnosed, 0);
 }
 
-TEST(Campaign, TheNumberOfLanesChangesNothing) {
+TEST(Campaign, TheNumberOfWorkersChangesNothing) {
   const Results one = campaign_on(several_faults, 200, 1);
   const Results three = campaign_on(several_faults, 200, 3);
   EXPECT_EQ(one.counts(), three.counts());
@@ -83,13 +56,8 @@ TEST(Campaign, TheNumberOfLanesChangesNothing) {
 }
 
 TEST(Campaign, AKnownHangIsLeftOutOfLaterCases) {
-  const Results results = campaign_on(
-      [](Node& node) {
-        return node.attributes.contains("clip")
-                   ? std::optional(Failure{Failure::Kind::kTimeout, "run", "no answer"})
-                   : std::nullopt;
-      },
-      300);
+  const Results results =
+      campaign_on(failing_with("clip", {Failure::Kind::kTimeout, "run", "no answer"}), 300);
   EXPECT_THAT(causes_in(results), ElementsAre("hangs at run when clip is given"));
   EXPECT_LE(results.counts().of(Outcome::kTimeout), 3);
   EXPECT_GT(results.replaced, 20);
@@ -98,8 +66,7 @@ TEST(Campaign, AKnownHangIsLeftOutOfLaterCases) {
 
 TEST(Coverage, AFeatureWithoutEffectIsNotTested) {
   const auto tested_by = [](const std::string& line) {
-    Trial trial = Trial::of(parse_line(line));
-    run_and_judge(trial, [&](const Case&) { return Execution{trial.built.expected}; }, {});
+    const Trial trial = FaultyTarget().judged(line);
     Coverage coverage;
     coverage.add(coverage.measure(trial, {}));
     return coverage.tested;

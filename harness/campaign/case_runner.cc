@@ -1,7 +1,6 @@
 #include "harness/campaign/case_runner.h"
 
 #include "fuzz/shrink/simplify.h"
-#include "harness/judge/narrow.h"
 
 namespace opdiff {
 namespace {
@@ -11,13 +10,13 @@ constexpr int64_t kSightingsBeforeAvoiding = 3;
 
 }  // namespace
 
-std::vector<CaseResult> CaseRunner::run_case(std::vector<CaseResult> cases, Target& target) const {
+std::vector<CaseResult> CaseRunner::run_cases(std::vector<CaseResult> cases, Target& target) const {
   std::vector<const Case*> tests;
   for (CaseResult& case_result : cases) {
     avoid_known_triggers(case_result);
     tests.push_back(&case_result.trial.built.test);
   }
-  std::vector<PackedResult> results = run_packed(tests, target, timeout);
+  std::vector<EarlierRun> results = run_packed(tests, target, timeout);
   std::vector<CaseResult> all;
   for (size_t k = 0; k < cases.size(); ++k) {
     run(all.emplace_back(std::move(cases[k])), target, std::move(results[k]));
@@ -39,25 +38,14 @@ void CaseRunner::follow_up(std::vector<CaseResult>& all, Target& target) const {
 }
 
 void CaseRunner::run(CaseResult& case_result, Target& target,
-                     std::optional<PackedResult> packed) const {
-  const bool had_company = packed && !packed->ran_alone;
-  const Runner runner = [&](const Case& test) {
-    if (!packed) return target.execute(test, timeout);
-    Execution execution = std::move(packed->execution);
-    packed.reset();
-    return execution;
-  };
+                     std::optional<EarlierRun> earlier) const {
   Trial& trial = case_result.trial;
-  run_and_judge(trial, runner, policy);
-  // A finding must hold for its case alone.
-  if (had_company && trial.failed()) run_and_judge(trial, runner, policy);
-  if (std::optional<Trial> narrow = trial.failed() ? std::nullopt : narrowed_copy(trial)) {
-    run_and_judge(*narrow, runner, policy);
-    if (narrow->outcome == Outcome::kMismatch) trial = std::move(*narrow);
-  }
+  TargetSession{target, policy, timeout}.judge(trial, std::move(earlier));
   if (!follows_up) return;
   case_result.use = known.coverage.measure(trial, policy);
   if (trial.failed()) case_result.finding = known.known_findings.recognise(trial, policy);
+  // A finding without a named cause matches any mismatch that meets its conditions. So some of
+  // those are diagnosed anyway, ever more rarely.
   if (case_result.finding && trial.outcome == Outcome::kMismatch &&
       !known.known_findings.findings()[*case_result.finding].hypothesis) {
     case_result.audit = case_result.number % (known.sightings[*case_result.finding].cases + 2) == 0;
@@ -71,7 +59,8 @@ std::optional<Trial> CaseRunner::without_trigger(const Trial& trial, const Findi
   const std::vector<Spec> specs =
       without_features_of(trigger->shrunk(), *trial.spec, trial.built.shapes);
   std::optional<Trial> plainer;
-  // Each of the trigger's features takes its turn to go, so that the others stay tested.
+  // The case's number decides which of the trigger's features is removed, so that each of them
+  // stays tested in some cases.
   for (size_t i = 0; i < specs.size(); ++i) {
     std::optional<Trial> other = Trial::of_valid(specs[(number + i) % specs.size()]);
     if (other && !finding.covers(*other)) return other;

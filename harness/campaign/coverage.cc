@@ -8,7 +8,7 @@ namespace opdiff {
 namespace {
 
 constexpr int64_t kLargestMeasured = 2000;
-// Some pairs can never both matter.
+// Some pairs never both have an effect, so measuring a pair stops after this many cases.
 constexpr int64_t kMostDrawsOfAPair = 24;
 
 Features effective_features(const Trial& trial, const Spec& spec, size_t stage,

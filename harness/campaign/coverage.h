@@ -13,7 +13,7 @@ struct Coverage {
     Features present;
     Features effective{};
   };
-  // Of one judged case.
+  // The features of one judged case.
   struct Use {
     std::vector<StageUse> stages{};
     Features forms{};
@@ -30,8 +30,8 @@ struct Coverage {
 
   Features tested;
   Features passed;
-  FeatureCounts passes;  // the cases that had it and passed, whatever its effect
-  // Pairs of features that met in one node, and those of which both had an effect there.
+  FeatureCounts passes;  // how many passing cases had each feature, with or without an effect
+  // How often two features met in one node, and the pairs in which both had an effect.
   std::map<Pair, int64_t> pair_draws;
   std::set<Pair> tested_pairs;
 

@@ -71,7 +71,7 @@ class Packer {
     }
   }
 
-  std::vector<PackedResult> results;
+  std::vector<EarlierRun> results;
 
  private:
   const std::vector<const Case*>& cases_;
@@ -81,8 +81,8 @@ class Packer {
 
 }  // namespace
 
-std::vector<PackedResult> run_packed(const std::vector<const Case*>& cases, Target& target,
-                                     Seconds timeout) {
+std::vector<EarlierRun> run_packed(const std::vector<const Case*>& cases, Target& target,
+                                   Seconds timeout) {
   Packer packer(cases, target, timeout);
   std::map<int, std::vector<size_t>> by_opset;
   for (size_t k = 0; k < cases.size(); ++k) {

@@ -1,17 +1,12 @@
 #pragma once
 
-#include "targets/target.h"
+#include "harness/judge/target_session.h"
 
 namespace opdiff {
 
-struct PackedResult {
-  Execution execution;
-  bool ran_alone;
-};
-
-// Runs independent cases side by side in one model, for a target that takes seconds for each. A
+// Runs independent cases side by side in one model, for a target that takes seconds to load one. A
 // model that fails is halved until the failure belongs to one case.
-std::vector<PackedResult> run_packed(const std::vector<const Case*>& cases, Target& target,
-                                     Seconds timeout);
+std::vector<EarlierRun> run_packed(const std::vector<const Case*>& cases, Target& target,
+                                   Seconds timeout);
 
 }  // namespace opdiff

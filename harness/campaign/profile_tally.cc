@@ -3,7 +3,7 @@
 namespace opdiff {
 
 void ProfileTally::add(const Trial& trial, Outcome outcome) {
-  // What the CPU computed says nothing of a delegate.
+  // What the CPU computed says nothing about the delegate.
   if (trial.steps_off.empty() || outcome == Outcome::kFallback) return;
   if (outcome == Outcome::kMismatch) {
     ++unexplained;

@@ -14,7 +14,7 @@ struct ProfileTally {
 
   // `outcome` is the final one, after any diagnosis.
   void add(const Trial& trial, Outcome outcome);
-  // Those that it equals bit for bit, in every case that rounding can explain.
+  // The profiles that the backend equals bit for bit, in every case that rounding can explain.
   [[nodiscard]] std::vector<Profile> equalled() const;
   // `by_profile` must not be empty.
   [[nodiscard]] Profile nearest() const;

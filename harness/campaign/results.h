@@ -39,7 +39,7 @@ struct CaseRecord {
   std::string family;
   int64_t elements;
   Outcome outcome;
-  int64_t finding;  // negative: none
+  int64_t finding;  // its place; negative if there is none
 };
 
 // What became of a case that the user gave.
@@ -52,7 +52,7 @@ struct Verdict {
   std::string limitation;  // as in Execution
 };
 
-// Of one target.
+// The results of a campaign on one target.
 struct Results {
   Seconds elapsed{};
   std::map<std::string, Tally> by_family;

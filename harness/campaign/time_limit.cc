@@ -5,13 +5,28 @@
 namespace opdiff {
 namespace {
 
-// So that a slow toolchain still finishes the case that it has begun.
+// This lets a slow toolchain finish the case that it has begun.
 constexpr double kTimesTheSlowestRun = 4;
 constexpr Seconds kShortestWait{0.25};
 // An NPU's first inference compiles the model, which can take 12 seconds.
 constexpr Seconds kWaitForFirstRun{15};
 
+Clock::time_point deadline_after(Clock::time_point start, std::optional<Seconds> time) {
+  return time ? start + std::chrono::duration_cast<Clock::duration>(*time)
+              : Clock::time_point::max();
+}
+
+std::optional<Seconds> with_time_to_diagnose(std::optional<Seconds> time) {
+  return time ? std::optional(*time + std::clamp(*time / 4, Seconds(3), Seconds(15))) : time;
+}
+
 }  // namespace
+
+CampaignClock::CampaignClock(std::optional<Seconds> time, Seconds spent, bool is_slow)
+    : start(after(-spent)),
+      end(deadline_after(start, time)),
+      end_of_diagnosis(deadline_after(start, with_time_to_diagnose(time))),
+      limit(end_of_diagnosis, is_slow) {}
 
 std::optional<Execution> TimeLimit::execute(Target& target, const Case& test, Seconds timeout) {
   target.version();  // the start of a worker does not count as a run

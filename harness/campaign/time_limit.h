@@ -10,12 +10,12 @@ namespace opdiff {
 // Keeps a backend that hangs from holding a campaign long past its end.
 class TimeLimit {
  public:
-  // A slow target, such as a toolchain, gets all its patience for its first run.
+  // A slow target, such as a toolchain, gets the whole timeout for its first run.
   TimeLimit(Clock::time_point end, bool is_slow) : end_(end), is_slow_(is_slow) {}
 
-  // As Target::execute, but it waits only until the end, or a few times as long as the slowest run
-  // so far has taken. Empty if that is less than `timeout`, and was not enough. Lanes may share
-  // one limit.
+  // Like Target::execute, but waits only until the end, or a few times as long as the slowest run
+  // so far if that is longer. Empty if this wait was shorter than `timeout` and ran out. Workers
+  // may share one limit.
   std::optional<Execution> execute(Target& target, const Case& test, Seconds timeout);
 
  private:
@@ -24,7 +24,21 @@ class TimeLimit {
   std::atomic<double> slowest_seconds_ = 0;
 };
 
-// A target under such a limit. `when_cut` gives the result of a run that was cut short, or throws.
+// The deadlines of one campaign.
+struct CampaignClock {
+  // Without a `time`, the campaign has no deadline. `spent` is how long it ran before it was
+  // resumed.
+  CampaignClock(std::optional<Seconds> time, Seconds spent, bool is_slow);
+
+  [[nodiscard]] Seconds elapsed() const { return Clock::now() - start; }
+
+  Clock::time_point start;
+  Clock::time_point end;               // no case starts after this
+  Clock::time_point end_of_diagnosis;  // a little later, so that a diagnosis under way can finish
+  TimeLimit limit;
+};
+
+// A target under a time limit. `when_cut` gives the result of a run that was cut short, or throws.
 class TimeLimitedTarget final : public Target {
  public:
   TimeLimitedTarget(Target& target, TimeLimit& limit,

@@ -6,12 +6,12 @@
 namespace opdiff {
 namespace {
 
-// The finding itself, if its case no longer fails or the user interrupts again.
+// Returns the finding unchanged if its case no longer fails or the user interrupts again.
 Finding diagnosed_again(const Finding& cut, const FindingSet& known_findings, const Plan& plan,
                         WorkerPool& workers) {
   Finding finding = cut;
   workers.for_each(1, [&](size_t /*task*/, Target& target) {
-    CachedRunner runner(target, plan.policy, plan.timeout, Clock::time_point::max());
+    CachedRunner runner({target, plan.policy, plan.timeout});
     const Trial* trial = cut.trial.spec ? runner.attempt(*cut.trial.spec) : nullptr;
     if (!trial || trial->outcome != cut.trial.outcome) return;
     finding = diagnose(*trial, known_findings, runner);

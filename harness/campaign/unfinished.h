@@ -4,9 +4,9 @@
 
 namespace opdiff {
 
-// Diagnoses anew each finding that an interrupt or the clock cut short, for a campaign that is
-// resumed. One may turn out to be another finding, so it returns the new place of each. Empty if
-// there was nothing to do.
+// When a campaign is resumed, diagnoses again each finding that an interrupt or the clock cut
+// short. That may merge it with another, so the new place of each finding is returned. The list is
+// empty if there was nothing to do.
 Ints finish_diagnoses(Results& results, const Plan& plan, WorkerPool& workers);
 
 }  // namespace opdiff

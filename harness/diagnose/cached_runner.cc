@@ -11,9 +11,10 @@ const Trial* CachedRunner::attempt(const Spec& spec) {
     if (out_of_time()) return nullptr;
     std::optional<Trial> trial = Trial::of_valid(spec);
     if (!trial) return nullptr;
-    const Seconds wait =
-        hurried_ ? std::min(timeout_, std::max(timeout_ / 20, Seconds(0.25))) : timeout_;
-    if (!run(*trial, wait)) return nullptr;
+    const Seconds full = session_.timeout;
+    const Seconds brief = std::min(full, std::max(full / 20, Seconds(0.25)));
+    trial = run(std::move(*trial), has_short_timeout_ ? brief : full);
+    if (!trial) return nullptr;
     known = trials_.emplace(line, std::move(*trial)).first;
   }
   return &known->second;
@@ -31,21 +32,20 @@ const Trial* CachedRunner::attempt_for(const Spec& spec, const SameCause& wanted
   return first;
 }
 
-std::optional<Trial> CachedRunner::repeat_in_new_worker(const Trial& trial) {
-  target_.restart();
-  Trial again = trial;
-  if (interrupted() || !run(again, timeout_)) return std::nullopt;
-  return again;
+std::optional<bool> CachedRunner::repeats_in_new_worker(const Trial& trial,
+                                                        const SameCause& same_cause) {
+  return session_.repeats_in_new_worker(
+      [&] { return interrupted() ? std::nullopt : run(trial, session_.timeout); }, same_cause);
 }
 
-bool CachedRunner::run(Trial& trial, Seconds timeout) {
+std::optional<Trial> CachedRunner::run(Trial trial, Seconds timeout) {
   try {
     run_and_judge(
-        trial, [&](const Case& test) { return target_.execute(test, timeout); }, policy_);
-    return true;
+        trial, [&](const Case& test) { return session_.target.execute(test, timeout); }, policy());
+    return trial;
   } catch (const Interrupted&) {
     deadline_ = Clock::time_point::min();
-    return false;
+    return std::nullopt;
   }
 }
 

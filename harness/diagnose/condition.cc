@@ -7,7 +7,7 @@
 namespace opdiff {
 namespace {
 
-using enum Condition::Kind;
+using enum Condition::Test;
 
 void add_size_conditions(Conditions& all, const Trait& trait, const std::vector<Traits>& showing) {
   std::set<int64_t> sizes;
@@ -16,7 +16,7 @@ void add_size_conditions(Conditions& all, const Trait& trait, const std::vector<
   }
   all.push_back({kAtLeast, trait, *sizes.begin()});
   all.push_back({kAtMost, trait, *sizes.rbegin()});
-  // Fewer sizes than this share a remainder by chance.
+  // One or two sizes often share a remainder by chance.
   if (sizes.size() < 3 || trait.role == Trait::Role::kVersion) return;
   for (const int64_t width : {2, 4, 8, 16, 32, 64}) all.push_back({kNotMultiple, trait, width});
   for (const int64_t width : {64, 32, 16, 8, 4, 2}) all.push_back({kMultiple, trait, width});
@@ -49,51 +49,63 @@ bool all_hold(const Conditions& conditions, const Traits& traits) {
                              [&](const Condition& condition) { return condition.holds(traits); });
 }
 
+bool rule_out(const Conditions& conditions, const std::vector<Traits>& cases) {
+  return std::ranges::none_of(cases,
+                              [&](const Traits& traits) { return all_hold(conditions, traits); });
+}
+
+Conditions separating_conditions(const Conditions& candidates, const std::vector<Traits>& passing) {
+  std::vector<const Traits*> left;
+  for (const Traits& traits : passing) left.push_back(&traits);
+  // Each step chooses the candidate that rules out the most of the cases that are left.
+  std::set<size_t> chosen;
+  while (!left.empty()) {
+    Ints ruled_out;
+    for (const Condition& candidate : candidates) {
+      ruled_out.push_back(std::ranges::count_if(
+          left, [&](const Traits* traits) { return !candidate.holds(*traits); }));
+    }
+    const size_t best = std::ranges::max_element(ruled_out) - ruled_out.begin();
+    std::erase_if(left, [&](const Traits* traits) { return !candidates[best].holds(*traits); });
+    chosen.insert(best);
+  }
+  Conditions conditions;
+  for (const size_t index : chosen) conditions.push_back(candidates[index]);
+  // A later choice may have made an earlier one needless.
+  for (size_t i = conditions.size(); i-- > 0;) {
+    Conditions fewer = conditions;
+    fewer.erase(fewer.begin() + static_cast<int64_t>(i));
+    if (rule_out(fewer, passing)) conditions = fewer;
+  }
+  return conditions;
+}
+
 bool Condition::holds(const Traits& traits) const {
-  if (kind == kSetting) return traits.settings.contains(trait);
-  if (kind == kFact) return traits.facts.contains(trait);
-  if (kind == kOneOf)
+  if (test == kSetting) return traits.settings.contains(trait);
+  if (test == kFact) return traits.facts.contains(trait);
+  if (test == kOneOf)
     return traits.choices.contains(trait) && values.contains(traits.choices.at(trait));
   const auto size = traits.sizes.find(trait);
   if (size == traits.sizes.end()) return false;
-  if (kind == kAtLeast) return size->second >= number;
-  if (kind == kAtMost) return size->second <= number;
-  return (size->second % number == 0) == (kind == kMultiple);
+  if (test == kAtLeast) return size->second >= number;
+  if (test == kAtMost) return size->second <= number;
+  return (size->second % number == 0) == (test == kMultiple);
 }
 
 bool Condition::only_affects_visibility() const {
-  if (kind == kOneOf) return std::ranges::all_of(values, &Choice::is_revealing);
-  if (kind == kAtLeast) return number <= 2;
-  if (kind == kAtMost) return number > 0 && trait.role != Trait::Role::kVersion;
-  return (kind == kSetting || kind == kFact) && trait.role != Trait::Role::kOrdinary;
+  if (test == kOneOf) return std::ranges::all_of(values, &Choice::is_revealing);
+  if (test == kAtLeast) return number <= 2;
+  if (test == kAtMost) return number > 0 && trait.role != Trait::Role::kVersion;
+  return (test == kSetting || test == kFact) && trait.role != Trait::Role::kOrdinary;
 }
 
 bool Condition::is_prerequisite() const {
   return trait.role == Trait::Role::kPrerequisite &&
-         (kind == kFact || (kind == kAtLeast && number == 2));
+         (test == kFact || (test == kAtLeast && number == 2));
 }
 
-std::string Condition::text() const {
-  switch (kind) {
-    case kOneOf: {
-      Strings names;
-      for (const Choice& choice : values) names.push_back(choice.name);
-      return fmt::format("{} is {}", trait.name, join(names, " or "));
-    }
-    case kAtLeast:
-      return fmt::format("{} > {}", trait.name, number - 1);
-    case kAtMost:
-      return number <= 1 ? fmt::format("{} is {}", trait.name, number)
-                         : fmt::format("{} < {}", trait.name, number + 1);
-    case kNotMultiple:
-      return number == 2 ? trait.name + " is odd"
-                         : fmt::format("{} is not a multiple of {}", trait.name, number);
-    case kMultiple:
-      return number == 2 ? trait.name + " is even"
-                         : fmt::format("{} is a multiple of {}", trait.name, number);
-    default:
-      return trait.name;
-  }
+Condition Condition::in_any_stage() const {
+  return {test, {"", trait.name, trait.role}, number, values};
 }
 
 }  // namespace opdiff

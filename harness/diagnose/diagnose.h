@@ -9,7 +9,8 @@ namespace opdiff {
 // faults that are already known, the finding is about what those leave unexplained.
 Finding diagnose(const Trial& failed, const FindingSet& known_findings, CachedRunner& runner);
 
-// What happened, without the conditions: "refused at load".
-std::string headline_of(const Failure& failure);
+// A test for the runs that are refused, fall back, crash or hang as `failure` does, whatever names
+// and sizes their messages quote.
+std::function<bool(const Execution&)> fails_like(const Failure& failure);
 
 }  // namespace opdiff

@@ -10,7 +10,8 @@
 namespace opdiff {
 namespace {
 
-// Beyond this many, a case is shrunk before it is explained.
+// Every subset of the known faults is tried, so their number is limited. A case that has more is
+// shrunk before it is explained.
 constexpr size_t kMostCombined = 6;
 
 bool same_bounds(const Bound& a, const Bound& b) {
@@ -20,7 +21,8 @@ bool same_bounds(const Bound& a, const Bound& b) {
          });
 }
 
-// A range cannot speak for a lost sign of zero, a NaN or an infinity: it admits any of them.
+// Whether the deviation is only a lost sign of zero, or NaN in place of another value that is not
+// finite. A range admits those anyway, so only an exact bound can explain them.
 bool needs_exact_bits(const Trial& trial, const Deviation& deviation) {
   if (deviation.kind != Deviation::Kind::kValues) return false;
   const Bound& bound = trial.bounds[deviation.call][deviation.output];
@@ -45,7 +47,8 @@ Precision coarsest_of(const Precision& a, const Precision& b) {
           a.quantized};
 }
 
-// One output is enough: a kernel may round Y, and keep its states wide.
+// Whether some output has only values that fit the type. One output is enough, since a kernel may
+// round its result and keep its states wide.
 bool holds_only(const Tensors& outputs, ElementType type) {
   bool has_values = false;
   for (const Tensor& output : outputs) {
@@ -90,7 +93,7 @@ bool HypothesisTester::fits(const Explanation& explanation) const {
 
 std::optional<Explanation> HypothesisTester::account(const Explanation& known) const {
   std::optional<Explanation> fitting = first_fit({}, background(known));
-  // The widening variants were all taken at once.
+  // first_fit takes all widening hypotheses at once, so drop those that are not needed.
   for (size_t i = fitting ? fitting->size() : 0; fitting && i-- > 0;) {
     if (!(*fitting)[i]->widens() || fitting->size() == 1) continue;
     Explanation fewer = *fitting;
@@ -196,7 +199,7 @@ Bounds HypothesisTester::bounds_under(const Explanation& explanation, size_t cal
   }
   CallBounds allowed(policy, readings);
   try {
-    // Only variables tie a call to those before it.
+    // A call depends on the earlier ones only if the model has variables.
     for (size_t at = trial_.graph().variables.empty() ? call : 0;; ++at) {
       Graph graph = trial_.graph();
       for (const FaultHypothesis* hypothesis : explanation)
@@ -237,7 +240,7 @@ HypothesisTester::Background HypothesisTester::background(const Explanation& kno
                                   : dormant)
         .push_back(&hypothesis);
   }
-  // Where a known fault and a disputed reading both fit, it is the fault.
+  // Where a known fault and a disputed reading both fit, the known fault is preferred.
   std::ranges::stable_sort(result.changing, {}, &FaultHypothesis::outcome);
   // One that changes nothing alone may show once a known fault has changed the case.
   Explanation faults = result.changing;

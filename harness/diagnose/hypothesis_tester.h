@@ -5,10 +5,11 @@
 
 namespace opdiff {
 
-// Variants that act together.
+// Fault hypotheses that are applied together.
 using Explanation = std::vector<const FaultHypothesis*>;
 
-// Holds variants of the reference against what a backend gave in one trial.
+// Tests fault hypotheses against one trial. A hypothesis is a change to the reference, and it fits
+// if the changed reference allows the outputs that the backend gave.
 class HypothesisTester {
  public:
   HypothesisTester(const Trial& trial, const AccuracyPolicy& policy);
@@ -20,23 +21,26 @@ class HypothesisTester {
   [[nodiscard]] bool fits_beside(const FaultHypothesis& suspect, const Explanation& known) const;
   // Whether `suspect` would have shown in this trial, and did not.
   [[nodiscard]] bool contradicts(const FaultHypothesis& suspect, const Explanation& known) const;
-  // Whether the variant alone changes the result, or makes the graph invalid.
+  // Whether the hypothesis alone changes the result, or makes the graph invalid.
   [[nodiscard]] bool affects(const FaultHypothesis& hypothesis) const {
     return applies(hypothesis) && changes_result(hypothesis);
   }
+  // Whether it makes the graph invalid.
   [[nodiscard]] bool invalidates(const FaultHypothesis& hypothesis) const;
-  // False if the variant would pass the reference too: then it only has a looser bound.
+  // False if the hypothesis allows the reference's own outputs too. It then only loosens the bound.
   [[nodiscard]] bool rules_out_reference(const FaultHypothesis& hypothesis,
                                          const Explanation& known) const;
-  // Whether the bounds under the variant can still tell right from wrong.
+  // Whether the bounds under the hypothesis can still tell right from wrong.
   [[nodiscard]] bool is_conclusive_under(const FaultHypothesis& hypothesis) const;
-  // Every variant with this outcome that fits in that way, in order of preference.
+  // Every hypothesis with this outcome that fits alone, in order of preference. If there is none,
+  // those that fit along with known faults or disputed readings.
   [[nodiscard]] Explanation suspects(Outcome outcome, const Explanation& known) const;
 
  private:
+  // The known faults and disputed readings that apply to this trial.
   struct Background {
     Explanation changing;  // those that change this case's result
-    Explanation widening;
+    Explanation widening;  // those that only loosen its bounds
   };
 
   [[nodiscard]] bool apply(const FaultHypothesis& hypothesis, Graph& graph, size_t call,
@@ -47,6 +51,7 @@ class HypothesisTester {
   [[nodiscard]] bool changes_result(const FaultHypothesis& hypothesis,
                                     const Explanation& others = {}) const;
   [[nodiscard]] Background background(const Explanation& known) const;
+  // The smallest combination from the background that fits along with `always`.
   [[nodiscard]] std::optional<Explanation> first_fit(const Explanation& always,
                                                      const Background& background) const;
 

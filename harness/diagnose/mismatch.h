@@ -5,7 +5,8 @@
 
 namespace opdiff {
 
-// The diagnosis of a trial that gave wrong outputs.
+// Shrinks a trial that gave wrong outputs, and names their cause: by a fault hypothesis if one
+// fits, and otherwise by their symptom.
 Finding diagnose_outputs(const Trial& failed, const FindingSet& known_findings,
                          CachedRunner& runner);
 

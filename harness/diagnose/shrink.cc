@@ -1,8 +1,8 @@
 #include "harness/diagnose/shrink.h"
 
-#include "fuzz/case/features.h"
 #include "fuzz/shrink/simplify.h"
 #include "fuzz/shrink/vary.h"
+#include "harness/diagnose/greedy_shrinker.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -17,7 +17,8 @@ std::vector<Spec> simpler_at_its_rank(const Trial& trial) {
   std::vector<Spec> specs = simpler_than(trial);
   std::erase_if(specs, [&](const Spec& spec) {
     if (spec.stages.size() != trial.spec->stages.size()) return false;
-    // Nodes are placed before a later call can bring its longer axes.
+    // A delegate takes its nodes before the first call. So an edit that moves the longer axes of a
+    // later call into the first one could cause another fallback.
     const bool lengthens = spec.common != trial.spec->common && spec.stages != trial.spec->stages;
     return lengthens || rank(spec) < rank(*trial.spec);
   });
@@ -30,28 +31,59 @@ bool has_the_features_of(const Spec& spec, const Spec& other) {
   return std::ranges::includes(features_in(spec), wanted);
 }
 
-Trials shrink_by(std::vector<Spec> (&simpler)(const Trial&), const Trial& start,
-                 CachedRunner& runner, const SameCause& same_cause) {
-  Trials trail{&start};
-  std::set<std::string> tried{start.title};
-  for (bool progress = true; progress && !runner.out_of_time();) {
-    progress = false;
-    std::vector<Spec> candidates = simpler(*trail.back());
-    // After a success the list is new, but the place in it is kept: what just failed to
-    // simplify the case will most likely fail again, and can wait for the next pass.
-    for (size_t i = 0; i < candidates.size();) {
-      const Trial* trial = runner.attempt_for(candidates[i], same_cause);
-      if (trial && tried.insert(trial->title).second && same_cause(*trial)) {
-        if (trial->traits.ops != trail.back()->traits.ops) i = 0;
-        trail.push_back(trial);
-        candidates = simpler(*trial);
-        progress = true;
-      } else {
-        ++i;
-      }
-    }
+using Simplifier = std::vector<Spec> (*)(const Trial&);
+
+// A case line, whose candidates are edits of its spec. Passes go on until one changes nothing.
+class ShrinkableLine final : public Shrinkable {
+ public:
+  ShrinkableLine(Simplifier simplify, const Trial& start, CachedRunner& runner,
+                 const SameCause& same_cause)
+      : trail{&start},
+        simplify_(simplify),
+        runner_(runner),
+        same_cause_(same_cause),
+        specs_(simplify(start)),
+        tried_{start.title} {}
+
+  bool begin_pass(bool last_pass_shrank) override {
+    return last_pass_shrank && !runner_.out_of_time();
   }
-  return trail;
+  [[nodiscard]] size_t candidates() const override { return specs_.size(); }
+  Step attempt(size_t candidate) override {
+    const Trial* trial = runner_.attempt_for(specs_[candidate], same_cause_);
+    if (!trial || !tried_.insert(trial->title).second || !same_cause_(*trial))
+      return Step::kRejected;
+    const bool has_same_stages = trial->traits.ops == trail.back()->traits.ops;
+    trail.push_back(trial);
+    specs_ = simplify_(*trial);
+    return has_same_stages ? Step::kTaken : Step::kTakenAndRestart;
+  }
+
+  Trials trail;
+
+ private:
+  Simplifier simplify_;
+  CachedRunner& runner_;
+  const SameCause& same_cause_;
+  std::vector<Spec> specs_;
+  std::set<std::string> tried_;
+};
+
+Trials shrink_by(Simplifier simplify, const Trial& start, CachedRunner& runner,
+                 const SameCause& same_cause) {
+  ShrinkableLine line(simplify, start, runner, same_cause);
+  shrink_greedily(line);
+  return line.trail;
+}
+
+Trials run_neighbours(const std::vector<Spec>& specs, const Trial& shrunk, CachedRunner& runner,
+                      const SameCause& same_cause) {
+  Trials trials;
+  for (const Spec& spec : specs) {
+    const Trial* trial = runner.attempt_for(spec, same_cause);
+    if (trial && trial->title != shrunk.title && !contains(trials, trial)) trials.push_back(trial);
+  }
+  return trials;
 }
 
 }  // namespace
@@ -69,16 +101,14 @@ Trials shrink_rank_last(const Trial& start, CachedRunner& runner, const SameCaus
   return trail;
 }
 
-Trials neighbours_of(const Trial& shrunk, CachedRunner& runner, const SameCause& same_cause,
-                     bool with_variations) {
+Trials simpler_neighbours(const Trial& shrunk, CachedRunner& runner, const SameCause& same_cause) {
+  return run_neighbours(simpler_than(shrunk), shrunk, runner, same_cause);
+}
+
+Trials all_neighbours(const Trial& shrunk, CachedRunner& runner, const SameCause& same_cause) {
   std::vector<Spec> specs = simpler_than(shrunk);
-  if (shrunk.spec && with_variations) append(specs, variations(*shrunk.spec));
-  Trials trials;
-  for (const Spec& spec : specs) {
-    const Trial* trial = runner.attempt_for(spec, same_cause);
-    if (trial && trial->title != shrunk.title && !contains(trials, trial)) trials.push_back(trial);
-  }
-  return trials;
+  if (shrunk.spec) append(specs, variations(*shrunk.spec));
+  return run_neighbours(specs, shrunk, runner, same_cause);
 }
 
 Trials reseeded(const Trial& shrunk, CachedRunner& runner, const SameCause& same_cause,
@@ -97,31 +127,6 @@ Trials reseeded(const Trial& shrunk, CachedRunner& runner, const SameCause& same
 Trials those_of(Trials trials, const SameCause& test) {
   std::erase_if(trials, [&](const Trial* trial) { return !test(*trial); });
   return trials;
-}
-
-Finding make_finding(const Trial& failed, const Trial& shrunk, const Trials& showing,
-                     const Trials& passing, const CachedRunner& runner) {
-  Finding finding{shrunk, failed.title, shrunk.outcome};
-  finding.families = {shrunk.family()};
-  finding.shrunk = !shrunk.spec || !runner.out_of_time();
-  if (!shrunk.spec) return finding;
-  constexpr int64_t kMostElementsOfAPicture = 4096;
-  const Trial* widest = &shrunk;
-  for (const Trial* trial : showing) {
-    const int64_t elements = trial->output_elements();
-    if (!trial->deviations.empty() && !trial->deviations[0].positions.empty() &&
-        elements > widest->output_elements() && elements <= kMostElementsOfAPicture)
-      widest = trial;
-  }
-  if (widest != &shrunk) finding.widest = *widest;
-  std::vector<Traits> passing_traits;
-  for (const Trial* trial : passing) passing_traits.push_back(trial->traits);
-  Trigger& trigger =
-      finding.triggers.emplace_back(*shrunk.spec, shrunk.traits, std::move(passing_traits));
-  std::vector<Traits> shown;
-  for (const Trial* trial : showing) shown.push_back(trial->traits);
-  trigger.admit(shown);
-  return finding;
 }
 
 }  // namespace opdiff

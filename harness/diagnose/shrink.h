@@ -1,32 +1,27 @@
 #pragma once
 
 #include "harness/diagnose/cached_runner.h"
-#include "harness/diagnose/symptom.h"
-#include "harness/findings/finding.h"
 
+// Shrinks a case line, and runs the cases around the shrunk one.
 namespace opdiff {
 
-// Simplifies the case for as long as the cause stays the same.
-// Returns the trials on the way, from `start` to the simplest.
+// Simplifies the case for as long as the cause stays the same. Returns the trials on the way, from
+// `start` to the simplest.
 Trials shrink(const Trial& start, CachedRunner& runner, const SameCause& same_cause);
 
-// For fallbacks, which all look alike. Many a device takes only some ranks, so a lower rank is kept
-// only if it does not take the blame from a feature.
+// The same for a CPU fallback. Every fallback gives the same message, and a lower rank may fall
+// back for another reason. So the rank is lowered only if the case still needs the same features.
 Trials shrink_rank_last(const Trial& start, CachedRunner& runner, const SameCause& same_cause);
 
-// The cases one step from a shrunk one, simpler or not.
-Trials neighbours_of(const Trial& shrunk, CachedRunner& runner, const SameCause& same_cause,
-                     bool with_variations);
-// The same case with other values, until `wanted` of them share the cause or `tries` are used up.
+// The cases that are one simplification away from `shrunk`.
+Trials simpler_neighbours(const Trial& shrunk, CachedRunner& runner, const SameCause& same_cause);
+// Those, and the cases in which one of its keys has another value.
+Trials all_neighbours(const Trial& shrunk, CachedRunner& runner, const SameCause& same_cause);
+// Runs the case with up to `tries` other seeds, and returns the first `wanted` that show the cause.
 Trials reseeded(const Trial& shrunk, CachedRunner& runner, const SameCause& same_cause,
                 size_t wanted, size_t tries);
 
+// The trials that pass the test.
 Trials those_of(Trials trials, const SameCause& test);
-
-// The finding for a shrunk case, with its trigger, but without a name yet.
-// `showing` runs from the nearest case to the farthest, which is the likeliest to have another
-// cause.
-Finding make_finding(const Trial& failed, const Trial& shrunk, const Trials& showing,
-                     const Trials& passing, const CachedRunner& runner);
 
 }  // namespace opdiff

@@ -8,6 +8,8 @@
 namespace opdiff {
 namespace {
 
+using SymptomKind = Symptom::Kind;
+
 struct WrongValue {
   double expected;
   Interval allowed;
@@ -37,31 +39,27 @@ WrongValues wrong_values(const Trials& trials) {
   return values;
 }
 
-// Those of the first trial. If all outputs of several are wrong, the first stands for them.
-std::string wrong_outputs(const Trials& trials) {
-  const Trial& trial = *trials.front();
+std::string first_wrong_output(const Trial& trial) {
   const std::string name = trial.graph().outputs.at(trial.deviations.front().output).name;
-  // Builders number the names that they reuse.
+  // The builder of a case line appends a number to a name that it uses twice, which is dropped.
   return trial.spec ? name.substr(0, name.find_first_of("0123456789")) : name;
 }
 
-std::optional<std::string> wrong_form(const Trial& trial) {
+std::optional<Symptom> wrong_form(const Trial& trial) {
   const Deviation& deviation = trial.deviations.front();
-  if (deviation.kind == Deviation::Kind::kCount) return "the number of outputs is wrong";
+  if (deviation.kind == Deviation::Kind::kCount) return Symptom{SymptomKind::kOutputCount};
+  if (deviation.kind == Deviation::Kind::kValues) return std::nullopt;
   const Tensor& actual = trial.execution.outputs[deviation.call][deviation.output];
   const Tensor& expected = trial.bounds[deviation.call][deviation.output].nominal();
-  const std::string name = wrong_outputs({&trial});
-  if (deviation.kind == Deviation::Kind::kType)
-    return fmt::format("{} comes back as {}", name, name_of(actual.type()));
-  if (deviation.kind != Deviation::Kind::kShape) return std::nullopt;
-  const std::string_view how = actual.rank() != expected.rank()  ? "its rank differs"
-                               : actual.size() < expected.size() ? "elements are missing"
-                               : actual.size() > expected.size() ? "it has too many elements"
-                                                                 : "its lengths differ";
-  return fmt::format("{} has the wrong shape ({})", name, how);
+  const SymptomKind kind = deviation.kind == Deviation::Kind::kType ? SymptomKind::kType
+                           : actual.rank() != expected.rank()       ? SymptomKind::kRank
+                           : actual.size() < expected.size()        ? SymptomKind::kMissingElements
+                           : actual.size() > expected.size()        ? SymptomKind::kExtraElements
+                                                                    : SymptomKind::kLengths;
+  return Symptom{kind, first_wrong_output(trial), 0, actual.type()};
 }
 
-// The one number that, for every value, lies in the range that `needed` gives.
+// A number that lies in the range that `needed` gives for every one of the values, if there is one.
 std::optional<double> common_number(const WrongValues& values,
                                     Interval (*needed)(const WrongValue&)) {
   Interval common = Interval::unbounded();
@@ -75,7 +73,8 @@ std::optional<double> common_number(const WrongValues& values,
   return common.middle();
 }
 
-// Copied values have no slack of their own, but a scaled or shifted one is rounded.
+// What the value may have been before it was rounded. The bound of a copied value has no width, but
+// a faulty backend rounds after it scales or shifts one.
 Interval before_rounding(const WrongValue& value) {
   const double slack =
       value.type->is_float() ? 2 * value.type->format.unit_roundoff() * std::abs(value.actual) : 0;
@@ -86,7 +85,7 @@ bool is_off_by_one(const WrongValue& v) {
   return v.type->is_integer() && widen(v.allowed, 1).contains(v.actual);
 }
 
-std::optional<std::string> linear_pattern(const WrongValues& values, const std::string& name) {
+std::optional<Symptom> linear_pattern(const WrongValues& values, const std::string& name) {
   // Values that are only just outside their bounds fit a factor or an offset, whatever the reason.
   const auto is_near = [](const WrongValue& v) {
     return is_off_by_one(v) || widen(v.allowed, 4 * v.allowed.radius()).contains(v.actual);
@@ -94,17 +93,12 @@ std::optional<std::string> linear_pattern(const WrongValues& values, const std::
   if (std::ranges::all_of(values, is_near)) return std::nullopt;
   const auto factor =
       common_number(values, [](const WrongValue& v) { return before_rounding(v) / v.allowed; });
-  if (factor && std::abs(*factor - 1) < 0.01) {
-    return fmt::format("{} is scaled by a factor of {:.6g}, a relative error of {:.0e}", name,
-                       *factor, std::abs(*factor - 1));
-  }
-  if (factor) return fmt::format("{} is scaled by a factor of {:.4g}", name, *factor);
+  if (factor) return Symptom{SymptomKind::kScaled, name, *factor};
   const auto offset =
       common_number(values, [](const WrongValue& v) { return before_rounding(v) - v.allowed; });
-  if (offset)
-    return fmt::format("{} has a constant offset of {:.2g}", name,
-                       values[0].type->is_float() ? *offset : std::trunc(*offset));
-  return std::nullopt;
+  if (!offset) return std::nullopt;
+  return Symptom{SymptomKind::kOffset, name,
+                 values[0].type->is_float() ? *offset : std::trunc(*offset)};
 }
 
 std::optional<double> saturation_limit(const WrongValues& values) {
@@ -114,19 +108,15 @@ std::optional<double> saturation_limit(const WrongValues& values) {
     return v.type->bits >= 32 && v.type->is_float() && std::abs(v.actual) == limit &&
            std::abs(v.expected) > limit;
   });
-  // One value is enough, if no arithmetic would give so round a one.
+  // A single value is enough if the limit is so round a number that it cannot be chance.
   const bool is_round = info(ElementType::kBfloat16).round(limit) == limit && limit >= 1;
   return all_at_limit && limit > 0.01 && (is_round || values.size() >= kEnoughValues)
              ? std::optional(limit)
              : std::nullopt;
 }
 
-std::string saturation_text(const std::string& name, double limit) {
-  return fmt::format("{} saturates at a magnitude of {:.6g}", name, limit);
-}
-
 struct Pattern {
-  std::string_view text;  // {} is the output
+  SymptomKind kind;
   bool (*holds)(const WrongValue&);
   size_t least_values = 1;
 };
@@ -143,33 +133,32 @@ bool at_range_end(const WrongValue& v) {
                                   v.allowed.contains(static_cast<double>(v.type->highest())));
 }
 
+// The first that all wrong values follow is the symptom.
 constexpr std::array<Pattern, 13> kPatterns{{
-    {"a NaN's payload or sign changes in {}", loses_payload},
-    {"negative zero loses its sign in {}", loses_zero_sign},
-    {"subnormal values are flushed to zero in {}",
+    {SymptomKind::kNanPayload, loses_payload},
+    {SymptomKind::kZeroSign, loses_zero_sign},
+    {SymptomKind::kFlushedSubnormals,
      [](const WrongValue& v) { return is_subnormal(v) && v.actual == 0; }},
-    {"NaN payloads, negative zero or subnormal values change in {}",
+    {SymptomKind::kSpecialValues,
      [](const WrongValue& v) { return loses_payload(v) || loses_zero_sign(v) || is_subnormal(v); }},
-    {"an infinity or NaN becomes finite in {}",
+    {SymptomKind::kBecomesFinite,
      [](const WrongValue& v) { return !std::isfinite(v.expected) && std::isfinite(v.actual); }},
-    {"{} holds NaN", [](const WrongValue& v) { return std::isnan(v.actual); }},
-    {"{} overflows to infinity or NaN",
-     [](const WrongValue& v) { return !std::isfinite(v.actual); }},
-    {"negative results become 0 in {}",
+    {SymptomKind::kNan, [](const WrongValue& v) { return std::isnan(v.actual); }},
+    {SymptomKind::kOverflow, [](const WrongValue& v) { return !std::isfinite(v.actual); }},
+    {SymptomKind::kNegativesZeroed,
      [](const WrongValue& v) { return v.expected < 0 && v.actual == 0; }, 2 * kEnoughValues},
-    {"{} holds zeros in place of results", [](const WrongValue& v) { return v.actual == 0; }},
-    {"{} holds values where it should be zero",
-     [](const WrongValue& v) { return v.allowed.is_zero(); }},
-    {"64-bit integers are truncated to 32 bits in {}",
+    {SymptomKind::kZeros, [](const WrongValue& v) { return v.actual == 0; }},
+    {SymptomKind::kNotZero, [](const WrongValue& v) { return v.allowed.is_zero(); }},
+    {SymptomKind::kTruncatedTo32Bits,
      [](const WrongValue& v) {
        return is_wide_integer(v) &&
               static_cast<uint32_t>(v.expected_bits) == static_cast<uint32_t>(v.actual_bits);
      }},
-    {"integers are rounded through float32 in {}",
+    {SymptomKind::kRoundedThroughFloat32,
      [](const WrongValue& v) {
        return is_wide_integer(v) && v.actual == static_cast<float>(v.expected);
      }},
-    {"integer results wrap round in {}, instead of saturating", at_range_end},
+    {SymptomKind::kWrapsRound, at_range_end},
 }};
 
 bool is_misplaced(const Trial& trial) {
@@ -186,51 +175,47 @@ bool is_misplaced(const Trial& trial) {
 
 }  // namespace
 
-std::optional<std::string> specific_symptom(const Trials& trials) {
-  if (std::optional<std::string> form = wrong_form(*trials.front())) return form;
+std::optional<Symptom> specific_symptom(const Trials& trials) {
+  if (std::optional<Symptom> form = wrong_form(*trials.front())) return form;
   const WrongValues values = wrong_values(trials);
-  const std::string name = wrong_outputs(trials);
+  const std::string name = first_wrong_output(*trials.front());
   for (const Pattern& pattern : kPatterns) {
-    if (values.size() >= pattern.least_values && std::ranges::all_of(values, pattern.holds)) {
-      return fmt::format(fmt::runtime(pattern.text), name);
-    }
+    if (values.size() >= pattern.least_values && std::ranges::all_of(values, pattern.holds))
+      return Symptom{pattern.kind, name};
   }
   if (const std::optional<double> limit = saturation_limit(values))
-    return saturation_text(name, *limit);
+    return Symptom{SymptomKind::kSaturates, name, *limit};
   return linear_pattern(values, name);
 }
 
-std::string plain_symptom(const Trials& trials) {
-  const std::string name = wrong_outputs(trials);
+Symptom plain_symptom(const Trials& trials) {
+  const std::string name = first_wrong_output(*trials.front());
   if (std::ranges::all_of(trials, [](const Trial* trial) { return is_misplaced(*trial); })) {
-    return fmt::format("{} holds input elements from the wrong places", name);
+    return {SymptomKind::kMisplaced, name};
   }
-  // Later steps turn an overflow or a saturation into all sorts of values.
+  // Later time steps turn an overflow or a saturation into all sorts of values, so only the first
+  // trial, which is the smallest, is searched for them.
   if (const std::optional<double> limit = saturation_limit(wrong_values({trials.front()})))
-    return saturation_text(name, *limit);
+    return Symptom{SymptomKind::kSaturates, name, *limit};
   if (std::ranges::any_of(wrong_values({trials.front()}), [](const WrongValue& v) {
         return std::isfinite(v.expected) && !std::isfinite(v.actual);
       })) {
-    return name + " overflows to infinity or NaN";
+    return {SymptomKind::kOverflow, name};
   }
 
   const WrongValues values = wrong_values(trials);
   if (!values.empty() && std::ranges::all_of(values, is_off_by_one))
-    return "integer results are off by one in " + name;
+    return {SymptomKind::kOffByOne, name};
   const double error = largest_error(trials);
   constexpr double kSmallError = 0.005;
-  return error > 0 && error < kSmallError ? fmt::format("{} is off by up to {:.0e}", name, error)
-                                          : name + " has wrong values";
+  if (error > 0 && error < kSmallError) return {SymptomKind::kSmallError, name, error};
+  return {SymptomKind::kWrongValues, name};
 }
 
 bool makes_nan(const Trial& trial) {
   return std::ranges::any_of(wrong_values({&trial}), [](const WrongValue& v) {
     return std::isnan(v.actual) && !std::isnan(v.expected);
   });
-}
-
-std::string with_largest_error(const std::string& cause, const Trials& trials) {
-  return fmt::format("{} (errors of up to {:.1g})", cause, largest_error(trials));
 }
 
 double largest_error(const Trials& trials) {

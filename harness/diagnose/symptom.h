@@ -2,23 +2,57 @@
 
 #include "harness/judge/trial.h"
 
-// What wrong outputs look like, for a fault that no variant of the reference names.
 namespace opdiff {
 
-using Trials = std::vector<const Trial*>;
+// What wrong outputs look like. It describes a fault that no hypothesis explains.
+struct Symptom {
+  enum class Kind {
+    // The count, type or shape of the outputs.
+    kOutputCount,
+    kType,
+    kRank,
+    kMissingElements,
+    kExtraElements,
+    kLengths,
+    // A pattern that all wrong values follow.
+    kNanPayload,
+    kZeroSign,
+    kFlushedSubnormals,
+    kSpecialValues,  // a mixture of the three above
+    kBecomesFinite,
+    kNan,
+    kOverflow,
+    kNegativesZeroed,
+    kZeros,
+    kNotZero,
+    kTruncatedTo32Bits,
+    kRoundedThroughFloat32,
+    kWrapsRound,
+    kSaturates,  // at the magnitude `number`
+    kScaled,     // by the factor `number`
+    kOffset,     // by `number`
+    // Those that many different faults have.
+    kMisplaced,
+    kOffByOne,
+    kSmallError,  // of up to `number`
+    kWrongValues,
+  };
 
-// A pattern that all of `trials` share and that rounding does not make: "Y is 1.0001 times too
-// large".
-std::optional<std::string> specific_symptom(const Trials& trials);
-// Always true, but says less: "Y has wrong values".
-std::string plain_symptom(const Trials& trials);
+  Kind kind;
+  std::string output{};  // the name of the first wrong one
+  double number = 0;
+  ElementType type = ElementType::kFloat32;  // that the output has, for kType
+};
 
-// Whether it gives NaN for a number.
+// A symptom that all of `trials` share, and that rounding errors do not cause.
+std::optional<Symptom> specific_symptom(const Trials& trials);
+// The best description of trials that have no specific symptom.
+Symptom plain_symptom(const Trials& trials);
+
+// Whether the target gives NaN where the reference gives a number.
 bool makes_nan(const Trial& trial);
 
-// Of the wrong values, from the reference's.
+// The largest distance of a wrong value from the reference's.
 double largest_error(const Trials& trials);
-// "is only as precise as float16 (errors of up to 0.002)"
-std::string with_largest_error(const std::string& cause, const Trials& trials);
 
 }  // namespace opdiff

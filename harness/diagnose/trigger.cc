@@ -3,74 +3,27 @@
 #include <algorithm>
 #include <functional>
 
-#include "fuzz/case/line.h"
+#include "harness/diagnose/wording.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
 namespace {
 
 constexpr size_t kAdmittedTogether = 4;
-// Fewer cases than this share many traits by chance.
+// Fewer random cases than this share many traits by chance, so their condition is not reported.
 constexpr int64_t kRandomCasesAsEvidence = 6;
-
-// Or a long campaign's memory would grow with each diagnosis.
+// Without a limit, a long campaign's memory would grow with each diagnosis.
 constexpr size_t kMostCasesKept = 256;
 
-bool tells_apart(const std::vector<Traits>& showing, const std::vector<Traits>& passing) {
-  const Conditions conditions = common_conditions(showing);
-  return std::ranges::none_of(passing,
-                              [&](const Traits& traits) { return all_hold(conditions, traits); });
-}
-
-std::vector<Traits> traits_of_lines(std::span<const std::string> lines) {
-  std::vector<Traits> all;
-  for (const std::string& line : lines) {
-    const Spec spec = parse_line(line);
-    all.push_back(traits_of(spec, build(spec)));
-  }
-  return all;
-}
-
-std::string name_of(const Condition& condition) {
-  return condition.trait.op + ": " + condition.text();
-}
-
 }  // namespace
-
-Trigger::Trigger(const Evidence& evidence)
-    : Trigger(parse_line(evidence.showing.at(0)),
-              traits_of_lines(std::span(evidence.showing).first(1))[0],
-              traits_of_lines(evidence.passing)) {
-  // A later release may see other traits in the same cases.
-  std::vector<Traits> all = traits_of_lines(evidence.showing);
-  if (tells_apart(all, passing_)) showing_ = std::exchange(all, {});
-  admit(std::move(all));
-  passing_random_cases_ = evidence.passing_random_cases;
-  if (passing_random_cases_ == 0) return;
-  const Conditions candidates = common_conditions({showing_.front()});
-  narrowing_.emplace();
-  for (const std::string& name : evidence.narrowing) {
-    std::ranges::copy_if(candidates, std::back_inserter(*narrowing_),
-                         [&](const Condition& condition) { return name_of(condition) == name; });
-  }
-}
-
-Trigger::Evidence Trigger::evidence() const {
-  Evidence evidence{{}, {}, {}, passing_random_cases_};
-  for (const Traits& traits : showing_) evidence.showing.push_back(traits.line);
-  for (const Traits& traits : passing_) evidence.passing.push_back(traits.line);
-  for (const Condition& condition : narrowing_.value_or(Conditions{}))
-    evidence.narrowing.push_back(name_of(condition));
-  return evidence;
-}
 
 Trigger::Trigger(Spec shrunk, Traits traits, std::vector<Traits> passing)
     : shrunk_(std::move(shrunk)),
       ops_(traits.ops),
       showing_{std::move(traits)},
       passing_(std::move(passing)) {
-  // The operators are a condition of their own. And a fault that depends on the values can spare
-  // a case that no trait tells apart.
+  // A passing case is of no use if it has other operators, since those are matched separately. Nor
+  // is one that no trait tells apart, which happens when a fault depends on the values.
   const Conditions conditions = common_conditions(showing_);
   std::erase_if(passing_, [&](const Traits& other) {
     return other.ops != ops_ || all_hold(conditions, other);
@@ -81,13 +34,13 @@ Trigger::Trigger(Spec shrunk, Traits traits, std::vector<Traits> passing)
 void Trigger::admit(std::vector<Traits> cases) {
   std::erase_if(cases,
                 [&](const Traits& traits) { return !std::ranges::includes(traits.ops, ops_); });
-  // A remainder shows only in several sizes at once, so a case may need the next ones to get in.
+  // "Not a multiple of 8" needs three sizes as evidence, so cases are added in groups.
   for (size_t first = 0; first < cases.size();) {
     size_t count = std::min(cases.size() - first, kAdmittedTogether);
     for (; count > 0; --count) {
       std::vector<Traits> wider = showing_;
       wider.insert(wider.end(), &cases[first], &cases[first] + count);
-      if (!tells_apart(wider, passing_)) continue;
+      if (!rule_out(common_conditions(wider), passing_)) continue;
       showing_ = std::move(wider);
       break;
     }
@@ -102,7 +55,7 @@ bool Trigger::absorb(const Trigger& other) {
   Trigger both = *this;
   append(both.showing_, other.showing_);
   append(both.passing_, other.passing_);
-  if (!tells_apart(both.showing_, both.passing_)) return false;
+  if (!rule_out(common_conditions(both.showing_), both.passing_)) return false;
   *this = std::move(both);
   choose_conditions();
   return true;
@@ -112,7 +65,7 @@ void Trigger::add_passing_case(const Traits& traits) {
   if (traits.ops != ops_ || !all_hold(conditions_, traits)) return;
   if (!narrowing_) {
     narrowing_ = common_conditions({showing_.front()});
-    // The one that fits the most cases of the fault is the likeliest to be real.
+    // The condition that holds for the most failing cases is the likeliest to be the real one.
     std::ranges::stable_sort(*narrowing_, {}, [&](const Condition& condition) {
       const auto misses = std::ranges::count_if(
           showing_, [&](const Traits& shown) { return !condition.holds(shown); });
@@ -128,20 +81,21 @@ bool Trigger::matches(const Traits& traits) const {
          (!narrowing_ || narrowing_->empty() || narrowing_->front().holds(traits));
 }
 
-bool Trigger::takes_in(const Trigger& other) const {
+bool Trigger::subsumes(const Trigger& other) const {
   if (matches_case_of(other)) return true;
-  const auto substance = [](const Trigger& trigger) {
-    std::set<std::string> all;
+  const auto essentials = [](const Trigger& trigger) {
+    std::set<Condition> all;
     for (const Condition& condition : trigger.conditions_) {
-      // Shrinking may stop short of a threshold, so only its subject counts.
-      if (!condition.only_affects_visibility())
-        all.insert(condition.kind == Condition::Kind::kAtLeast ? condition.trait.name
-                                                               : condition.text());
+      if (condition.only_affects_visibility()) continue;
+      Condition general = condition.in_any_stage();
+      // Shrinking may stop short of a threshold, so only the size that has one is compared.
+      if (general.test == Condition::Test::kAtLeast) general.number = 0;
+      all.insert(std::move(general));
     }
     return all;
   };
-  const std::set<std::string> own = substance(*this);
-  const std::set<std::string> theirs = substance(other);
+  const std::set<Condition> own = essentials(*this);
+  const std::set<Condition> theirs = essentials(other);
   return !narrowing_ && ops_.size() <= other.ops_.size() &&
          (ops_.size() == 1 || std::ranges::includes(other.ops_, ops_)) &&
          own.empty() == theirs.empty() && std::ranges::includes(theirs, own);
@@ -149,62 +103,27 @@ bool Trigger::takes_in(const Trigger& other) const {
 
 bool Trigger::shares_a_condition_with(const Trigger& other) const {
   return std::ranges::any_of(conditions_, [&](const Condition& condition) {
-    return std::ranges::find(other.conditions_, condition.text(), &Condition::text) !=
-           other.conditions_.end();
+    return std::ranges::find(other.conditions_, condition.in_any_stage(),
+                             &Condition::in_any_stage) != other.conditions_.end();
   });
 }
 
-std::string Trigger::text() const {
-  const bool several_ops = *ops_.begin() != *ops_.rbegin();
-  Conditions conditions = conditions_;
-  const bool narrowed =
+TriggerSummary Trigger::summary() const {
+  const bool is_narrowed =
       narrowing_ && !narrowing_->empty() && passing_random_cases_ >= kRandomCasesAsEvidence;
-  if (narrowed) conditions.push_back(narrowing_->front());
-  // Without these, hardly any fault could be seen: they say nothing about this one.
-  std::erase_if(conditions, std::mem_fn(&Condition::is_prerequisite));
-  Strings texts;
-  for (const Condition& condition : conditions) {
-    const bool names_op = several_ops && !condition.trait.op.empty();
-    texts.push_back(condition.text() + (names_op ? " in " + condition.trait.op : ""));
+  TriggerSummary summary{
+      conditions_, {}, showing_.front().deprecated_operator, narrowing_ && !is_narrowed};
+  if (is_narrowed) summary.conditions.push_back(narrowing_->front());
+  std::erase_if(summary.conditions, std::mem_fn(&Condition::is_prerequisite));
+  if (*ops_.begin() == *ops_.rbegin()) {
+    for (Condition& condition : summary.conditions) condition = condition.in_any_stage();
   }
-  Strings ops;
-  for (const Stage& stage : shrunk_.stages) ops.push_back(stage.op);
-  Strings parts;
-  if (narrowing_ && !narrowed) parts.emplace_back("in some cases");
-  if (const std::string& name = showing_.front().deprecated_operator; !name.empty())
-    parts.push_back("in " + name);
-  if (ops.size() > 1) parts.push_back("in the graph pattern " + join(ops, " then "));
-  if (!texts.empty()) parts.push_back("when " + join(texts, " and "));
-  return join(parts, " ");
+  if (shrunk_.stages.size() > 1) {
+    for (const Stage& stage : shrunk_.stages) summary.pattern.push_back(stage.op);
+  }
+  return summary;
 }
 
-// Greedily, the fewest conditions that rule out every spared case.
-void Trigger::choose_conditions() {
-  const Conditions candidates = common_conditions(showing_);
-  std::vector<const Traits*> left;
-  for (const Traits& traits : passing_) left.push_back(&traits);
-  std::vector<size_t> chosen;
-  while (!left.empty()) {
-    Ints ruled_out;
-    for (const Condition& candidate : candidates) {
-      ruled_out.push_back(std::ranges::count_if(
-          left, [&](const Traits* traits) { return !candidate.holds(*traits); }));
-    }
-    const size_t best = std::ranges::max_element(ruled_out) - ruled_out.begin();
-    std::erase_if(left, [&](const Traits* traits) { return !candidates[best].holds(*traits); });
-    chosen.push_back(best);
-  }
-  std::ranges::sort(chosen);
-  conditions_.clear();
-  for (const size_t index : chosen) conditions_.push_back(candidates[index]);
-  // A later choice may have made an earlier one needless.
-  for (size_t i = conditions_.size(); i-- > 0;) {
-    Conditions fewer = conditions_;
-    fewer.erase(fewer.begin() + static_cast<int64_t>(i));
-    if (std::ranges::none_of(passing_,
-                             [&](const Traits& traits) { return all_hold(fewer, traits); }))
-      conditions_ = fewer;
-  }
-}
+std::string Trigger::text() const { return text_of(summary()); }
 
 }  // namespace opdiff

@@ -7,7 +7,8 @@
 namespace opdiff {
 namespace {
 
-// Each wave starts from what those before it have learned. Its width is no matter of the lanes.
+// Cases are replayed in groups, and each group starts from what the earlier ones have learned. The
+// size is fixed, so that the results do not depend on the number of workers.
 constexpr size_t kReplayedTogether = 8;
 
 struct Replay {
@@ -21,7 +22,7 @@ struct Replay {
 
 void replay(Replay& each, bool diagnoses, const FindingSet& known_findings, const Plan& plan,
             Target& target) {
-  CachedRunner runner(target, plan.policy, plan.timeout, Clock::time_point::max());
+  CachedRunner runner({target, plan.policy, plan.timeout});
   const Trial* trial = runner.attempt(*each.spec);
   if (!trial || !trial->failed()) return;
   each.fails_as_before = trial->execution.failure ? trial->outcome == each.known->outcome
@@ -74,7 +75,7 @@ Results replay_baseline(const std::vector<KnownFinding>& baseline, const std::se
   return results;
 }
 
-bool takes_in_a_known_failure(const Finding& finding, const Results& results) {
+bool covers_a_known_failure(const Finding& finding, const Results& results) {
   return std::ranges::any_of(results.known_failures, [&](const Trial& known) {
     return known.outcome == finding.outcome &&
            signature_of(*known.execution.failure) == finding.signature && finding.covers(known);

@@ -12,7 +12,7 @@ bool deviates_in(const Finding& finding, Deviation::Kind kind) {
   return !finding.trial.deviations.empty() && finding.trial.deviations.front().kind == kind;
 }
 
-// Without those that shrinking keeps only by the way.
+// The features of a shrunk case, without those that shrinking keeps whatever the cause is.
 std::set<std::string> needed_features(const Spec& shrunk) {
   const Features features = features_in(shrunk);
   std::set<std::string> names;
@@ -20,7 +20,8 @@ std::set<std::string> needed_features(const Spec& shrunk) {
     const FeatureFlags flags = flags_of(feature);
     if (!flags.is_required && !flags.is_incidental) names.insert(feature.text());
   }
-  // Beside other features, the types of one fault vary. Alone, each may have a kernel of its own.
+  // A fault that needs other features too shows in any type, so which type it is does not count.
+  // Where the type is the only feature, each type may have a faulty kernel of its own.
   if (names.size() > 1 && names.erase("type=" + shrunk.common.text("type")) > 0)
     names.insert("type");
   return names;
@@ -30,7 +31,8 @@ bool have_related_triggers(const Finding& known, const Finding& fresh) {
   const Trigger& more = fresh.triggers.front();
   const std::set<std::string> features = needed_features(more.shrunk());
   return std::ranges::any_of(known.triggers, [&](const Trigger& trigger) {
-    // A symbolic shape may just bring out a wrong value, but for a device it is a limit of its own.
+    // A symbolic shape may only make a wrong value visible, but it is a separate reason to fall
+    // back.
     if (known.outcome == Outcome::kFallback &&
         trigger.shrunk().common.has("dynamic") != more.shrunk().common.has("dynamic"))
       return false;
@@ -38,18 +40,35 @@ bool have_related_triggers(const Finding& known, const Finding& fresh) {
         known.outcome == Outcome::kRefused ||
         (known.outcome == Outcome::kCrash && known.trial.execution.placement.leaves_any());
     if (is_about_support && trigger.shares_a_condition_with(more)) return true;
-    return trigger.takes_in(more) || more.takes_in(trigger) || Trigger(trigger).absorb(more) ||
+    return trigger.subsumes(more) || more.subsumes(trigger) || Trigger(trigger).absorb(more) ||
            (!features.empty() && features == needed_features(trigger.shrunk()));
   });
 }
 
-bool are_the_same(const Finding& known, const Finding& fresh) {
-  if (known.outcome != fresh.outcome || known.signature != fresh.signature) return false;
+bool are_the_same_in_model(const Finding& known, const Finding& fresh) {
+  if (known.trial.family() != fresh.trial.family()) return false;
+  // If a node under test fails only beside other nodes, it does not matter which those are.
+  const bool are_joint =
+      known.trial.family() != kNoFamily &&
+      std::min(known.trial.graph().nodes.size(), fresh.trial.graph().nodes.size()) > 1;
+  if (are_joint && known.trial.execution.failure) return known.signature == fresh.signature;
+  if (known.hypothesis) return known.hypothesis == fresh.hypothesis;
+  const auto claims = [](const Finding& finding) {
+    return std::tuple(finding.headline, finding.reported_triggers(), finding.quoted_message(),
+                      finding.needs_rare_values, finding.repeats_alone, finding.shrunk);
+  };
+  return claims(known) == claims(fresh);
+}
+
+bool are_the_same(const Finding& known, const Finding& fresh, Origin origin) {
+  if (known.outcome != fresh.outcome) return false;
+  if (origin == Origin::kModel) return are_the_same_in_model(known, fresh);
+  if (known.signature != fresh.signature) return false;
   const bool same_operator = known.families == fresh.families;
   if (known.hypothesis || fresh.hypothesis) {
     // One precision or reading is one finding, in however many operators.
     return known.hypothesis && fresh.hypothesis &&
-           say_the_same(*known.hypothesis, *fresh.hypothesis) &&
+           have_one_cause(*known.hypothesis, *fresh.hypothesis) &&
            (same_operator || known.outcome != Outcome::kMismatch);
   }
   if (!same_operator || known.triggers.empty() || fresh.triggers.empty()) return false;
@@ -64,7 +83,9 @@ bool has_stage_with(const Finding& finding, std::string_view key) {
                              [&](const Stage& stage) { return stage.has(key); });
 }
 
-// A wrong fusion or memory plan has as many symptoms as the pattern has forms.
+// A wrong fusion or memory plan has another symptom for each form of the pattern. So two findings
+// are about one if they have the same kinds of stage, or both need an intermediate output or a
+// branch.
 bool are_about_one_pattern(const Finding& a, const Finding& b) {
   const auto kinds = [](const Finding& finding) {
     return std::set(finding.trial.traits.ops.begin(), finding.trial.traits.ops.end());
@@ -76,10 +97,11 @@ bool are_about_one_pattern(const Finding& a, const Finding& b) {
          (kinds(a) == kinds(b) || both_have("keep") || both_have("branch"));
 }
 
-// Many variants give the same wrong shape, so there the circumstances count for more than the name.
+// Many hypotheses give the same wrong shape, so here the conditions decide, and not the named
+// cause.
 bool have_one_wrong_shape(const Finding& a, const Finding& b) {
   return deviates_in(a, Deviation::Kind::kShape) && deviates_in(b, Deviation::Kind::kShape) &&
-         !a.triggers.front().text().empty() && a.covers(b.trial) && b.covers(a.trial);
+         !a.triggers.front().summary().empty() && a.covers(b.trial) && b.covers(a.trial);
 }
 
 bool is_consequence(const Finding& known, const Finding& fresh) {
@@ -104,16 +126,19 @@ bool is_consequence(const Finding& known, const Finding& fresh) {
 
 }  // namespace
 
-Relation relation_between(const Finding& known, const Finding& fresh) {
-  if (fresh.repeats_alone && !known.repeats_alone) return Relation::kNone;
-  // Damage from an earlier case strikes wherever it happens to.
-  if (!known.repeats_alone && known.outcome == Outcome::kCrash && fresh.outcome == Outcome::kCrash)
-    return Relation::kConsequence;
-  if (are_the_same(known, fresh)) return Relation::kSame;
-  return is_consequence(known, fresh) ? Relation::kConsequence : Relation::kNone;
+Relation relation_between(const Finding& known, const Finding& fresh, Origin origin) {
+  const bool is_campaign = origin == Origin::kCampaign;
+  if (is_campaign && !known.repeats_alone) {
+    if (fresh.repeats_alone) return Relation::kNone;
+    // Memory that an earlier case corrupted can crash any later case.
+    if (known.outcome == Outcome::kCrash && fresh.outcome == Outcome::kCrash)
+      return Relation::kConsequence;
+  }
+  if (are_the_same(known, fresh, origin)) return Relation::kSame;
+  return is_campaign && is_consequence(known, fresh) ? Relation::kConsequence : Relation::kNone;
 }
 
-bool say_the_same(const FaultHypothesis& a, const FaultHypothesis& b) {
+bool have_one_cause(const FaultHypothesis& a, const FaultHypothesis& b) {
   const auto storage = [](const FaultHypothesis& hypothesis) {
     return hypothesis.precision ? hypothesis.precision->storage : std::nullopt;
   };

@@ -11,10 +11,17 @@ enum class Relation {
   kConsequence,  // another symptom of it
 };
 
-Relation relation_between(const Finding& known, const Finding& fresh);
+// Where the two diagnoses come from.
+enum class Origin {
+  kCampaign,  // generated cases: a fault is one finding, under whatever conditions it appears
+  kModel,     // a user's model: each finding lists its nodes, so its words must hold for them all
+};
 
-// Variants with one cause differ only in the node that they edit. And a backend that stores a
-// coarse type shows that in several ways.
-bool say_the_same(const FaultHypothesis& a, const FaultHypothesis& b);
+Relation relation_between(const Finding& known, const Finding& fresh,
+                          Origin origin = Origin::kCampaign);
+
+// Whether two hypotheses name one cause. They may edit different nodes, or be two of the ways in
+// which storing a coarse type can show.
+bool have_one_cause(const FaultHypothesis& a, const FaultHypothesis& b);
 
 }  // namespace opdiff

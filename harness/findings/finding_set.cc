@@ -13,9 +13,10 @@ namespace {
 constexpr size_t kMostTriggers = 16;
 constexpr size_t kMostConsequences = 48;
 
-// One kernel may round its results, where the next keeps them wide.
+// Whether a known fault may also show as `hypothesis`. For example, one kernel of a backend may
+// round its results where another keeps them wide.
 bool stands_in_for(const FaultHypothesis& hypothesis, const FaultHypothesis& known) {
-  if (!say_the_same(hypothesis, known)) return false;
+  if (!have_one_cause(hypothesis, known)) return false;
   return known.precision ? hypothesis.precision &&
                                hypothesis.precision->accumulator == known.precision->accumulator
                          : hypothesis.op_types == known.op_types;
@@ -30,7 +31,7 @@ void absorb(Finding& known, const Finding& fresh) {
     if (std::ranges::none_of(known.triggers,
                              [&](Trigger& trigger) { return trigger.absorb(more); }))
       known.triggers.push_back(more);
-    // The first has the finding's own case. Of the others, the oldest makes room.
+    // The oldest trigger is dropped, except for the first, which has the finding's own case.
     if (known.triggers.size() > kMostTriggers) known.triggers.erase(known.triggers.begin() + 1);
   }
 }
@@ -61,10 +62,11 @@ std::optional<size_t> FindingSet::recognise(const Trial& trial,
   }
   for (const auto& [finding, place] : diagnoses()) {
     const bool same = hypothesis
-                          ? finding->hypothesis && say_the_same(*finding->hypothesis, *hypothesis)
+                          ? finding->hypothesis && have_one_cause(*finding->hypothesis, *hypothesis)
                           : !finding->hypothesis && finding->outcome == trial.outcome &&
                                 finding->signature == signature;
-    // One that needs an earlier case has no trigger, and would take in every other of its kind.
+    // A finding that needs an earlier case has no conditions, so it would match every failure of
+    // its kind.
     if (same && (hypothesis || finding->repeats_alone) && finding->covers(trial)) return place;
   }
   return std::nullopt;
@@ -72,7 +74,7 @@ std::optional<size_t> FindingSet::recognise(const Trial& trial,
 
 bool FindingSet::has_met(const FaultHypothesis& hypothesis) const {
   return std::ranges::any_of(findings_, [&](const Finding& finding) {
-    return finding.hypothesis && say_the_same(*finding.hypothesis, hypothesis);
+    return finding.hypothesis && have_one_cause(*finding.hypothesis, hypothesis);
   });
 }
 

@@ -8,22 +8,22 @@ namespace opdiff {
 class FindingSet {
  public:
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
-  // The variants of the findings that cover the trial's case, each with those that say the same.
+  // The known faults that are expected in the trial's case, with all hypotheses of the same causes.
   [[nodiscard]] Explanation hypotheses_for(const Trial& trial) const;
-  // The finding that accounts for a failed trial.
+  // The place of the known finding that accounts for a failed trial, if one does.
   [[nodiscard]] std::optional<size_t> recognise(const Trial& trial,
                                                 const AccuracyPolicy& policy) const;
-  // This variant, or one that says the same.
+  // Whether some finding has this hypothesis, or another of the same cause.
   [[nodiscard]] bool has_met(const FaultHypothesis& hypothesis) const;
   [[nodiscard]] bool is_new(const Finding& finding) const;
-  // Returns the finding's place, which is an earlier one's if the cause is the same.
+  // Adds the finding, or merges it into an earlier one of the same cause. Returns its place.
   size_t learn(Finding finding);
-  // For one that an earlier run has already told apart from the others.
+  // Adds a finding without merging, since an earlier run has already told it apart.
   size_t restore(Finding finding) {
     findings_.push_back(std::move(finding));
     return findings_.size() - 1;
   }
-  // A case that ran to its end shows where no refusal, crash or hang is triggered.
+  // Narrows the triggers of refusals, crashes and hangs by a case that ran to its end.
   void learn_from_completed(const Trial& trial);
 
  private:
@@ -35,7 +35,7 @@ class FindingSet {
   std::vector<std::pair<Finding, size_t>> consequences_;
 };
 
-// The variant of an explanation that decides the outcome.
+// The hypothesis with the most serious outcome, which is the outcome of the whole explanation.
 const FaultHypothesis& gravest(const Explanation& explanation);
 
 }  // namespace opdiff

@@ -5,10 +5,11 @@
 
 namespace opdiff {
 
-// What a shrunk case cannot do without, of its own operator.
+// The features of its own operator that a shrunk case needs in order to fail.
 Features needed_by(const Spec& shrunk);
 
-// Eight hex digits. A named cause has the same in every run; others while they shrink alike.
+// Eight hex digits. A named cause has the same id in every run. Any other finding has the same id
+// as long as its case shrinks to the same features.
 std::string id_of(const Finding& finding);
 
 }  // namespace opdiff

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kMostRounds = 12;
 
-// Every symbolic length doubled. Empty if there is none.
+// Inputs in which every symbolic length is doubled. Empty if the model has no such length.
 std::optional<NamedTensors> inputs_of_other_shapes(const Graph& graph, NamedTensors inputs) {
   bool differs = false;
   for (const Port& port : graph.inputs) {
@@ -28,11 +28,12 @@ std::optional<NamedTensors> inputs_of_other_shapes(const Graph& graph, NamedTens
   return differs ? std::optional(inputs) : std::nullopt;
 }
 
+// One check of the model, and the rewrites for what it found.
 class Round {
  public:
-  Round(FixJob& job, FixResult& repair, int64_t& serial)
+  Round(FixJob& job, FixResult& result, int64_t& serial)
       : job_(job),
-        repair_(repair),
+        result_(result),
         serial_(serial),
         graph_(job.source->graph()),
         values_(*job.source, graph_, job.inputs, job.hosts) {
@@ -49,17 +50,18 @@ class Round {
                                                 job_.hosts,
                                                 job_.scope,
                                                 job_.is_cut_out});
-    repair_.left.clear();
-    repair_.notes = model_check.notes;
-    repair_.partitions = model_check.placement.partitions();
-    const size_t done_before = repair_.done.size();
+    result_.left.clear();
+    result_.notes = model_check.notes;
+    result_.partitions = model_check.placement.partitions();
+    const size_t done_before = result_.done.size();
     const std::vector<ModelFinding> findings =
         explain_problems(model_check.problems, job_.target_session, job_.hosts[0]);
-    repair_.verdict = ModelVerdict(model_check, findings, job_.failing);
+    result_.verdict = ModelVerdict(model_check, findings, job_.failing);
     for (const ModelFinding& each : findings) {
       if (!job_.failing.contains(each.finding.outcome)) continue;
+      const auto finding = std::make_shared<const Finding>(each.as_in_model());
       for (const Problem* problem : each.places) {
-        FixResult::Step step{problem->titles, each.finding.outcome, each.as_in_model().cause()};
+        FixResult::Step step{problem->titles, finding};
         Ints origins;
         for (const int64_t place : problem->nodes) origins.push_back(original.nodes[place].origin);
         if (origins.empty())
@@ -70,14 +72,14 @@ class Round {
             }))
           continue;
         const bool is_fixed = may_change && !origins.empty() && rewrite_nodes(origins, step);
-        (is_fixed ? repair_.done : repair_.left).push_back(std::move(step));
+        (is_fixed ? result_.done : result_.left).push_back(std::move(step));
       }
     }
-    return repair_.done.size() > done_before;
+    return result_.done.size() > done_before;
   }
 
   void reopen() {
-    repair_.model = job_.source->write_whole(graph_);
+    result_.model = job_.source->write_whole(graph_);
     NamedTensors inputs;
     for (const Port& port : graph_.inputs) {
       if (job_.inputs.contains(port.name) || !graph_.constants.contains(port.name))
@@ -85,7 +87,7 @@ class Round {
     }
     job_.inputs = std::move(inputs);
     job_.source =
-        graph_.format == Format::kOnnx ? open_onnx(repair_.model) : open_tflite(repair_.model);
+        graph_.format == Format::kOnnx ? open_onnx(result_.model) : open_tflite(result_.model);
     if (!job_.signature.empty()) job_.source = job_.source->of_signature(job_.signature);
   }
 
@@ -103,9 +105,9 @@ class Round {
     }
     if (!rewritten) return false;
     graph_ = std::move(rewritten->graph);
-    step.rewrites = rewritten->rewrites;
-    append(repair_.interface_changes, rewritten->interface_changes);
-    repair_.is_bit_identical = repair_.is_bit_identical && rewritten->is_bit_identical;
+    step.rewrites = rewritten->rewrite_names();
+    append(result_.interface_changes, rewritten->interface_changes);
+    result_.is_bit_identical = result_.is_bit_identical && rewritten->is_bit_identical;
     return true;
   }
 
@@ -125,7 +127,7 @@ class Round {
   }
 
   FixJob& job_;
-  FixResult& repair_;
+  FixResult& result_;
   int64_t& serial_;
   Graph graph_;
   Values values_;
@@ -135,11 +137,11 @@ class Round {
 }  // namespace
 
 FixResult fix_model(FixJob job) {
-  FixResult repair;
+  FixResult result;
   int64_t serial = 0;
   for (int number = 1;; ++number) {
-    Round round(job, repair, serial);
-    if (!round.run(number < kMostRounds)) return repair;
+    Round round(job, result, serial);
+    if (!round.run(number < kMostRounds)) return result;
     round.reopen();
   }
 }

@@ -8,21 +8,20 @@ namespace opdiff {
 struct FixJob {
   std::unique_ptr<ModelSource> source;
   NamedTensors inputs;
-  std::string signature;  // that `source` is of; empty for the main graph
+  std::string signature;  // the TFLite signature of `source`; empty for the main graph
   const TargetSession& target_session;
   std::vector<Runner> hosts;
   std::set<Outcome> failing;
-  bool may_fix_lengths;     // of symbolic axes, to those of `inputs`
+  bool may_fix_lengths;     // may give symbolic axes the lengths that they have in `inputs`
   std::string scope{};      // goes before each node's title
-  bool is_cut_out = false;  // as for a survey
+  bool is_cut_out = false;  // as in CheckJob
 };
 
 struct FixResult {
   struct Step {
     Strings nodes;
-    Outcome outcome;
-    std::string cause;
-    Strings rewrites{};  // empty: nothing worked
+    std::shared_ptr<const Finding> finding;  // of their problem
+    Strings rewrites{};                      // empty: nothing worked
     Strings tried{};
   };
 
@@ -36,7 +35,8 @@ struct FixResult {
   ModelVerdict verdict{};  // of the last check
 };
 
-// Checks, mends what fails, and checks the new file again, until nothing more can be done.
+// Checks the model, rewrites what fails, and checks the new file again, until nothing more can be
+// done.
 FixResult fix_model(FixJob job);
 
 }  // namespace opdiff

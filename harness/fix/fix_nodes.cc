@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "harness/diagnose/signature.h"
-#include "harness/fix/rewrites/rewrite.h"
 #include "harness/model/output_difference.h"
 #include "harness/model/piece.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
@@ -21,6 +21,8 @@ std::set<int64_t> origins_in(const Graph& graph) {
   return origins;
 }
 
+// Tries single rewrites and short chains of them, the cheapest first. The "region" of a graph is
+// the nodes that a rewrite replaced or added, together with the culprits.
 class RewriteSearch {
  public:
   RewriteSearch(const Graph& graph, const Ints& origins, const RewriteContext& context,
@@ -43,7 +45,8 @@ class RewriteSearch {
       chains += candidate->rewrites.size() > 1 ? 1 : 0;
       const std::string objection = objection_to(*candidate);
       if (objection.empty()) return candidate;
-      tried_.push_back(fmt::format("{}: {}", join(candidate->rewrites, ", then "), objection));
+      tried_.push_back(
+          fmt::format("{}: {}", join(candidate->rewrite_names(), ", then "), objection));
       if (candidate->rewrites.size() < kLongestChain) expand(std::move(*candidate), cost);
     }
     return std::nullopt;
@@ -58,7 +61,7 @@ class RewriteSearch {
   void expand(RewrittenGraph state, int cost) {
     const auto shared = std::make_shared<const RewrittenGraph>(std::move(state));
     for (const Rewrite& rewrite : all_rewrites()) {
-      if (!contains(shared->rewrites, rewrite.name))
+      if (!contains(shared->rewrites, &rewrite))
         queue_.emplace(cost + rewrite.cost, Step{shared, &rewrite});
     }
   }
@@ -73,13 +76,13 @@ class RewriteSearch {
     for (int64_t place = 0; place < std::ssize(graph.nodes); ++place) {
       const Node& node = graph.nodes[place];
       if ((extent == Extent::kWithCulprits && contains(culprits_, node.origin)) ||
-          (!in_other.contains(node.origin) && node.op_type != "Constant"))
+          (!in_other.contains(node.origin) && !is_constant_node(node)))
         places.push_back(place);
     }
     return places;
   }
 
-  // To each node of the region that it suits. Empty if there is none.
+  // Applies the rewrite to each node of the region that it suits. Empty if it suits none.
   std::optional<RewrittenGraph> apply(const RewrittenGraph& before, const Rewrite& rewrite) {
     std::optional<RewrittenGraph> after;
     for (const int64_t first_place : region(before.graph, in_base_)) {
@@ -92,7 +95,7 @@ class RewriteSearch {
         GraphEditor editor(graph, place, context_.values, context_.serial);
         rewrite.edit(editor);
         GraphEditor::Result result = std::move(editor).finish();
-        if (!after) (after = before)->rewrites.emplace_back(rewrite.name);
+        if (!after) (after = before)->rewrites.push_back(&rewrite);
         after->graph = std::move(result.graph);
         append(after->interface_changes, result.interface_changes);
       } catch (const Error& error) {
@@ -129,25 +132,32 @@ class RewriteSearch {
     return Pieces{std::move(*old), std::move(*fresh)};
   }
 
-  // Holds what `run` gives for the new nodes to the old ones' bounds. Where the reference lacks an
-  // unchanged culprit, the changed nodes are judged without it.
+  // Judges what `run` gives for the new nodes by the bounds of the old ones. Where the reference
+  // lacks an unchanged culprit, the changed nodes are judged without it.
   [[nodiscard]] std::optional<Trial> judge(const RewrittenGraph& candidate, Values& values,
                                            const Runner& run) const {
     for (const Extent extent : {Extent::kWithCulprits, Extent::kOnlyChanged}) {
       const std::optional<Pieces> pieces = pieces_of(candidate, values, extent);
       if (!pieces) continue;
-      std::optional<Trial> trial =
-          context_.target_session.judge(pieces->old, nullptr, [&](const Case& asked) {
-            return asked.graph.outputs.size() == pieces->fresh.graph.outputs.size()
-                       ? run(pieces->fresh)
-                       : Execution{{}, Failure{}};
-          });
-      if (trial) return trial;
+      // The new nodes cannot stand in for a twin of the old ones, which has more outputs.
+      const Runner run_new_nodes = [&](const Case& asked) {
+        return asked.graph.outputs.size() == pieces->fresh.graph.outputs.size()
+                   ? run(pieces->fresh)
+                   : Execution{{}, Failure{}};
+      };
+      try {
+        Trial trial = Trial::of(pieces->old, "");
+        run_and_judge(trial, run_new_nodes, context_.target_session.policy);
+        return trial;
+      } catch (const Error&) {
+        continue;
+      }
     }
     return std::nullopt;
   }
 
-  // A long recurrence outgrows its bound. It then has to agree with the reference to rounding.
+  // The bound of a long recurrence is too wide for a verdict. Its outputs then have to agree with
+  // the reference as closely as those of two correct backends do.
   [[nodiscard]] bool is_right(const std::optional<Trial>& trial) const {
     if (!trial || trial->outcome != Outcome::kInconclusive)
       return trial && trial->outcome == Outcome::kPass;
@@ -160,7 +170,7 @@ class RewriteSearch {
                               });
   }
 
-  // Empty if there is none.
+  // Why the rewritten nodes are not equivalent to the old ones. Empty if they are.
   std::string objection_by_reference(RewrittenGraph& candidate) const {
     const Runner reference = [](const Case& test) {
       return Execution{evaluate_calls(test.graph, test.calls)};
@@ -176,14 +186,15 @@ class RewriteSearch {
     return "";
   }
 
-  // Empty if there is none.
+  // Why the candidate cannot be used. Empty if it can.
   std::string objection_to(RewrittenGraph& candidate) const {
     const bool keeps_interface = candidate.interface_changes.empty();
     if (!keeps_interface && context_.other_shapes)
       return "it would fix the lengths of an input or output; --shape allows that";
-    // The rewrites that change the inputs or outputs only leave a move of elements to the caller.
-    candidate.is_bit_identical = !contains(candidate.rewrites, "unrolled into primitives") &&
-                                 !contains(candidate.rewrites, "Resize as MatMul");
+    // The reference cannot compare two graphs with different inputs or outputs, so for those this
+    // goes by what the rewrites say of themselves.
+    candidate.is_bit_identical =
+        std::ranges::none_of(candidate.rewrites, &Rewrite::changes_rounding);
     if (region(candidate.graph, in_base_).empty()) return "";
     const std::optional<Pieces> pieces =
         pieces_of(candidate, context_.values, Extent::kWithCulprits);
@@ -220,6 +231,12 @@ class RewriteSearch {
 };
 
 }  // namespace
+
+Strings RewrittenGraph::rewrite_names() const {
+  Strings names;
+  for (const Rewrite* rewrite : rewrites) names.emplace_back(rewrite->name);
+  return names;
+}
 
 std::optional<RewrittenGraph> fix_nodes(const Graph& graph, const Ints& origins,
                                         const RewriteContext& context, Strings& tried) {

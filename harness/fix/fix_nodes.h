@@ -1,24 +1,27 @@
 #pragma once
 
-#include "harness/model/target_session.h"
+#include "harness/fix/rewrites/rewrite.h"
+#include "harness/judge/target_session.h"
 #include "harness/model/values.h"
 
 namespace opdiff {
 
 struct RewrittenGraph {
   Graph graph;
-  Strings rewrites{};
+  std::vector<const Rewrite*> rewrites{};  // in the order in which they were applied
   Strings interface_changes{};
   bool is_bit_identical = true;
+
+  [[nodiscard]] Strings rewrite_names() const;
 };
 
-// One model's nodes, while `fix` works on them.
+// What rewriting the nodes of one model needs.
 struct RewriteContext {
   const TargetSession& target_session;
   Values& values;
-  Values*
-      other_shapes;  // the same model with other symbolic lengths, which a rewrite must suit too
-  int64_t& serial;
+  // The same model with other symbolic lengths, which a rewrite must suit too. May be null.
+  Values* other_shapes;
+  int64_t& serial;  // numbers the new values, so that their names are unique
 };
 
 // The cheapest rewrites of the nodes with these origins that the reference finds equivalent, and

@@ -8,7 +8,8 @@
 namespace opdiff {
 namespace {
 
-// The widest useful bound, as a share of the output's RMS.
+// The largest radius at which a bound can still tell right from wrong, as a share of the output's
+// RMS.
 double useful_share(ElementType type, const Precision& precision) {
   if (precision.fixed_point_resize) return 0.25;
   const ErrorModel model = ErrorModel::of(type, precision);
@@ -24,9 +25,9 @@ int64_t count_too_wide(const Bound& bound, const Precision& precision) {
   for (const Interval& range : ranges) {
     if (range.bounded()) squares += range.middle() * range.middle();
   }
-  // An output of zeros has no scale of its own, and is held to a small one.
+  // An output of zeros has no scale of its own, so a small one is assumed.
   const double rms = squares == 0 ? 0.01 : std::sqrt(squares / static_cast<double>(ranges.size()));
-  // An integer within two steps of its value is still pinned down.
+  // A bound of two steps on an integer is always tight enough.
   const double widest = std::max(useful_share(bound.nominal().type(), precision) * rms,
                                  bound.nominal().type_info().is_float() ? 0 : 2.01);
   return std::ranges::count_if(
@@ -56,14 +57,15 @@ Bounds CallBounds::next(const Graph& graph, const NamedTensors& inputs, const Te
   return bounds;
 }
 
-bool same_form(const Bound& bound, const Tensor& actual) {
-  return bound.nominal().type() == actual.type() && bound.nominal().shape() == actual.shape();
+bool have_one_form(const Tensor& a, const Tensor& b) {
+  return a.type() == b.type() && a.shape() == b.shape();
 }
 
 bool admits(const Bound& bound, const Tensor& actual, int64_t position) {
   if (bound.exact())
     return bound.nominal().element_bytes(position) == actual.element_bytes(position);
-  return bound.range(position).contains(actual.real_at(position));
+  const Interval range = bound.range(position);
+  return !range.bounded() || range.contains(actual.real_at(position));
 }
 
 Ints wrong_positions(const Bound& bound, const Tensor& actual) {
@@ -77,13 +79,13 @@ Ints wrong_positions(const Bound& bound, const Tensor& actual) {
 
 bool admits(const Bounds& bounds, const Tensors& actual) {
   return std::ranges::equal(bounds, actual, [](const Bound& bound, const Tensor& tensor) {
-    return same_form(bound, tensor) && wrong_positions(bound, tensor).empty();
+    return have_one_form(bound.nominal(), tensor) && wrong_positions(bound, tensor).empty();
   });
 }
 
 bool is_conclusive(const std::vector<Bounds>& calls, const AccuracyPolicy& policy) {
   if (policy.tolerance) return true;
-  // Each output is decided by itself, or a large exact one would speak for a small vague one.
+  // Each output is decided alone. Otherwise a large exact one would hide a small one with no bound.
   return std::ranges::all_of(calls, [&](const Bounds& outputs) {
     return std::ranges::all_of(outputs, [&](const Bound& bound) {
       return 2 * count_too_wide(bound, policy.precision) <= bound.nominal().size();

@@ -4,7 +4,7 @@
 
 namespace opdiff {
 
-// A user's fixed tolerance, which takes the place of the derived bounds.
+// A fixed tolerance from the user, which replaces the derived bounds.
 struct Tolerance {
   double relative = 0;
   double absolute = 0;
@@ -12,13 +12,14 @@ struct Tolerance {
 
 Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance);
 
-// What a backend is held to.
+// How accurate a backend has to be.
 struct AccuracyPolicy {
   Precision precision{};
   std::optional<Tolerance> tolerance{};
 };
 
-// As bound_graph, for the calls on one loaded model in turn. It honours a tolerance.
+// Gives the bounds for each call on one loaded model in turn, and carries the model's state from
+// one call to the next. It uses bound_graph, unless the policy has a tolerance.
 class CallBounds {
  public:
   explicit CallBounds(const AccuracyPolicy& policy, Readings readings = {})
@@ -29,13 +30,16 @@ class CallBounds {
   AccuracyPolicy policy_;
   Readings readings_;
   NamedBounds variables_;
-  NamedTensors values_;  // of the call before, under a tolerance
+  NamedTensors values_;  // of the previous call; used only with a tolerance
 };
 
-bool same_form(const Bound& bound, const Tensor& actual);  // type and shape
-// Both need the same form.
+// Whether two tensors have the same type and shape.
+bool have_one_form(const Tensor& a, const Tensor& b);
+
+// For these two, `actual` must have the bound's type and shape.
 bool admits(const Bound& bound, const Tensor& actual, int64_t position);
 Ints wrong_positions(const Bound& bound, const Tensor& actual);
+// Whether the count, types, shapes and values of the outputs are all allowed.
 bool admits(const Bounds& bounds, const Tensors& actual);
 
 // False if, for most elements of any one output, the bound is too wide to tell right from wrong.

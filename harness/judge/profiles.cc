@@ -3,21 +3,25 @@
 #include <cmath>
 
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
 
 constexpr double kMostSteps = 65535;
-// What the float arithmetic of DEQUANTIZE may add.
+// The error, in steps, that the float arithmetic of dequantising may add.
 constexpr double kDequantizeSteps = 0.05;
 
-// Of each output: 1 for integers, their scale where they are dequantised, and otherwise 0.
+// The size of one quantisation step in each output: 1 for integers, the scale for floats that are
+// converted from quantised integers, and 0 for other floats.
 std::vector<double> step_sizes(const Graph& graph) {
   std::vector<double> sizes;
   for (const Port& port : graph.outputs) {
     double& size = sizes.emplace_back(info(port.type).is_integer() ? 1 : 0);
     for (const Node& node : graph.nodes) {
-      if (node.op_type != "tfl.DEQUANTIZE" || node.outputs.at(0) != port.name) continue;
+      if (size > 0 || operator_named(node.op_type).family != "quantize" ||
+          node.outputs.at(0) != port.name)
+        continue;
       for (const float scale : graph.declaration(node.inputs.at(0)).quantization.scales)
         size = scale;
     }

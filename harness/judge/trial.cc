@@ -26,25 +26,9 @@ void choose_profile(Trial& trial, std::optional<Profile> declared) {
     trial.profile = profile;
     trial.built.expected = std::move(result.expected);
   }
-  // It still decides which pixels a nearest Resize reads.
+  // Without integer arithmetic, the declared profile still decides which pixels a nearest Resize
+  // reads.
   if (!follows_profile(trial.graph())) trial.profile = declared;
-}
-
-void compare_call(Trial& trial, size_t call, CallBounds& allowed) {
-  using enum Deviation::Kind;
-  const Tensors& actual = trial.execution.outputs[call];
-  const bool complete = actual.size() == trial.graph().outputs.size();
-  const Bounds& bounds = trial.bounds.emplace_back(
-      allowed.next(trial.graph(), trial.built.test.calls[call], complete ? actual : Tensors{}));
-  if (!complete) return trial.deviations.push_back({kCount, call, 0});
-  for (size_t k = 0; k < actual.size(); ++k) {
-    if (!same_form(bounds[k], actual[k])) {
-      trial.deviations.push_back(
-          {bounds[k].nominal().type() == actual[k].type() ? kShape : kType, call, k});
-    } else if (Ints wrong = wrong_positions(bounds[k], actual[k]); !wrong.empty()) {
-      trial.deviations.push_back({kValues, call, k, std::move(wrong)});
-    }
-  }
 }
 
 bool is_near_reference(const Trial& trial, const Deviation& deviation, int64_t position) {
@@ -86,14 +70,21 @@ void run_and_compare(Trial& trial, const Runner& run, const AccuracyPolicy& poli
   if (trial.execution.failure || gave_no_outputs(trial)) return;
   choose_profile(trial, policy.precision.profile);
   CallBounds allowed(trial.held_to(policy));
-  for (size_t call = 0; call < trial.execution.outputs.size(); ++call)
-    compare_call(trial, call, allowed);
+  for (size_t call = 0; call < trial.execution.outputs.size(); ++call) {
+    const Tensors& actual = trial.execution.outputs[call];
+    const bool is_complete = actual.size() == trial.graph().outputs.size();
+    trial.bounds.push_back(allowed.next(trial.graph(), trial.built.test.calls[call],
+                                        is_complete ? actual : Tensors{}));
+    add_deviations(trial, call);
+  }
   if (!trial.deviations.empty()) {
     trial.outcome = Outcome::kMismatch;
     drop_right_values(trial);
-  } else if (trial.execution.placement.leaves_any()) {
-    trial.execution.failure =
-        Failure{Failure::Kind::kFallback, "load", trial.execution.placement.first_left()};
+    return;
+  }
+  // Wrong values are the graver fault, so a fallback counts only where there are none.
+  count_fallback_as_failure(trial.execution);
+  if (trial.execution.failure) {
     trial.outcome = Outcome::kFallback;
   } else if (is_conclusive(trial.bounds, policy)) {
     trial.outcome = Outcome::kPass;
@@ -112,6 +103,26 @@ Outcome outcome_of(const Failure& failure) {
   return kByKind.at(static_cast<size_t>(failure.kind));
 }
 
+void count_fallback_as_failure(Execution& execution) {
+  if (!execution.failure && execution.placement.leaves_any())
+    execution.failure = Failure{Failure::Kind::kFallback, "load", execution.placement.first_left()};
+}
+
+void add_deviations(Trial& trial, size_t call) {
+  using enum Deviation::Kind;
+  const Tensors& actual = trial.execution.outputs[call];
+  const Bounds& bounds = trial.bounds[call];
+  if (actual.size() != trial.graph().outputs.size()) trial.deviations.push_back({kCount, call, 0});
+  for (size_t k = 0; actual.size() == bounds.size() && k < actual.size(); ++k) {
+    const Tensor& expected = bounds[k].nominal();
+    if (!have_one_form(expected, actual[k])) {
+      trial.deviations.push_back({expected.type() == actual[k].type() ? kShape : kType, call, k});
+    } else if (Ints wrong = wrong_positions(bounds[k], actual[k]); !wrong.empty()) {
+      trial.deviations.push_back({kValues, call, k, std::move(wrong)});
+    }
+  }
+}
+
 std::optional<Trial> Trial::of_valid(const Spec& spec) {
   std::optional<BuiltCase> built = build_if_valid(spec);
   if (!built) return std::nullopt;
@@ -127,6 +138,14 @@ Trial Trial::of(Case test, std::string title) {
   return {std::nullopt, std::move(title), {std::move(test), std::move(expected), {}}};
 }
 
+Trial Trial::without_reference(Case test, Execution execution) {
+  const size_t calls = test.calls.size();
+  Trial trial{std::nullopt, "", {std::move(test), std::vector<Tensors>(calls), {}}};
+  if (execution.failure) trial.outcome = outcome_of(*execution.failure);
+  trial.execution = std::move(execution);
+  return trial;
+}
+
 std::string Trial::family() const {
   if (spec) return spec->family();
   for (const std::string_view family : core_families()) {
@@ -134,7 +153,7 @@ std::string Trial::family() const {
       if (family_of_operator(node.op_type) == family) return std::string(family);
     }
   }
-  return "graph";
+  return std::string(kNoFamily);
 }
 
 int64_t Trial::output_elements() const {

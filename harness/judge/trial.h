@@ -11,7 +11,7 @@
 
 namespace opdiff {
 
-// One output that is not as it should be.
+// One way in which one output of one call is wrong.
 struct Deviation {
   enum class Kind { kCount, kType, kShape, kValues };
   Kind kind;
@@ -20,7 +20,10 @@ struct Deviation {
   Ints positions{};  // of the wrong values
 };
 
-// A case, what a backend did with it, and the first verdict.
+// The family of a model that has none of the operators under test.
+constexpr std::string_view kNoFamily = "graph";
+
+// A case, what a backend did with it, and the verdict before any diagnosis.
 struct Trial {
   std::optional<Spec> spec;  // absent for a user's model
   std::string title;         // the case line, or the model's folder
@@ -29,23 +32,30 @@ struct Trial {
   Execution execution{};
   std::vector<Bounds> bounds{};  // for each call
   std::vector<Deviation> deviations{};
-  // From each profile that was tried, where the case's bits depend on one.
+  // The largest difference from each integer profile that was tried. Empty unless the result
+  // depends on the profile.
   std::map<Profile, int64_t> steps_off{};
-  // The declared one, or else one that the backend equals. Unset: any sound rounding will do.
+  // The profile that the user declared, or else one that the backend equals. If it is unset, any
+  // sound rounding is allowed.
   std::optional<Profile> profile{};
   // Any deviation is a mismatch here. Diagnosis may find it imprecise or disputed.
   Outcome outcome = Outcome::kInconclusive;
-  // Without the reference, `bounds` ask only for a host's types and shapes, and for finite values
-  // where it has them.
+  // Set if the outputs were compared with a host's, and not with the reference. `bounds` then ask
+  // only for the host's types and shapes, and for finite values where the host has them.
   bool is_held_to_host = false;
 
+  // These three evaluate the reference, and run nothing on a target. For an invalid case, the first
+  // is empty and the others throw.
   static std::optional<Trial> of_valid(const Spec& spec);
   static Trial of(const Spec& spec);
   static Trial of(Case test, std::string title);
+  // A run of a case without expected outputs. It has the outcome of its failure, or is
+  // inconclusive.
+  static Trial without_reference(Case test, Execution execution);
 
   [[nodiscard]] const Graph& graph() const { return built.test.graph; }
   [[nodiscard]] std::string family() const;
-  // With this trial's profile.
+  // The policy, with this trial's profile in place of its own.
   [[nodiscard]] AccuracyPolicy held_to(AccuracyPolicy policy) const {
     policy.precision.profile = profile;
     return policy;
@@ -55,12 +65,19 @@ struct Trial {
   [[nodiscard]] int64_t output_elements() const;
 };
 
+using Trials = std::vector<const Trial*>;
+
 Outcome outcome_of(const Failure& failure);
+// Gives the run a failure if it has none, and a delegate left some node to the CPU.
+void count_fallback_as_failure(Execution& execution);
+// Compares the outputs of one call with the trial's bounds for it.
+void add_deviations(Trial& trial, size_t call);
 
 using Runner = std::function<Execution(const Case&)>;
 
-// Runs the case and fills in the rest of the trial. Where recurrent steps must be seen to be
-// judged, it also runs a twin that exposes them; a twin that fails becomes the trial's case.
+// Runs the case and fills in the rest of the trial. If the verdict is inconclusive because the
+// steps of a recurrence are no output, it also runs a twin of the case in which they are. A twin
+// that fails becomes the trial's case.
 void run_and_judge(Trial& trial, const Runner& run, const AccuracyPolicy& policy);
 
 }  // namespace opdiff

@@ -1,22 +1,13 @@
 #include "harness/judge/trial.h"
 
-#include "fuzz/case/line.h"
-#include "reference_ops/test_support.h"
+#include "harness/judge/test_support.h"
 
 namespace opdiff::testing {
 namespace {
 
-// `spoil` changes the reference's outputs.
-Outcome outcome_of(const std::string& line, const std::function<void(Tensors&)>& spoil,
+Outcome outcome_of(const std::string& line, const OutputFault& fault,
                    const AccuracyPolicy& policy = {}) {
-  Trial trial = Trial::of(parse_line(line));
-  const Runner run = [&](const Case& test) {
-    Execution execution{{evaluate(test.graph, test.calls[0])}};
-    spoil(execution.outputs[0]);
-    return execution;
-  };
-  run_and_judge(trial, run, policy);
-  return trial.outcome;
+  return judged_with(line, fault, policy).outcome;
 }
 
 void nudge_last(Tensors& outputs) {
@@ -51,6 +42,38 @@ TEST(Trial, ShapeCountAndBitsAllMatter) {
   EXPECT_EQ(outcome_of(line, [](Tensors& y) { y[0].set_bits(0, y[0].bits_at(0) ^ 1); }),
             Outcome::kMismatch);
   EXPECT_EQ(outcome_of(line, [](Tensors& y) { y.clear(); }), Outcome::kInconclusive);
+}
+
+TEST(Trial, EachKindOfFailureHasItsOutcome) {
+  using enum Failure::Kind;
+  for (const auto& [kind, outcome] : {std::pair{kRefused, Outcome::kRefused},
+                                      {kFallback, Outcome::kFallback},
+                                      {kCrash, Outcome::kCrash},
+                                      {kTimeout, Outcome::kTimeout}})
+    EXPECT_EQ(FaultyTarget(failing_with("clip", {kind, "run", ""})).judged("gru clip=1").outcome,
+              outcome);
+}
+
+TEST(Trial, ATargetThatOnlyCompilesAcceptsAndNeverPasses) {
+  Trial trial = Trial::of(parse_line("gru"));
+  run_and_judge(trial, [](const Case&) { return Execution{{Tensors{}}, {}, {}, true}; }, {});
+  EXPECT_EQ(trial.outcome, Outcome::kAccepted);
+}
+
+TEST(Trial, EveryCallIsJudged) {
+  int call = 0;
+  const Trial trial = judged_with("gru t=2 calls=3", [&](Tensors& outputs) {
+    if (++call == 3) nudge_last(outputs);
+  });
+  ASSERT_EQ(trial.deviations.size(), 1);
+  EXPECT_EQ(trial.deviations[0].call, 2);
+}
+
+TEST(Trial, ARightValueIsNotBlamedForTheWrongStepBeforeIt) {
+  const Trial trial =
+      judged_with("rnn t=3 outputs=y", [](Tensors& y) { y[0].set_real(0, y[0].real_at(0) + 0.5); });
+  ASSERT_EQ(trial.deviations.size(), 1);
+  EXPECT_THAT(trial.deviations[0].positions, ElementsAre(0));
 }
 
 TEST(Trial, ACoarsePrecisionDoesNotExcuseZeros) {

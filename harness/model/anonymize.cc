@@ -10,6 +10,8 @@
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/wiring.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/properties.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
@@ -56,8 +58,8 @@ class Rebuilder {
     if (!is_input && !is_quantized && !use.is_unknown && is_public_constant(real)) return real;
     if (is_input || !real.type_info().is_float())
       return values_for_use(name(old), real.type(), real.shape(), use);
-    // A short list may be a variance or a divisor. Weights shrink with their depth, so that gates
-    // move.
+    // A tensor of rank 0 or 1 may be a variance or a divisor, so it is positive. Weights get
+    // smaller with the length of their sums, so that activations do not saturate.
     const double depth =
         real.rank() < 2 ? 1 : static_cast<double>(std::max<int64_t>(1, real.shape().back()));
     return make_values({0, name(old), 0, real.rank() < 2 ? "positive" : "uniform",
@@ -109,7 +111,7 @@ class Rebuilder {
   }
 
   Node node(const Graph& owner, const ValueUses& uses, Node old) {
-    if (old.op_type == "Constant" && !old.attributes.contains("value") &&
+    if (is_constant_node(old) && !old.attributes.contains("value") &&
         is_in_reference(old, owner.opset) && !old.attributes.contains("value_string") &&
         !old.attributes.contains("value_strings"))
       old.attributes = {{"value", results_of(old, owner, {}).at(0)}};
@@ -123,7 +125,7 @@ class Rebuilder {
         fresh.attributes.emplace(key, value(owner, uses, old.outputs.at(0), *tensor, false));
       } else if (owner.format == Format::kTflite && is_one_of(key, {"intermediates", "scratch"})) {
         fresh.attributes.emplace(key, renamed(std::get<Strings>(attribute)));
-      } else if (old.op_type == "tfl.VAR_HANDLE") {
+      } else if (has_property(old, OpProperty::kNamesVariable)) {
         fresh.attributes.emplace(key, name(attribute_text(attribute)));
       } else if (is_plain_setting(old, attribute)) {
         fresh.attributes.emplace(key, attribute);
@@ -135,10 +137,9 @@ class Rebuilder {
   // Outside ONNX's own operators, an attribute may be a vocabulary, a tree or a compiled blob.
   [[nodiscard]] bool is_plain_setting(const Node& owner, const Attribute& attribute) const {
     if (std::holds_alternative<OtherAttribute>(attribute)) return false;
-    const bool is_own =
-        format_of(owner.op_type) == Format::kTflite ||
-        (owner.op_type.find('.') == std::string::npos &&
-         !is_one_of(owner.op_type, {"Constant", "StringNormalizer", "TfIdfVectorizer"}));
+    const bool is_own = format_of(owner.op_type) == Format::kTflite ||
+                        (owner.op_type.find('.') == std::string::npos &&
+                         !has_property(owner, OpProperty::kHoldsData));
     return keeps_values_ || is_own || std::holds_alternative<int64_t>(attribute);
   }
 

@@ -17,31 +17,14 @@ Bound finite_where_it_is(const Tensor& expected) {
 }  // namespace
 
 Trial held_to_host(Case test, Execution execution, const std::vector<Tensors>& expected) {
-  using enum Deviation::Kind;
-  const size_t calls = test.calls.size();
-  Trial trial{std::nullopt, "", {std::move(test), std::vector<Tensors>(calls), {}}};
-  trial.execution = std::move(execution);
+  Trial trial = Trial::without_reference(std::move(test), std::move(execution));
   trial.is_held_to_host = true;
-  for (size_t call = 0; !trial.execution.failure && call < calls; ++call) {
-    const Tensors& actual = trial.execution.outputs.at(call);
+  for (size_t call = 0; !trial.execution.failure && call < trial.built.test.calls.size(); ++call) {
     Bounds& bounds = trial.bounds.emplace_back();
     for (const Tensor& tensor : expected.at(call)) bounds.push_back(finite_where_it_is(tensor));
-    if (actual.empty()) continue;
-    if (actual.size() != trial.graph().outputs.size())
-      trial.deviations.push_back({kCount, call, 0});
-    for (size_t k = 0; actual.size() == bounds.size() && k < bounds.size(); ++k) {
-      if (!same_form(bounds[k], actual[k])) {
-        trial.deviations.push_back(
-            {bounds[k].nominal().type() == actual[k].type() ? kShape : kType, call, k});
-      } else if (Ints wrong = actual[k].type_info().is_float()
-                                  ? wrong_positions(bounds[k], actual[k])
-                                  : Ints{};
-                 !wrong.empty()) {
-        trial.deviations.push_back({kValues, call, k, std::move(wrong)});
-      }
-    }
+    if (!trial.execution.outputs.at(call).empty()) add_deviations(trial, call);
   }
-  if (!trial.deviations.empty()) trial.outcome = Outcome::kMismatch;
+  trial.outcome = trial.deviations.empty() ? Outcome::kInconclusive : Outcome::kMismatch;
   return trial;
 }
 

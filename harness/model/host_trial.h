@@ -4,9 +4,9 @@
 
 namespace opdiff {
 
-// Holds a target's outputs to what can be asked of any model: the count, types and shapes of
-// `expected`, which are a host's, and finite values wherever those have them. The outcome is a
-// mismatch or inconclusive, and never a pass.
+// Compares a target's outputs with a host's, which are `expected`. The host may be the wrong one,
+// so this asks only for the same count, types and shapes, and for finite values where the host has
+// them. The outcome is a mismatch or inconclusive, and never a pass.
 Trial held_to_host(Case test, Execution execution, const std::vector<Tensors>& expected);
 
 }  // namespace opdiff

@@ -2,11 +2,12 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/gather.h"
+#include "reference_ops/ops/properties.h"
 
 namespace opdiff {
 namespace {
 
-// An outer value by its name, or one that the operator makes up.
+// One input of a subgraph: a value of the outer graph by its name, or one that the operator makes.
 struct Argument {
   std::string name{};
   std::optional<Tensor> value{};
@@ -20,13 +21,14 @@ Tensor first_slice(const Tensor& sequence, int64_t axis) {
   return gather_along(sequence, axis, {0}).reshaped(shape);
 }
 
+// What each control-flow operator passes to its subgraph the first time. Throws if it is unknown.
 std::vector<Argument> arguments_of(const Node& node, const std::string& attribute,
                                    const Values& values, InnerModel& inner) {
   std::vector<Argument> arguments;
   for (const std::string& name : node.inputs) {
     if (!name.empty() || node.op_type == "Loop") arguments.push_back({name});
   }
-  if (is_one_of(node.op_type, {"If", "tfl.IF"})) {
+  if (has_property(node, OpProperty::kConditional)) {
     const Tensor* condition = values.find(node.inputs.at(0));
     OPDIFF_REQUIRE(condition && condition->size() == 1, "its condition is unknown");
     inner.runs = (condition->bits_at(0) != 0) == (attribute == "then_branch");

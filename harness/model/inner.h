@@ -4,7 +4,7 @@
 
 namespace opdiff {
 
-// A branch, a loop's body or a function, with what reaches it the first time.
+// A branch, a loop's body or a function, with the inputs that it gets the first time that it runs.
 struct InnerModel {
   std::string title;
   std::unique_ptr<ModelSource> source;
@@ -14,6 +14,7 @@ struct InnerModel {
   bool runs = true;       // false for the branch that is not taken
 };
 
+// One for each subgraph of the node, or for the function that it calls.
 std::vector<InnerModel> inner_models(const Node& node, Values& values);
 
 }  // namespace opdiff

@@ -1,6 +1,5 @@
 #include "harness/model/model_check.h"
 
-#include "harness/model/neighbourhood.h"
 #include "harness/model/node_checker.h"
 #include "harness/model/whole_run.h"
 #include "reference_ops/core/text.h"
@@ -56,7 +55,8 @@ void assign_assurance(ModelCheck& model_check, const WholeRun& run, const Values
   }
 }
 
-// Each node keeps its least assured verdict, and each place its first problem.
+// Merges the check of one call into that of the model. Each node keeps its weakest verdict, and
+// each set of nodes its first problem.
 void add_call(ModelCheck& model_check, ModelCheck call) {
   std::map<Ints, NodeVerdict> by_path;
   for (auto* verdicts : {&model_check.verdicts, &call.verdicts}) {
@@ -104,9 +104,9 @@ ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Val
   if (execution.failure && call == 0) checker.reduce_failure(run.model(), execution);
   checker.judge_nodes();
   if (deviates_in_call(run.trial(), call, job.calls.size())) {
-    checker.locate_mismatch(run.trial().value_or(Trial{}));
+    checker.locate_mismatch(*run.trial());
   } else if (deviates_in_call(run.against_host(), call, job.calls.size())) {
-    checker.locate_bad_output(run.against_host().value_or(Trial{}));
+    checker.locate_bad_output(*run.against_host());
   }
   model_check.verdicts = checker.verdicts();
   assign_assurance(model_check, run, values);

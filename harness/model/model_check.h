@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/model/target_session.h"
+#include "harness/judge/target_session.h"
 #include "targets/formats/model_source.h"
 
 namespace opdiff {
@@ -13,7 +13,7 @@ struct Problem {
   bool each_passes_alone = false;
 };
 
-// How much is known of a node's results on the target. The least comes first.
+// How much is known of a node's results on the target. The weakest comes first.
 enum class Assurance {
   kNone,
   kCompared,  // the outputs of the model that follow from it agree with the host's
@@ -31,7 +31,7 @@ struct NodeVerdict {
   std::string note{};                // why it is not verified
   Assurance assurance = Assurance::kNone;
   bool is_blamed = false;         // for a problem
-  bool gives_bad_output = false;  // one of the model's that nothing supports
+  bool gives_bad_output = false;  // an output of the model that is neither verified nor compared
 };
 
 struct ModelCheck {
@@ -46,7 +46,7 @@ struct ModelCheck {
   int64_t distinct_pieces = 0;
   Strings notes;
 
-  // Takes in the survey of another graph of the same file.
+  // Merges in the check of another graph of the same file.
   void add(ModelCheck other);
 };
 

@@ -1,6 +1,6 @@
 #include "harness/model/neighbourhood.h"
 
-#include "reference_ops/core/text.h"
+#include "reference_ops/ops/properties.h"
 #include "reference_ops/schema/registry.h"
 
 namespace opdiff {
@@ -20,9 +20,8 @@ Ints adjacent_nodes(const Node& node, bool upstream, const Wiring& wiring) {
 }
 
 bool only_changes_form(const Node& node) {
-  return is_one_of(lower_case(without_prefix(node.op_type)),
-                   {"squeeze", "unsqueeze", "reshape", "transpose", "cast", "quantizelinear",
-                    "dequantizelinear", "quantize", "dequantize"});
+  return node_kind(node) == OperatorKind::kConvert ||
+         has_property(node, OpProperty::kRearrangesAxes);
 }
 
 }  // namespace
@@ -54,17 +53,6 @@ Ints neighbourhood_of(int64_t centre, const Values& values) {
         }
       }
     }
-  }
-  return {nodes.begin(), nodes.end()};
-}
-
-Ints ancestors_of(const Strings& names, const Values& values) {
-  std::set<int64_t> nodes;
-  for (Strings open = names; !open.empty();) {
-    const std::optional<int64_t> producer = values.cutter().wiring().producer(open.back());
-    open.pop_back();
-    if (producer && nodes.insert(*producer).second)
-      append(open, reads_of(values.graph().nodes[*producer]));
   }
   return {nodes.begin(), nodes.end()};
 }

@@ -3,12 +3,13 @@
 #include <cmath>
 
 #include "fuzz/case/keys.h"
-#include "harness/diagnose/signature.h"
-#include "harness/model/host_trial.h"
 #include "harness/model/inner.h"
 #include "harness/model/neighbourhood.h"
 #include "harness/model/reduce.h"
+#include "harness/model/shrink_subgraph.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/properties.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
@@ -19,7 +20,7 @@ constexpr size_t kDeepestNesting = 8;
 
 bool is_under_test(const Node& node) {
   return !node.calls_function && (contains(core_families(), family_of_operator(node.op_type)) ||
-                                  node.op_type == "tfl.WHILE");
+                                  has_property(node, OpProperty::kRecurrentLoop));
 }
 
 NodeVerdict blank_verdict(const Node& node, const std::string& scope, Ints path, int64_t place) {
@@ -33,7 +34,8 @@ bool holds_nan(const Tensor* value) {
          std::ranges::any_of(value->reals(), [](double each) { return std::isnan(each); });
 }
 
-// As for the mean of no elements, where the host may give 0.
+// Whether the reference is not finite either, where the target is not. An example is the mean of no
+// elements, for which the host may give 0.
 bool is_not_finite_by_reference(const Trial& trial) {
   const Deviation& deviation = trial.deviations.front();
   try {
@@ -66,9 +68,9 @@ std::vector<NodeVerdict> NodeChecker::verdicts() const {
   for (size_t place = 0; place < nodes_.size(); ++place) {
     const Node& node = graph_.nodes[place];
     const NodeState& state = nodes_[place];
-    // The nodes of a function stand for its call.
+    // The nodes of a function stand for its call. A constant computes nothing, so it is left out.
     const bool is_replaced = node.calls_function && !state.inner.empty();
-    if (state.verdict.is_blamed || (node.op_type != "Constant" && !is_replaced))
+    if (state.verdict.is_blamed || (!is_constant_node(node) && !is_replaced))
       all.push_back(state.verdict);
     if (!all.empty() && all.back().outcome == Outcome::kPass) all.back().note.clear();
     append(all, state.inner);
@@ -94,12 +96,9 @@ void NodeChecker::add_problem(const Ints& nodes, Trial trial) {
 void NodeChecker::reduce_failure(const Case& whole, const Execution& execution) {
   bool is_complete = true;
   for (Culprit& culprit :
-       find_culprits(graph_, values_, whole, execution, context_.target_session, is_complete)) {
-    Trial trial{std::nullopt, "", {std::move(culprit.piece), {}, {}}};
-    trial.execution = std::move(culprit.execution);
-    trial.outcome = outcome_of(trial.execution.failure.value_or(Failure{}));
-    for (const int64_t place : culprit.nodes) nodes_[place].failure = trial.outcome;
-    add_problem(culprit.nodes, std::move(trial));
+       find_culprits(values_, whole, execution, context_.target_session, is_complete)) {
+    for (const int64_t place : culprit.nodes) nodes_[place].failure = culprit.trial.outcome;
+    add_problem(culprit.nodes, std::move(culprit.trial));
   }
   if (!is_complete)
     context_.model_check.notes.push_back(
@@ -125,18 +124,20 @@ bool NodeChecker::needs_piece(int64_t place) const {
   const Node& node = graph_.nodes[place];
   if (is_under_test(node) || has_subgraph(node) || node.calls_function) return true;
   return !nodes_[place].verdict.outcome && !nodes_[place].verdict.is_blamed &&
-         !context_.only_accepts && node.op_type != "Constant" &&
-         is_in_reference(node, graph_.opset);
+         !context_.only_accepts && !is_constant_node(node) && is_in_reference(node, graph_.opset);
 }
 
 void NodeChecker::judge_window(const Ints& nodes) {
   const PieceCutter& cutter = values_.cutter();
   Strings names = cutter.border_of(nodes);
+  std::map<int64_t, Ints> neighbourhoods;  // of the nodes under test
   for (const int64_t place : nodes) {
     const bool is_tested = is_under_test(graph_.nodes[place]);
     if (needs_piece(place) && (is_tested || *context_.elements_left > 0))
       append(names, cutter.border_of({place}));
-    if (is_tested) append(names, cutter.border_of(neighbourhood_of(place, values_)));
+    if (!is_tested) continue;
+    neighbourhoods[place] = neighbourhood_of(place, values_);
+    append(names, cutter.border_of(neighbourhoods[place]));
   }
   values_.capture(names);
 
@@ -151,7 +152,7 @@ void NodeChecker::judge_window(const Ints& nodes) {
   }
   for (const Ints& group : others) judge_side_by_side(group);
   for (const int64_t place : nodes) {
-    if (is_under_test(graph_.nodes[place])) judge_under_test(place);
+    if (neighbourhoods.contains(place)) judge_under_test(place, neighbourhoods[place]);
     look_inside(place);
   }
 }
@@ -170,60 +171,36 @@ bool NodeChecker::take_elements_for(int64_t place) {
   return !graph_.nodes[place].outputs.empty();
 }
 
-NodeChecker::Judgement NodeChecker::judge(const Ints& nodes, const Strings& outputs) {
-  Judgement judgement;
+PieceVerdict NodeChecker::judge(const Ints& nodes, const Strings& outputs) {
   const std::optional<Case> piece = values_.cut(nodes, outputs);
   if (!piece) return {{}, {}, "no host could give its inputs"};
   ++context_.model_check.distinct_pieces;
-  std::optional<Trial> trial = context_.target_session.judge(*piece, &judgement.note);
-  if (!trial) {
-    // The verdict names the node already.
-    const std::string prefix = describe(graph_.nodes[nodes[0]]) + ": ";
-    if (judgement.note.starts_with(prefix)) judgement.note.erase(0, prefix.size());
-    return {{}, {}, "the reference cannot compute it: " + judgement.note};
-  }
-  if (trial->outcome == Outcome::kPass &&
-      std::ranges::any_of(piece->calls[0],
-                          [&](const auto& input) { return values_.is_made_up(input.first); }))
-    return {{}, {}, "it is right on made-up inputs, but no host could give its real ones"};
-  // A rule may need a shape that only the piece shows.
-  const bool is_predicted = context_.target_session.is_predicted && context_.path.empty() &&
-                            nodes.size() == 1 && trial->failed() &&
-                            !nodes_[nodes[0]].verdict.is_blamed;
-  if (trial->execution.failure && !is_predicted) {
-    judgement.note = fmt::format("alone, it gives: {}: {}", name_of(trial->outcome),
-                                 gist_of(trial->execution.failure->message));
-  } else {
-    judgement.outcome = trial->outcome;
-  }
-  if (trial->outcome == Outcome::kInconclusive)
-    judgement.note = !trial->execution.limitation.empty() ? trial->execution.limitation
-                     : trial->bounds.empty()
-                         ? "the target gave no outputs for it"
-                         : "its bound is too wide to tell, or ONNX leaves its result undefined";
-  if (trial->outcome == Outcome::kMismatch || is_predicted) judgement.trial = std::move(trial);
-  return judgement;
+  // A documented rule may need a shape that the whole model does not declare, but the piece does.
+  const bool failure_is_problem = context_.target_session.is_predicted && context_.path.empty() &&
+                                  nodes.size() == 1 && !nodes_[nodes[0]].verdict.is_blamed;
+  return verdict_on_piece(*piece, values_, context_.target_session, failure_is_problem);
 }
 
-// Two like nodes are two pieces: their inputs differ, and so may their verdicts.
-const NodeChecker::Judgement& NodeChecker::judge_piece(const Ints& nodes) {
-  const auto known = judgements_.find(nodes);
-  return known != judgements_.end() ? known->second
-                                    : judgements_.emplace(nodes, judge(nodes, {})).first->second;
+// Verdicts are cached by the places of the nodes, and not by their structure. Two like nodes have
+// different inputs, so their verdicts may differ.
+const PieceVerdict& NodeChecker::judge_piece(const Ints& nodes) {
+  const auto known = piece_verdicts_.find(nodes);
+  return known != piece_verdicts_.end()
+             ? known->second
+             : piece_verdicts_.emplace(nodes, judge(nodes, {})).first->second;
 }
 
-void NodeChecker::judge_under_test(int64_t place) {
-  const Judgement& alone = judge_piece({place});
+void NodeChecker::judge_under_test(int64_t place, const Ints& around) {
+  const PieceVerdict& alone = judge_piece({place});
   NodeVerdict& verdict = nodes_[place].verdict;
   verdict.outcome = alone.outcome;
   if (alone.outcome != Outcome::kAccepted) verdict.note = alone.note;
   if (alone.trial) add_problem({place}, *alone.trial);
-  const Ints around = neighbourhood_of(place, values_);
   if (alone.outcome && !alone.trial && around.size() > 1) judge_together(around);
 }
 
-// With every result as an output, each node is judged from the target's own inputs to it. So one
-// run does for them all, unless it does not pass.
+// Every result is made an output, so each node is judged from the target's own inputs to it. One
+// run then verifies all the nodes. If it does not pass, they are halved.
 void NodeChecker::judge_side_by_side(const Ints& nodes) {
   if (nodes.size() == 1) judge_other(nodes[0]);
   if (nodes.size() <= 1) return;
@@ -240,7 +217,7 @@ void NodeChecker::judge_side_by_side(const Ints& nodes) {
 }
 
 void NodeChecker::judge_other(int64_t place) {
-  const Judgement& alone = judge_piece({place});
+  const PieceVerdict& alone = judge_piece({place});
   NodeVerdict& verdict = nodes_[place].verdict;
   if (alone.trial && comes_from_cutting(place, *alone.trial)) {
     verdict.note = "cut out of the model it is wrong, but the model's outputs do not show that";
@@ -252,14 +229,14 @@ void NodeChecker::judge_other(int64_t place) {
 }
 
 // In a piece, a fixed value becomes an input and an inner value becomes an output. A backend may
-// treat those otherwise: it may hold a shape in 32 bits, or have no outputs of rank 0.
+// treat those differently: it may hold a shape in 32 bits, or have no outputs of rank 0.
 bool NodeChecker::comes_from_cutting(int64_t place, const Trial& trial) const {
   return context_.outputs_agree &&
          (values_.is_fixed(graph_.nodes[place].outputs.at(0)) ||
           std::ranges::count(trial.deviations, Deviation::Kind::kValues, &Deviation::kind) == 0);
 }
 
-// Nodes that are wrong alone are left out: they would hide a fault of fusion.
+// Looks for a fault of fusion. Nodes that are wrong alone would hide one, so they are left out.
 bool NodeChecker::judge_together(Ints nodes) {
   const auto is_wrong = [&](const Ints& some) { return judge_piece(some).trial.has_value(); };
   if (!is_wrong(nodes)) {
@@ -273,11 +250,11 @@ bool NodeChecker::judge_together(Ints nodes) {
     if (nodes_[place].verdict.is_blamed) return true;
     if (nodes_[place].verdict.is_under_test) return is_wrong({place});
     if (needs_piece(place)) judge_other(place);
-    return judgements_.contains({place}) && is_wrong({place});
+    return piece_verdicts_.contains({place}) && is_wrong({place});
   });
   if (nodes.empty() || !is_wrong(nodes)) return false;
   nodes = fewest_nodes(std::move(nodes), is_wrong);
-  add_problem(nodes, judge_piece(nodes).trial.value_or(Trial{}));
+  add_problem(nodes, judge_piece(nodes).trial.value());
   return true;
 }
 
@@ -286,59 +263,43 @@ void NodeChecker::locate_mismatch(const Trial& whole) {
   if (!judge_together(all) && context_.model_check.problems.empty()) add_problem(all, whole);
 }
 
-// Empty unless the piece departs from the host's values in that way.
-std::optional<Trial> NodeChecker::compare_piece(const Ints& nodes, Deviation::Kind kind) {
-  std::optional<Case> piece = nodes.empty() ? std::nullopt : values_.cut(nodes);
-  if (!piece) return std::nullopt;
-  piece->calls.resize(1);
-  Tensors expected;
-  for (const Port& port : piece->graph.outputs) {
-    if (!values_.find(port.name)) return std::nullopt;
-    expected.push_back(*values_.find(port.name));
-  }
-  Execution execution = context_.target_session.run(*piece);
-  Trial trial = held_to_host(std::move(*piece), std::move(execution), {expected});
-  std::erase_if(trial.deviations, [&](const Deviation& each) { return each.kind != kind; });
-  return trial.deviations.empty() ? std::nullopt : std::optional(std::move(trial));
-}
-
 void NodeChecker::locate_bad_output(const Trial& against_host) {
   const Deviation& deviation = against_host.deviations.front();
-  const Ints all = deviation.kind == Deviation::Kind::kCount
-                       ? iota(std::ssize(graph_.nodes))
-                       : ancestors_of({graph_.outputs[deviation.output].name}, values_);
+  const Ints all =
+      deviation.kind == Deviation::Kind::kCount
+          ? iota(std::ssize(graph_.nodes))
+          : values_.ancestors({graph_.outputs[deviation.output].name}, Values::Extent::kAll);
   Ints nodes = all;
   std::erase_if(nodes, [&](int64_t place) {
     return nodes_[place].verdict.is_blamed ||
            std::ranges::any_of(nodes_[place].inner, &NodeVerdict::is_blamed);
   });
-  std::optional<Trial> trial = compare_piece(nodes, deviation.kind);
-  if (!trial) {
+  std::optional<Culprit> culprit =
+      find_deviating_nodes(nodes, deviation.kind, values_, context_.target_session);
+  if (!culprit) {
     if (nodes == all) add_problem(all, against_host);
     return;
   }
-  nodes = fewest_nodes(std::move(nodes), [&](const Ints& fewer) {
-    std::optional<Trial> smaller = compare_piece(fewer, deviation.kind);
-    if (smaller) trial = smaller;
-    return smaller.has_value();
-  });
-  // Most operators do not say whether they pass a NaN on.
+  // Most operators do not specify whether they pass a NaN on, so nodes that read one are not
+  // blamed.
   Strings reads;
-  for (const int64_t place : nodes) append(reads, reads_of(graph_.nodes[place]));
+  for (const int64_t place : culprit->nodes) append(reads, reads_of(graph_.nodes[place]));
   values_.capture(reads);
-  const Trial located = trial.value_or(Trial{});
   const auto reads_nan = [&](const std::string& name) { return holds_nan(values_.find(name)); };
   if (deviation.kind == Deviation::Kind::kValues &&
-      (std::ranges::any_of(reads, reads_nan) || is_not_finite_by_reference(located)))
+      (std::ranges::any_of(reads, reads_nan) || is_not_finite_by_reference(culprit->trial)))
     return;
-  add_problem(nodes, located);
+  add_problem(culprit->nodes, std::move(culprit->trial));
 }
 
 void NodeChecker::look_inside(int64_t place) {
   const Node& node = graph_.nodes[place];
   NodeState& state = nodes_[place];
-  if (node.op_type == "tfl.CALL_ONCE") state.verdict.note = "the reference lacks the operator";
-  if ((!has_subgraph(node) && !node.calls_function) || node.op_type == "tfl.CALL_ONCE") return;
+  if (has_property(node, OpProperty::kInitializesVariables)) {
+    state.verdict.note = "the reference lacks the operator";
+    return;
+  }
+  if (!has_subgraph(node) && !node.calls_function) return;
   if (context_.path.size() == 2 * kDeepestNesting) {
     state.verdict.note = "it is nested too deeply to be entered";
     return;
@@ -352,7 +313,7 @@ void NodeChecker::look_inside(int64_t place) {
     if (state.failure == Outcome::kFallback) inner.why_not = "it runs on the CPU";
     if (!inner.why_not.empty()) {
       for (int64_t k = 0; k < std::ssize(inner.graph.nodes); ++k) {
-        if (inner.graph.nodes[k].op_type == "Constant") continue;
+        if (is_constant_node(inner.graph.nodes[k])) continue;
         NodeVerdict& verdict = state.inner.emplace_back(
             blank_verdict(inner.graph.nodes[k], context.scope, context.path, k));
         verdict.note = inner.why_not;
@@ -362,8 +323,8 @@ void NodeChecker::look_inside(int64_t place) {
     }
     Values values(*inner.source, inner.graph, inner.inputs, values_.hosts());
     NodeChecker checker(values, context);
-    // Inside a node that ran, a failure of its parts alone would be of our making. Rules see only
-    // the main graph of what they are given.
+    // If the node ran, a failure of its subgraph alone would only come from cutting that out. The
+    // exception is a target of rules, which has not yet seen the inside of a function.
     const bool may_fail =
         state.failure || (node.calls_function && context_.target_session.is_predicted);
     if (const std::optional<Case> whole =
@@ -374,7 +335,7 @@ void NodeChecker::look_inside(int64_t place) {
     checker.judge_nodes();
     append(state.inner, checker.verdicts());
   }
-  if (!is_one_of(node.op_type, {"If", "tfl.IF"}) || context_.only_accepts) return;
+  if (!has_property(node, OpProperty::kConditional) || context_.only_accepts) return;
   state.verdict.note = "the branch that it takes is not verified";
   if (std::ranges::all_of(state.inner, [](const NodeVerdict& verdict) {
         return !verdict.ran || (verdict.outcome == Outcome::kPass && !verdict.is_blamed);

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "harness/model/model_check.h"
-#include "harness/model/values.h"
+#include "harness/model/piece_verdict.h"
 
 namespace opdiff {
 
 // Judges the nodes of one graph on the target, in pieces, for one call. It adds the problems that
-// it finds to a survey, and has a checker of its own for each subgraph and function.
+// it finds to a ModelCheck, and has a checker of its own for each subgraph and function.
 class NodeChecker {
  public:
   struct Context {
@@ -33,11 +33,6 @@ class NodeChecker {
   [[nodiscard]] std::vector<NodeVerdict> verdicts() const;
 
  private:
-  struct Judgement {
-    std::optional<Trial> trial;  // kept only if it is wrong
-    std::optional<Outcome> outcome;
-    std::string note;
-  };
   struct NodeState {
     NodeVerdict verdict;
     std::vector<NodeVerdict> inner{};
@@ -47,15 +42,14 @@ class NodeChecker {
   void judge_window(const Ints& nodes);
   [[nodiscard]] bool needs_piece(int64_t place) const;
   bool take_elements_for(int64_t place);
-  Judgement judge(const Ints& nodes, const Strings& outputs);
-  const Judgement& judge_piece(const Ints& nodes);
-  void judge_under_test(int64_t place);
+  PieceVerdict judge(const Ints& nodes, const Strings& outputs);
+  const PieceVerdict& judge_piece(const Ints& nodes);
+  void judge_under_test(int64_t place, const Ints& around);
   void judge_side_by_side(const Ints& nodes);
   void judge_other(int64_t place);
   [[nodiscard]] bool comes_from_cutting(int64_t place, const Trial& trial) const;
   // Whether it found a problem.
   bool judge_together(Ints nodes);
-  std::optional<Trial> compare_piece(const Ints& nodes, Deviation::Kind kind);
   void look_inside(int64_t place);
   void add_problem(const Ints& nodes, Trial trial);
 
@@ -63,7 +57,7 @@ class NodeChecker {
   const Graph& graph_;
   Context context_;
   std::vector<NodeState> nodes_;
-  std::map<Ints, Judgement> judgements_;
+  std::map<Ints, PieceVerdict> piece_verdicts_;
 };
 
 }  // namespace opdiff

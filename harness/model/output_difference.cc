@@ -15,10 +15,6 @@ constexpr double kLargestToRmsError = 4;
 
 }  // namespace
 
-bool have_one_form(const Tensor& a, const Tensor& b) {
-  return a.type() == b.type() && a.shape() == b.shape();
-}
-
 OutputDifference::OutputDifference(const Tensor& actual, const Tensor& other)
     : actual_(actual), other_(other) {
   if (actual == other) return;

@@ -4,20 +4,17 @@
 
 namespace opdiff {
 
-// Whether two tensors have the same type and shape.
-bool have_one_form(const Tensor& a, const Tensor& b);
-
 // How far one output of a whole model is from another run's. No bound holds through a deep model,
 // so the limits here come from measurement. They decide what counts as verified or compared, and
-// never accuse a backend.
+// never make a finding.
 class OutputDifference {
  public:
   OutputDifference(const Tensor& actual, const Tensor& other);
 
-  // As small as it is between right backends.
+  // Whether the difference is as small as it is between correct backends.
   [[nodiscard]] bool is_rounding(const AccuracyPolicy& policy) const;
-  // The same for a quantised model, where a tie that falls the other way moves later values by
-  // steps.
+  // The same for a quantised model, where a tie that is rounded the other way moves later values by
+  // whole steps.
   [[nodiscard]] bool is_quantization_noise() const;
   // "by up to 0.3, with an RMS error of 0.1 at an RMS of 1"
   [[nodiscard]] std::string text() const;

@@ -6,15 +6,19 @@
 #include "harness/model/values.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
+#include "reference_ops/ops/properties.h"
 
 namespace opdiff {
 namespace {
 
 // A resource variable cannot be read before the subgraph that sets it has run.
-void add_initialisation(const Graph& graph, Graph& part) {
-  if (std::ranges::find(part.nodes, "tfl.VAR_HANDLE", &Node::op_type) == part.nodes.end()) return;
+void add_initialization(const Graph& graph, Graph& part) {
+  const auto names_variable = [](const Node& node) {
+    return has_property(node, OpProperty::kNamesVariable);
+  };
+  if (std::ranges::none_of(part.nodes, names_variable)) return;
   for (const Node& node : graph.nodes) {
-    if (node.op_type == "tfl.CALL_ONCE" && !contains(part.nodes, node))
+    if (has_property(node, OpProperty::kInitializesVariables) && !contains(part.nodes, node))
       part.nodes.insert(part.nodes.begin(), node);
   }
 }
@@ -86,7 +90,7 @@ std::optional<Case> PieceCutter::cut_with_known(const Ints& nodes, const Values&
   Case piece{{graph.opset, {}, {}, {}, {}, graph.format}, {{}}};
   Graph& part = piece.graph;
   for (const int64_t place : nodes) part.nodes.push_back(graph.nodes[place]);
-  add_initialisation(graph, part);
+  add_initialization(graph, part);
   const auto is_fixed = [&](const std::string& name) {
     return values.is_fixed(name) || (graph.constants.contains(name) && !inputs_.contains(name));
   };

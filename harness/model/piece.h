@@ -16,13 +16,13 @@ class PieceCutter {
   explicit PieceCutter(const Graph& graph);
 
   [[nodiscard]] const Wiring& wiring() const { return wiring_; }
-  // What enters and leaves these nodes.
+  // The names of the values that enter and leave these nodes.
   [[nodiscard]] Strings border_of(const Ints& nodes) const;
-  // Its outputs are `outputs`, or else all that the rest of the graph uses. Its file is not yet
-  // written. Empty if something that it reads is unknown.
+  // Cuts a piece without writing its file. Its outputs are `outputs`, or else all its values that
+  // the rest of the graph uses. Empty if a value that it reads is unknown.
   [[nodiscard]] std::optional<Case> cut_with_known(const Ints& nodes, const Values& values,
                                                    const Strings& outputs = {}) const;
-  // The same, after capturing what it needs, and with its file.
+  // The same, but it first captures the values that it needs, and writes the file.
   std::optional<Case> cut(const Ints& nodes, Values& values, const Strings& outputs = {}) const;
 
  private:
@@ -42,7 +42,8 @@ class PieceCutter {
   Ports outputs_;
 };
 
-// Equal for pieces that differ only in names, and in the values of their inputs and weights.
+// A key that is equal for pieces that differ only in names, and in the values of their inputs and
+// weights.
 std::string structure_of(const Case& piece);
 
 }  // namespace opdiff

@@ -10,7 +10,7 @@ namespace {
 
 std::vector<double> public_magnitudes() {
   using std::numbers::pi;
-  // After 0: those of Relu6, HardSwish, pixels and the forms of GELU.
+  // Zero, and the constants of Relu6, HardSwish, pixel scaling and the forms of GELU.
   std::vector<double> all{
       0,     3,  6,      1.0 / 6,           0.2,     255, 1.0 / 255, 127.5, 0.044715,
       1.702, pi, 2 * pi, std::sqrt(2 / pi), HUGE_VAL};

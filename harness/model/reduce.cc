@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "fuzz/case/keys.h"
-#include "harness/model/piece.h"
+#include "harness/diagnose/diagnose.h"
+#include "harness/model/host_trial.h"
+#include "harness/model/shrink_subgraph.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -13,8 +15,8 @@ constexpr int kMostReductions = 500;
 
 class Reducer {
  public:
-  Reducer(const Graph& graph, Values& values, const TargetSession& target_session)
-      : graph_(graph), values_(values), target_session_(target_session) {}
+  Reducer(Values& values, const TargetSession& target_session)
+      : graph_(values.graph()), values_(values), target_session_(target_session) {}
 
   // Empty if the nodes cannot be cut out.
   std::optional<Culprit> attempt(const Ints& nodes) {
@@ -23,18 +25,20 @@ class Reducer {
     Execution execution = target_session_.run(*piece);
     piece->model_bytes = std::string();
     execution.outputs.clear();
-    return Culprit{nodes, std::move(*piece), std::move(execution)};
+    return Culprit{nodes, Trial::without_reference(std::move(*piece), std::move(execution))};
   }
 
-  // To the nodes without which the failure would not stay the same.
+  // Removes every node that the failure does not need.
   Culprit reduce(Culprit culprit) {
-    const Failure wanted = culprit.execution.failure.value_or(Failure{});
+    const Failure wanted = culprit.trial.execution.failure.value();
+    const auto is_alike = fails_like(wanted);
     const auto keeps_failing = [&](const Ints& nodes) {
       std::optional<Culprit> smaller = attempt(nodes);
-      if (!smaller || !fails_alike(smaller->execution.failure, wanted)) return false;
+      if (!smaller || !is_alike(smaller->trial.execution)) return false;
       culprit = std::move(*smaller);
       return true;
     };
+    // A fallback tells which node was left to the CPU, so that node is tried alone first.
     if (const Ints left = left_to_cpu(culprit);
         wanted.kind == Failure::Kind::kFallback && !left.empty() && keeps_failing({left[0]}))
       return culprit;
@@ -42,13 +46,15 @@ class Reducer {
     return culprit;
   }
 
-  // The node to go on without. Of several, the others may have problems of their own.
+  // Chooses the one node of the culprit that the search goes on without. The others stay, since
+  // they may have problems of their own. A node that fails alone is chosen first, and added to
+  // `found`.
   int64_t node_to_drop(const Culprit& culprit, std::vector<Culprit>& found) {
     for (const int64_t place : culprit.nodes.size() > 1 && culprit.nodes.size() <= kMostTriedAlone
                                    ? culprit.nodes
                                    : Ints{}) {
       std::optional<Culprit> alone = attempt({place});
-      if (!alone || !alone->execution.failure) continue;
+      if (!alone || !alone->trial.failed()) continue;
       found.push_back(std::move(*alone));
       return place;
     }
@@ -59,15 +65,15 @@ class Reducer {
   }
 
   // Runs each node of the culprit's operator alone, and takes those that fail alike out of `rest`.
-  // Reducing the rest again for each of them would take time by the square of the model's size.
+  // Reducing the rest again for each of them would take time that grows with the square of the
+  // model's size.
   void drop_like_nodes(const Culprit& culprit, Ints& rest, std::vector<Culprit>& found) {
     if (culprit.nodes.size() > 1) return;
+    const auto is_alike = fails_like(culprit.trial.execution.failure.value());
     std::erase_if(rest, [&](int64_t place) {
       if (graph_.nodes[place].op_type != graph_.nodes[culprit.nodes[0]].op_type) return false;
       std::optional<Culprit> alone = attempt({place});
-      if (!alone ||
-          !fails_alike(alone->execution.failure, culprit.execution.failure.value_or(Failure{})))
-        return false;
+      if (!alone || !is_alike(alone->trial.execution)) return false;
       found.push_back(std::move(*alone));
       return true;
     });
@@ -78,7 +84,7 @@ class Reducer {
 
   static Ints left_to_cpu(const Culprit& culprit) {
     Ints left;
-    for (const Placement::Entry& entry : culprit.execution.placement.nodes) {
+    for (const Placement::Entry& entry : culprit.trial.execution.placement.nodes) {
       if (!entry.delegated && entry.subgraph == 0 && entry.node < std::ssize(culprit.nodes))
         left.push_back(culprit.nodes[entry.node]);
     }
@@ -90,29 +96,34 @@ class Reducer {
   const TargetSession& target_session_;
 };
 
-}  // namespace
-
-Ints fewest_nodes(Ints nodes, const std::function<bool(const Ints&)>& still_fail) {
-  for (int64_t run = (std::ssize(nodes) + 1) / 2; run > 0;
-       run = std::min(run / 2, (std::ssize(nodes) + 1) / 2)) {
-    // From the end, where no values have to be captured for what stays.
-    for (int64_t end = std::ssize(nodes); end > 0; end -= run) {
-      Ints fewer = nodes;
-      fewer.erase(fewer.begin() + std::max<int64_t>(0, end - run), fewer.begin() + end);
-      if (!fewer.empty() && still_fail(fewer)) nodes = std::move(fewer);
-    }
+// Empty unless the piece deviates from the host's values in this way.
+std::optional<Trial> compare_piece_with_host(const Ints& nodes, Deviation::Kind kind,
+                                             Values& values, const TargetSession& target_session) {
+  std::optional<Case> piece = nodes.empty() ? std::nullopt : values.cut(nodes);
+  if (!piece) return std::nullopt;
+  piece->calls.resize(1);
+  Tensors expected;
+  for (const Port& port : piece->graph.outputs) {
+    if (!values.find(port.name)) return std::nullopt;
+    expected.push_back(*values.find(port.name));
   }
-  return nodes;
+  Execution execution = target_session.run(*piece);
+  Trial trial = held_to_host(std::move(*piece), std::move(execution), {expected});
+  std::erase_if(trial.deviations, [&](const Deviation& each) { return each.kind != kind; });
+  return trial.deviations.empty() ? std::nullopt : std::optional(std::move(trial));
 }
 
-std::vector<Culprit> find_culprits(const Graph& graph, Values& values, const Case& whole,
-                                   const Execution& failed, const TargetSession& target_session,
-                                   bool& is_complete) {
-  Reducer reducer(graph, values, target_session);
+}  // namespace
+
+std::vector<Culprit> find_culprits(Values& values, const Case& whole, const Execution& failed,
+                                   const TargetSession& target_session, bool& is_complete) {
+  const Graph& graph = values.graph();
+  Reducer reducer(values, target_session);
   std::vector<Culprit> found;
   Ints rest = iota(std::ssize(graph.nodes));
-  std::optional<Culprit> failing = Culprit{rest, {whole.graph, whole.calls}, failed};
-  for (int reductions = 0; failing && failing->execution.failure && reductions < kMostReductions;
+  std::optional<Culprit> failing =
+      Culprit{rest, Trial::without_reference({whole.graph, whole.calls}, failed)};
+  for (int reductions = 0; failing && failing->trial.failed() && reductions < kMostReductions;
        ++reductions) {
     const Culprit culprit = found.emplace_back(reducer.reduce(std::move(*failing)));
     // Where no part fails alone, the cause is in the model as a whole.
@@ -120,7 +131,8 @@ std::vector<Culprit> find_culprits(const Graph& graph, Values& values, const Cas
     std::erase(rest, reducer.node_to_drop(culprit, found));
     reducer.drop_like_nodes(culprit, rest, found);
     failing = reducer.attempt(rest);
-    // What follows a node that nothing can compute has no inputs.
+    // If nothing can compute a dropped node, the nodes after it have no inputs, and are dropped
+    // too.
     for (; !failing && !rest.empty(); failing = reducer.attempt(rest)) {
       const size_t dropped = std::erase_if(
           rest, [&](int64_t place) { return !values.cutter().cut_with_known({place}, values); });
@@ -129,8 +141,20 @@ std::vector<Culprit> find_culprits(const Graph& graph, Values& values, const Cas
     }
   }
   std::ranges::stable_sort(found, {}, &Culprit::nodes);
-  is_complete = is_complete && (rest.empty() || (failing && !failing->execution.failure));
+  is_complete = is_complete && (rest.empty() || (failing && !failing->trial.failed()));
   return found;
+}
+
+std::optional<Culprit> find_deviating_nodes(Ints nodes, Deviation::Kind kind, Values& values,
+                                            const TargetSession& target_session) {
+  std::optional<Culprit> smallest;
+  const auto deviate = [&](const Ints& some) {
+    std::optional<Trial> trial = compare_piece_with_host(some, kind, values, target_session);
+    if (trial) smallest = Culprit{some, std::move(*trial)};
+    return trial.has_value();
+  };
+  if (deviate(nodes)) fewest_nodes(std::move(nodes), deviate);
+  return smallest;
 }
 
 }  // namespace opdiff

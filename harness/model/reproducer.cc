@@ -6,11 +6,13 @@
 #include "harness/diagnose/diagnose.h"
 #include "harness/diagnose/hypothesis_tester.h"
 #include "harness/diagnose/signature.h"
-#include "harness/diagnose/symptom.h"
+#include "harness/diagnose/wording.h"
+#include "harness/findings/duplicates.h"
 #include "harness/model/anonymize.h"
 #include "harness/model/host_trial.h"
-#include "harness/model/piece.h"
+#include "harness/model/piece_verdict.h"
 #include "harness/model/public_values.h"
+#include "harness/model/shrink_subgraph.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -36,12 +38,9 @@ std::optional<Trial> run_like(const Trial& model, const Case& test,
     if (on_host.failure || !on_host.limitation.empty()) return std::nullopt;
     return held_to_host(test, target_session.run(test), on_host.outputs);
   }
-  std::optional<Trial> trial = target_session.judge(test);
+  std::optional<Trial> trial = judge_if_able(test, target_session);
   if (trial || !model.execution.failure) return trial;
-  trial = Trial{std::nullopt, "", {test, std::vector<Tensors>(test.calls.size()), {}}};
-  trial->execution = target_session.run(test);
-  trial->outcome = trial->execution.failure ? model.outcome : Outcome::kInconclusive;
-  return trial;
+  return Trial::without_reference(test, target_session.run(test));
 }
 
 // Whether the named cause accounts for the wrong values of the trial.
@@ -50,14 +49,15 @@ bool explains(const Finding& finding, const Trial& trial, const AccuracyPolicy& 
          HypothesisTester(trial, policy).fits_beside(*finding.hypothesis, {});
 }
 
+// Finds the cause of one problem, and a case that shows it with as little of the user's model as
+// possible. It tries a case line, then the same nodes with made-up values, then the real values.
 class Reproducer {
  public:
   Reproducer(const Trial& real, const TargetSession& target_session, const Runner& host)
       : real_(real),
         target_session_(target_session),
         host_(host),
-        runner_(target_session.target, target_session.policy, target_session.timeout,
-                Clock::now() + kLongestDiagnosis) {}
+        runner_(target_session, Clock::now() + kLongestDiagnosis) {}
 
   ModelFinding find() {
     using enum ModelFinding::Sharing;
@@ -79,6 +79,7 @@ class Reproducer {
       finding.hypothesis = precision;
       finding.outcome = precision->outcome;
       finding.headline = with_largest_error(precision->cause.text, {&finding.trial});
+      finding.states_largest_error = true;
       return {std::move(finding), kSynthetic, {}};
     }
     for (; !trail.empty(); trail.pop_back()) {
@@ -120,13 +121,12 @@ class Reproducer {
     if (finding.hypothesis && finding.outcome != Outcome::kMismatch &&
         !explains(finding, real_, target_session_.policy))
       return std::nullopt;
-    finding.found_in = finding.trial.title;  // the first line has the model's own sizes
+    finding.found_in = finding.trial.title;  // the unshrunk line would reveal the model's sizes
     return finding;
   }
 
   [[nodiscard]] bool shows_it(const Trial& trial) const {
-    if (real_.execution.failure)
-      return fails_alike(trial.execution.failure, *real_.execution.failure);
+    if (real_.execution.failure) return fails_like(*real_.execution.failure)(trial.execution);
     return trial.outcome == real_.outcome &&
            (!real_.is_held_to_host || trial.deviations[0].kind == real_.deviations[0].kind);
   }
@@ -151,24 +151,9 @@ class Reproducer {
   std::vector<Trial> shrinking_trail() {
     std::optional<Trial> first = attempt(anonymize(real_.built.test, false));
     if (!first) return {};
-    std::set<int64_t, std::greater<>> lengths;
-    for (const NamedTensors* tensors :
-         {&first->graph().constants, &std::as_const(*first).built.test.calls.at(0)}) {
-      for (const auto& entry : *tensors)
-        lengths.insert(entry.second.shape().begin(), entry.second.shape().end());
-    }
-    std::vector<Trial> trail{std::move(*first)};
-    for (const int64_t length : lengths) {
-      for (int64_t shorter = 1; shorter < length && shorter <= 32 && !runner_.out_of_time();
-           shorter *= 2) {
-        std::optional<Trial> smaller =
-            attempt(with_length(trail.back().built.test, length, shorter));
-        if (!smaller) continue;
-        trail.push_back(std::move(*smaller));
-        break;
-      }
-    }
-    return trail;
+    return shortest_lengths(std::move(*first), [&](const Case& test) {
+      return runner_.out_of_time() ? std::nullopt : attempt(test);
+    });
   }
 
   Finding conclude(Trial trial) {
@@ -180,10 +165,11 @@ class Reproducer {
       finding.headline = headline_of(*failure);
       finding.signature = signature_of(*failure);
     } else if (trial.is_held_to_host) {
-      finding.headline = specific_symptom({&trial}).value_or("an output is not finite");
+      const std::optional<Symptom> symptom = specific_symptom({&trial});
+      finding.headline = symptom ? headline_of(*symptom) : "an output is not finite";
     }
     finding.families = {trial.family()};
-    if (!finding.hypothesis && (trial.graph().nodes.size() > 1 || trial.family() == "graph"))
+    if (!finding.hypothesis && (trial.graph().nodes.size() > 1 || trial.family() == kNoFamily))
       finding.headline += " with " + trial.title;
     return finding;
   }
@@ -192,11 +178,12 @@ class Reproducer {
   const TargetSession& target_session_;
   const Runner& host_;
   CachedRunner runner_;
-  bool is_valid_ = false;  // the real piece is, so each case in its place must be
+  bool is_valid_ = false;  // if the real piece is valid, so must be each case that stands for it
 };
 
-// Problems with one signature in the same operators share a cause. So do wrong values in pieces of
-// one structure, unless a cause is named: that is tried on each.
+// A key for the problems that are taken to share a cause, so that only the first is diagnosed.
+// These are failures with one signature in the same operators, or wrong values in pieces of one
+// structure. A named cause does not go by this key, since it can be tested on each problem.
 std::string kind_of_problem(const Problem& problem) {
   const Trial& trial = problem.trial;
   const std::optional<Failure>& failure = trial.execution.failure;
@@ -205,22 +192,11 @@ std::string kind_of_problem(const Problem& problem) {
                      operators_of(trial.graph()));
 }
 
-bool say_the_same(const Finding& a, const Finding& b) {
-  if (a.outcome != b.outcome || a.trial.family() != b.trial.family()) return false;
-  // A failure of several nodes under test is the same, whichever neighbour sets it off.
-  const bool are_joint = a.trial.family() != "graph" &&
-                         std::min(a.trial.graph().nodes.size(), b.trial.graph().nodes.size()) > 1;
-  if (are_joint && a.trial.execution.failure) return a.signature == b.signature;
-  return a.hypothesis ? a.hypothesis == b.hypothesis : a.cause() == b.cause();
-}
-
 }  // namespace
 
 Finding ModelFinding::as_in_model() const {
   Finding seen = finding;
-  if (finding.outcome != Outcome::kImprecise || !finding.hypothesis ||
-      finding.headline == finding.hypothesis->cause.text)
-    return seen;
+  if (!finding.states_largest_error) return seen;
   Trials trials;
   for (const Problem* problem : places) trials.push_back(&problem->trial);
   seen.headline = with_largest_error(finding.hypothesis->cause.text, trials);
@@ -235,14 +211,14 @@ std::vector<ModelFinding> explain_problems(const std::vector<Problem>& problems,
   std::map<std::string, size_t> unnamed;  // by the kind of problem
   const auto place_of_new = [&](ModelFinding fresh) -> size_t {
     const auto known = std::ranges::find_if(findings, [&](const ModelFinding& other) {
-      return say_the_same(other.finding, fresh.finding);
+      return relation_between(other.finding, fresh.finding, Origin::kModel) == Relation::kSame;
     });
     if (known != findings.end()) return known - findings.begin();
     if (fresh.sharing == kSynthetic || fresh.sharing == kNeedsRealValues) {
-      target_session.target.restart();
       const Trial& trial = fresh.finding.trial;
+      const auto rerun = [&] { return run_like(trial, trial.built.test, target_session, host); };
       fresh.finding.repeats_alone =
-          run_like(trial, trial.built.test, target_session, host).value_or(trial).failed();
+          target_session.repeats_in_new_worker(rerun, &Trial::failed).value_or(true);
     }
     findings.push_back(std::move(fresh));
     return findings.size() - 1;

@@ -7,10 +7,11 @@ namespace opdiff {
 
 // One cause in a user's model, with every place that has it.
 struct ModelFinding {
+  // How much of the user's model the finding's case reveals.
   enum class Sharing {
     kSynthetic,        // `finding` holds nothing of the user's, and fails in a fresh process
     kNeedsRealValues,  // it holds the real ones, or private operators, under new names
-    kNone,             // it cannot be built afresh, so it holds the piece itself
+    kNone,             // it cannot be anonymised, so it holds the piece itself
     kMayBeInvalid,     // the same, where the host refuses the piece too
   };
 

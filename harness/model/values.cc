@@ -7,7 +7,9 @@
 #include "harness/model/piece.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/properties.h"
 #include "reference_ops/ops/unimplemented.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 
@@ -25,13 +27,14 @@ Values::Values(const ModelSource& source, const Graph& graph, const NamedTensors
   }
   for (const Node& node : graph.nodes) {
     const Strings reads = reads_of(node);
-    const bool varies = is_nondeterministic(node) || (reads.empty() && node.op_type != "Constant");
+    const bool is_constant = is_constant_node(node);
+    const bool varies = is_nondeterministic(node) || (reads.empty() && !is_constant);
     const bool follows = !varies && std::ranges::all_of(reads, [&](const std::string& name) {
       return is_fixed(name);
     });
-    if (follows || is_one_of(node.op_type, {"Shape", "Size", "tfl.SHAPE"}))
+    if (follows || has_property(node, OpProperty::kReadsOnlyShape))
       fixed_.insert(node.outputs.begin(), node.outputs.end());
-    if (node.op_type == "Constant") compute_what_is_left(node.outputs);
+    if (is_constant) compute_what_is_left(node.outputs);
   }
 }
 
@@ -71,13 +74,14 @@ void Values::forget_before(int64_t place) {
 }
 
 bool Values::follows_made_up(const std::string& name) const {
-  // No host can compute a value after one that it cannot compute.
+  // A value that is beyond every host either is made up, or follows from one that is.
   return std::ranges::all_of(beyond_, [&](const auto& beyond) { return beyond.contains(name); }) ||
          std::ranges::any_of(reads_of(graph_.nodes[wiring_.producer(name).value_or(0)]),
                              [&](const std::string& read) { return is_made_up(read); });
 }
 
-// One node that the host lacks must not cost the values that do not depend on it.
+// If the host fails, the names are halved until the failing node is found. So a node that the host
+// lacks costs only the values that depend on it.
 void Values::capture_on(size_t host, Strings names) {
   std::set<std::string>& beyond = beyond_[host];
   std::erase_if(names,
@@ -99,7 +103,8 @@ void Values::capture_on(size_t host, Strings names) {
 }
 
 bool Values::run_on(size_t host, const Strings& names) {
-  std::optional<Case> part = cutter_.cut_with_known(ancestors(names), *this, names);
+  std::optional<Case> part =
+      cutter_.cut_with_known(ancestors(names, Extent::kUpToKnown), *this, names);
   if (!part) return false;
   part->calls.resize(1);
   part->model_bytes = source_->write_part(part->graph);
@@ -113,21 +118,23 @@ bool Values::run_on(size_t host, const Strings& names) {
   return true;
 }
 
-Ints Values::ancestors(const Strings& names) const {
+Ints Values::ancestors(const Strings& names, Extent extent) const {
   std::set<int64_t> needed;
   for (Strings open = names; !open.empty();) {
     const std::string name = std::move(open.back());
     open.pop_back();
     const std::optional<int64_t> producer = wiring_.producer(name);
-    if (producer && !find(name) && needed.insert(*producer).second)
+    const bool stops = extent == Extent::kUpToKnown && find(name);
+    if (producer && !stops && needed.insert(*producer).second)
       append(open, reads_of(graph_.nodes[*producer]));
   }
   return {needed.begin(), needed.end()};
 }
 
-// By the reference; or else, where a TFLite file declares the tensor, any values stand in.
+// Computes the values with the reference. Where that fails and a TFLite file declares the tensor,
+// made-up values stand in.
 void Values::compute_what_is_left(const Strings& names) {
-  for (const int64_t place : ancestors(names)) {
+  for (const int64_t place : ancestors(names, Extent::kUpToKnown)) {
     const Node& node = graph_.nodes[place];
     try {
       if (std::ranges::all_of(reads_of(node), [&](const std::string& name) { return find(name); }))

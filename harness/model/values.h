@@ -9,8 +9,8 @@
 
 namespace opdiff {
 
-// What flows through a user's model for one set of inputs. It asks the hosts only for what is
-// needed, since all of a large model's values would not fit in memory.
+// The values that flow through a user's model for one set of inputs. It asks the hosts only for
+// what is needed, since all of a large model's values would not fit in memory.
 class Values {
  public:
   // `graph` is the source's, with types for its inputs. Each host is tried where those before fail.
@@ -19,7 +19,7 @@ class Values {
   Values(const Values&) = delete;
   Values& operator=(const Values&) = delete;
 
-  // In as few runs as it can. What no host can compute stays unknown.
+  // Computes these values, in as few runs as it can. What nothing can compute stays unknown.
   void capture(const Strings& names);
   // Once they take much memory, forgets the values that only nodes before `place` read. They are
   // computed again if they are captured again.
@@ -35,6 +35,11 @@ class Values {
   [[nodiscard]] bool is_made_up(const std::string& name) const { return made_up_.contains(name); }
   void mark_fixed(const std::string& name) { fixed_.insert(name); }
 
+  enum class Extent { kAll, kUpToKnown };
+  // The nodes that these values are computed from, in order. With kUpToKnown, the search stops at
+  // values that are known.
+  [[nodiscard]] Ints ancestors(const Strings& names, Extent extent) const;
+
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const PieceCutter& cutter() const { return cutter_; }
   std::optional<Case> cut(const Ints& nodes, const Strings& outputs = {}) {
@@ -49,10 +54,8 @@ class Values {
 
  private:
   void capture_on(size_t host, Strings names);
-  // False if the names should be tried apart, or if the host cannot compute the one.
+  // False if the host could not give all of these values in one run.
   bool run_on(size_t host, const Strings& names);
-  // The nodes that these values need, but for those whose results are known.
-  [[nodiscard]] Ints ancestors(const Strings& names) const;
   [[nodiscard]] bool follows_made_up(const std::string& name) const;
   void compute_what_is_left(const Strings& names);
 

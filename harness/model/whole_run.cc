@@ -3,6 +3,8 @@
 #include "harness/model/host_trial.h"
 #include "harness/model/input_check.h"
 #include "harness/model/output_difference.h"
+#include "harness/model/piece_verdict.h"
+#include "reference_ops/ops/properties.h"
 #include "reference_ops/ops/unimplemented.h"
 #include "reference_ops/schema/operand_roles.h"
 
@@ -52,11 +54,9 @@ std::set<std::string> values_after(const Graph& graph,
   return names;
 }
 
-// A difference of rounding can then change a shape.
+// Whether a difference of rounding in the node's inputs can change the shape of its result.
 bool selects_by_value(const Node& node) {
-  return is_one_of(node.op_type, {"NonZero", "NonMaxSuppression", "Compress", "Unique", "If",
-                                  "Loop", "tfl.WHERE", "tfl.UNIQUE", "tfl.IF", "tfl.WHILE"}) ||
-         is_nondeterministic(node);
+  return has_property(node, OpProperty::kSelectsByValue) || is_nondeterministic(node);
 }
 
 bool takes_shape_from_data(const Node& node, const Values& values) {
@@ -69,11 +69,9 @@ bool takes_shape_from_data(const Node& node, const Values& values) {
 }
 
 bool is_quantized_model(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes,
-                             [](const Node& node) {
-                               return node.op_type.find("Quantize") != std::string::npos ||
-                                      node.op_type.starts_with("QLinear");
-                             }) ||
+  return std::ranges::any_of(
+             graph.nodes,
+             [](const Node& node) { return has_property(node, OpProperty::kQuantizes); }) ||
          std::ranges::any_of(graph.declared, [](const auto& declared) {
            return !declared.second.quantization.scales.empty();
          });
@@ -110,7 +108,7 @@ WholeRun::WholeRun(Case whole, Values& values, const TargetSession& target_sessi
   if (!is_small_model(model_)) {
     std::string().swap(model_.model_bytes);
   } else if (!execution_.failure && execution_.limitation.empty()) {
-    trial_ = target_session.judge(model_, nullptr, {}, &execution_);
+    trial_ = judge_if_able(model_, target_session, &execution_);
   }
   if (execution_.failure || execution_.only_accepts) {
     support_.assign(support_.size(),
@@ -162,7 +160,8 @@ void WholeRun::compare_outputs(const Execution& on_host, Values& values) {
   if (trial.failed()) against_host_ = std::move(trial);
 }
 
-// What the target's output must be like. It is the output itself where nothing can be asked of it.
+// The tensor whose type and shape the target's output must have. Where nothing can be required, it
+// is that output itself.
 Tensor WholeRun::expected_output(size_t output, const Tensor& actual, const Tensor* on_host) const {
   const Port& port = model_.graph.outputs[output];
   if (!on_host) return is_as_declared(port, actual) ? actual : of_declared_form(port, actual);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "harness/model/target_session.h"
+#include "harness/judge/target_session.h"
 #include "harness/model/values.h"
 
 namespace opdiff {
 
-// What a run of the untouched model shows of one output. The least comes first.
+// How well a run of the unchanged model shows that one output is right. The weakest level is first.
 struct OutputSupport {
   enum class Level {
     kNone,
@@ -17,7 +17,7 @@ struct OutputSupport {
   };
   Level level = Level::kVerified;
   std::string reason{};  // why it is below kRepeated
-  std::string detail{};  // goes on with that sentence
+  std::string detail{};  // the rest of that sentence, for a note
 };
 
 // The untouched model on the target and on the host.

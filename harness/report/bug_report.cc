@@ -1,5 +1,6 @@
 #include "harness/report/bug_report.h"
 
+#include "harness/report/evidence.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/markdown.h"
 #include "reference_ops/core/collections.h"
@@ -126,9 +127,9 @@ std::string bug_report(const Finding& finding, const TargetReport& target, const
       finding.trial.family(), markdown_text(cause_text(finding, name)),
       markdown_text(name.backend->name), markdown_text(target.version),
       name.place.is_remote() ? "on a board" : system.name + " " + system.architecture,
-      name_of(finding.outcome), code_block(finding.evidence()), expectation(finding, run.policy),
-      code_block(model_text(finding.trial.built.test)), how_to_reproduce(name), OPDIFF_VERSION,
-      code_block(replay_command(finding, target, run)));
+      name_of(finding.outcome), code_block(evidence_of(finding.trial)),
+      expectation(finding, run.policy), code_block(model_text(finding.trial.built.test)),
+      how_to_reproduce(name), OPDIFF_VERSION, code_block(replay_command(finding, target, run)));
 }
 
 }  // namespace opdiff

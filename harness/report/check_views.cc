@@ -1,5 +1,6 @@
 #include "harness/report/check_views.h"
 
+#include "harness/report/evidence.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
 #include "reference_ops/core/collections.h"
@@ -48,8 +49,7 @@ std::string model_findings_text(const CheckReport& report) {
     }
     if (each.places.size() > kMostPlacesListed)
       add_line(fmt::format("and in {} more places", each.places.size() - kMostPlacesListed));
-    if (!each.places[0]->trial.deviations.empty())
-      add_line(Finding{each.places[0]->trial, ""}.evidence());
+    if (!each.places[0]->trial.deviations.empty()) add_line(evidence_of(each.places[0]->trial));
     add_line(sharing_text(report, each));
   }
   return text;

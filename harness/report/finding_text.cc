@@ -4,6 +4,7 @@
 #include <boost/crc.hpp>
 #include <numeric>
 
+#include "harness/report/cause_line.h"
 #include "reference_ops/core/collections.h"
 #include "targets/formats/model_file.h"
 #include "targets/platform/posix_shell.h"
@@ -27,7 +28,7 @@ std::string slug(std::string text, size_t most_words) {
 }  // namespace
 
 std::string cause_text(const Finding& finding, const TargetName& target) {
-  return finding.cause() + cause_remark(finding, target);
+  return cause_line(finding) + cause_remark(finding, target);
 }
 
 std::string cause_remark(const Finding& finding, const TargetName& target) {

@@ -1,5 +1,6 @@
 #include "harness/report/fix_views.h"
 
+#include "harness/report/cause_line.h"
 #include "harness/report/check_views.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
@@ -17,8 +18,8 @@ Json steps_json(const std::vector<FixResult::Step>& steps) {
   Json list = Json::array();
   for (const FixResult::Step& step : steps)
     list.push_back({{"nodes", step.nodes},
-                    {"outcome", name_of(step.outcome)},
-                    {"cause", step.cause},
+                    {"outcome", name_of(step.finding->outcome)},
+                    {"cause", cause_line(*step.finding)},
                     {"rewrites", step.rewrites},
                     {"tried", step.tried}});
   return list;
@@ -29,7 +30,8 @@ std::string fix_text(const FixResult& result) {
   for (const auto* steps : {&result.done, &result.left}) {
     for (const FixResult::Step& step : *steps) {
       lines.push_back(fmt::format("{} {}: {}: {}", step.rewrites.empty() ? "NOT FIXED" : "Fixed",
-                                  join(step.nodes, " with "), name_of(step.outcome), step.cause));
+                                  join(step.nodes, " with "), name_of(step.finding->outcome),
+                                  cause_line(*step.finding)));
       if (!step.rewrites.empty()) {
         lines.push_back("    by: " + join(step.rewrites, ", then "));
         continue;

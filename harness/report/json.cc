@@ -4,6 +4,7 @@
 #include "fuzz/generate/generate.h"
 #include "harness/findings/identity.h"
 #include "harness/report/bug_report.h"
+#include "harness/report/evidence.h"
 #include "harness/report/feature_table.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/picture.h"
@@ -129,7 +130,7 @@ Json finding_json(const Finding& finding, const TargetReport& target, const RunR
                {"cause", cause_text(finding, target.target)},
                {"case", finding.trial.title},
                {"path", folder.string()},
-               {"evidence", finding.evidence()},
+               {"evidence", evidence_of(finding.trial)},
                {"found_in", finding.found_in},
                {"ops", finding.families},
                {"id", id_of(finding)},

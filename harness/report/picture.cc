@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "harness/judge/evidence.h"
+#include "harness/report/evidence.h"
 #include "reference_ops/ops/recurrent/recurrence.h"
 
 namespace opdiff {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/report/evidence.h"
 #include "harness/report/feature_table.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
@@ -56,7 +57,7 @@ std::string findings_text(const TargetReport& target, const RunReport& run) {
                          (is_known ? "(known) " : "") + join(finding.families, ", "),
                          cause_text(finding, target.target));
     if (brief) continue;
-    if (!finding.trial.deviations.empty()) text += detail_line(finding.evidence());
+    if (!finding.trial.deviations.empty()) text += detail_line(evidence_of(finding.trial));
     text += detail_line(replay_command(finding, target, run));
     text += detail_line(folder_of(finding, target.target, run).string()) + "\n";
   }

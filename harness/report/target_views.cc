@@ -1,6 +1,6 @@
 #include "harness/report/target_views.h"
 
-#include "harness/judge/evidence.h"
+#include "harness/report/evidence.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
 #include "reference_ops/core/text.h"

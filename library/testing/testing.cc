@@ -3,6 +3,8 @@
 #include "fuzz/generate/generate.h"
 #include "harness/api/given_cases.h"
 #include "harness/api/judge_targets.h"
+#include "harness/report/cause_line.h"
+#include "harness/report/evidence.h"
 #include "harness/report/finding_text.h"
 #include "library/bridge/bridge.h"
 #include "library/testing/kernel_target.h"
@@ -52,11 +54,12 @@ KernelReport report_on(const Results& results) {
                             counts.judged() == 0 ? "; none was judged" : "");
   for (const size_t i : order_by_severity(results.known_findings.findings())) {
     const Finding& finding = results.known_findings.findings()[i];
-    report.findings.push_back({std::string(name_of(finding.outcome)), finding.cause(),
-                               finding.trial.title, finding.evidence()});
-    report.text += fmt::format("{}: {}\n", name_of(finding.outcome), finding.cause());
+    report.findings.push_back({std::string(name_of(finding.outcome)), cause_line(finding),
+                               finding.trial.title, evidence_of(finding.trial)});
+    report.text += fmt::format("{}: {}\n", name_of(finding.outcome), cause_line(finding));
     if (finding.outcome <= Outcome::kImprecise)
-      report.text += fmt::format("  case: {}\n  {}\n", finding.trial.title, finding.evidence());
+      report.text +=
+          fmt::format("  case: {}\n  {}\n", finding.trial.title, evidence_of(finding.trial));
   }
   return report;
 }

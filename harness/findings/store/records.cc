@@ -54,7 +54,7 @@ Trial restored_trial(const Json& json, const std::string& role, const Message& o
     const Json& failure = json["failure"];
     stored.failure = {failure.at(0), failure.at(1), failure.at(2), failure.at(3), failure.at(4)};
   }
-  // The stored outputs may be those of the case's twin, which has more.
+  // The stored outputs may be those of the case's twin, which has more outputs.
   const auto replay = [&](const Case& test) {
     Execution execution = stored;
     for (Tensors& call : execution.outputs) {
@@ -73,7 +73,7 @@ Json hypothesis_record(const FaultHypothesis* hypothesis) {
                     : Json();
 }
 
-// Null if there is none, or if it is a later release's. Release 0.1 stored no id.
+// Null if none was stored, or if only a later release knows it. Release 0.1 stored no id.
 const FaultHypothesis* restored_hypothesis(const Json& json) {
   if (json.is_null()) return nullptr;
   const Strings fields = json;
@@ -183,7 +183,6 @@ void restore_state(const Json& state, Results& results) {
   results.bit_exact = state.at("bit_exact");
   results.extra_runs = state.at("extra_runs");
   results.replaced = state.at("replaced");
-  results.undiagnosed = state.at("undiagnosed");
   state.at("gone").get_to(results.gone);
   state.value("limitations", Json::object()).get_to(results.limitations);
   Coverage& coverage = results.coverage;

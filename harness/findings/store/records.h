@@ -9,7 +9,8 @@ namespace opdiff {
 
 using Json = nlohmann::ordered_json;
 
-// A backend's bytes that are no UTF-8 are replaced. With an indent, it ends in a line break.
+// Replaces bytes that are not UTF-8, which a backend's message may hold. With an indent, the text
+// ends in a line break.
 std::string json_text(const Json& json, int indent = 2);
 
 // Release 0.1 did not store its generator's version.
@@ -24,7 +25,7 @@ FindingRecord record_of(const Finding& finding);
 // Its trial is judged again, from the stored outputs.
 Finding restored_finding(const FindingRecord& record, const AccuracyPolicy& policy);
 
-// All but the findings themselves and the counts of cases.
+// All of the results except the findings and the counts that follow from the cases' own records.
 Json state_of(const Results& results);
 void restore_state(const Json& state, Results& results);
 

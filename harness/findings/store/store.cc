@@ -89,7 +89,6 @@ StoredTarget ResultStore::load(int64_t target, const AccuracyPolicy& policy) con
       records.push_back({json_column(findings, 1), findings.getColumn(2).getString()});
     }
     int64_t next = 0;
-    stored.results.undiagnosed = 0;
     for_each_case(target, [&](const CaseRecord& each) {
       ++stored.results.by_family[each.family].by_size[each.elements][each.outcome];
       stored.results.undiagnosed += each.finding < 0 && is_failure(each.outcome) ? 1 : 0;

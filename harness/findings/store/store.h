@@ -13,7 +13,7 @@ class Database;
 struct StoredTarget {
   Json about = Json::object();
   Results results;
-  std::vector<Json> cards;  // each finding, in the words of its run
+  std::vector<Json> cards;  // each finding, as the report of its own run gave it
 };
 
 // One campaign, or one shard of it, in an SQLite file. docs/formats.md has the schema.
@@ -24,7 +24,7 @@ class ResultStore {
   ~ResultStore();
 
   [[nodiscard]] Json settings() const;
-  // Those that have begun.
+  // The number of targets that the campaign has begun.
   [[nodiscard]] int64_t targets() const;
   [[nodiscard]] Json about(int64_t target) const;
   [[nodiscard]] StoredTarget load(int64_t target, const AccuracyPolicy& policy = {}) const;
@@ -33,7 +33,8 @@ class ResultStore {
   // Replaces the findings. The cases of each old one go to its entry in `new_places`.
   void renumber(int64_t target, const Results& results, const Ints& new_places,
                 const std::function<Json(size_t)>& card);
-  // In one transaction: the results' unsaved cases, their state, and the findings from `first` on.
+  // Writes, in one transaction, the results' unsaved cases, their state, and the findings from
+  // `first` on.
   void save(int64_t target, const Json& about, const Results& results, size_t first,
             const std::function<Json(size_t)>& card);
 

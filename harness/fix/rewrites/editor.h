@@ -20,20 +20,21 @@ class GraphEditor {
 
   [[nodiscard]] const Tensor& value(const std::string& name) const;
   [[nodiscard]] Shape shape(const std::string& name) const { return value(name).shape(); }
-  // An operand that no input of the model changes.
+  // The value of an operand. Throws if it depends on an input of the model.
   [[nodiscard]] const Tensor& fixed(const std::string& name) const;
-  // The node with its real inputs.
+  // The node with the values that reach it, in the form that the reference's functions take.
   [[nodiscard]] Invocation invocation(const Node& node) const;
 
   std::string constant(Tensor value);
   std::string list(const Ints& values);
   std::string number(double value, const std::string& like);
-  // A name for the result of a changed node: the old one, transposed.
+  // A new name for a result that is like the `old` one, but has its axes in the order of `perm`.
   std::string like(const std::string& old, const Ints& perm);
-  // `op` lacks TFLite's prefix. There, the results have the first input's type and quantisation.
+  // Adds a node, and returns the names of its results. `op` is given without the prefix "tfl.". In
+  // TFLite, the results get the first input's type and quantisation.
   Strings add_many(std::string_view op, Strings inputs, Attributes attributes, size_t results);
   std::string add(std::string_view op, Strings inputs, Attributes attributes = {});
-  // ONNX's name for an operator that TFLite has too, such as "Mul".
+  // Adds an elementwise node in either format, by the name that ONNX has for it.
   std::string apply(std::string_view onnx_op, Strings inputs);
   std::string reshape(const std::string& x, const Shape& shape);
   std::string transpose(const std::string& x, const Ints& perm);
@@ -43,10 +44,10 @@ class GraphEditor {
 
   // The new value takes the place, and the name, of an old one. An empty name is passed over.
   void give(const std::string& old, const std::string& fresh);
-  // The node again, with these inputs and attributes.
+  // Replaces the node with a copy that has other inputs or attributes.
   void replace_with(Node changed);
   void remove(const Node& other) { removed_.insert(other.origin); }
-  // The model's inputs and outputs.
+  // These two change the model's own inputs and outputs.
   void make_input(const std::string& old, const std::string& name);
   void replace_output(const std::string& old, const std::string& fresh);
 

@@ -75,16 +75,19 @@ void resize_as_matmul(GraphEditor& editor) {
 }  // namespace
 
 Rewrites resize_rewrites() {
-  return {
-      {"nearest Resize without half_pixel_centers",
-       {"Resize", "tfl.RESIZE_NEAREST_NEIGHBOR"},
-       1,
-       plain_coordinates},
-      {"Resize as Gather",
-       {"Resize", "Upsample", "tfl.RESIZE_NEAREST_NEIGHBOR"},
-       10,
-       resize_as_gather},
-      {"Resize as MatMul", {"Resize", "Upsample", "tfl.RESIZE_BILINEAR"}, 30, resize_as_matmul}};
+  return {{"nearest Resize without half_pixel_centers",
+           {"Resize", "tfl.RESIZE_NEAREST_NEIGHBOR"},
+           1,
+           plain_coordinates},
+          {"Resize as Gather",
+           {"Resize", "Upsample", "tfl.RESIZE_NEAREST_NEIGHBOR"},
+           10,
+           resize_as_gather},
+          {"Resize as MatMul",
+           {"Resize", "Upsample", "tfl.RESIZE_BILINEAR"},
+           30,
+           resize_as_matmul,
+           true}};
 }
 
 }  // namespace opdiff

@@ -10,6 +10,7 @@ struct Rewrite {
   Strings op_types;
   int cost;  // roughly, what it adds to the model. A change of its inputs or outputs costs the most
   void (*edit)(GraphEditor&);
+  bool changes_rounding = false;  // it computes the same real values by other arithmetic
 };
 using Rewrites = std::vector<Rewrite>;
 

@@ -263,8 +263,9 @@ void unroll_tflite(GraphEditor& editor) {
 }  // namespace
 
 Rewrites unrolling_rewrites() {
-  return {{"unrolled into primitives", {"LSTM", "GRU", "RNN"}, 50, unroll_onnx},
-          {"unrolled into primitives", {"tfl.UNIDIRECTIONAL_SEQUENCE_LSTM"}, 50, unroll_tflite}};
+  return {
+      {"unrolled into primitives", {"LSTM", "GRU", "RNN"}, 50, unroll_onnx, true},
+      {"unrolled into primitives", {"tfl.UNIDIRECTIONAL_SEQUENCE_LSTM"}, 50, unroll_tflite, true}};
 }
 
 }  // namespace opdiff

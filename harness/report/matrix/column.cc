@@ -1,5 +1,6 @@
 #include "harness/report/matrix/column.h"
 
+#include "harness/report/cause_line.h"
 #include "harness/report/json.h"
 #include "harness/report/matrix/sources.h"
 #include "reference_ops/core/collections.h"
@@ -99,7 +100,7 @@ void merge_findings(Column& column, std::vector<Part>& parts) {
   for (size_t place = 0; place < column.cards.size(); ++place) {
     Json& card = column.cards[place];
     const Finding& finding = results.known_findings.findings()[place];
-    card.update({{"cause", finding.cause() + card.value("remark", "")},
+    card.update({{"cause", cause_line(finding) + card.value("remark", "")},
                  {"ops", finding.families},
                  {"shrunk", finding.shrunk},
                  {"triggers", triggers_json(finding)},

@@ -1,4 +1,4 @@
-#include "harness/judge/evidence.h"
+#include "harness/report/evidence.h"
 
 #include <algorithm>
 #include <cmath>
@@ -92,6 +92,13 @@ std::string describe_deviation(const Trial& trial) {
   return fmt::format("{}{} is {}, but should be {} ({} of {} values wrong)", name,
                      to_text(unflatten(i, actual.shape())), element_text(actual, i), allowed,
                      deviation.positions.size(), actual.size());
+}
+
+std::string evidence_of(const Trial& trial) {
+  const std::optional<Failure>& failure = trial.execution.failure;
+  const std::string own =
+      failure ? trimmed(failure->message + "\n" + failure->last_output) : describe_deviation(trial);
+  return trimmed(own + "\n" + trial.execution.placement.describe());
 }
 
 }  // namespace opdiff

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "harness/judge/trial.h"
+
+namespace opdiff {
+
+// A run of a case that has been made already.
+struct EarlierRun {
+  Execution execution;
+  bool ran_alone = true;  // false if the case shared its model with other cases
+};
+
+// Tells whether a trial shows the fault that is being diagnosed.
+using SameCause = std::function<bool(const Trial&)>;
+
+// A target, with the accuracy and the timeout that it is held to. Case lines and pieces of a user's
+// model are both run and judged through this.
+struct TargetSession {
+  Target& target;
+  AccuracyPolicy policy;
+  Seconds timeout;
+  bool is_predicted = false;  // the target applies documented rules, and runs nothing
+
+  // Runs a case without judging its outputs. Leaving a node to the CPU counts as a failure.
+  [[nodiscard]] Execution run(const Case& test) const;
+  // Runs the trial's case, unless `earlier` has done so, and judges the outputs. If they show no
+  // fault, the narrowed copy of the case is run too, and replaces the trial if it is wrong.
+  void judge(Trial& trial, std::optional<EarlierRun> earlier = {}) const;
+  // Restarts the target, so that no earlier case can be to blame, and tells whether the trial that
+  // `rerun` then gives has the same cause. Empty if `rerun` could not give one.
+  [[nodiscard]] std::optional<bool> repeats_in_new_worker(
+      const std::function<std::optional<Trial>()>& rerun, const SameCause& same_cause) const;
+};
+
+}  // namespace opdiff
