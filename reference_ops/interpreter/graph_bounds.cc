@@ -21,18 +21,15 @@ Bounds bound_copies(const Operator& op, const BoundInvocation& bounding) {
   Bounds results;
   for (Tensor& nominal : op.evaluate(bounding.call)) results.emplace_back(std::move(nominal));
   std::vector<size_t> copied;
-  bool has_undefined_setting = false;
   for (size_t slot = 0; slot < bounding.inputs.size(); ++slot) {
-    const OperandRole role = op.input(slot).role;
-    if (role == OperandRole::kMoved) {
-      copied.push_back(slot);
-    } else if (role != OperandRole::kUnread) {
-      has_undefined_setting |=
-          bounding.inputs[slot] && bounding.inputs[slot]->has_undefined_element();
-    }
+    if (op.input(slot).role == OperandRole::kMoved) copied.push_back(slot);
   }
-  // Nothing can be said of a result whose indices or lengths are undefined.
-  if (has_undefined_setting) {
+  // The inputs after the data are indices or lengths. If they are undefined, so is the result.
+  for (size_t slot = copied.empty() ? 0 : copied.back() + 1; slot < bounding.inputs.size();
+       ++slot) {
+    const Bound* input = bounding.inputs[slot];
+    if (!input || op.input(slot).role == OperandRole::kUnread || !input->has_undefined_element())
+      continue;
     for (Bound& result : results)
       result = Bound(result.nominal(), Intervals(result.nominal().size(), Interval::unbounded()));
     return results;

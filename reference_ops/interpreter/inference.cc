@@ -9,14 +9,15 @@ namespace {
 // The values whose elements some setting depends on.
 std::set<std::string_view> sources_of_settings(const Graph& graph) {
   std::set<std::string_view> sources;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+  for (size_t place = graph.nodes.size(); place-- > 0;) {
+    const Node& node = graph.nodes[place];
     const bool is_source = std::ranges::any_of(
-        node->outputs, [&](const std::string& name) { return sources.contains(name); });
-    for (size_t slot = 0; slot < node->inputs.size(); ++slot) {
-      const OperandRole role = role_of(*node, slot);
-      if (node->has_input(slot) &&
+        node.outputs, [&](const std::string& name) { return sources.contains(name); });
+    for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+      const OperandRole role = role_of(node, slot);
+      if (node.has_input(slot) &&
           (role == OperandRole::kSetting || (is_source && role != OperandRole::kUnread)))
-        sources.insert(node->inputs[slot]);
+        sources.insert(node.inputs[slot]);
     }
   }
   return sources;
