@@ -134,11 +134,6 @@ std::optional<Attribute> implied_default(const Node& node, const std::string& at
 
 bool axis_is_of_output(const Node& node) { return node.op_type == "tfl.PACK"; }
 
-bool may_join_layers(const Node& node) {
-  return is_one_of(node.op_type, {"Squeeze", "Unsqueeze", "Reshape", "Transpose", "tfl.SQUEEZE",
-                                  "tfl.RESHAPE", "tfl.TRANSPOSE"});
-}
-
 std::string loose_spelling(std::string_view name) {
   std::string loose = lower_case(name);
   std::erase(loose, '_');

@@ -34,9 +34,6 @@ std::optional<Attribute> implied_default(const Node& node, const std::string& at
 // Whether the node's `axis` counts the axes of its output, and not those of its first input.
 bool axis_is_of_output(const Node& node);
 
-// Whether exporters put such a node between two stacked recurrent layers.
-bool may_join_layers(const Node& node);
-
 // In lower case and without underscores, so that other spellings of a name compare equal.
 std::string loose_spelling(std::string_view name);
 

@@ -4,6 +4,7 @@
 #include "reference_ops/core/gather.h"
 #include "reference_ops/core/text.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/properties.h"
 #include "reference_ops/ops/recurrent/recurrence.h"
 #include "reference_ops/ops/transpose/transpose.h"
 #include "reference_ops/schema/registry.h"
@@ -79,13 +80,6 @@ Ints axes_moved_by(const Node& node, const KnownValues& known, int64_t rank) {
   return axes;
 }
 
-// The converter writes a GRU as a loop.
-bool is_recurrent_layer(const Node& node) {
-  const std::optional<OperatorKind> kind = node_kind(node);
-  return kind == OperatorKind::kRecurrent ||
-         (kind == OperatorKind::kControl && format_of(node.op_type) == Format::kTflite);
-}
-
 // The most recurrent layers on a path from this node's first output, with only reshaping between.
 int64_t layers_after(const Node& node, const Graph& graph, const Wiring& wiring, int depth) {
   constexpr int kFarthest = 8;
@@ -93,8 +87,9 @@ int64_t layers_after(const Node& node, const Graph& graph, const Wiring& wiring,
   if (!node.has_output(0) || depth == kFarthest) return most;
   for (const int64_t place : wiring.readers(node.outputs[0])) {
     const Node& next = graph.nodes[place];
-    const bool is_layer = is_recurrent_layer(next);
-    if (is_layer || may_join_layers(next))
+    const bool is_layer = node_kind(next) == OperatorKind::kRecurrent ||
+                          has_property(next, OpProperty::kRecurrentLoop);
+    if (is_layer || has_property(next, OpProperty::kRearrangesAxes))
       most = std::max(most, layers_after(next, graph, wiring, depth + 1) + (is_layer ? 1 : 0));
   }
   return most;
