@@ -11,7 +11,7 @@ namespace opdiff::api {
 namespace {
 
 EvaluationOptions options_for(const std::string& profile, Format format) {
-  const EvaluationOptions options{
+  EvaluationOptions options{
       profile == "onnx-reference" ? Readings{}.with(kFractionalAlignCorners) : Readings{}, false,
       profile_named(profile)};
   OPDIFF_REQUIRE(profile == "spec" || options.profile.has_value() == (format == Format::kTflite),

@@ -20,6 +20,17 @@ BenchComparison compare_as_asked(const Strings& arguments, api::BenchOptions opt
   return api::bench_compare_labels(arguments[0], arguments[1], options, callbacks);
 }
 
+void add_criteria_options(CLI::App& command, api::BenchOptions& options) {
+  command.add_option("--threshold", options.threshold, "The least change that counts")
+      ->type_name("PERCENT")
+      ->capture_default_str();
+  command
+      .add_option("--drift", options.drift,
+                  "The standard deviation of a time from one stored run to the next")
+      ->type_name("PERCENT")
+      ->capture_default_str();
+}
+
 }  // namespace
 
 void add_bench(Commands& commands) {
@@ -68,16 +79,7 @@ void add_bench(Commands& commands) {
         ->type_name("TIME")
         ->capture_default_str();
   }
-  for (CLI::App* command : {compare, history}) {
-    command->add_option("--threshold", options.threshold, "The least change that counts")
-        ->type_name("PERCENT")
-        ->capture_default_str();
-    command
-        ->add_option("--drift", options.drift,
-                     "The standard deviation of a time from one stored run to the next")
-        ->type_name("PERCENT")
-        ->capture_default_str();
-  }
+  for (CLI::App* command : {compare, history}) add_criteria_options(*command, options);
   run->add_option("--label", options.label, "Such as a commit; the time unless given");
   importing->add_option("--label", options.label,
                         "Such as a commit; the file's own, or its name, unless given");
