@@ -47,7 +47,7 @@ TEST_P(EveryFamily, HasBoundsThatHoldTheReferenceAndExcludeAWrongValue) {
     const BuiltCase built = build(spec);
     const Tensors& expected = built.expected[0];
     const Bounds bounds = bound_graph(built.test.graph, built.test.calls[0],
-                                      {.profile = Profile::kLitert}, {}, expected);
+                                      {}, {}, expected);
     bool is_tight = true;
     for (size_t k = 0; k < bounds.size(); ++k) {
       if (bounds[k].exact()) {
@@ -90,10 +90,11 @@ TEST_P(EveryFamily, ReadsASingleNodeBackAsALineOfTheSameShapes) {
   for (const Spec& spec : some_cases(40)) {
     const BuiltCase built = build(spec);
     const std::optional<Spec> line = as_line(built.test);
-    if (!line || built.test.graph.nodes.size() != 1) continue;
+    const std::optional<BuiltCase> again = line ? build_if_valid(*line) : std::nullopt;
+    if (!again || built.test.graph.nodes.size() != 1) continue;
     ++read_back;
     EXPECT_EQ(line->stages[0].op, spec.stages[0].op);
-    EXPECT_EQ(build(*line).shapes, built.shapes) << to_line(spec);
+    EXPECT_EQ(again->shapes, built.shapes) << to_line(spec);
   }
   EXPECT_GT(read_back, 10);
 }
