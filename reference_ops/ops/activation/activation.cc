@@ -1,4 +1,3 @@
-
 #include "reference_ops/ops/recurrent/activation.h"
 
 #include "reference_ops/ops/elementwise/unary.h"
@@ -37,11 +36,17 @@ Operator layer_activation(std::string_view name) {
 
 Operators activation_operators() {
   return {
-      layer_activation("Sigmoid"),     layer_activation("Tanh"),
-      layer_activation("Relu"),        layer_activation("Softsign"),
-      layer_activation("Softplus"),    layer_activation("Elu"),
-      layer_activation("LeakyRelu"),   layer_activation("ThresholdedRelu"),
+      layer_activation("Sigmoid"),
+      layer_activation("Tanh"),
+      layer_activation("Relu"),
+      layer_activation("Softsign"),
+      layer_activation("Softplus"),
+      layer_activation("Elu"),
+      layer_activation("LeakyRelu"),
+      layer_activation("ThresholdedRelu"),
       layer_activation("HardSigmoid"),
+      unary({.op_type = "Erf", .since = 9, .family = "activation"},
+            increasing_function(mpfr_erf, std::erf)),
   };
 }
 
