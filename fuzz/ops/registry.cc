@@ -9,6 +9,18 @@
 #include "reference_ops/schema/registry.h"
 
 namespace opdiff {
+
+// To add a folder or a file, declare its function here and put it in kAllCases.
+OperatorCases elementwise_cases();
+OperatorCases layout_cases();
+OperatorCases matmul_cases();
+OperatorCases quantize_cases();
+OperatorCases recurrent_cases();
+OperatorCases reduce_cases();
+OperatorCases resize_cases();
+OperatorCases slice_cases();
+OperatorCases transpose_cases();
+
 namespace {
 
 // The order of the core families decides which cases a seed draws.

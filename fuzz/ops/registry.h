@@ -12,14 +12,4 @@ struct OperatorCases {
   Hypotheses faults{};
 };
 
-OperatorCases recurrent_cases();
-OperatorCases slice_cases();
-OperatorCases transpose_cases();
-OperatorCases resize_cases();
-OperatorCases layout_cases();
-OperatorCases matmul_cases();
-OperatorCases elementwise_cases();
-OperatorCases reduce_cases();
-OperatorCases quantize_cases();
-
 }  // namespace opdiff
