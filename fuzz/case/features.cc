@@ -10,6 +10,10 @@ bool changes_result(const Key& key) {
   return key.is_feature && key.role != KeyRole::kForm && key.role != KeyRole::kSize;
 }
 
+bool is_like_absent(const Key& key, std::string_view value) {
+  return value == key.implied || (key.kind == ValueKind::kWord && contains(key.neutral, value));
+}
+
 bool has_form(const StageKind& kind, const Feature& form) {
   const Key* key = find_key(kind.keys, form.key);
   return (kind.form.first == form.key && kind.form.second == form.value) ||
@@ -42,7 +46,7 @@ Features all_features(const Strings& families, Format format) {
       const std::string name(key.name);
       if (key.choices.empty()) features.insert({kind.family, name});
       for (const std::string_view choice : key.choices) {
-        if (choice == key.implied) continue;
+        if (is_like_absent(key, choice)) continue;
         features.insert({kind.family, name, std::string(choice)});
         if (key.feature_of)
           features.insert(
@@ -58,7 +62,7 @@ Features features_of(const Stage& stage) {
   const StageKind& kind = stage.kind();
   for (const Key& key : kind.keys) {
     if (kind.family.empty() || !changes_result(key) ||
-        stage.text(key.name, key.implied) == key.implied)
+        is_like_absent(key, stage.text(key.name, key.implied)))
       continue;
     for (const std::string& value : key.choices.empty() ? Strings{""} : stage.words(key.name))
       features.insert({kind.family, std::string(key.name),

@@ -47,8 +47,9 @@ struct Key {
   std::string_view needs{};  // a key without which this one means nothing
 
   KeyLayout layout = KeyLayout::kNone;
-  // The entry that leaves an axis alone; a list of beginnings and then ends has two. Of a list of
-  // words, these are the ones that it holds by default.
+  // The entry that leaves an axis alone; a list of beginnings and then ends has two. Of a word,
+  // these are the choices that change nothing, and of a list of words, those that it has by
+  // default.
   Words neutral{};
   // The shrinker tries this in place of a larger number, or of a later choice.
   std::string_view simpler{};

@@ -44,10 +44,11 @@ TEST_P(EveryFamily, HasBoundsThatHoldTheReferenceAndExcludeAWrongValue) {
   int64_t cases = 0;
   int64_t tight_cases = 0;
   for (const Spec& spec : some_cases(150)) {
+    // Integer TFLite cases have a test of their own, for each profile.
+    if (spec.format() == Format::kTflite && spec.type() != ElementType::kFloat32) continue;
     const BuiltCase built = build(spec);
     const Tensors& expected = built.expected[0];
-    const Bounds bounds = bound_graph(built.test.graph, built.test.calls[0],
-                                      {}, {}, expected);
+    const Bounds bounds = bound_graph(built.test.graph, built.test.calls[0], {}, {}, expected);
     bool is_tight = true;
     for (size_t k = 0; k < bounds.size(); ++k) {
       if (bounds[k].exact()) {
