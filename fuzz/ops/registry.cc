@@ -14,6 +14,7 @@ namespace opdiff {
 OperatorCases elementwise_cases();
 OperatorCases layout_cases();
 OperatorCases matmul_cases();
+OperatorCases max_pool_cases();
 OperatorCases quantize_cases();
 OperatorCases recurrent_cases();
 OperatorCases reduce_cases();
@@ -24,9 +25,9 @@ OperatorCases transpose_cases();
 namespace {
 
 // The order of the core families decides which cases a seed draws.
-constexpr std::array kAllCases{recurrent_cases,   slice_cases,  transpose_cases,
-                               resize_cases,      layout_cases, matmul_cases,
-                               elementwise_cases, reduce_cases, quantize_cases};
+constexpr std::array kAllCases{recurrent_cases, slice_cases,   transpose_cases,   resize_cases,
+                               layout_cases,    matmul_cases,  elementwise_cases, reduce_cases,
+                               quantize_cases,  max_pool_cases};
 
 const OperatorCases& registered_cases() {
   static const OperatorCases cases = [] {

@@ -14,6 +14,7 @@ Operators constant_operators();
 Operators gather_operators();
 Operators joining_operators();
 Operators matmul_operators();
+Operators max_pool_operators();
 Operators quantize_operators();
 Operators recurrent_operators();
 Operators reduce_operators();
@@ -62,7 +63,8 @@ Operators define_operators() {
                             matmul_operators,
                             tfl::fully_connected_operators,
                             reduce_operators,
-                            tfl::while_operators}) {
+                            tfl::while_operators,
+                            max_pool_operators}) {
     append(all, define());
   }
   return all;
