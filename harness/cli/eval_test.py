@@ -8,7 +8,7 @@ import pytest
 from onnx import helper, numpy_helper
 
 NODE_TESTS = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
-OURS = r"test_(lstm|gru|rnn|simple_rnn|slice|transpose|resize|upsample)"
+OURS = r"test_(lstm|gru|rnn|simple_rnn|slice|transpose|resize|upsample|erf|maxpool)"
 NAMES = sorted(folder.name for folder in NODE_TESTS.iterdir() if re.match(OURS, folder.name))
 # See docs/readings.md.
 AGAINST_THE_TEXT = [f"test_resize_downsample_scales_{m}_align_corners" for m in ("linear", "cubic")]
@@ -31,7 +31,7 @@ def passes_node_test(opdiff, name, *options):
 
 
 def test_every_node_test_is_found():
-    assert len(NAMES) == 67
+    assert len(NAMES) == 87
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -45,14 +45,14 @@ def test_each_refusal_is_reduced_and_shared_without_names_or_weights(opdiff, sav
         """secret_graph (float[1, 6, 20, 20] secret_in) => (float[1, 6, 20, 20] secret_out) {
             secret_a = Conv <pads = [1, 1, 1, 1]> (secret_in, secret_w)
             secret_b = Relu(secret_a)
-            secret_c = Erf(secret_b)
+            secret_c = Atan(secret_b)
             secret_out = Transpose <perm = [0, 1, 3, 2]> (secret_c) }""",
         secret_w=(6, 6, 3, 3),
     )
-    done = opdiff.json("check", "model.onnx", "-t", refusing(faulty, "Conv", "Erf"))
+    done = opdiff.json("check", "model.onnx", "-t", refusing(faulty, "Conv", "Atan"))
     assert [finding["places"] for finding in done["findings"]] == [
         [["the Conv that gives 'secret_a'"]],
-        [["the Erf that gives 'secret_c'"]],
+        [["the Atan that gives 'secret_c'"]],
     ]
     assert done["counts"] == {"pass": 1, "refused": 2}
     for finding in done["findings"]:
@@ -60,14 +60,14 @@ def test_each_refusal_is_reduced_and_shared_without_names_or_weights(opdiff, sav
         assert (opdiff.folder / finding["path"] / "model.onnx").stat().st_size < 300
         assert "is not supported" in opdiff.reproduce(finding).stderr
 
-    failed = opdiff.json("fix", "model.onnx", "-t", refusing(faulty, "Erf"), "-o", "fixed.onnx")
+    failed = opdiff.json("fix", "model.onnx", "-t", refusing(faulty, "Atan"), "-o", "fixed.onnx")
     assert (failed["status"], failed["path"], len(failed["left"])) == (1, None, 1)
 
 
 def test_a_fault_of_fusion_in_a_real_release(opdiff, save_model):
     save_model(
         """g (float[3, 3] x) => (float[3, 3] y) {
-            a = Erf(x)
+            a = Atan(x)
             t = Transpose <perm = [0, 1]> (a)
             y = Gemm(t, w) }""",
         w=(3, 3),
@@ -110,7 +110,7 @@ def test_what_follows_an_unknown_operator_is_said_to_be_unjudged(opdiff, save_mo
 
 
 def test_fix_keeps_the_rest_of_the_file_and_never_its_input(opdiff, save_model, faulty):
-    model = save_model("g (float[1, 4] x) => (float[4, 1] y) { a = Erf(x) y = Transpose(a) }")
+    model = save_model("g (float[1, 4] x) => (float[4, 1] y) { a = Atan(x) y = Transpose(a) }")
     unknown = b"\xba\x3e\x06future"  # field 999
     for part in (model, model.graph, model.graph.node[0], model.graph.input[0]):
         part.MergeFromString(unknown)

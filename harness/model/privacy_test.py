@@ -61,11 +61,11 @@ def test_a_custom_operator_is_shared_only_on_request(opdiff, save_model, faulty)
 
 
 def test_a_reproducer_keeps_no_tensor_of_an_earlier_one(opdiff, save_model, faulty):
-    save_model("g (float[2] x) => (float[2] y) { y = Erf(x) }")
-    folder = opdiff.folder / refusal(opdiff, faulty, "Erf")["path"]
+    save_model("g (float[2] x) => (float[2] y) { y = Atan(x) }")
+    folder = opdiff.folder / refusal(opdiff, faulty, "Atan")["path"]
     (folder / "test_data_set_1").mkdir()
     for name in ("arrays/call0_input1.npy", "test_data_set_1/input_0.pb"):
         (folder / name).write_text("real values")
     (folder / "notes.txt").write_text("my notes")
-    finding = refusal(opdiff, faulty, "Erf")
+    finding = refusal(opdiff, faulty, "Atan")
     assert opdiff.found_in(finding, [b"real values", b"my notes"]) == [b"my notes"]

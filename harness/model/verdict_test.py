@@ -64,7 +64,7 @@ def test_any_model_must_give_outputs_like_the_hosts(opdiff, save_model, faulty, 
 
 def test_a_stale_declaration_and_random_values_accuse_no_one(opdiff, save_model):
     save_model("""g (float[n, 5] x) => (float[7, 5] y, int64[2, k] z) <float zero = {0}> {
-        y = Erf(x)  r = RandomNormalLike(x)  m = Greater(r, zero)  z = NonZero(m) }""")
+        y = Atan(x)  r = RandomNormalLike(x)  m = Greater(r, zero)  z = NonZero(m) }""")
     done = check(opdiff, opdiff.onnxruntime, "--shape", "n=300")
     assert (done["status"], done["verdict"], done["findings"]) == (0, "incomplete", [])
 
@@ -86,14 +86,14 @@ def test_a_deep_model_that_is_off_does_not_pass(opdiff, save_model, faulty, besi
 
 def test_each_of_two_like_nodes_runs_on_its_own_inputs(opdiff, save_model, faulty):
     save_model("""g (float[4, 4] x) => (float[4, 4] y) <float many = {1000}> {
-        a = Transpose(x)  b = Erf(a)  c = Mul(b, many)  d = Sinh(x)  e = Sum(c, d)
+        a = Transpose(x)  b = Atan(a)  c = Mul(b, many)  d = Sinh(x)  e = Sum(c, d)
         f = Transpose(e)  y = Sin(f) }""")
     done = check(opdiff, faulty("if nodes == ['Transpose']: outputs[0] = outputs[0].clip(-99, 99)"))
     assert [node["outcome"] for node in done["nodes"]] == ["pass", "mismatch"]
 
 
 def test_every_data_set_of_a_folder_is_judged(opdiff, save_model, faulty):
-    save_model("g (float[2, 3] x) => (float[3, 2] y) { a = Transpose(x)  y = Erf(a) }")
+    save_model("g (float[2, 3] x) => (float[3, 2] y) { a = Transpose(x)  y = Atan(a) }")
     for k, value in enumerate([1, 1000]):
         (opdiff.folder / f"test_data_set_{k}").mkdir()
         tensor = onnx.numpy_helper.from_array(np.full((2, 3), value, "f"))
@@ -187,7 +187,7 @@ def test_empty_axes_of_a_squeeze_are_disputed(opdiff, save_model):
 
 
 def test_inputs_that_the_host_fails_on_are_the_users_error(opdiff, save_model):
-    save_model("g (float[n] x) => (float[512] y) { a = Erf(x)  y = Add(a, w) }", w=(512,))
+    save_model("g (float[n] x) => (float[512] y) { a = Atan(x)  y = Add(a, w) }", w=(512,))
     for command in (["check"], ["fix", "-o", "fixed.onnx"], ["bench", "run"]):
         error = opdiff.error(*command, "model.onnx", "-t", opdiff.onnxruntime, "--shape", "n=50")
         assert "the inputs do not suit the model" in error
@@ -234,8 +234,8 @@ def test_a_node_that_is_refused_alone_is_not_called_right_alone(opdiff, save_mod
 
 
 def test_fix_keeps_no_rewrite_whose_results_it_did_not_get(opdiff, save_model, faulty):
-    save_model("g (float[1, 4] x) => (float[4, 1] y) { a = Erf(x) b = Transpose(a) y = Erf(b) }")
-    target = faulty("if 'Erf' not in nodes: outputs = []", "assert 'Transpose' not in nodes")
+    save_model("g (float[1, 4] x) => (float[4, 1] y) { a = Atan(x) b = Transpose(a) y = Atan(b) }")
+    target = faulty("if 'Atan' not in nodes: outputs = []", "assert 'Transpose' not in nodes")
     done = opdiff.json("fix", "model.onnx", "-t", target, "-o", "fixed.onnx")
     assert (done["status"], done["fixed"]) == (1, [])
     assert any("could not be judged" in attempt for attempt in done["left"][0]["tried"])

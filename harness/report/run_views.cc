@@ -79,6 +79,7 @@ std::string features_text(const Results& results, const Features& all) {
     before = row.family;
   }
   const size_t features = all.size();
+  if (features == 0) return text;
   return text + fmt::format(
                     "  {} of {} features changed the result of a judged case, and {} of the {} "
                     "pairs drawn.\n",
