@@ -6,6 +6,7 @@
 
 #include "fuzz/case/values.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/nodes.h"
 
 namespace opdiff {
 namespace {
@@ -82,7 +83,7 @@ std::string Builder::parameter(std::string_view name, Tensor value) {
   if (params_ == "input") return input(name, std::move(value), {});
   if (params_ != "node") return constant(name, std::move(value));
   if (!value.type_info().is_float()) require_opset(9, "an integer Constant");
-  return add(Node{"Constant", {}, {std::string(name)}, {{"value", std::move(value)}}})[0];
+  return add(constant_node(std::string(name), std::move(value)))[0];
 }
 
 std::string Builder::constant(std::string_view name, Tensor value) {

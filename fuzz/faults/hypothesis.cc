@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reference_ops/core/collections.h"
+#include "reference_ops/ops/nodes.h"
 
 namespace opdiff {
 
@@ -50,7 +51,7 @@ bool Site::set(const std::string& attribute, Attribute value) const {
   return true;
 }
 
-void bypass(Node& node) { node = {"Identity", {node.inputs.at(0)}, node.outputs}; }
+void bypass(Node& node) { node = identity_node(node.inputs.at(0), node.outputs); }
 
 void add_to_group(Hypotheses& hypotheses, FaultGroup group, Hypotheses more) {
   for (FaultHypothesis& hypothesis : more) hypothesis.group = group;
