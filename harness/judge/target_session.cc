@@ -1,8 +1,24 @@
 #include "harness/judge/target_session.h"
 
-#include "harness/judge/narrow.h"
+#include "fuzz/ops/recurrent/layers.h"
+#include "fuzz/shrink/vary.h"
 
 namespace opdiff {
+namespace {
+
+// The case with its wide layers cut down to a few units, if it has any. The bound grows with a
+// layer's width, until it would even excuse float16 weights.
+std::optional<Trial> narrowed_copy(const Trial& trial) {
+  if (trial.spec) {
+    const Spec narrow = with_narrow_layers(*trial.spec);
+    return narrow == *trial.spec ? std::nullopt : Trial::of_valid(narrow);
+  }
+  std::optional<Case> layers = narrow_layers_of(trial.built.test);
+  if (!layers) return std::nullopt;
+  return Trial::of(std::move(*layers), trial.title);
+}
+
+}  // namespace
 
 Execution TargetSession::run(const Case& test) const {
   Execution execution = target.execute(test, timeout);
@@ -18,7 +34,6 @@ void TargetSession::judge(Trial& trial, std::optional<EarlierRun> earlier) const
   run_and_judge(trial, runner, policy);
   // Another case in the model may have caused the failure.
   if (shared_its_model && trial.failed()) run_and_judge(trial, runner, policy);
-  // The bound of a wide layer could hide a small fault.
   if (std::optional<Trial> narrow = trial.failed() ? std::nullopt : narrowed_copy(trial)) {
     run_and_judge(*narrow, runner, policy);
     if (narrow->outcome == Outcome::kMismatch) trial = std::move(*narrow);

@@ -24,7 +24,7 @@ struct TargetSession {
   // Runs a case without judging its outputs. Leaving a node to the CPU counts as a failure.
   [[nodiscard]] Execution run(const Case& test) const;
   // Runs the trial's case, unless `earlier` has done so, and judges the outputs. If they show no
-  // fault, the narrowed copy of the case is run too, and replaces the trial if it is wrong.
+  // fault, a copy with narrower layers is run too, and replaces the trial if it is wrong.
   void judge(Trial& trial, std::optional<EarlierRun> earlier = {}) const;
   // Restarts the target, so that no earlier case can be to blame, and tells whether the trial that
   // `rerun` then gives has the same cause. Empty if `rerun` could not give one.
