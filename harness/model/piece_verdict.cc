@@ -25,12 +25,17 @@ Trial judge_model(const Case& test, const TargetSession& target_session, const E
 // operator's own error where there is one.
 std::string why_reference_fails(const Case& piece, const Error& of_interpreter) {
   const Graph& graph = piece.graph;
+  if (graph.nodes.size() != 1) return of_interpreter.what();
+  const Node& node = graph.nodes[0];
   try {
-    operator_for(graph.nodes.at(0), graph.opset);
-    if (graph.nodes.size() == 1 && graph.opaque.empty()) {
-      NamedTensors values = bind_inputs(graph, piece.calls.at(0));
-      bind_results(graph.nodes[0], graph, results_of(graph.nodes[0], graph, values), values);
+    operator_for(node, graph.opset);
+    NamedTensors values = bind_inputs(graph, piece.calls.at(0));
+    // A piece has no value for an input that is no tensor, such as a list of strings.
+    for (const std::string& name : node.inputs) {
+      OPDIFF_REQUIRE(name.empty() || values.contains(name),
+                     "it reads '{}', which no input, constant or earlier node gives", name);
     }
+    bind_results(node, graph, results_of(node, graph, values), values);
   } catch (const Error& of_operator) {
     return of_operator.what();
   }
