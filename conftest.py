@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -55,6 +56,8 @@ class Opdiff:
         source += textwrap.indent(textwrap.dedent(before_load), "    ")
         source += "\n    return mutant_backend.prepare(model)\n"
         (self.folder / "custom.py").write_text(source)
+        # Python would take the bytecode of an earlier backend of the same size and second.
+        shutil.rmtree(self.folder / "__pycache__", ignore_errors=True)
         return f"onnx-backend:module=custom,python={sys.executable}"
 
     def configure(self, **targets):

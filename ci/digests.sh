@@ -17,7 +17,13 @@ declare -A commands=(
 install_build_packages
 install_packages clang
 
-checks=()
+# check NAME COMMAND...
+check() {
+  "${@:2}" <"$root/golden/catalogue/cases.txt" |
+    diff --strip-trailing-cr "$root/golden/catalogue/digests.txt" -
+  echo "$1: the same digests"
+}
+
 for name in "$@"; do
   [[ -v commands[$name] ]] || { echo "No build '$name'; there are: ${!commands[*]}" >&2; exit 2; }
   read -r compiler flags <<<"${commands[$name]}"
@@ -30,14 +36,9 @@ for name in "$@"; do
   folder=$build/digests/$name
   cmake -S "$root/golden/portable" -B "$folder" -G Ninja --log-level=WARNING \
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER="$compiler" \
-    -DCMAKE_CXX_FLAGS="$flags -w -DNDEBUG" >/dev/null
+    -DCMAKE_CXX_FLAGS="$flags -w -DNDEBUG" -DOPDIFF_UNIT_BYTES=500000 >/dev/null
   compile "$folder" digests
   # It takes one core, so the next build need not wait for it.
-  {
-    "${emulator[@]}" "$folder/digests" <"$root/golden/catalogue/cases.txt" |
-      diff --strip-trailing-cr "$root/golden/catalogue/digests.txt" -
-    echo "$name: the same digests"
-  } &
-  checks+=($!)
+  in_background check "$name" "${emulator[@]}" "$folder/digests"
 done
-for check in "${checks[@]}"; do wait "$check"; done
+wait_for_all

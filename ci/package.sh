@@ -4,9 +4,11 @@
 source "$(dirname "$0")/setup.sh"
 
 install_packages dpkg-dev file
-configure "$build"
-compile "$build" all
-cpack --config "$build/CPackConfig.cmake" -B "$build/deb" >&2
+# Unlike the other scripts' builds, this one optimises all the code.
+optimised=$build/package
+configure "$optimised" -DOPDIFF_QUICK_BUILD=OFF -DOPDIFF_TESTS=OFF
+compile "$optimised" all
+cpack --config "$optimised/CPackConfig.cmake" -B "$build/deb" >&2
 rm -rf "$root/dist" "$build/wheel"
 mkdir "$root/dist"
 cp "$build"/deb/*.deb "$root/dist"

@@ -8,6 +8,13 @@ venv=$build/venv
 
 # These let ccache store precompiled headers, and share its results between checkouts.
 export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_BASEDIR=$root
+# On a miss, ccache then runs the compiler alone, and not the preprocessor before it.
+export CCACHE_DEPEND=1
+
+# Since release 22, clang-tidy skips the system's headers, which makes it several times faster.
+clang_tidy=clang-tidy-22
+lint_packages=(git clang-format "$clang_tidy" clang-22)
+fuzz_packages=(clang libclang-rt-14-dev)
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
@@ -35,11 +42,14 @@ install_build_packages() {
     libgmock-dev libdnnl-dev libsqlitecpp-dev libsqlite3-dev libbenchmark-dev libminizip-dev
 }
 
+# This and `compile` lock the folder, since scripts that run side by side may share it.
 # configure FOLDER [CMAKE OPTION...]
 configure() {
   install_build_packages
-  cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-    -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DOPDIFF_TESTS=ON "${@:2}" >/dev/null
+  mkdir -p "$1"
+  flock "$1" cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DOPDIFF_TESTS=ON -DOPDIFF_QUICK_BUILD=ON \
+    -DOPDIFF_UNIT_BYTES=250000 "${@:2}" >/dev/null
 }
 
 # compile FOLDER TARGET...
@@ -48,13 +58,27 @@ compile() {
   # Ninja's default of two more jobs than cores can exhaust a small machine's memory.
   local options=(-j "$(nproc)")
   [[ -t 2 ]] || options+=(--quiet)
-  ninja -C "$1" "${options[@]}" "${@:2}" >&2
+  flock "$1" ninja -C "$1" "${options[@]}" "${@:2}" >&2
 }
 
-install_python_tools() {
+# Runs a command in the background. The next wait_for_all fails if the command did.
+started=()
+in_background() { "$@" & started+=($!); }
+wait_for_all() {
+  local process status=0
+  for process in "${started[@]}"; do wait "$process" || status=$?; done
+  started=()
+  return "$status"
+}
+
+install_python_tools() (
+  # Of two scripts that run side by side, one installs and the other waits for it.
+  mkdir -p "$build"
+  exec 9>"$venv.lock"
+  flock 9
   cmp -s "$root/ci/requirements.txt" "$venv/requirements.txt" && return 0
   echo "Installing the tests' Python packages into $venv" >&2
   python3 -m venv --clear "$venv"
   "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$root/ci/requirements.txt" >&2
   cp "$root/ci/requirements.txt" "$venv/requirements.txt"
-}
+)

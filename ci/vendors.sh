@@ -3,7 +3,7 @@
 # sshd, Slurm and Chromium on this machine. The servers need root. Arguments go to pytest.
 source "$(dirname "$0")/setup.sh"
 
-install_packages openssh-client openssh-server slurm-wlm munge chromium qemu-user g++-aarch64-linux-gnu clang-tidy
+install_packages openssh-client openssh-server slurm-wlm munge chromium qemu-user g++-aarch64-linux-gnu "$clang_tidy"
 configure "$build"
 compile "$build" all
 install_python_tools
@@ -18,6 +18,6 @@ cd "$root"
 # This worker needs VeriSilicon's headers, so ci/lint.sh cannot read it.
 simulator=$("$build/opdiff" targets install timvx --json |
   "$venv/bin/python" -c 'import json, pathlib, sys; print(*pathlib.Path(json.load(sys.stdin)["program"]).parents[1].glob("simulator-*"))')
-clang-tidy --quiet targets/backends/timvx/*.cc -- -std=c++17 -Itargets/native/include \
+"$clang_tidy" --quiet targets/backends/timvx/*.cc -- -std=c++17 -Itargets/native/include \
   -isystem "$simulator/vsi_sdk/build/install/include"
 "$venv/bin/python" -m pytest -n "$(nproc)" --dist worksteal -m vendor "$@"

@@ -6,7 +6,7 @@ opdiff_module(harness
   PUBLIC opdiff_bench opdiff_golden
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads
           tomlplusplus::tomlplusplus
-  COLD api/ cli/ findings/store/ fix/ report/)
+  COLD api/ cli/ findings/store/ fix/ model/ report/)
 target_compile_definitions(opdiff_harness PUBLIC OPDIFF_VERSION="${PROJECT_VERSION}")
 
 add_executable(opdiff cli/main.cc)
@@ -14,9 +14,5 @@ target_link_libraries(opdiff PRIVATE opdiff_harness)
 if(OPDIFF_QUICK_BUILD)
   # The harness spends its time in the layers below it, and -O1 compiles a third faster.
   target_compile_options(opdiff_harness PRIVATE -O1)
-  # Of the copies of a template, the linker keeps the first. So the most optimised code comes first.
-  foreach(module IN ITEMS reference_ops fuzz targets harness)
-    target_link_libraries(opdiff PRIVATE $<TARGET_OBJECTS:opdiff_${module}>)
-  endforeach()
 endif()
 set_target_properties(opdiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 add_library(opdiff_bridge STATIC bridge/bridge.cc)
 target_include_directories(opdiff_bridge PUBLIC include)
 target_link_libraries(opdiff_bridge PUBLIC opdiff_reference_ops)
+opdiff_cold(opdiff_bridge)
 
 function(opdiff_installed_library name)
   set(target opdiff_installed_${name})
@@ -15,6 +16,7 @@ function(opdiff_installed_library name)
   target_sources(${target} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/opdiff/${name}.h)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_link_libraries(${target} PRIVATE opdiff_bridge)
+  opdiff_cold(${target})
   # Or a user's instrumented copies of templates would run in here, and mislead a fuzzer.
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
   install(TARGETS ${target} EXPORT opdiff
@@ -35,6 +37,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/opdiffConfigVersion.cmake DESTINATION 
 if(OPDIFF_TESTS)
   add_executable(library_test library_test.cc)
   target_link_libraries(library_test PRIVATE opdiff::testing GTest::gmock_main)
+  target_compile_options(library_test PRIVATE -O0)
   add_test(NAME library COMMAND library_test --gtest_brief=1)
   add_subdirectory(example)
 endif()

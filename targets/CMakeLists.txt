@@ -18,7 +18,10 @@ opdiff_module(targets
   PRIVATE onnx_proto protobuf::libprotobuf flatbuffers::flatbuffers nlohmann_json::nlohmann_json
           PkgConfig::MINIZIP tomlplusplus::tomlplusplus
   TEST onnx_proto protobuf::libprotobuf
-  COLD formats/toml native/ recipe/ remote/ rules/ setup/)
+  COLD formats/npy formats/operator_schemas formats/toml native/ recipe/ remote/ rules/ setup/
+  FUZZED formats/limits formats/model_file formats/npy formats/onnx/ formats/packing formats/tflite/
+         known_values platform/files platform/interrupt platform/notes platform/process
+         worker/message)
 add_custom_target(opdiff_schemas DEPENDS ${schema_headers})
 add_dependencies(opdiff_options opdiff_schemas)
 
@@ -27,7 +30,7 @@ install(DIRECTORY native/include/ TYPE INCLUDE COMPONENT library)
 if(OPDIFF_TESTS)
   add_executable(dump_definitions formats/dump_definitions/main.cc)
   target_link_libraries(dump_definitions PRIVATE opdiff_targets nlohmann_json::nlohmann_json)
-  target_compile_options(dump_definitions PRIVATE -O0)
+  opdiff_cold(dump_definitions)
   set_target_properties(dump_definitions PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   add_executable(example_worker native/example/main.cc)
   target_include_directories(example_worker PRIVATE native/include)

@@ -60,7 +60,7 @@ struct Node {
     return &std::get<T>(found->second);
   }
   template <class T>
-  [[nodiscard]] T get(std::string_view attribute, T otherwise) const {
+  [[nodiscard]] T get(std::string_view attribute, const T& otherwise) const {
     const T* value = find<T>(attribute);
     return value ? *value : otherwise;
   }

@@ -78,7 +78,7 @@ class Examples {
             layer("RNN", 1, 2),
             {"Slice", {x, int64s({-1}), int64s({0}), int64s({2}), int64s({-1})}},
             {"Transpose", {x}},
-            {"MaxPool", {x}, {{"kernel_shape", Ints{2}}, {"pads", Ints{1, 0}}}},
+            {"MaxPool", {x}, {{"kernel_shape", Ints{2}}, {"pads", Ints{1, 0}}}, 22, 2},
             {"Resize", {x, std::nullopt, floats({1, 2, 1.5})}, {{"mode", "cubic"}}},
             {"Resize", {x, std::nullopt, std::nullopt, int64s({2, 2, 7})}},
             {"Upsample", {x, floats({1, 2, 2})}, {{"mode", "linear"}}, 9},

@@ -9,6 +9,8 @@ import pytest
 
 # Where a definition differs from onnx.defs on purpose.
 KNOWN_DIFFERENCES = {
+    # Its first opset has no Indices, and the operator checks that itself.
+    "MaxPool has 1 outputs",
     # Broadcasting from an axis ended with opset 6. The reference refuses it.
     *(f"{op}.axis" for op in ["Add", "Sub", "Mul", "Div"]),
     # The first schemas misspell a default, and leave one out.

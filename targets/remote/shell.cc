@@ -112,7 +112,7 @@ std::string remote_ending(std::string& output) {
   const size_t mark = output.rfind(kMark);
   if (mark == std::string::npos)
     throw LostConnection{output.empty() ? "the connection ended" : trimmed(output)};
-  const int64_t status = std::atoi(output.c_str() + mark + kMark.size());
+  const int64_t status = std::strtol(output.c_str() + mark + kMark.size(), nullptr, 10);
   output.erase(mark);
   return ending_of_shell_status(status);
 }

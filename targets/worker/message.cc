@@ -16,8 +16,8 @@ std::string to_string(const flatbuffers::Vector<uint8_t>* bytes) {
 Tensor to_tensor(const wire::Array& array) {
   Shape shape(array.shape() ? array.shape()->size() : 0);
   // Copied as bytes, since the verifier does not check that the entries are aligned.
-  if (!shape.empty())
-    std::memcpy(shape.data(), array.shape()->Data(), shape.size() * sizeof(int64_t));
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    std::memcpy(&shape[axis], array.shape()->Data() + axis * sizeof(int64_t), sizeof(int64_t));
   Tensor tensor = Tensor::from_bytes(type_numbered(array.type()), shape, to_string(array.data()));
   // The spare bits of a narrow element mean nothing.
   for (int64_t i = 0; tensor.type_info().bits < 8 && i < tensor.size(); ++i) {
