@@ -6,6 +6,9 @@ namespace {
 constexpr double kActivationRoundoffs = 16;       // of float32 or float64
 constexpr double kNarrowActivationRoundoffs = 4;  // of a 16-bit type, on top
 constexpr double kStoredPartialSums = 4;
+// The RMS error of a sum of terms of both signs, added one by one, is below one roundoff of the sum
+// of their magnitudes, whatever their number.
+constexpr double kTypicalRoundings = 8;
 
 double roundoff(ElementType type) { return info(type).format.unit_roundoff(); }
 
@@ -35,12 +38,13 @@ ErrorModel ErrorModel::of(ElementType type, const Precision& precision) {
   model.geometry = roundoff(ElementType::kFloat32);
   model.flushed = std::max(stored.smallest_normal(), own_format.smallest_normal());
   model.largest = std::min(stored.largest, own_format.largest);
+  if (precision.has_typical_sums) model.most_roundings = kTypicalRoundings;
   return model;
 }
 
 double ErrorModel::sum_error(double terms) const {
   const double narrow_partials = storage > accumulator ? kStoredPartialSums * storage : 0;
-  return std::expm1(terms * accumulator) + narrow_partials;
+  return std::expm1(std::min(terms, most_roundings) * accumulator) + narrow_partials;
 }
 
 }  // namespace opdiff

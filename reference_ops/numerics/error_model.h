@@ -19,6 +19,11 @@ struct Precision {
   // An NPU's own arithmetic between ONNX's Quantize and Dequantize nodes, of this integer type.
   std::optional<ElementType> quantized{};
 
+  // Allows each sum its typical error and not its worst one, by counting only a few roundings for
+  // each term. Single elements may then lie outside their bounds, so this serves only to judge the
+  // RMS error of a whole tensor.
+  bool has_typical_sums = false;
+
   friend bool operator==(const Precision&, const Precision&) = default;
 };
 
@@ -32,6 +37,7 @@ struct ErrorModel {
   double geometry = 0;     // unit roundoff of Resize coordinates and weights
   double flushed = 0;      // magnitudes below this may become zero
   double largest = DBL_MAX;
+  double most_roundings = HUGE_VAL;  // that sum_error counts for one term
 
   static ErrorModel of(ElementType type, const Precision& precision);
 
