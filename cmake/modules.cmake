@@ -37,7 +37,8 @@ function(opdiff_leave_unoptimised target)
 endfunction()
 
 # Makes the library opdiff_NAME from the sources below the current folder, and a test program from
-# its *_test.cc files. Each *_fuzzer.cc, *_simd.cc, main.cc and backend's source is built apart.
+# its *_test.cc and *examples.cc files. Each *_fuzzer.cc, *_simd.cc, main.cc and backend's source is
+# built apart.
 # PUBLIC, PRIVATE and TEST list the libraries to link. COLD lists regular expressions for the starts
 # of paths where a run spends little time. A quick build does not optimise those files.
 function(opdiff_module name)
@@ -45,8 +46,8 @@ function(opdiff_module name)
   set(library opdiff_${name})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   set(tests ${sources})
-  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
-  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|_simd|/main|/targets/backends/.*)\\.cc$")
+  list(FILTER tests INCLUDE REGEX "(_test|examples)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|examples|_fuzzer|_simd|/main|/targets/backends/.*)\\.cc$")
 
   add_library(${library} STATIC)
   target_link_libraries(${library} PUBLIC opdiff_options ${module_PUBLIC} PRIVATE ${module_PRIVATE})

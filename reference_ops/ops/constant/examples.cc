@@ -1,0 +1,16 @@
+#include "reference_ops/schema/examples.h"
+
+namespace opdiff::testing {
+namespace {
+
+OPDIFF_EXAMPLES(constant) {
+  using enum ElementType;
+  const Tensor x = data({2, 1, 3});
+  return {{"Constant", {}, {{"value", x}}},
+          {"ConstantOfShape", {int64s({2, 3})}},
+          {"Shape", {x}, {{"start", 1}}},
+          giving(kInt32, {"tfl.SHAPE", {x}})};
+}
+
+}  // namespace
+}  // namespace opdiff::testing
