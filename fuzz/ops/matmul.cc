@@ -61,6 +61,7 @@ Hypotheses matmul_faults() {
   // them.
   add_rounded_inputs(faults, {"MatMul", "Gemm", "tfl.FULLY_CONNECTED"}, "factors",
                      "the factors of its products are", {0, 1});
+  add_rounded_inputs(faults, {"MatMul", "Gemm"}, "second_factor", "the weights are", {1});
   return faults;
 }
 

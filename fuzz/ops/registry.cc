@@ -29,6 +29,24 @@ constexpr std::array kAllCases{recurrent_cases, slice_cases,   transpose_cases, 
                                layout_cases,    matmul_cases,  elementwise_cases, reduce_cases,
                                quantize_cases,  max_pool_cases};
 
+// An ONNX operator that computes is met in users' models even if it has no cases, so it gets the
+// causes that follow from its definition.
+void add_faults_of_other_operators(Hypotheses& faults) {
+  using enum OperatorKind;
+  std::set<std::string_view> known;
+  for (const FaultHypothesis& fault : faults)
+    known.insert(fault.op_types.begin(), fault.op_types.end());
+  for (const Operator& op : all_operators()) {
+    if (known.contains(op.op_type) || format_of(op.op_type) != Format::kOnnx ||
+        !contains(std::array{kElementwise, kSumOfProducts, kReduction}, op.kind))
+      continue;
+    add_common_faults(faults, op.op_type);
+    if (op.kind != kSumOfProducts) continue;
+    add_rounded_inputs(faults, {op.op_type}, "second_factor", "the weights are", {1});
+    add_rounded_inputs(faults, {op.op_type}, "factors", "the factors of its products are", {0, 1});
+  }
+}
+
 const OperatorCases& registered_cases() {
   static const OperatorCases cases = [] {
     using namespace key_parts;
@@ -39,6 +57,7 @@ const OperatorCases& registered_cases() {
       append(all.stages, std::move(part.stages));
       for (FaultHypothesis& fault : part.faults) add_or_extend(all.faults, std::move(fault));
     }
+    add_faults_of_other_operators(all.faults);
     for (FaultHypothesis& reading : reading_hypotheses()) {
       // A family may have put one of its readings in an earlier group.
       const auto is_same = [&](const FaultHypothesis& known) {

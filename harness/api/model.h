@@ -11,6 +11,7 @@ struct ModelOptions : JudgingOptions, InputOptions {
 
   std::string model;          // a file, or a folder in ONNX's test layout
   std::string host;           // empty: the usual one for the model's format
+  std::string time = "10m";   // after this, the rest of the model stays unverified
   bool keep_weights = false;  // only for check
   std::string file;           // only for fix: where the fixed model goes
 };

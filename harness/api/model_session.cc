@@ -24,7 +24,9 @@ ModelSession::ModelSession(const ModelOptions& options, const Callbacks& callbac
     : entries(open_entries(options.model, options)),
       target(target_named(options.targets.at(0), options)),
       run(report_for(Command::kCheck, with_outcome_names(options))),
-      is_one_of_several_(!options.signature.empty() && !entries[0].scope.empty()) {
+      is_one_of_several_(!options.signature.empty() && !entries[0].scope.empty()),
+      show_progress_(callbacks.on_model_progress) {
+  const Seconds time = within("--time", [&] { return parse_duration(options.time); });
   const Format format = entries[0].source->graph().format;
   const TargetName host =
       options.host.empty() ? default_host(format) : located(TargetName::parse(options.host));
@@ -37,6 +39,7 @@ ModelSession::ModelSession(const ModelOptions& options, const Callbacks& callbac
   host_ = PreparedTarget(host).make_target();
   target.version = worker_->version();
   host_->version();
+  deadline_ = after(time);
 }
 
 std::vector<Runner> ModelSession::hosts() const {
@@ -45,8 +48,9 @@ std::vector<Runner> ModelSession::hosts() const {
 }
 
 TargetSession ModelSession::target_session() const {
-  return {*worker_, run.policy_for(target.target), target.timeout,
-          target.target.basis() == Basis::kPredicted};
+  return {*worker_,       run.policy_for(target.target),
+          target.timeout, target.target.basis() == Basis::kPredicted,
+          deadline_,      show_progress_};
 }
 
 void ModelSession::for_each_entry(const std::function<bool(ModelEntry&, bool)>& visit) {

@@ -31,6 +31,8 @@ class ModelSession {
 
  private:
   bool is_one_of_several_;
+  std::function<void(const std::string&)> show_progress_;
+  Clock::time_point deadline_;
   std::unique_ptr<Target> worker_;
   std::unique_ptr<Target> host_;
 };

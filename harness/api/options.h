@@ -55,6 +55,9 @@ struct Callbacks {
   // All targets are done. This comes before results.json is written, since that may fail.
   std::function<void(const RunReport&)> on_results = [](auto&) {};
 
+  // While a model is checked, with a few words on the present step.
+  std::function<void(const std::string&)> on_model_progress = [](auto&) {};
+
   // One target has been timed.
   std::function<void(const BenchRun&)> on_bench_run = [](auto&) {};
   // Called before the first case of a comparison, and after each.

@@ -17,7 +17,13 @@ api::Callbacks Console::callbacks(bool announces_findings) {
   api::Callbacks callbacks;
   callbacks.on_start = catch_interrupts;
   callbacks.on_progress = [this](const TargetReport& target, const Results& results) {
-    show_progress(target, results);
+    show_progress(results.elapsed, Seconds(30), [&] {
+      return fmt::format("{}, {} on {}", counted(results.counts().total(), "case"),
+                         counted(std::ssize(results.sightings), "finding"), target.target.text);
+    });
+  };
+  callbacks.on_model_progress = [this, start = Clock::now()](const std::string& step) {
+    show_progress(Clock::now() - start, Seconds(10), [&] { return step; });
   };
   callbacks.on_finding = [this, announces_findings](const TargetReport& target,
                                                     const Results& results) {
@@ -59,13 +65,12 @@ void Console::show_text(const std::string& text) const {
   if (!json) fmt::print("{}", text);
 }
 
-void Console::show_progress(const TargetReport& target, const Results& results) {
+void Console::show_progress(Seconds elapsed, Seconds between_lines,
+                            const std::function<std::string()>& text) {
   const bool on_terminal = stderr_is_terminal();
-  if (results.elapsed - last_progress_ < Seconds(on_terminal ? 0.1 : 30)) return;
-  last_progress_ = results.elapsed;
-  const std::string line = printable(fmt::format(
-      "{:.0f} s, {}, {} on {}", results.elapsed.count(), counted(results.counts().total(), "case"),
-      counted(std::ssize(results.sightings), "finding"), target.target.text));
+  if (elapsed - last_progress_ < (on_terminal ? Seconds(0.1) : between_lines)) return;
+  last_progress_ = elapsed;
+  const std::string line = printable(fmt::format("{:.0f} s, {}", elapsed.count(), text()));
   erase_progress();
   fmt::print(stderr, "{}", on_terminal ? line.substr(0, kWidestProgress) : line + "\n");
   has_progress_line_ = on_terminal;

@@ -37,7 +37,8 @@ class Console {
   void show(const View& view) const;
   void show_text(const std::string& text) const;
   // On a terminal, one line rewrites itself. A pipe gets a plain line now and then.
-  void show_progress(const TargetReport& target, const Results& results);
+  void show_progress(Seconds elapsed, Seconds between_lines,
+                     const std::function<std::string()>& text);
   void erase_progress();
 
   bool has_progress_line_ = false;

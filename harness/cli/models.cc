@@ -54,6 +54,11 @@ void add_check_and_fix(Commands& commands) {
     for (const char* name : {"--jobs", "--fail-fast", "--baseline"})
       command->remove_option(command->get_option(name));
     add_model_input_options(*command, options);
+    command
+        ->add_option("--time", options.time,
+                     "Stop after about this long, and leave the rest of the model unverified")
+        ->type_name("TIME")
+        ->capture_default_str();
     add_signature_option(*command, options.signature, "all");
     command->get_option("--fail-on")
         ->description(

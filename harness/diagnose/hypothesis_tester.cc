@@ -193,7 +193,8 @@ Bounds HypothesisTester::bounds_under(const Explanation& explanation, size_t cal
   Readings readings;
   for (const FaultHypothesis* hypothesis : explanation) {
     readings = readings.with(hypothesis->readings);
-    if (hypothesis->precision) policy = {coarsest_of(policy.precision, *hypothesis->precision)};
+    if (hypothesis->precision)
+      policy = {coarsest_of(policy.precision, *hypothesis->precision), {}, policy.tests_rms_error};
     if (hypothesis->profile || hypothesis->any_rounding)
       policy.precision.profile = hypothesis->profile;
   }

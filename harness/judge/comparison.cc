@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/judge/rms_error.h"
 #include "reference_ops/interpreter/evaluator.h"
 
 namespace opdiff {
@@ -46,8 +47,12 @@ Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance) {
 }
 
 Bounds CallBounds::next(const Graph& graph, const NamedTensors& inputs, const Tensors& observed) {
-  if (!policy_.tolerance)
-    return bound_graph(graph, inputs, policy_.precision, readings_, observed, &variables_);
+  if (!policy_.tolerance) {
+    Bounds bounds = bound_graph(graph, inputs, policy_.precision, readings_, observed, &variables_);
+    if (policy_.tests_rms_error)
+      narrow_by_rms_error(bounds, observed, graph, inputs, policy_.precision, readings_);
+    return bounds;
+  }
   check_graph(graph);
   values_ = evaluate_all(graph, inputs, {readings_, false, policy_.precision.profile},
                          values_.empty() ? nullptr : &values_);

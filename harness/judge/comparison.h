@@ -16,6 +16,7 @@ Bound within_tolerance(const Tensor& expected, const Tolerance& tolerance);
 struct AccuracyPolicy {
   Precision precision{};
   std::optional<Tolerance> tolerance{};
+  bool tests_rms_error = false;  // as judge/rms_error.h does
 };
 
 // Gives the bounds for each call on one loaded model in turn, and carries the model's state from

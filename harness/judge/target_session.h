@@ -21,6 +21,11 @@ struct TargetSession {
   Seconds timeout;
   bool is_predicted = false;  // the target applies documented rules, and runs nothing
 
+  // Checking a model stops starting new work at the deadline, and says what it is doing.
+  Clock::time_point deadline = Clock::time_point::max();
+  std::function<void(const std::string&)> show_progress = [](const std::string&) {};
+
+  [[nodiscard]] bool is_out_of_time() const { return Clock::now() >= deadline; }
   // Runs a case without judging its outputs. Leaving a node to the CPU counts as a failure.
   [[nodiscard]] Execution run(const Case& test) const;
   // Runs the trial's case, unless `earlier` has done so, and judges the outputs. If they show no

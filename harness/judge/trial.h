@@ -55,9 +55,11 @@ struct Trial {
 
   [[nodiscard]] const Graph& graph() const { return built.test.graph; }
   [[nodiscard]] std::string family() const;
-  // The policy, with this trial's profile in place of its own.
+  // The policy, with this trial's profile in place of its own. A user's model may have layers of
+  // any width, so its RMS error is tested too.
   [[nodiscard]] AccuracyPolicy held_to(AccuracyPolicy policy) const {
     policy.precision.profile = profile;
+    policy.tests_rms_error = !spec;
     return policy;
   }
   [[nodiscard]] bool failed() const { return is_failure(outcome); }

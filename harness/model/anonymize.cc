@@ -8,6 +8,7 @@
 #include "harness/model/neighbourhood.h"
 #include "harness/model/public_values.h"
 #include "reference_ops/core/collections.h"
+#include "reference_ops/core/gather.h"
 #include "reference_ops/core/wiring.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/ops/properties.h"
@@ -173,7 +174,11 @@ void change_length(Tensor& value, const std::string& name, int64_t from, int64_t
   }
   Shape shape = value.shape();
   std::ranges::replace(shape, from, to);
-  if (shape != value.shape()) value = values_for_use(name, value.type(), shape, use);
+  if (shape == value.shape()) return;
+  // A made-up constant is cut, so that a variance stays positive and weights stay small.
+  value = is_constant && value.type_info().is_float()
+              ? gather_strided(value, shape, 0, row_major_strides(value.shape()))
+              : values_for_use(name, value.type(), shape, use);
 }
 
 }  // namespace

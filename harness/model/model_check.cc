@@ -1,8 +1,10 @@
 #include "harness/model/model_check.h"
 
 #include "harness/model/node_checker.h"
+#include "harness/model/output_difference.h"
 #include "harness/model/whole_run.h"
 #include "reference_ops/core/text.h"
+#include "reference_ops/interpreter/evaluator.h"
 
 namespace opdiff {
 namespace {
@@ -44,7 +46,8 @@ void assign_assurance(ModelCheck& model_check, const WholeRun& run, const Values
     const Level level = least[verdict.path[0]]->level;
     verdict.gives_bad_output = doubted.contains(verdict.path[0]);
     if (verdict.is_blamed || !verdict.ran) continue;
-    const bool passes = verdict.outcome == Outcome::kPass || level == Level::kVerified;
+    const bool passes = verdict.outcome == Outcome::kPass ||
+                        (level == Level::kVerified && model_check.problems.empty());
     if (passes && (!verdict.gives_bad_output || level == Level::kNotComparable)) {
       verdict.assurance = Assurance::kVerified;
       continue;
@@ -89,7 +92,8 @@ bool deviates_in_call(const std::optional<Trial>& trial, size_t call, size_t giv
          });
 }
 
-ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Values& values) {
+ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Values& values,
+                      const TappedRun* tapped) {
   const Execution& execution = run.execution();
   ModelCheck model_check;
   model_check.failure = execution.failure;
@@ -102,7 +106,9 @@ ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Val
   context.only_accepts = execution.only_accepts;
   NodeChecker checker(values, context);
   if (execution.failure && call == 0) checker.reduce_failure(run.model(), execution);
+  if (tapped) checker.take_verdicts(*tapped);
   checker.judge_nodes();
+  if (tapped) checker.blame_segments(*tapped);
   if (deviates_in_call(run.trial(), call, job.calls.size())) {
     checker.locate_mismatch(*run.trial());
   } else if (deviates_in_call(run.against_host(), call, job.calls.size())) {
@@ -115,6 +121,47 @@ ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Val
   return model_check;
 }
 
+// One for each call. It is null where the segments could not be judged.
+std::vector<std::unique_ptr<TappedRun>> tapped_runs(const CheckJob& job, const WholeRun& run,
+                                                    const Values& values) {
+  const Execution& execution = run.execution();
+  std::vector<std::unique_ptr<TappedRun>> runs(job.calls.size());
+  for (size_t call = 0; !execution.failure && !execution.only_accepts && call < runs.size(); ++call)
+    runs[call] =
+        TappedRun::judge(values, job.calls[call], execution.outputs.at(call), job.target_session);
+  return runs;
+}
+
+// Says how the outputs of the untouched model differ from the reference's, if that can compute
+// them. No bound holds here, so this only shows the effect of problems that are proven already.
+void describe_outputs(const WholeRun& run, size_t calls, const AccuracyPolicy& policy,
+                      ModelCheck& model_check) {
+  const Graph& graph = run.model().graph;
+  for (size_t call = 0; call < calls && model_check.output_errors.empty(); ++call) {
+    Tensors expected;
+    try {
+      expected = evaluate(graph, run.model().calls[call]);
+    } catch (const Error&) {
+      return;
+    }
+    for (size_t k = 0; k < expected.size(); ++k) {
+      const Tensor& actual = run.execution().outputs[call][k];
+      if (actual == expected[k]) continue;
+      const OutputDifference difference(actual, expected[k]);
+      const std::string subject = fmt::format("The output '{}'", graph.outputs[k].title());
+      model_check.output_errors.push_back(
+          have_one_form(actual, expected[k])
+              ? fmt::format("{} is off {}.", subject, difference.text())
+              : fmt::format("{} is {}, not {}.", subject, actual.describe(),
+                            expected[k].describe()));
+      if (!difference.is_rounding(policy)) model_check.whole = Outcome::kMismatch;
+    }
+  }
+  // The notes on the host's outputs would only repeat these.
+  for (const std::string& note : model_check.output_errors.empty() ? Strings{} : run.notes())
+    std::erase(model_check.notes, note);
+}
+
 }  // namespace
 
 void ModelCheck::add(ModelCheck other) {
@@ -123,6 +170,7 @@ void ModelCheck::add(ModelCheck other) {
     whole = other.whole;
   agrees_with_host = agrees_with_host && other.agrees_with_host;
   differs_from_host = differs_from_host || other.differs_from_host;
+  append(output_errors, std::move(other.output_errors));
   append(problems, std::move(other.problems));
   append(verdicts, std::move(other.verdicts));
   distinct_pieces += other.distinct_pieces;
@@ -132,9 +180,15 @@ void ModelCheck::add(ModelCheck other) {
 ModelCheck check_model(const CheckJob& job) {
   const Graph& graph = job.source.graph();
   std::optional<Values> values(std::in_place, job.source, graph, job.calls.at(0), job.hosts);
-  const WholeRun run(
+  WholeRun run(
       {graph, job.calls, job.is_cut_out ? job.source.write_part(graph) : job.source.bytes()},
       values.value(), job.target_session);
+  const std::vector<std::unique_ptr<TappedRun>> tapped = tapped_runs(job, run, values.value());
+  std::vector<bool> verified(graph.outputs.size());
+  for (size_t k = 0; k < verified.size(); ++k)
+    verified[k] = std::ranges::all_of(
+        tapped, [&](const auto& each) { return each && each->verifies_output(k); });
+  run.compare_outputs(verified, values.value());
   ModelCheck model_check;
   model_check.failure = run.execution().failure;
   model_check.placement = run.execution().placement;
@@ -146,9 +200,20 @@ ModelCheck check_model(const CheckJob& job) {
   model_check.notes = run.notes();
   for (size_t call = 0; call < job.calls.size(); ++call) {
     if (call > 0) values.emplace(job.source, graph, job.calls[call], job.hosts);
-    add_call(model_check, check_call(job, run, call, values.value()));
+    add_call(model_check, check_call(job, run, call, values.value(), tapped[call].get()));
   }
   if (run.against_host() && !model_check.problems.empty()) model_check.whole = Outcome::kMismatch;
+  const bool has_wrong_values =
+      std::ranges::any_of(model_check.problems,
+                          [](const Problem& problem) { return !problem.trial.deviations.empty(); });
+  if (has_wrong_values && tapped[0])
+    describe_outputs(run, job.calls.size(), job.target_session.policy, model_check);
+  if (model_check.problems.empty() && !verified.empty() && !contains(verified, false))
+    model_check.whole = Outcome::kPass;
+  if (tapped[0] && tapped[0]->random_nodes() > 0)
+    model_check.notes.emplace_back(
+        "The results of random operators were taken from the target. Their distribution was not "
+        "tested.");
   return model_check;
 }
 

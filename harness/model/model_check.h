@@ -41,6 +41,7 @@ struct ModelCheck {
   bool only_accepts = false;
   bool agrees_with_host = false;   // in every output, to rounding
   bool differs_from_host = false;  // clearly, in some output
+  Strings output_errors;           // a sentence for each output that the problems make wrong
   std::vector<Problem> problems;
   std::vector<NodeVerdict> verdicts;  // without Constant nodes and calls of functions
   int64_t distinct_pieces = 0;

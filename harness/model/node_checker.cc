@@ -12,6 +12,7 @@ namespace {
 // The values of this many nodes are captured in one run of the host.
 constexpr int64_t kNodesInAWindow = 32;
 constexpr size_t kDeepestNesting = 8;
+constexpr std::string_view kOutOfTime = "the time limit was reached";
 
 bool is_under_test(const Node& node) {
   return !node.calls_function && (contains(core_families(), family_of_operator(node.op_type)) ||
@@ -62,6 +63,15 @@ void NodeChecker::judge_nodes() {
     Ints window;
     for (int64_t place = first; place < std::min(end, first + kNodesInAWindow); ++place)
       window.push_back(place);
+    if (std::ranges::none_of(window, [&](int64_t place) { return needs_piece(place); })) continue;
+    if (context_.target_session.is_out_of_time()) {
+      for (const int64_t place : window) {
+        if (needs_piece(place)) nodes_[place].verdict.note = kOutOfTime;
+      }
+      continue;
+    }
+    context_.target_session.show_progress(
+        fmt::format("judging node {} of {} in a piece", first + 1, graph_.nodes.size()));
     values_.forget_before(first - kNodesInAWindow);
     judge_window(window);
   }
@@ -69,6 +79,7 @@ void NodeChecker::judge_nodes() {
 
 bool NodeChecker::needs_piece(int64_t place) const {
   const Node& node = graph_.nodes[place];
+  if (nodes_[place].is_settled) return false;
   if (is_under_test(node) || has_subgraph(node) || node.calls_function) return true;
   return !nodes_[place].verdict.outcome && !nodes_[place].verdict.is_blamed &&
          !context_.only_accepts && !is_constant_node(node) && is_in_reference(node, graph_.opset);
@@ -79,7 +90,7 @@ void NodeChecker::judge_window(const Ints& nodes) {
   Strings names = cutter.border_of(nodes);
   std::map<int64_t, Ints> neighbourhoods;  // of the nodes under test
   for (const int64_t place : nodes) {
-    const bool is_tested = is_under_test(graph_.nodes[place]);
+    const bool is_tested = is_under_test(graph_.nodes[place]) && needs_piece(place);
     if (needs_piece(place) && (is_tested || *context_.elements_left > 0))
       append(names, cutter.border_of({place}));
     if (!is_tested) continue;
@@ -119,6 +130,7 @@ bool NodeChecker::take_elements_for(int64_t place) {
 }
 
 PieceVerdict NodeChecker::judge(const Ints& nodes, const Strings& outputs) {
+  if (context_.target_session.is_out_of_time()) return {{}, {}, std::string(kOutOfTime)};
   const std::optional<Case> piece = values_.cut(nodes, outputs);
   if (!piece) return {{}, {}, "no host could give its inputs"};
   ++context_.model_check.distinct_pieces;

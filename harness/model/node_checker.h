@@ -2,6 +2,7 @@
 
 #include "harness/model/model_check.h"
 #include "harness/model/piece_verdict.h"
+#include "harness/model/tapped_run.h"
 
 namespace opdiff {
 
@@ -25,7 +26,12 @@ class NodeChecker {
 
   // Finds the nodes that make the whole graph fail to run.
   void reduce_failure(const Case& whole, const Execution& execution);
+  // Takes over what a tapped run has verified, and finds the nodes behind what it has not.
+  void take_verdicts(const TappedRun& tapped);
+  // Judges each node that has no verdict yet.
   void judge_nodes();
+  // After judge_nodes, this blames each wrong segment that is right when it is cut out.
+  void blame_segments(const TappedRun& tapped);
   // After judge_nodes, these find the nodes behind a wrong output that no problem explains yet.
   void locate_mismatch(const Trial& whole);
   void locate_bad_output(const Trial& against_host);
@@ -37,6 +43,7 @@ class NodeChecker {
     NodeVerdict verdict;
     std::vector<NodeVerdict> inner{};
     std::optional<Outcome> failure{};  // why it does not run
+    bool is_settled = false;           // by a tapped run, so that it needs no piece
   };
 
   void judge_window(const Ints& nodes);
@@ -50,6 +57,10 @@ class NodeChecker {
   [[nodiscard]] bool comes_from_cutting(int64_t place, const Trial& trial) const;
   // Whether it found a problem.
   bool judge_together(Ints nodes);
+  // Finds the wrong nodes of a segment or a span. Whether it found any.
+  bool locate_in(const Ints& nodes);
+  void locate_hidden_fusion(const TappedRun& tapped);
+  [[nodiscard]] Strings operators_at(const Ints& nodes) const;
   void look_inside(int64_t place);
   void add_problem(const Ints& nodes, Trial trial);
 
@@ -58,6 +69,8 @@ class NodeChecker {
   Context context_;
   std::vector<NodeState> nodes_;
   std::map<Ints, PieceVerdict> piece_verdicts_;
+  // For a sequence of operators that was wrong before, the indices of those that were to blame.
+  std::map<Strings, Ints> earlier_culprits_;
 };
 
 }  // namespace opdiff

@@ -20,7 +20,9 @@ class Reducer {
 
   // Empty if the nodes cannot be cut out.
   std::optional<Culprit> attempt(const Ints& nodes) {
-    std::optional<Case> piece = nodes.empty() ? std::nullopt : values_.cut(nodes);
+    if (nodes.empty() || target_session_.is_out_of_time()) return std::nullopt;
+    target_session_.show_progress(fmt::format("running {} of the model's nodes", nodes.size()));
+    std::optional<Case> piece = values_.cut(nodes);
     if (!piece) return std::nullopt;
     Execution execution = target_session_.run(*piece);
     piece->model_bytes = std::string();

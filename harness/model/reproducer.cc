@@ -19,6 +19,7 @@ namespace opdiff {
 namespace {
 
 constexpr std::chrono::seconds kLongestDiagnosis{20};
+constexpr int kRepeatsTakenAsOneCause = 3;
 constexpr int64_t kMostElementsOfALine = 1 << 20;
 
 std::string operators_of(const Graph& graph) {
@@ -57,7 +58,8 @@ class Reproducer {
       : real_(real),
         target_session_(target_session),
         host_(host),
-        runner_(target_session, Clock::now() + kLongestDiagnosis) {}
+        runner_(target_session,
+                std::min(Clock::now() + kLongestDiagnosis, target_session.deadline)) {}
 
   ModelFinding find() {
     using enum ModelFinding::Sharing;
@@ -209,6 +211,7 @@ std::vector<ModelFinding> explain_problems(const std::vector<Problem>& problems,
   using enum ModelFinding::Sharing;
   std::vector<ModelFinding> findings;
   std::map<std::string, size_t> unnamed;  // by the kind of problem
+  std::map<std::pair<std::string, Outcome>, std::pair<size_t, int>> by_operators;
   const auto place_of_new = [&](ModelFinding fresh) -> size_t {
     const auto known = std::ranges::find_if(findings, [&](const ModelFinding& other) {
       return relation_between(other.finding, fresh.finding, Origin::kModel) == Relation::kSame;
@@ -224,7 +227,19 @@ std::vector<ModelFinding> explain_problems(const std::vector<Problem>& problems,
     return findings.size() - 1;
   };
   for (const Problem& problem : problems) {
+    target_session.show_progress(fmt::format("finding the cause of problem {} of {}",
+                                             &problem - problems.data() + 1, problems.size()));
     const std::string kind = kind_of_problem(problem);
+    // A model may have one fault in a hundred layers of other shapes. Once it has been the cause in
+    // several, the rest of that operator go with them.
+    auto& [usual_place, repeats] =
+        by_operators[{operators_of(problem.trial.graph()), problem.trial.outcome}];
+    if (!problem.trial.execution.failure && repeats > 0 &&
+        (target_session.is_out_of_time() ||
+         (repeats >= kRepeatsTakenAsOneCause && !findings[usual_place].finding.hypothesis))) {
+      findings[usual_place].places.push_back(&problem);
+      continue;
+    }
     size_t place =
         std::ranges::find_if(findings,
                              [&](const ModelFinding& each) {
@@ -241,6 +256,7 @@ std::vector<ModelFinding> explain_problems(const std::vector<Problem>& problems,
         unnamed.emplace(kind, place);
     }
     findings[place].places.push_back(&problem);
+    repeats = std::exchange(usual_place, place) == place ? repeats + 1 : 1;
   }
   std::ranges::stable_sort(findings, {},
                            [](const ModelFinding& each) { return each.finding.outcome; });

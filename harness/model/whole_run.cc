@@ -6,7 +6,7 @@
 #include "harness/model/piece_verdict.h"
 #include "reference_ops/ops/properties.h"
 #include "reference_ops/ops/unimplemented.h"
-#include "reference_ops/schema/operand_roles.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
@@ -21,6 +21,15 @@ bool is_small_model(const Case& model) {
   int64_t elements = 0;
   for (const auto& input : model.calls.at(0)) elements += input.second.size();
   const int64_t nodes = std::ssize(model.graph.nodes);
+  // No bound says anything after this many products, and the segments of an ONNX model are judged
+  // anyway.
+  constexpr int64_t kMostProducts = 8;
+  const auto is_product = [](const Node& node) {
+    return node_kind(node) == OperatorKind::kSumOfProducts;
+  };
+  if (model.graph.format == Format::kOnnx &&
+      std::ranges::count_if(model.graph.nodes, is_product) > kMostProducts)
+    return false;
   return bytes <= kMostBytesOfWeights &&
          (nodes <= kNodesOfAnyWidth || nodes * elements <= kMostNodesTimesElements);
 }
@@ -99,34 +108,38 @@ WholeRun::WholeRun(Case whole, Values& values, const TargetSession& target_sessi
   // The second call shows whether a state lives on.
   if (!model_.graph.variables.empty() && model_.calls.size() == 1)
     model_.calls.push_back(model_.calls[0]);
+  target_session.show_progress("running the model");
   execution_ = target_session.run(model_);
-  const bool needs_host =
-      !execution_.only_accepts || (execution_.failure && !target_session.is_predicted);
-  const Execution on_host = needs_host ? values.hosts().at(0)(model_) : Execution{{}, Failure{}};
-  if (execution_.failure && needs_host)
-    require_suitable_inputs(model_, *execution_.failure, on_host, values.source(), values.hosts());
+  if (execution_.failure && (!execution_.only_accepts || !target_session.is_predicted)) {
+    require_suitable_inputs(model_, *execution_.failure, values.hosts().at(0)(model_),
+                            values.source(), values.hosts());
+  }
   if (!is_small_model(model_)) {
     std::string().swap(model_.model_bytes);
   } else if (!execution_.failure && execution_.limitation.empty()) {
     trial_ = judge_if_able(model_, target_session, &execution_);
   }
+}
+
+void WholeRun::compare_outputs(const std::vector<bool>& verified, Values& values) {
   if (execution_.failure || execution_.only_accepts) {
     support_.assign(support_.size(),
                     {OutputSupport::Level::kNone, "the whole model gave no outputs"});
     return;
   }
-  compare_outputs(on_host, values);
-}
-
-void WholeRun::compare_outputs(const Execution& on_host, Values& values) {
   const Graph& graph = model_.graph;
+  if (!verified.empty() && !contains(verified, false)) return;
+  target_session_.show_progress("running the model on the host");
+  const Execution on_host = values.hosts().at(0)(
+      model_.model_bytes.empty() ? Case{graph, model_.calls, values.source().write_part(graph)}
+                                 : model_);
   random_values_ = values_after(graph, [&](const Node& node) {
     return holds_within(node, &values.source(), is_nondeterministic);
   });
   values_of_varying_shape_ =
       values_after(graph, [&](const Node& node) { return takes_shape_from_data(node, values); });
   is_quantized_ = is_quantized_model(graph) || target_session_.policy.precision.quantized;
-  const bool is_verified = trial_ && trial_->outcome == Outcome::kPass;
+  const bool passes_whole = trial_ && trial_->outcome == Outcome::kPass;
 
   std::vector<Tensors> expected(model_.calls.size());
   for (size_t call = 0; call < expected.size(); ++call) {
@@ -143,6 +156,7 @@ void WholeRun::compare_outputs(const Execution& on_host, Values& values) {
     const bool has_host = !on_host.failure && on_host.outputs.at(call).size() == actual.size();
     for (size_t k = 0; k < actual.size(); ++k) {
       const Tensor* other = has_host ? &on_host.outputs[call][k] : nullptr;
+      const bool is_verified = passes_whole || verified[k];
       // The reference has settled the form, but not whether an undefined value may be NaN.
       const bool is_settled = is_verified && (!other || !have_one_form(*other, actual[k]));
       expected[call].push_back(is_settled ? actual[k] : expected_output(k, actual[k], other));

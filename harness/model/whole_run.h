@@ -20,11 +20,14 @@ struct OutputSupport {
   std::string detail{};  // the rest of that sentence, for a note
 };
 
-// The untouched model on the target and on the host.
+// The untouched model on the target and, where needed, on the host.
 class WholeRun {
  public:
   // `values` are those of the first call. Throws if the inputs do not suit the model.
   WholeRun(Case whole, Values& values, const TargetSession& target_session);
+
+  // Decides how well each output is supported. The host runs only if some output is not `verified`.
+  void compare_outputs(const std::vector<bool>& verified, Values& values);
 
   [[nodiscard]] const Case& model() const { return model_; }
   [[nodiscard]] const Execution& execution() const { return execution_; }
@@ -39,7 +42,6 @@ class WholeRun {
   [[nodiscard]] bool differs_from_host() const { return differs_from_host_; }
 
  private:
-  void compare_outputs(const Execution& on_host, Values& values);
   [[nodiscard]] Tensor expected_output(size_t output, const Tensor& actual,
                                        const Tensor* on_host) const;
   OutputSupport support_of(size_t output, const Tensor& actual, const Tensor* other, bool is_host);

@@ -142,13 +142,17 @@ std::string check_text(const CheckReport& report) {
   if (!report.generated_inputs.empty())
     add_line("Generated inputs: " + join(report.generated_inputs, ", "));
   add_line(fmt::format("The whole model: {}.", whole_text(report)));
+  for (const std::string& error : model_check.output_errors) add_line(error);
   text += model_findings_text(report) + "\n";
+  if (!report.cure.empty())
+    add_line(
+        fmt::format("The target's option {} cures it: with that, this check finds nothing wrong.",
+                    report.cure));
   Strings parts;
   for (const auto& [outcome, count] : node_counts(report, true))
     parts.push_back(fmt::format("{} {}", count, outcome));
   if (!parts.empty())
-    add_line(fmt::format("Its {} nodes, alone and with neighbours: {}.", core_operators_text(),
-                         join(parts, ", ")));
+    add_line(fmt::format("Its {} nodes: {}.", core_operators_text(), join(parts, ", ")));
   text += unverified_text(model_check);
   for (const std::string& note : model_check.notes) add_line(note);
   return text;
@@ -191,6 +195,8 @@ Json check_json(const CheckReport& report) {
                {"nodes", Json::array()},
                {"other_operators", other_operators},
                {"unverified", Json::array()},
+               {"output_errors", model_check.output_errors},
+               {"cure", report.cure.empty() ? Json() : Json(report.cure)},
                {"notes", model_check.notes}});
   json.update(verdict_fields(report.verdict));
   for (const auto& [key, group] : unverified_nodes(model_check))
@@ -219,7 +225,9 @@ Json check_json(const CheckReport& report) {
 View view_of(const CheckReport& report) {
   return {check_text(report), json_text(check_json(report)),
           verdict_text(report.verdict) +
-              (report.verdict.faults > 0 ? " `opdiff fix` tries to rewrite the model." : "")};
+              (report.verdict.faults == 0 ? ""
+               : report.cure.empty()      ? " `opdiff fix` tries to rewrite the model."
+                                          : fmt::format(" The option {} cures it.", report.cure))};
 }
 
 std::string verdict_text(const ModelVerdict& verdict) {

@@ -15,7 +15,8 @@ struct CheckReport {
   ModelVerdict verdict;
   Strings generated_inputs;
   bool keeps_weights;
-  Seconds elapsed;
+  Seconds elapsed{};
+  std::string cure{};  // an option of the target with which the model has no problem
 
   [[nodiscard]] bool passed() const {
     return reasons_to_fail(verdict.totals(), run.failing).empty();

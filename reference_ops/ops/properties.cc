@@ -12,6 +12,10 @@ bool has_property(const Node& node, OpProperty property) {
     case OpProperty::kRearrangesAxes:
       return is_one_of(op, {"Squeeze", "Unsqueeze", "Reshape", "Transpose", "tfl.SQUEEZE",
                             "tfl.RESHAPE", "tfl.TRANSPOSE"});
+    case OpProperty::kFusesIntoProduct:
+      return is_one_of(op, {"DequantizeLinear", "DynamicQuantizeLinear", "Pad"});
+    case OpProperty::kScales:
+      return is_one_of(op, {"Mul", "Div"});
     case OpProperty::kSelectsByValue:
       return is_one_of(op, {"NonZero", "NonMaxSuppression", "Compress", "Unique", "If", "Loop",
                             "tfl.WHERE", "tfl.UNIQUE", "tfl.IF", "tfl.WHILE"});

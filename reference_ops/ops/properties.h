@@ -9,6 +9,8 @@ namespace opdiff {
 enum class OpProperty {
   kReadsOnlyShape,        // its result follows from the shape of its input
   kRearrangesAxes,        // reshapes or transposes, so optimisers fuse nodes across it
+  kFusesIntoProduct,      // optimisers merge it into the Conv or MatMul that reads it
+  kScales,                // it multiplies or divides
   kSelectsByValue,        // the values of its inputs decide the shape of its result
   kQuantizes,             // converts to or from quantised integers, or computes on them
   kHoldsData,             // its attributes hold the model's data, and not only settings

@@ -76,6 +76,8 @@ Backend read_backend(std::string_view text, Kind kind) {
   backend.prints_its_errors = table.flag("prints_its_errors");
   backend.error_prefixes = table.texts("error_prefixes");
   backend.error_noise = table.texts("error_noise");
+  if (!backend.precision_cure.empty()) backend.cures = {backend.precision_cure};
+  append(backend.cures, table.texts("cures"));
   backend.stand_in = table.text("stand_in");
   backend.environment = table.words("environment");
   backend.text = text;

@@ -45,6 +45,8 @@ struct Backend {
   // the last prefix is dropped, and so is any noise. Changing them can change the ids of findings.
   Strings error_prefixes{};
   Strings error_noise{};
+  // Options as key=value that may avoid a fault, the mildest first. `check` tries them.
+  Strings cures{};
   // What opdiff has been tested with in its place. Empty if it was tested with the real backend.
   std::string stand_in{};
   TextMap environment{};  // for its programs, unless the user's target sets the same

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "harness/judge/target_session.h"
+#include "harness/model/values.h"
+
+namespace opdiff {
+
+// One call of a model on the target, with the end of each segment as a further output. Each segment
+// is judged from the target's own inputs to it, so errors do not add up along the model.
+class TappedRun {
+ public:
+  // Null if the model cannot be judged in this way, or the target does not run it with the taps.
+  // `untouched` are the outputs of the model as it is.
+  static std::unique_ptr<TappedRun> judge(const Values& values, const NamedTensors& inputs,
+                                          const Tensors& untouched,
+                                          const TargetSession& target_session);
+
+  // Whether every segment that holds the node is right.
+  [[nodiscard]] bool is_verified(int64_t place) const { return is_verified_[place]; }
+  // Whether the output of the untouched model is the same as with taps, to within rounding.
+  [[nodiscard]] bool carries_over(size_t output) const;
+  // Whether it carries over, and all the nodes that it follows from are verified.
+  [[nodiscard]] bool verifies_output(size_t output) const;
+  [[nodiscard]] int64_t random_nodes() const;
+
+  // The last nodes of the segments whose results are outside their bounds.
+  [[nodiscard]] Ints wrong_segments() const;
+  [[nodiscard]] Ints nodes_of(int64_t end) const;
+  // The segment as a case, judged by what it gave inside the model.
+  [[nodiscard]] Trial trial_of(int64_t end) const;
+
+  // If the taps change an output, they have prevented some fusion. This finds the first segment
+  // whose tap does so, by running the model with fewer of them.
+  [[nodiscard]] std::optional<int64_t> segment_that_hides_fusion() const;
+  // The segment with those that read it, and with `depth` levels of those before it.
+  [[nodiscard]] Ints span_around(int64_t end, int depth) const;
+  [[nodiscard]] const Ints& ends() const { return ends_; }
+
+ private:
+  TappedRun(const Values& values, NamedTensors inputs, Tensors untouched,
+            const TargetSession& target_session);
+
+  [[nodiscard]] Strings taps_of(int64_t end) const;
+  // The model's outputs and then the taps of the segments from `first` on. Empty if it does not
+  // run.
+  [[nodiscard]] NamedTensors run_with_taps(size_t first) const;
+  [[nodiscard]] Case piece_of(int64_t end) const;
+  [[nodiscard]] Tensors observed(const Case& piece) const;
+  [[nodiscard]] Outcome judge_segment(int64_t end) const;
+  void judge_segments();
+  [[nodiscard]] double largest_change(const NamedTensors& outputs) const;
+
+  const TargetSession& target_session_;
+  NamedTensors inputs_;
+  Tensors untouched_;
+  Values taps_;
+  const Graph& graph_;
+  Ints ends_;
+  NamedTensors forms_;  // placeholders, as far as they can be inferred before the run
+  std::map<int64_t, Outcome> outcomes_;
+  std::vector<bool> is_verified_;
+};
+
+}  // namespace opdiff
