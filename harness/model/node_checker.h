@@ -30,7 +30,7 @@ class NodeChecker {
   void take_verdicts(const TappedRun& tapped);
   // Judges each node that has no verdict yet.
   void judge_nodes();
-  // After judge_nodes, this blames each wrong segment that is right when it is cut out.
+  // Last of all, this deals with each wrong segment that is right when it is cut out.
   void blame_segments(const TappedRun& tapped);
   // After judge_nodes, these find the nodes behind a wrong output that no problem explains yet.
   void locate_mismatch(const Trial& whole);

@@ -73,15 +73,16 @@ void NodeChecker::locate_hidden_fusion(const TappedRun& tapped) {
 }
 
 void NodeChecker::blame_segments(const TappedRun& tapped) {
-  bool carries_over = true;
+  // Unless the user's own run shows an error that nothing else explains, asking for the taps may
+  // have caused it.
+  bool shows_in_model = !context_.outputs_agree && context_.model_check.problems.empty();
   for (size_t k = 0; k < graph_.outputs.size(); ++k)
-    carries_over = carries_over && tapped.carries_over(k);
+    shows_in_model = shows_in_model && tapped.carries_over(k);
   for (const int64_t end : tapped.wrong_segments()) {
     const Ints nodes = tapped.nodes_of(end);
     if (std::ranges::any_of(nodes, [&](int64_t place) { return nodes_[place].verdict.is_blamed; }))
       continue;
-    // Unless the user's own run shows it, asking for the taps may have caused it.
-    if (carries_over && !context_.outputs_agree) {
+    if (shows_in_model) {
       add_problem(nodes, tapped.trial_of(end));
       continue;
     }
