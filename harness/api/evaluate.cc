@@ -1,6 +1,7 @@
 #include "harness/api/evaluate.h"
 
 #include "harness/api/inputs.h"
+#include "reference_ops/core/threads.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/ops/resize/readings.h"
 #include "targets/formats/model_file.h"
@@ -34,6 +35,7 @@ void save_outputs(EvalReport& report, const Path& folder, const std::string& for
 }  // namespace
 
 EvalReport evaluate(const EvalOptions& options) {
+  set_reference_threads(options.threads);
   const Graph graph = read_model_file(options.model, {options.signature, false}).graph;
   within(options.model, [&] { check_graph(graph); });
   const NamedTensors inputs = read_inputs(options.inputs, graph);

@@ -11,6 +11,7 @@ struct EvalOptions {
   std::string profile = "spec";  // in TFLite that means litert, and tflm for what LiteRT cannot run
   std::optional<std::string> folder;  // where the outputs are saved, if anywhere
   std::string format = "npy";         // or "pb"
+  int threads = 0;                    // for the whole process; 0: one for each core
 };
 // Computes a model's outputs with the reference alone.
 EvalReport evaluate(const EvalOptions& options);

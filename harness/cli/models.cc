@@ -26,6 +26,8 @@ void add_eval(Commands& commands) {
                    "The reading of ONNX, or TFLite's integer arithmetic")
       ->check(CLI::IsMember(profiles))
       ->capture_default_str();
+  command->add_option("--threads", options.threads, "How many to compute with (default: all cores)")
+      ->check(CLI::Range(1, 1024));
   command->add_option("--format", options.format, "Of the output files")
       ->check(CLI::IsMember(Strings{"npy", "pb"}))
       ->capture_default_str();
