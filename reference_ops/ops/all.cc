@@ -11,11 +11,13 @@ Operators arithmetic_operators();
 Operators cast_operators();
 Operators comparison_operators();
 Operators constant_operators();
+Operators conv_operators();
 Operators gather_operators();
 Operators joining_operators();
 Operators matmul_operators();
 Operators max_pool_operators();
 Operators quantize_operators();
+Operators quantized_product_operators();
 Operators recurrent_operators();
 Operators reduce_operators();
 Operators reshaping_operators();
@@ -61,6 +63,8 @@ Operators define_operators() {
                             quantize_operators,
                             tfl::quantize_operators,
                             matmul_operators,
+                            conv_operators,
+                            quantized_product_operators,
                             tfl::fully_connected_operators,
                             reduce_operators,
                             tfl::while_operators,

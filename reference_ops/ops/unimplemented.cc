@@ -16,7 +16,7 @@ struct RolesOfOperators {
   std::string_view operators;
 };
 
-constexpr std::array<RolesOfOperators, 24> kOperandRoles{{
+constexpr std::array<RolesOfOperators, 22> kOperandRoles{{
     {"m", "CastLike DepthToSpace SpaceToDepth"},
     {"ms",
      "Trilu CenterCropPad ReduceMin TopK SplitToSequence tfl.BROADCAST_TO tfl.TILE "
@@ -46,8 +46,6 @@ constexpr std::array<RolesOfOperators, 24> kOperandRoles{{
     {"c", "Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Sign ArgMax ArgMin"},
     {"c", "tfl.EQUAL tfl.NOT_EQUAL tfl.LESS_EQUAL tfl.GREATER tfl.GREATER_EQUAL"},
     {"u", "Size tfl.RANK"},
-    {"dazdazazd", "QLinearConv QLinearMatMul"},
-    {"ddz", "MatMulInteger ConvInteger"},
 }};
 
 }  // namespace

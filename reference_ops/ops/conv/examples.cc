@@ -1,0 +1,25 @@
+#include "reference_ops/schema/examples.h"
+
+namespace opdiff::testing {
+namespace {
+
+OPDIFF_EXAMPLES(conv) {
+  using enum ElementType;
+  const Tensor x = data({2, 4, 5, 4});
+  const Tensor bytes = data({1, 2, 4, 5}, kInt8);
+  const Tensor filters = data({3, 2, 2, 3}, kInt8);
+  const Tensor zero = integers(kInt8, {-3}).reshaped({});
+  const Tensor zeros = integers(kInt8, {1, 0, -2});
+  const Attributes uneven{{"strides", Ints{2, 1}}, {"pads", Ints{1, 0, 2, 1}}, {"group", 2}};
+  return {{"Conv", {x, data({6, 2, 3, 2}), data({6})}, uneven},
+          {"Conv", {x, data({4, 1, 3, 3})}, {{"group", 4}, {"auto_pad", "SAME_UPPER"}}},
+          {"Conv", {data({1, 2, 9}), data({3, 2, 3})}, {{"dilations", Ints{2}}}},
+          {"ConvTranspose", {x, data({4, 3, 3, 2}), data({6})}, uneven},
+          {"ConvInteger", {bytes, filters, zero, zeros}, {{"pads", Ints{1, 1, 0, 1}}}},
+          {"QLinearConv",
+           {bytes, floats({}, {0.02}), zero, filters, floats({0.01, 0.02, 0.005}), zeros,
+            floats({}, {0.03}), zero, int32s({100, -2000, 0})}}};
+}
+
+}  // namespace
+}  // namespace opdiff::testing
