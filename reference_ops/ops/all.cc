@@ -8,6 +8,7 @@ namespace opdiff {
 
 Operators activation_operators();
 Operators arithmetic_operators();
+Operators batch_norm_operators();
 Operators cast_operators();
 Operators comparison_operators();
 Operators constant_operators();
@@ -16,6 +17,7 @@ Operators gather_operators();
 Operators joining_operators();
 Operators matmul_operators();
 Operators max_pool_operators();
+Operators norm_scaling_operators();
 Operators quantize_operators();
 Operators quantized_product_operators();
 Operators recurrent_operators();
@@ -24,6 +26,9 @@ Operators reshaping_operators();
 Operators resize_operators();
 Operators rounding_operators();
 Operators slice_operators();
+Operators softmax_operators();
+Operators standardization_operators();
+Operators summing_pool_operators();
 Operators transpose_operators();
 
 namespace tfl {
@@ -68,7 +73,12 @@ Operators define_operators() {
                             tfl::fully_connected_operators,
                             reduce_operators,
                             tfl::while_operators,
-                            max_pool_operators}) {
+                            max_pool_operators,
+                            summing_pool_operators,
+                            batch_norm_operators,
+                            standardization_operators,
+                            norm_scaling_operators,
+                            softmax_operators}) {
     append(all, define());
   }
   return all;

@@ -20,6 +20,14 @@ KNOWN_DIFFERENCES = {
     # Resize had the inputs of Upsample. Split could take its lengths as floats in a second input.
     "Resize has other inputs in opset 10",
     "Split has other inputs in opset 1",
+    # Opset 14 dropped two outputs, which the reference then refuses.
+    "BatchNormalization has 3 outputs",
+    # The default axis changed in opset 13, so the definitions leave it to the node.
+    *(
+        f"{op}.axis defaults to {axis} in opset {opset}"
+        for op in ["Softmax", "LogSoftmax", "Hardmax"]
+        for opset, axis in [(1, 1), (11, 1), (13, -1)]
+    ),
 }
 LATER_FIRST_OPSETS = {"Cast": 6, "Tile": 6}  # their first forms have other operands
 EARLIER_FIRST_OPSETS = {"ThresholdedRelu": 1}  # it was experimental before opset 10

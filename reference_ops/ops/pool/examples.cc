@@ -7,5 +7,22 @@ OPDIFF_EXAMPLES(max_pool) {
   return {{"MaxPool", {data({2, 1, 3})}, {{"kernel_shape", Ints{2}}, {"pads", Ints{1, 0}}}}};
 }
 
+OPDIFF_EXAMPLES(pooling) {
+  const Attributes windows{{"kernel_shape", Ints{3, 2}},
+                           {"strides", Ints{2, 2}},
+                           {"pads", Ints{1, 0, 1, 0}},
+                           {"ceil_mode", 1}};
+  const Single average{"AveragePool", {data({2, 2, 4, 5})}, windows};
+  const Single lp{"LpPool", {data({1, 2, 4, 5})}, windows};
+  return {average,
+          average.with("count_include_pad", 1).with("dilations", Ints{1, 2}),
+          lp,
+          lp.with("p", 3),
+          {"MaxPool", {data({2, 2, 4, 5})}, windows},
+          {"GlobalAveragePool", {data({2, 2, 3, 3})}},
+          {"GlobalMaxPool", {data({2, 2, 3, 3})}},
+          {"GlobalLpPool", {data({2, 2, 5})}, {{"p", 1}}}};
+}
+
 }  // namespace
 }  // namespace opdiff::testing

@@ -1,83 +1,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reference_ops/schema/operator.h"
+#include "reference_ops/ops/pool/windows.h"
 
-namespace opdiff {
+namespace opdiff::pool {
 namespace {
 
 constexpr Reading kPaddingIsZero{"pool_padding_is_zero", false,
                                  "the padding counts as zeros, and so hides negative values"};
-
-enum AutoPad { kNotSet, kSameUpper, kSameLower, kValid };
-
-// How the windows lie along one spatial axis.
-struct WindowAxis {
-  int64_t length;  // of the input
-  int64_t kernel;
-  int64_t stride;
-  int64_t dilation;
-  int64_t pad_begin;
-  int64_t windows = 0;
-
-  // The position of window j's first element inside the input, and how many it has there.
-  [[nodiscard]] std::pair<int64_t, int64_t> taps(int64_t j) const {
-    const int64_t start = j * stride - pad_begin;
-    const int64_t skipped = std::max<int64_t>(-start + dilation - 1, 0) / dilation;
-    const int64_t reached = std::min(kernel, (length - start + dilation - 1) / dilation);
-    return {start + skipped * dilation, reached - skipped};
-  }
-};
-
-// An attribute with `count` entries, none below `lowest`, which is also the default.
-Ints spatial_list(const Node& node, std::string_view name, int64_t count, int64_t lowest) {
-  Ints list = node.get(name, Ints(count, lowest));
-  OPDIFF_REQUIRE(std::ssize(list) == count, "{} must have {} entries, but is {}", name, count,
-                 to_text(list));
-  OPDIFF_REQUIRE(std::ranges::min(list) >= lowest && std::ranges::max(list) <= kMaxElements,
-                 "{} must lie in [{}, {}], but is {}", name, lowest, kMaxElements, to_text(list));
-  return list;
-}
-
-std::vector<WindowAxis> window_axes(const Invocation& call) {
-  const Node& node = call.node;
-  const Shape& shape = call.input(0).shape();
-  OPDIFF_REQUIRE(shape.size() >= 3, "X must have rank 3 or more, but has shape {}", to_text(shape));
-  const int64_t count = std::ssize(shape) - 2;
-  OPDIFF_REQUIRE(node.attributes.contains("kernel_shape"),
-                 "attribute kernel_shape is required, but absent");
-  const Ints kernel = spatial_list(node, "kernel_shape", count, 1);
-  const Ints strides = spatial_list(node, "strides", count, 1);
-  const Ints dilations = spatial_list(node, "dilations", count, 1);
-  const Ints pads = spatial_list(node, "pads", 2 * count, 0);
-  const int auto_pad = choice(node, "auto_pad");
-  OPDIFF_REQUIRE(auto_pad == kNotSet || std::ranges::max(pads) == 0,
-                 "pads cannot be given with auto_pad");
-  std::vector<WindowAxis> axes;
-  for (int64_t k = 0; k < count; ++k) {
-    WindowAxis axis{shape[k + 2], kernel[k], strides[k], dilations[k], pads[k]};
-    const int64_t extent = (axis.kernel - 1) * axis.dilation + 1;
-    if (auto_pad == kSameUpper || auto_pad == kSameLower) {
-      axis.windows = (axis.length + axis.stride - 1) / axis.stride;
-      const int64_t padding =
-          std::max<int64_t>((axis.windows - 1) * axis.stride + extent - axis.length, 0);
-      axis.pad_begin = (padding + (auto_pad == kSameLower ? 1 : 0)) / 2;
-    } else {
-      const int64_t room = axis.length + pads[k] + pads[count + k] - extent;
-      const bool rounds_up = auto_pad == kNotSet && flag_of(node, "ceil_mode");
-      const int64_t slack = rounds_up ? axis.stride - 1 : 0;
-      OPDIFF_REQUIRE(room + slack >= 0,
-                     "the window spans {} elements, but axis {} has only {} with its padding",
-                     extent, k + 2, room + extent);
-      axis.windows = (room + slack) / axis.stride + 1;
-      // A last window that would start in the padding at the end is left out.
-      if (rounds_up && (axis.windows - 1) * axis.stride >= axis.length + axis.pad_begin)
-        --axis.windows;
-    }
-    axes.push_back(axis);
-  }
-  return axes;
-}
 
 Tensors infer_max_pool(const Invocation& call) {
   using enum ElementType;
@@ -89,10 +19,115 @@ Tensors infer_max_pool(const Invocation& call) {
                                                   : 1,
                      call.opset);
   OPDIFF_REQUIRE(call.opset >= 8 || !call.node.has_output(1), "the output Indices needs opset 8");
-  const std::vector<WindowAxis> axes = window_axes(call);
-  Shape shape{x.shape()[0], x.shape()[1]};
-  for (const WindowAxis& axis : axes) shape.push_back(axis.windows);
+  const Shape shape = pooled_shape(x.shape(), window_axes(call));
   return {Tensor::placeholder(x.type(), shape), Tensor::placeholder(kInt64, shape)};
+}
+
+void require_elements(const WindowSpan& span, size_t spatial_axis) {
+  OPDIFF_REQUIRE(span.count > 0, "a window on axis {} holds only padding, and so has no maximum",
+                 spatial_axis + 2);
+}
+
+// Pools one axis of [outer, length, inner].
+template <class T, class Larger>
+std::vector<T> maxima_along(std::span<const T> x, const WindowAxis& axis,
+                            const std::vector<WindowSpan>& spans, int64_t inner, Larger larger) {
+  std::vector<T> y(x.size() / axis.length * axis.windows);
+  T* to = y.data();
+  for (int64_t start = 0; start < std::ssize(x); start += axis.length * inner) {
+    for (const WindowSpan& span : spans) {
+      const T* from = &x[start + span.first * inner];
+      if (inner == 1) {
+        T best = *from;
+        for (int64_t tap = 1; tap < span.count; ++tap)
+          best = larger(best, from[tap * axis.dilation]);
+        *to++ = best;
+        continue;
+      }
+      std::copy_n(from, inner, to);
+      for (int64_t tap = 1; tap < span.count; ++tap) {
+        from += axis.dilation * inner;
+        for (int64_t i = 0; i < inner; ++i) to[i] = larger(to[i], from[i]);
+      }
+      to += inner;
+    }
+  }
+  return y;
+}
+
+// Pools one axis at a time. The last goes first, so that a window's elements meet in their order.
+template <class T, class Larger>
+void separable_maxima(std::span<const T> x, const WindowAxes& axes, std::span<T> y, Larger larger) {
+  if (y.empty()) return;
+  std::vector<std::vector<WindowSpan>> spans;
+  size_t plane = 1;
+  for (const WindowAxis& axis : axes) {
+    for (const WindowSpan& span : spans.emplace_back(axis.spans()))
+      require_elements(span, spans.size() - 1);
+    plane *= axis.length;
+  }
+  auto to = y.begin();
+  for (size_t start = 0; start < x.size(); start += plane) {
+    std::span<const T> pooled = x.subspan(start, plane);
+    std::vector<T> buffer;
+    int64_t inner = 1;
+    for (size_t k = axes.size(); k-- > 0; inner *= axes[k].windows) {
+      buffer = maxima_along(pooled, axes[k], spans[k], inner, larger);
+      pooled = buffer;
+    }
+    to = std::ranges::copy(pooled, to).out;
+  }
+}
+
+// Of equal elements the first wins, and NaN wins over any number.
+Tensor maxima_of(const Tensor& x, const WindowAxes& axes) {
+  Tensor y(x.type(), pooled_shape(x.shape(), axes));
+  const auto is_nan = [](float value) { return std::isnan(value); };
+  if (x.type() == ElementType::kFloat32 && std::ranges::count_if(x.values<float>(), is_nan) == 0) {
+    separable_maxima(x.values<float>(), axes, y.writable_values<float>(),
+                     [](float a, float b) { return b > a ? b : a; });
+    return y;
+  }
+  const std::vector<double> values = x.reals();
+  const Ints positions = iota(x.size());
+  Ints winners(y.size());
+  separable_maxima<int64_t>(positions, axes, winners, [&](int64_t a, int64_t b) {
+    return std::isnan(values[a]) || values[a] >= values[b] ? a : b;
+  });
+  for (int64_t i = 0; i < y.size(); ++i) y.set_bits(i, x.bits_at(winners[i]));
+  return y;
+}
+
+Intervals max_pool_operands(const BoundInvocation& bounding) {
+  const Bound& x = *bounding.inputs[0];
+  Intervals operands = x.nominal().type_info().is_float() ? x.loaded(bounding.model()) : x.ranges();
+  // Models mask elements with -infinity, which loses to every number.
+  for (int64_t i = 0; x.exact() && i < std::ssize(operands); ++i) {
+    if (!operands[i].bounded() && x.nominal().real_at(i) == -HUGE_VAL)
+      operands[i] = Interval::point(-HUGE_VAL);
+  }
+  return operands;
+}
+
+Interval larger_range(Interval a, Interval b) {
+  return {std::max(a.low, b.low), std::max(a.high, b.high)};
+}
+
+Bound bound_maxima(const BoundInvocation& bounding, const WindowAxes& axes) {
+  const Bound& x = *bounding.inputs[0];
+  Tensor nominal = maxima_of(x.nominal(), axes);
+  if (!nominal.type_info().is_float() && x.exact()) return Bound(std::move(nominal));
+  Intervals maxima(nominal.size());
+  separable_maxima<Interval>(max_pool_operands(bounding), axes, maxima,
+                             [](Interval a, Interval b) { return larger_range(a, b); });
+  for (Interval& range : maxima) range = range.bounded() ? range : Interval::unbounded();
+  return {std::move(nominal), std::move(maxima)};
+}
+
+// Whether the maxima alone will do, so that no window's elements need to be listed.
+bool needs_only_maxima(const Invocation& call) {
+  return call.node.outputs.size() < 2 && !call.reads(kPaddingIsZero) &&
+         !call.options.definition_only;
 }
 
 // The elements of the input that one element of the output is the largest of.
@@ -104,7 +139,7 @@ struct Window {
 
 void for_each_window(const Invocation& call, const Shape& result,
                      const std::function<void(int64_t, const Window&)>& visit) {
-  const std::vector<WindowAxis> axes = window_axes(call);
+  const WindowAxes axes = window_axes(call);
   const Ints strides = row_major_strides(call.input(0).shape());
   const bool is_column_major = flag_of(call.node, "storage_order");
   Ints index(result.size());
@@ -116,9 +151,10 @@ void for_each_window(const Invocation& call, const Shape& result,
     window.indices.clear();
     window.has_padding = false;
     for (size_t k = 0; k < axes.size(); ++k) {
-      std::tie(firsts[k], counts[k]) = axes[k].taps(index[k + 2]);
-      OPDIFF_REQUIRE(counts[k] > 0, "a window on axis {} holds only padding, and so has no maximum",
-                     k + 2);
+      const WindowSpan span = axes[k].span(index[k + 2]);
+      require_elements(span, k);
+      firsts[k] = span.first;
+      counts[k] = span.count;
       window.has_padding |= counts[k] < axes[k].kernel;
     }
     Ints tap(axes.size());
@@ -138,10 +174,10 @@ void for_each_window(const Invocation& call, const Shape& result,
   }
 }
 
-// Of equal elements the first wins, and NaN wins over any number.
 Tensors evaluate_max_pool(const Invocation& call) {
   const Tensor& x = call.input(0);
   const Shape shape = infer_max_pool(call)[0].shape();
+  if (needs_only_maxima(call)) return {maxima_of(x, window_axes(call))};
   const std::vector<double> values = x.reals();
   Tensor y(x.type(), shape);
   Tensor indices(ElementType::kInt64, shape);
@@ -159,21 +195,20 @@ Tensors evaluate_max_pool(const Invocation& call) {
 // ONNX does not say which of equal elements Indices points at, or what a NaN gives. So an index may
 // be that of any element that can be the largest, and a window with a NaN may give anything.
 Bounds bound_max_pool(const BoundInvocation& bounding) {
+  if (needs_only_maxima(bounding.call)) {
+    infer_max_pool(bounding.call);
+    return {bound_maxima(bounding, window_axes(bounding.call))};
+  }
   const Tensors nominal = evaluate_max_pool(bounding.call);
   const Bound& x = *bounding.inputs[0];
   const bool is_float = x.nominal().type_info().is_float();
-  Intervals operands = is_float ? x.loaded(bounding.model()) : x.ranges();
-  // Models mask elements with -infinity, which loses to every number.
-  for (int64_t i = 0; x.exact() && i < x.nominal().size(); ++i) {
-    if (x.nominal().real_at(i) == -HUGE_VAL) operands[i] = Interval::point(-HUGE_VAL);
-  }
+  const Intervals operands = max_pool_operands(bounding);
   Intervals maxima;
   Intervals indices;
   for_each_window(bounding.call, nominal[0].shape(), [&](int64_t /*at*/, const Window& window) {
     Interval largest = Interval::point(-HUGE_VAL);
     for (const int64_t position : window.positions)
-      largest = {std::max(largest.low, operands[position].low),
-                 std::max(largest.high, operands[position].high)};
+      largest = larger_range(largest, operands[position]);
     Interval index{HUGE_VAL, -HUGE_VAL};
     for (size_t k = 0; k < window.positions.size(); ++k) {
       if (largest.bounded() && operands[window.positions[k]].high < largest.low) continue;
@@ -189,27 +224,51 @@ Bounds bound_max_pool(const BoundInvocation& bounding) {
           Bound(nominal[1], std::move(indices))};
 }
 
+WindowAxes global_max_axes(const Invocation& call) {
+  const Tensor& x = call.input(0);
+  require_float(x, "X");
+  require_type_since(x, x.type() == ElementType::kBfloat16 ? 22 : 1, call.opset);
+  return global_window_axes(call);
+}
+
+Tensors infer_global_max_pool(const Invocation& call) {
+  const Tensor& x = call.input(0);
+  return {Tensor::placeholder(x.type(), pooled_shape(x.shape(), global_max_axes(call)))};
+}
+
+Tensors evaluate_global_max_pool(const Invocation& call) {
+  return {maxima_of(call.input(0), global_max_axes(call))};
+}
+
+Bounds bound_global_max_pool(const BoundInvocation& bounding) {
+  return {bound_maxima(bounding, global_max_axes(bounding.call))};
+}
+
 }  // namespace
+}  // namespace opdiff::pool
+
+namespace opdiff {
 
 Operators max_pool_operators() {
-  using enum AttributeLayout;
   return {{.op_type = "MaxPool",
            .family = "pool",
            .kind = OperatorKind::kSelect,
            .inputs = {{"X", OperandRole::kData}},
            .max_outputs = 2,
-           .attributes = {{.name = "kernel_shape", .layout = kPerSpatialAxis},
-                          {.name = "strides", .layout = kPerSpatialAxis},
-                          {.name = "pads", .layout = kSpatialPairs},
-                          {.name = "dilations", .since = 10, .layout = kPerSpatialAxis},
-                          {.name = "auto_pad",
-                           .choices = {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"}},
-                          {.name = "ceil_mode", .since = 10, .default_value = 0},
-                          {.name = "storage_order", .since = 8, .default_value = 0}},
-           .readings = {&kPaddingIsZero},
-           .infer = infer_max_pool,
-           .evaluate = evaluate_max_pool,
-           .bound = bound_max_pool,
+           .attributes = pool::window_attributes(
+               10, 10, {{.name = "storage_order", .since = 8, .default_value = 0}}),
+           .readings = {&pool::kPaddingIsZero},
+           .infer = pool::infer_max_pool,
+           .evaluate = pool::evaluate_max_pool,
+           .bound = pool::bound_max_pool,
+           .keeps_quantization = true},
+          {.op_type = "GlobalMaxPool",
+           .family = "pool",
+           .kind = OperatorKind::kSelect,
+           .inputs = {{"X", OperandRole::kData}},
+           .infer = pool::infer_global_max_pool,
+           .evaluate = pool::evaluate_global_max_pool,
+           .bound = pool::bound_global_max_pool,
            .keeps_quantization = true}};
 }
 
