@@ -3,16 +3,58 @@
 #include <set>
 
 #include "reference_ops/core/text.h"
+#include "reference_ops/core/wiring.h"
+#include "reference_ops/interpreter/scopes.h"
+#include "reference_ops/interpreter/subgraphs.h"
+#include "reference_ops/ops/unimplemented.h"
 #include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
 
-void check_node(const Node& node, int opset, std::set<std::string_view>& defined) {
+using DefinedNames = std::set<std::string_view>;
+
+struct MissingOperators {
+  std::set<std::string_view> lacking;
+  std::set<std::string_view> random;
+
+  void add_those_of(const Graph& graph) {
+    for (const Node& node : graph.nodes) {
+      if (!find_operator(node.op_type))
+        (is_nondeterministic(node) ? random : lacking).insert(node.op_type);
+      for (const auto& attribute : node.attributes) {
+        if (const auto* subgraph = std::get_if<Subgraph>(&attribute.second))
+          add_those_of(**subgraph);
+      }
+    }
+  }
+};
+
+// One refusal names them all, so that a user need not find them one by one.
+void require_operators(const Graph& graph) {
+  MissingOperators missing;
+  missing.add_those_of(graph);
+  Strings reasons;
+  if (!missing.lacking.empty()) {
+    reasons.push_back(fmt::format("the reference has no operator{} {}",
+                                  missing.lacking.size() > 1 ? "s" : "",
+                                  join(missing.lacking, ", ")));
+  }
+  if (!missing.random.empty()) {
+    reasons.push_back(
+        fmt::format("the model draws random values ({}), so no one output is the right one",
+                    join(missing.random, ", ")));
+  }
+  OPDIFF_REQUIRE(reasons.empty(), "{}", join(reasons, "; "));
+}
+
+void check_scope(const Graph& graph, const DefinedNames& outer);
+
+void check_node(const Node& node, int opset, DefinedNames& defined) {
   operator_for(node, opset);
   for (const auto& attribute : node.attributes) {
     const auto* subgraph = std::get_if<Subgraph>(&attribute.second);
-    if (subgraph) within(attribute.first, [&] { check_graph(**subgraph); });
+    if (subgraph) within(attribute.first, [&] { check_scope(**subgraph, defined); });
   }
   for (const std::string& name : node.inputs) {
     OPDIFF_REQUIRE(name.empty() || defined.contains(name),
@@ -21,6 +63,35 @@ void check_node(const Node& node, int opset, std::set<std::string_view>& defined
   for (const std::string& name : node.outputs) {
     OPDIFF_REQUIRE(name.empty() || defined.insert(name).second,
                    "it writes '{}', which already has a producer", name);
+  }
+}
+
+void check_scope(const Graph& graph, const DefinedNames& outer) {
+  OPDIFF_REQUIRE(graph.opset >= 1 && graph.opset <= kNewestOpset,
+                 "the opset must lie in [1, {}], but is {}", kNewestOpset, graph.opset);
+  DefinedNames defined;
+  for (const Port& port : graph.inputs) {
+    OPDIFF_REQUIRE(defined.insert(port.name).second, "two inputs are named '{}'", port.name);
+  }
+  for (const auto& constant : graph.constants) defined.insert(constant.first);
+  for (const Variable& variable : graph.variables) defined.insert(variable.name);
+  for (const std::string& name : outer.empty() ? Strings{} : outer_reads_of(graph)) {
+    if (const auto found = outer.find(name); found != outer.end()) defined.insert(*found);
+  }
+  for (const Node& node : graph.nodes) {
+    within(describe(node), [&] { check_node(node, graph.opset, defined); });
+  }
+  for (const Port& port : graph.outputs) {
+    OPDIFF_REQUIRE(defined.contains(port.name), "nothing gives the output '{}'", port.name);
+  }
+}
+
+// Runs all nodes, and drops each value after its last use.
+void evaluate_nodes(const Graph& graph, NamedTensors& values, const EvaluationOptions& options) {
+  const std::vector<Strings> last = last_uses(graph);
+  for (size_t place = 0; place < graph.nodes.size(); ++place) {
+    evaluate_node(graph.nodes[place], graph, values, options);
+    for (const std::string& name : last[place]) values.erase(name);
   }
 }
 
@@ -62,20 +133,8 @@ std::string describe(const Node& node) {
 }
 
 void check_graph(const Graph& graph) {
-  OPDIFF_REQUIRE(graph.opset >= 1 && graph.opset <= kNewestOpset,
-                 "the opset must lie in [1, {}], but is {}", kNewestOpset, graph.opset);
-  std::set<std::string_view> defined;
-  for (const Port& port : graph.inputs) {
-    OPDIFF_REQUIRE(defined.insert(port.name).second, "two inputs are named '{}'", port.name);
-  }
-  for (const auto& constant : graph.constants) defined.insert(constant.first);
-  for (const Variable& variable : graph.variables) defined.insert(variable.name);
-  for (const Node& node : graph.nodes) {
-    within(describe(node), [&] { check_node(node, graph.opset, defined); });
-  }
-  for (const Port& port : graph.outputs) {
-    OPDIFF_REQUIRE(defined.contains(port.name), "nothing gives the output '{}'", port.name);
-  }
+  require_operators(graph);
+  check_scope(graph, {});
 }
 
 NamedTensors bind_inputs(const Graph& graph, const NamedTensors& inputs,
@@ -106,6 +165,7 @@ Tensors results_of(const Node& node, const Graph& graph, const NamedTensors& val
   for (const std::string& name : node.inputs) {
     call.inputs.push_back(name.empty() ? nullptr : &values.at(name));
   }
+  for (const std::string& name : captured_by(node)) call.inputs.push_back(&values.at(name));
   return operator_for(node, graph.opset).evaluate(call);
 }
 
@@ -136,13 +196,21 @@ NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
   return values;
 }
 
+Tensors evaluate_subgraph(const Graph& graph, NamedTensors values,
+                          const EvaluationOptions& options) {
+  values.insert(graph.constants.begin(), graph.constants.end());
+  evaluate_nodes(graph, values, options);
+  return outputs_of(graph, values);
+}
+
 std::vector<Tensors> evaluate_calls(const Graph& graph, std::span<const NamedTensors> calls,
                                     const EvaluationOptions& options) {
   check_graph(graph);
   std::vector<Tensors> outputs;
   NamedTensors values;
   for (const NamedTensors& inputs : calls) {
-    values = evaluate_all(graph, inputs, options, outputs.empty() ? nullptr : &values);
+    values = bind_inputs(graph, inputs, outputs.empty() ? nullptr : &values);
+    evaluate_nodes(graph, values, options);
     outputs.push_back(outputs_of(graph, values));
   }
   return outputs;

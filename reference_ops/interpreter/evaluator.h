@@ -5,7 +5,8 @@
 // Runs the reference on a graph. Errors name the node, the rule and the values that break it.
 namespace opdiff {
 
-// Checks the graph's operators, attributes and wiring, none of which needs input values.
+// Checks the graph's operators, attributes and wiring, none of which needs input values. One error
+// names all the operators that the reference lacks, in subgraphs too.
 void check_graph(const Graph& graph);
 
 // The values that a call starts from: the graph's constants and variables, and `inputs`, which are
@@ -28,7 +29,7 @@ NamedTensors evaluate_all(const Graph& graph, const NamedTensors& inputs,
                           const EvaluationOptions& options = {},
                           const NamedTensors* before = nullptr);
 
-// The outputs of each call on one loaded model.
+// The outputs of each call on one loaded model. Only the live values stay in memory.
 std::vector<Tensors> evaluate_calls(const Graph& graph, std::span<const NamedTensors> calls,
                                     const EvaluationOptions& options = {});
 

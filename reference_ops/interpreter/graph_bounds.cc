@@ -1,63 +1,15 @@
 #include "reference_ops/interpreter/graph_bounds.h"
 
 #include "reference_ops/core/collections.h"
-#include "reference_ops/core/gather.h"
+#include "reference_ops/interpreter/copy_bounds.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/interpreter/quantized_bounds.h"
+#include "reference_ops/interpreter/scopes.h"
+#include "reference_ops/interpreter/subgraphs.h"
 #include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
-
-// Storage narrower than the tensor's type rounds even what is only copied.
-bool copies_exactly(const Bound& data, const Precision& precision) {
-  const TypeInfo& type = data.nominal().type_info();
-  return data.exact() &&
-         (!type.is_wide_float() || ErrorModel::of(type.type, precision).operand == 0);
-}
-
-// Runs the operator on the positions of its data, to learn where each range goes.
-Bounds bound_copies(const Operator& op, const BoundInvocation& bounding) {
-  Bounds results;
-  for (Tensor& nominal : op.evaluate(bounding.call)) results.emplace_back(std::move(nominal));
-  std::vector<size_t> copied;
-  for (size_t slot = 0; slot < bounding.inputs.size(); ++slot) {
-    if (op.input(slot).role == OperandRole::kMoved) copied.push_back(slot);
-  }
-  // The inputs after the data are indices or lengths. If they are undefined, so is the result.
-  for (size_t slot = copied.empty() ? 0 : copied.back() + 1; slot < bounding.inputs.size();
-       ++slot) {
-    const Bound* input = bounding.inputs[slot];
-    if (!input || op.input(slot).role == OperandRole::kUnread || !input->has_undefined_element())
-      continue;
-    for (Bound& result : results)
-      result = Bound(result.nominal(), Intervals(result.nominal().size(), Interval::unbounded()));
-    return results;
-  }
-  if (std::ranges::all_of(copied, [&](size_t slot) {
-        return copies_exactly(*bounding.inputs[slot], bounding.precision);
-      })) {
-    return results;
-  }
-
-  Intervals pool;
-  Tensors positions(bounding.inputs.size());
-  Invocation on_positions = bounding.call;
-  for (const size_t slot : copied) {
-    const Bound& data = *bounding.inputs[slot];
-    positions[slot] = counting_tensor(data.nominal().shape(), std::ssize(pool));
-    on_positions.inputs[slot] = &positions[slot];
-    append(pool,
-           data.nominal().type_info().is_float() ? data.loaded(bounding.model()) : data.ranges());
-  }
-  const Tensors sources = op.evaluate(on_positions);
-  for (size_t slot = 0; slot < results.size(); ++slot) {
-    Intervals ranges;
-    for (const int64_t source : sources[slot].ints()) ranges.push_back(pool[source]);
-    results[slot] = Bound(results[slot].nominal(), std::move(ranges));
-  }
-  return results;
-}
 
 Bounds bound_node(const BoundInvocation& bounding) {
   const Invocation& call = bounding.call;
@@ -88,12 +40,9 @@ Bound around(const Tensor& observed, const Precision& precision) {
   return {observed, std::move(ranges)};
 }
 
-}  // namespace
-
-Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precision& precision,
-                   const Readings& readings, const Tensors& observed, NamedBounds* given) {
-  NamedBounds values = given ? *given : NamedBounds{};
-  for (const auto& [name, tensor] : bind_inputs(graph, inputs)) values.emplace(name, tensor);
+// Bounds all nodes, drops each value after its last use, and gives the outputs.
+Bounds bound_nodes(const Graph& graph, NamedBounds& values, const Precision& precision,
+                   const Readings& readings, const Tensors& observed) {
   std::map<std::string_view, const Tensor*> seen;
   for (size_t k = 0; k < observed.size(); ++k) seen[graph.outputs.at(k).name] = &observed[k];
 
@@ -102,14 +51,18 @@ Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precisi
   NamedBounds allowed;
   const EvaluationOptions options{readings, false, precision.profile};
   const QuantizedAllowance allowance(graph, precision);
-  for (const Node& node : graph.nodes) {
+  const std::vector<Strings> last = last_uses(graph);
+  for (size_t place = 0; place < graph.nodes.size(); ++place) {
+    const Node& node = graph.nodes[place];
     Invocation call{node, graph, graph.opset, options, {}};
     BoundInvocation bounding{call, {}, allowance.precision_of(node), {}, allowance.steps_of(node)};
     for (const std::string& name : node.outputs) {
       const auto found = seen.find(allowance.dequantized(name));
       bounding.observed.push_back(found == seen.end() ? nullptr : found->second);
     }
-    for (const std::string& name : node.inputs) {
+    Strings reads = node.inputs;
+    append(reads, captured_by(node));
+    for (const std::string& name : reads) {
       const Bound* input = name.empty() ? nullptr : &values.at(name);
       bounding.inputs.push_back(input);
       call.inputs.push_back(input ? &input->nominal() : nullptr);
@@ -128,16 +81,33 @@ Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precisi
       }
       values.emplace(node.outputs[slot], std::move(result));
     }
+    for (const std::string& name : last[place]) values.erase(name);
   }
 
-  for (const Variable& variable : graph.variables) {
-    if (given) given->insert_or_assign(variable.name, values.at(variable.updated));
-  }
   Bounds outputs;
   for (const Port& port : graph.outputs) {
     outputs.push_back(allowed.contains(port.name) ? allowed.at(port.name) : values.at(port.name));
   }
   return outputs;
+}
+
+}  // namespace
+
+Bounds bound_graph(const Graph& graph, const NamedTensors& inputs, const Precision& precision,
+                   const Readings& readings, const Tensors& observed, NamedBounds* given) {
+  NamedBounds values = given ? *given : NamedBounds{};
+  for (const auto& [name, tensor] : bind_inputs(graph, inputs)) values.emplace(name, tensor);
+  Bounds outputs = bound_nodes(graph, values, precision, readings, observed);
+  for (const Variable& variable : graph.variables) {
+    if (given) given->insert_or_assign(variable.name, values.at(variable.updated));
+  }
+  return outputs;
+}
+
+Bounds bound_subgraph(const Graph& graph, NamedBounds values, const Precision& precision,
+                      const Readings& readings) {
+  for (const auto& [name, tensor] : graph.constants) values.emplace(name, tensor);
+  return bound_nodes(graph, values, precision, readings, {});
 }
 
 }  // namespace opdiff

@@ -20,8 +20,8 @@ struct ValueInfo {
 using ValueInfos = std::map<std::string, ValueInfo, std::less<>>;
 
 // All results that the node's operator gives, used or not, with no values. `known` must have each
-// input of the node. It throws if a setting that decides a shape, such as Slice's starts, has no
-// value.
+// input of the node, and each outer value that its subgraphs read. It throws if a setting that
+// decides a shape, such as Slice's starts, has no value, or if the data decides it, as in NonZero.
 std::vector<ValueInfo> infer_node(const Node& node, const Graph& graph, const ValueInfos& known,
                                   const EvaluationOptions& options = {});
 

@@ -29,6 +29,18 @@ Operators slice_operators();
 Operators softmax_operators();
 Operators standardization_operators();
 Operators summing_pool_operators();
+Operators pad_operators();
+Operators block_operators();
+Operators triangle_operators();
+Operators one_hot_operators();
+Operators range_operators();
+Operators scatter_operators();
+Operators col2im_operators();
+Operators selection_operators();
+Operators non_max_suppression_operators();
+Operators if_operators();
+Operators loop_operators();
+Operators scan_operators();
 Operators transpose_operators();
 
 namespace tfl {
@@ -78,7 +90,19 @@ Operators define_operators() {
                             batch_norm_operators,
                             standardization_operators,
                             norm_scaling_operators,
-                            softmax_operators}) {
+                            softmax_operators,
+                            pad_operators,
+                            block_operators,
+                            triangle_operators,
+                            one_hot_operators,
+                            range_operators,
+                            scatter_operators,
+                            col2im_operators,
+                            selection_operators,
+                            non_max_suppression_operators,
+                            if_operators,
+                            loop_operators,
+                            scan_operators}) {
     append(all, define());
   }
   return all;

@@ -16,27 +16,25 @@ struct RolesOfOperators {
   std::string_view operators;
 };
 
-constexpr std::array<RolesOfOperators, 22> kOperandRoles{{
-    {"m", "CastLike DepthToSpace SpaceToDepth"},
+constexpr std::array<RolesOfOperators, 21> kOperandRoles{{
+    {"m", "CastLike"},
     {"ms",
-     "Trilu CenterCropPad ReduceMin TopK SplitToSequence tfl.BROADCAST_TO tfl.TILE "
+     "ReduceMin TopK SplitToSequence tfl.BROADCAST_TO tfl.TILE "
      "tfl.REVERSE_SEQUENCE tfl.PAD tfl.MIRROR_PAD tfl.SPACE_TO_BATCH_ND tfl.BATCH_TO_SPACE_ND "
      "tfl.REDUCE_MAX tfl.REDUCE_MIN tfl.TOPK_V2"},
-    {"msms", "Pad tfl.PADV2"},
+    {"msms", "tfl.PADV2"},
     {"cm", "Where tfl.SELECT tfl.SELECT_V2"},
     {"ds",
      "ReduceProd ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare CumSum CumProd "
-     "Col2Im DFT AffineGrid Dropout tfl.SUM tfl.MEAN tfl.REDUCE_PROD tfl.REDUCE_ANY "
+     "DFT AffineGrid Dropout tfl.SUM tfl.MEAN tfl.REDUCE_PROD tfl.REDUCE_ANY "
      "tfl.REDUCE_ALL tfl.CUMSUM tfl.ARG_MAX tfl.ARG_MIN tfl.RFFT2D"},
-    {"dds", "NonMaxSuppression tfl.NON_MAX_SUPPRESSION_V4 tfl.NON_MAX_SUPPRESSION_V5"},
+    {"dds", "tfl.NON_MAX_SUPPRESSION_V4 tfl.NON_MAX_SUPPRESSION_V5"},
     {"dsds", "STFT"},
-    {"sd", "If tfl.IF tfl.TRANSPOSE_CONV tfl.CONV_3D_TRANSPOSE"},
-    {"ssd", "Loop"},
-    {"s",
-     "Range HannWindow HammingWindow BlackmanWindow MelWeightMatrix tfl.RANGE tfl.BROADCAST_ARGS"},
-    {"mim", "GatherElements GatherND Scatter ScatterElements ScatterND SequenceAt tfl.GATHER_ND"},
+    {"sd", "tfl.IF tfl.TRANSPOSE_CONV tfl.CONV_3D_TRANSPOSE"},
+    {"s", "HannWindow HammingWindow BlackmanWindow MelWeightMatrix tfl.RANGE tfl.BROADCAST_ARGS"},
+    {"mim", "SequenceAt tfl.GATHER_ND"},
     {"im", "tfl.EMBEDDING_LOOKUP"},
-    {"ism", "OneHot tfl.ONE_HOT"},
+    {"ism", "tfl.ONE_HOT"},
     {"ims", "tfl.SCATTER_ND"},
     {"dis", "MaxUnpool tfl.SEGMENT_SUM"},
     {"ddi", "RoiAlign"},
@@ -45,7 +43,7 @@ constexpr std::array<RolesOfOperators, 22> kOperandRoles{{
     {"te", "Pow BitShift tfl.POW"},
     {"c", "Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Sign ArgMax ArgMin"},
     {"c", "tfl.EQUAL tfl.NOT_EQUAL tfl.LESS_EQUAL tfl.GREATER tfl.GREATER_EQUAL"},
-    {"u", "Size tfl.RANK"},
+    {"u", "tfl.RANK"},
 }};
 
 }  // namespace

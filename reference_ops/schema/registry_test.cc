@@ -2,6 +2,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/inference.h"
+#include "reference_ops/schema/dynamic_shape.h"
 #include "reference_ops/schema/examples.h"
 #include "reference_ops/test_support.h"
 
@@ -26,6 +27,10 @@ TEST(EveryOperator, InfersTheTypesAndShapesThatItComputes) {
   for_each_example([](const Graph& graph, const Tensors& outputs) {
     // Only the settings are known, so that inference throws if it reads any other element.
     const Node& node = graph.nodes[0];
+    if (has_dynamic_shape(operator_named(node.op_type))) {
+      EXPECT_EQ(infer_graph(graph, {}).at(graph.outputs[0].name).shape, outputs[0].shape());
+      return;
+    }
     ValueInfos known;
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
       if (!node.has_input(slot)) continue;

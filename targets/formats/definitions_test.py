@@ -28,8 +28,12 @@ KNOWN_DIFFERENCES = {
         for op in ["Softmax", "LogSoftmax", "Hardmax"]
         for opset, axis in [(1, 1), (11, 1), (13, -1)]
     ),
+    # The first Scan took the lengths of its sequences before its other inputs.
+    "Scan has other inputs in opset 8",
+    # Only the first Tile has a third input, which the definition has as optional in all opsets.
+    *(f"Tile has other inputs in opset {opset}" for opset in [1, 6, 13]),
 }
-LATER_FIRST_OPSETS = {"Cast": 6, "Tile": 6}  # their first forms have other operands
+LATER_FIRST_OPSETS = {"Cast": 6}  # its first form names the type in a string
 EARLIER_FIRST_OPSETS = {"ThresholdedRelu": 1}  # it was experimental before opset 10
 DEFAULTS_IN_PROSE = {"ConstantOfShape.value"}
 FEWER_INPUTS = {"Min": 2, "Max": 2}

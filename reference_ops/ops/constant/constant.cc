@@ -52,6 +52,31 @@ Tensors evaluate_shape(const Invocation& call) {
   return {Tensor::list({start, std::max(start, edge(call.node.get("end", rank)))})};
 }
 
+Tensors evaluate_size(const Invocation& call) {
+  return {Tensor::list({call.input(0).size()}).reshaped({})};
+}
+
+Tensors infer_eye_like(const Invocation& call) {
+  const Tensor& input = call.input(0);
+  OPDIFF_REQUIRE(input.rank() == 2, "input must have rank 2, but has shape {}",
+                 to_text(input.shape()));
+  const auto* dtype = call.node.find<int64_t>("dtype");
+  const Tensor eye =
+      Tensor::placeholder(dtype ? type_numbered(*dtype) : input.type(), input.shape());
+  if (eye.type() != ElementType::kBool) require_number(eye, "the output");
+  return {eye};
+}
+
+Tensors eye_like(const Invocation& call) {
+  const Tensor form = infer_eye_like(call)[0];
+  const int64_t columns = form.shape()[1];
+  const int64_t k = std::clamp(attribute_of<int64_t>(call.node, "k"), -kMaxElements, kMaxElements);
+  Tensor eye(form.type(), form.shape());
+  for (int64_t row = std::max<int64_t>(-k, 0); row < form.shape()[0] && row + k < columns; ++row)
+    eye.set_real(row * columns + row + k, 1);
+  return {eye};
+}
+
 }  // namespace
 
 Operators constant_operators() {
@@ -85,6 +110,20 @@ Operators constant_operators() {
        .attributes = {{.name = "start", .since = 15, .default_value = 0}, {"end", 15}},
        .infer = evaluate_shape,
        .evaluate = evaluate_shape},
+      {.op_type = "Size",
+       .family = "constant",
+       .kind = OperatorKind::kConstant,
+       .inputs = {{"data", kUnread}},
+       .infer = evaluate_size,
+       .evaluate = evaluate_size},
+      {.op_type = "EyeLike",
+       .since = 9,
+       .family = "constant",
+       .kind = OperatorKind::kConstant,
+       .inputs = {{"input", kUnread}},
+       .attributes = {{"dtype"}, {.name = "k", .default_value = 0}},
+       .infer = infer_eye_like,
+       .evaluate = eye_like},
       {.op_type = "tfl.SHAPE",
        .family = "constant",
        .kind = OperatorKind::kConstant,

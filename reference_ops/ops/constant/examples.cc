@@ -9,6 +9,10 @@ OPDIFF_EXAMPLES(constant) {
   return {{"Constant", {}, {{"value", x}}},
           {"ConstantOfShape", {int64s({2, 3})}},
           {"Shape", {x}, {{"start", 1}}},
+          {"Size", {x}},
+          {"EyeLike", {data({2, 3})}, {{"k", 1}}},
+          {"Range", {data({}), floats({}, {9}), data.positive({})}},
+          {"Range", {int32s({7}), int32s({-2}), int32s({-3})}},
           giving(kInt32, {"tfl.SHAPE", {x}})};
 }
 

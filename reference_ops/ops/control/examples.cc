@@ -1,4 +1,4 @@
-#include "reference_ops/schema/examples.h"
+#include "reference_ops/ops/control/example_bodies.h"
 
 namespace opdiff::testing {
 namespace {
@@ -22,6 +22,33 @@ OPDIFF_EXAMPLES(tflite_loop) {
       loop_part({{"tfl.ADD", {"i", "one"}, {"next_i"}}, {"tfl.TANH", {"x"}, {"next_x"}}},
                 {"next_i", "next_x"});
   return {{"tfl.WHILE", {int32s({0}), data({3})}, {{"cond", condition}, {"body", body}}, 22, 2}};
+}
+
+// The subgraphs read the nodes' inputs as outer values too, by the names that Single gives them.
+OPDIFF_EXAMPLES(control_flow) {
+  const Tensor yes = Tensor::from_ints(ElementType::kBool, {}, {1});
+  const auto branch = [&](const char* op_type) {
+    return body_of({}, {{"Constant", {}, {"x"}, {{"value", data({3})}}}, {op_type, {"x"}, {"y"}}},
+                   {"y", "in0"});
+  };
+  const Subgraph step = body_of(
+      {"i", "go", "x"}, {{"Mul", {"x", "in2"}, {"product"}}, {"Tanh", {"product"}, {"next"}}},
+      {"go", "next", "product"});
+  return {{"If", {yes}, {{"then_branch", branch("Tanh")}, {"else_branch", branch("Relu")}}, 22, 2},
+          {"Loop", {int64s({3}), yes, data({2})}, {{"body", step}}, 22, 2},
+          {"Scan",
+           {data({2}), data({2, 3})},
+           {{"body", running_sum()},
+            {"num_scan_inputs", 1},
+            {"scan_input_axes", Ints{1}},
+            {"scan_output_axes", Ints{-1}}},
+           22,
+           2},
+          {"Scan",
+           {std::nullopt, data({2}), data({2, 3})},
+           {{"body", running_sum(8)}, {"num_scan_inputs", 1}},
+           8,
+           2}};
 }
 
 }  // namespace

@@ -6,6 +6,8 @@ namespace {
 OPDIFF_EXAMPLES(gather) {
   const Tensor x = data({2, 1, 3});
   return {{"Gather", {x, int64s({2, -3}).reshaped({1, 2})}, {{"axis", 2}}},
+          {"GatherElements", {x, int64s({2, -3, 1, 1}).reshaped({2, 1, 2})}, {{"axis", 2}}},
+          {"GatherND", {x, int64s({0, 2, -1, 1}).reshaped({2, 2})}, {{"batch_dims", 1}}},
           {"tfl.GATHER", {x, int32s({1, 1, 0})}}};
 }
 

@@ -1,6 +1,6 @@
-
 #include "reference_ops/core/gather.h"
 
+#include "reference_ops/ops/gather/indexing.h"
 #include "reference_ops/schema/lowering.h"
 
 namespace opdiff {
@@ -16,12 +16,26 @@ Tensors evaluate_gather(const Invocation& call) {
   shape.insert(shape.erase(shape.begin() + axis), indices.shape().begin(), indices.shape().end());
   if (!indices.has_elements()) return {Tensor::placeholder(data.type(), shape)};
   Ints picks = indices.ints();
-  for (int64_t& pick : picks) {
-    OPDIFF_REQUIRE(pick >= -length && pick < length, "indices must lie in [{}, {}], but hold {}",
-                   -length, length - 1, pick);
-    if (pick < 0) pick += length;
-  }
+  for (int64_t& pick : picks) pick = resolve_index(pick, length);
   return {gather_along(data, axis, picks).reshaped(shape)};
+}
+
+Tensors gather_elements(const Invocation& call) {
+  const Tensor& data = call.input(0);
+  const Tensor& indices = call.input(1);
+  const int64_t axis = element_index_axis(call);
+  if (!indices.has_elements()) return {Tensor::placeholder(data.type(), indices.shape())};
+  const Ints picks = indexed_elements(data.shape(), indices, axis);
+  return {gather_along(data.reshaped({data.size()}), 0, picks).reshaped(indices.shape())};
+}
+
+Tensors gather_nd(const Invocation& call) {
+  const Tensor& data = call.input(0);
+  const Tensor& indices = call.input(1);
+  const IndexedSlices slices(data.shape(), indices, attribute_of<int64_t>(call.node, "batch_dims"));
+  if (!indices.has_elements()) return {Tensor::placeholder(data.type(), slices.shape)};
+  const Tensor rows = data.reshaped({slices.count, slices.length});
+  return {gather_along(rows, 0, slices.picks()).reshaped(slices.shape)};
 }
 
 Tensors evaluate_tflite_gather(const Invocation& call) {
@@ -40,6 +54,18 @@ Operators gather_operators() {
                .attributes = {{.name = "axis", .default_value = 0}},
                .evaluate = evaluate_gather,
                .keeps_quantization = true}),
+      copying({.op_type = "GatherElements",
+               .since = 11,
+               .family = "gather",
+               .inputs = {{"data", kMoved}, {"indices", kIndex}},
+               .attributes = {{.name = "axis", .default_value = 0}},
+               .evaluate = gather_elements}),
+      copying({.op_type = "GatherND",
+               .since = 11,
+               .family = "gather",
+               .inputs = {{"data", kMoved}, {"indices", kIndex}},
+               .attributes = {{.name = "batch_dims", .since = 12, .default_value = 0}},
+               .evaluate = gather_nd}),
       copying({.op_type = "tfl.GATHER",
                .family = "gather",
                .inputs = {{"params", kMoved}, {"indices", kIndex}},

@@ -27,6 +27,7 @@ Tensors concat(const Invocation& call) {
     return {Tensor::placeholder(first.type(), shape)};
   const int64_t blocks = element_count(shape) == 0 ? 0 : AroundAxis(shape, axis).outer;
   std::string bytes;
+  bytes.reserve(element_count(shape) * first.type_info().bytes());
   for (int64_t block = 0; block < blocks; ++block) {
     for (const Tensor* part : call.inputs) {
       const size_t run = part->bytes().size() / blocks;
@@ -79,9 +80,26 @@ Tensors expand(const Invocation& call) {
   return {broadcast_to(data, broadcast_shapes(data.shape(), call.list_input(1)))};
 }
 
+// Before opset 6, Tile took one count and one axis, both in the type of the data.
+Ints repeats_on_one_axis(const Invocation& call) {
+  const auto whole = [&](size_t slot, std::string_view name) {
+    const Tensor& tensor = call.input(slot, name);
+    const double value = tensor.size() == 1 ? tensor.real_at(0) : kNan;
+    OPDIFF_REQUIRE(value == std::trunc(value) && std::abs(value) <= kMaxElements,
+                   "{} must be one whole number, of at most {}", name, kMaxElements);
+    return static_cast<int64_t>(value);
+  };
+  Ints repeats(call.input(0).rank(), 1);
+  const int64_t axis = resolve_axis(whole(2, "axis"), std::ssize(repeats), "axis");
+  repeats[axis] = whole(1, "tiles");
+  return repeats;
+}
+
 Tensors tile(const Invocation& call) {
   Tensor data = call.input(0);
-  const Ints repeats = call.list_input(1);
+  OPDIFF_REQUIRE(call.opset < 6 || !call.optional_input(2),
+                 "axis is an input only up to opset 5, but the model has opset {}", call.opset);
+  const Ints repeats = call.opset < 6 ? repeats_on_one_axis(call) : call.list_input(1);
   OPDIFF_REQUIRE(std::ssize(repeats) == data.rank(),
                  "repeats must have an entry for each of {} axes, but is {}", data.rank(),
                  to_text(repeats));
@@ -153,9 +171,10 @@ Operators joining_operators() {
                .inputs = {{"input", kMoved}, {"shape", kSetting}},
                .evaluate = expand}),
       copying({.op_type = "Tile",
-               .since = 6,
                .family = "layout",
-               .inputs = {{"input", kMoved}, {"repeats", kSetting}},
+               .inputs = {{"input", kMoved},
+                          {"repeats", kSetting},
+                          {"axis", kSetting, Arity::kOptional}},
                .evaluate = tile}),
       copying({.op_type = "ReverseSequence",
                .since = 10,
