@@ -8,23 +8,30 @@ namespace opdiff {
 
 Operators activation_operators();
 Operators arithmetic_operators();
+Operators attention_operators();
 Operators batch_norm_operators();
 Operators cast_operators();
 Operators comparison_operators();
 Operators constant_operators();
 Operators conv_operators();
+Operators fourier_operators();
 Operators gather_operators();
+Operators grid_operators();
 Operators joining_operators();
 Operators matmul_operators();
 Operators max_pool_operators();
+Operators max_unpool_operators();
 Operators norm_scaling_operators();
 Operators quantize_operators();
 Operators quantized_product_operators();
 Operators recurrent_operators();
 Operators reduce_operators();
+Operators region_operators();
 Operators reshaping_operators();
 Operators resize_operators();
+Operators rotary_embedding_operators();
 Operators rounding_operators();
+Operators signal_filter_operators();
 Operators slice_operators();
 Operators softmax_operators();
 Operators standardization_operators();
@@ -86,6 +93,13 @@ Operators define_operators() {
                             reduce_operators,
                             tfl::while_operators,
                             max_pool_operators,
+                            attention_operators,
+                            rotary_embedding_operators,
+                            max_unpool_operators,
+                            grid_operators,
+                            region_operators,
+                            fourier_operators,
+                            signal_filter_operators,
                             summing_pool_operators,
                             batch_norm_operators,
                             standardization_operators,

@@ -16,7 +16,7 @@ struct RolesOfOperators {
   std::string_view operators;
 };
 
-constexpr std::array<RolesOfOperators, 21> kOperandRoles{{
+constexpr std::array<RolesOfOperators, 19> kOperandRoles{{
     {"m", "CastLike"},
     {"ms",
      "ReduceMin TopK SplitToSequence tfl.BROADCAST_TO tfl.TILE "
@@ -26,18 +26,16 @@ constexpr std::array<RolesOfOperators, 21> kOperandRoles{{
     {"cm", "Where tfl.SELECT tfl.SELECT_V2"},
     {"ds",
      "ReduceProd ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare CumSum CumProd "
-     "DFT AffineGrid Dropout tfl.SUM tfl.MEAN tfl.REDUCE_PROD tfl.REDUCE_ANY "
+     "Dropout tfl.SUM tfl.MEAN tfl.REDUCE_PROD tfl.REDUCE_ANY "
      "tfl.REDUCE_ALL tfl.CUMSUM tfl.ARG_MAX tfl.ARG_MIN tfl.RFFT2D"},
     {"dds", "tfl.NON_MAX_SUPPRESSION_V4 tfl.NON_MAX_SUPPRESSION_V5"},
-    {"dsds", "STFT"},
     {"sd", "tfl.IF tfl.TRANSPOSE_CONV tfl.CONV_3D_TRANSPOSE"},
-    {"s", "HannWindow HammingWindow BlackmanWindow MelWeightMatrix tfl.RANGE tfl.BROADCAST_ARGS"},
+    {"s", "tfl.RANGE tfl.BROADCAST_ARGS"},
     {"mim", "SequenceAt tfl.GATHER_ND"},
     {"im", "tfl.EMBEDDING_LOOKUP"},
     {"ism", "tfl.ONE_HOT"},
     {"ims", "tfl.SCATTER_ND"},
-    {"dis", "MaxUnpool tfl.SEGMENT_SUM"},
-    {"ddi", "RoiAlign"},
+    {"dis", "tfl.SEGMENT_SUM"},
     {"t", "Neg Abs Round Clip tfl.NEG tfl.FLOOR tfl.CEIL"},
     {"mq", "Mod tfl.DIV tfl.FLOOR_DIV tfl.FLOOR_MOD"},
     {"te", "Pow BitShift tfl.POW"},

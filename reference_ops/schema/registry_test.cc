@@ -101,7 +101,7 @@ TEST(Registry, TellsTheKindOfANode) {
 TEST(Registry, GivesTheRolesOfInputsWithOrWithoutADefinition) {
   EXPECT_EQ(role_of({"Gemm", {}, {}}, 2), OperandRole::kBias);
   EXPECT_EQ(role_of({"Concat", {}, {}}, 7), OperandRole::kMoved);
-  EXPECT_EQ(role_of({"STFT", {}, {}}, 1), OperandRole::kSetting);
+  EXPECT_EQ(role_of({"tfl.RFFT2D", {}, {}}, 1), OperandRole::kSetting);
   EXPECT_EQ(role_of({"com.example.Op", {}, {}}, 0), OperandRole::kUnknown);
   const Node loop{"Loop", {}, {}, {{"body", std::make_shared<const Graph>()}}};
   EXPECT_EQ(role_of(loop, 1), OperandRole::kSetting);

@@ -22,6 +22,8 @@ KNOWN_DIFFERENCES = {
     "Split has other inputs in opset 1",
     # Opset 14 dropped two outputs, which the reference then refuses.
     "BatchNormalization has 3 outputs",
+    # Opset 20 renamed the modes.
+    "GridSample.mode defaults to bilinear in opset 16",
     # The default axis changed in opset 13, so the definitions leave it to the node.
     *(
         f"{op}.axis defaults to {axis} in opset {opset}"

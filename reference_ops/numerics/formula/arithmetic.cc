@@ -25,19 +25,6 @@ Precision with_working_type(Precision precision, std::optional<ElementType> work
   return precision;
 }
 
-// Whether a backend may have another index, length or count than the nominal one.
-bool has_uncertain_setting(const BoundInvocation& bounding) {
-  for (size_t slot = 0; slot < bounding.inputs.size(); ++slot) {
-    const Bound* input = bounding.inputs[slot];
-    const OperandRole role = role_of(bounding.call.node, slot);
-    if (!input || input->exact() || (role != OperandRole::kIndex && role != OperandRole::kSetting))
-      continue;
-    if (std::ranges::any_of(input->ranges(), [](Interval x) { return x.low != x.high; }))
-      return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 Elements::Elements(const Tensor* tensor) : tensor_(tensor) {
@@ -45,7 +32,7 @@ Elements::Elements(const Tensor* tensor) : tensor_(tensor) {
 }
 
 Results::Results(const Invocation& call, const Tensors& forms)
-    : call_(call), inputs_(call.inputs.begin(), call.inputs.end()), postponed_(forms.size()) {
+    : call_(call), inputs_(call.inputs.begin(), call.inputs.end()) {
   for (const Tensor& form : forms) {
     Tensor& tensor = tensors_.emplace_back(form.type(), form.shape());
     const bool is_float32 = form.type() == ElementType::kFloat32;
@@ -62,18 +49,6 @@ void Results::copy(size_t slot, int64_t at, size_t from_slot, int64_t from) {
   std::memcpy(tensors_[slot].writable_bytes() + at * bytes.size(), bytes.data(), bytes.size());
 }
 
-void Results::postpone(size_t slot, int64_t at) {
-  postponed_[slot].resize(tensors_[slot].size());
-  if (!postponed_[slot][at]) ++postponed_count_;
-  postponed_[slot][at] = true;
-}
-
-void Results::settle(size_t slot, int64_t at, double value) {
-  set(slot, at, value);
-  postponed_[slot][at] = false;
-  --postponed_count_;
-}
-
 void FastPath::decide_other(size_t slot, int64_t at, Ball ball, double lowest) {
   const TypeInfo& type = results.tensors()[slot].type_info();
   Interval ends = ball.range();
@@ -85,7 +60,7 @@ void FastPath::decide_other(size_t slot, int64_t at, Ball ball, double lowest) {
   if (value && !may_be_false) {
     results.set(slot, at, *value);
   } else {
-    results.postpone(slot, at);
+    undecided.emplace_back(slot, at);
   }
 }
 
@@ -95,12 +70,14 @@ void Definition::round(size_t slot, int64_t at, const Real& value) {
   const std::optional<double> result = type.is_integer()
                                            ? increasing(value, mpfr_rint_trunc).round(wide)
                                            : value.round(type.is_float() ? type.format : wide);
-  if (result) results.settle(slot, at, *result);
+  if (!result) return;
+  results.set(slot, at, *result);
+  undecided.erase({slot, at});
 }
 
-Allowance::Allowance(const BoundInvocation& bounding, const Tensors& forms,
-                     std::optional<ElementType> working_type)
-    : bounding(bounding), results_(bounding.call, forms) {
+Allowance::Allowance(const BoundInvocation& bounding, Results& results,
+                     std::vector<Intervals>& ranges, std::optional<ElementType> working_type)
+    : bounding(bounding), results_(results), ranges_(ranges) {
   const Precision precision = with_working_type(bounding.precision, working_type);
   model = ErrorModel::of(bounding.call.input(0).type(), precision);
   const bool computes_wider = model.accumulator < model.storage;
@@ -111,10 +88,8 @@ Allowance::Allowance(const BoundInvocation& bounding, const Tensors& forms,
   };
   for (const Tensor* tensor : bounding.call.inputs)
     loads_.push_back(tensor ? stored_as(*tensor, precision) : Stored{});
-  for (const Tensor& form : forms) {
-    stored_.push_back(stored_as(form, bounding.precision));
-    ranges_.emplace_back(form.size());
-  }
+  for (const Tensor& result : results.tensors())
+    stored_.push_back(stored_as(result, bounding.precision));
 }
 
 void Allowance::copy(size_t slot, int64_t at, size_t from_slot, int64_t from) {
@@ -130,17 +105,6 @@ Interval Allowance::truncated(size_t slot, Interval range) const {
   const bool fits = whole.low >= static_cast<double>(type.lowest()) &&
                     whole.high <= static_cast<double>(type.highest());
   return fits ? whole : Interval::unbounded();
-}
-
-Bounds Allowance::finish() {
-  const bool is_undefined = has_uncertain_setting(bounding);
-  Bounds bounds;
-  for (size_t slot = 0; slot < ranges_.size(); ++slot) {
-    if (is_undefined) std::ranges::fill(ranges_[slot], Interval::unbounded());
-    bounds.emplace_back(results_.tensors()[slot], std::move(ranges_[slot]));
-  }
-  bounds[0].summed_terms = summed_terms;
-  return bounds;
 }
 
 }  // namespace opdiff::formula

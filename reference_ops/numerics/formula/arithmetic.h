@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "reference_ops/numerics/formula/ball.h"
 #include "reference_ops/numerics/formula/real_functions.h"
 #include "reference_ops/schema/operator.h"
@@ -20,7 +22,8 @@ class Elements {
   const float* floats_ = nullptr;
 };
 
-// The results of a node, while they are being computed. They start as zeros.
+// The results of a node, while they are being computed. They start as zeros. Threads may write
+// different elements side by side.
 class Results {
  public:
   Results(const Invocation& call, const Tensors& forms);
@@ -35,14 +38,6 @@ class Results {
   [[nodiscard]] float* floats(size_t slot) const { return floats_[slot]; }
   [[nodiscard]] const Tensors& tensors() const { return tensors_; }
 
-  // These keep track of the elements that still need the definition.
-  void postpone(size_t slot, int64_t at);
-  void settle(size_t slot, int64_t at, double value);
-  [[nodiscard]] bool is_postponed(size_t slot, int64_t at) const {
-    return !postponed_[slot].empty() && postponed_[slot][at];
-  }
-  [[nodiscard]] bool any_postponed() const { return postponed_count_ > 0; }
-
  private:
   void set_other(size_t slot, int64_t at, double value);
 
@@ -50,9 +45,9 @@ class Results {
   std::vector<Elements> inputs_;
   Tensors tensors_;
   std::vector<float*> floats_;
-  std::vector<std::vector<bool>> postponed_;
-  int64_t postponed_count_ = 0;
 };
+
+using ResultPlace = std::pair<size_t, int64_t>;  // the slot of a result, and a position in it
 
 // What FastPath and Definition share: they follow the real value, and so allow nothing.
 template <class Functions>
@@ -79,11 +74,15 @@ struct Exactly : Functions {
 // Encloses each result in double, and keeps it if the whole enclosure rounds to one value.
 struct FastPath : Exactly<BallFunctions> {
   bool postpones_all = false;
+  std::vector<ResultPlace> undecided{};
 
   // `lowest` is a value that the result is known not to lie below.
   template <class Value>
   void output(size_t slot, int64_t at, const Value& value, double lowest = -kInfinity) {
-    if (postpones_all) return results.postpone(slot, at);
+    if (postpones_all) {
+      undecided.emplace_back(slot, at);
+      return;
+    }
     const Ball ball = value();
     if (float* floats = results.floats(slot)) {
       const double error =
@@ -92,7 +91,7 @@ struct FastPath : Exactly<BallFunctions> {
       const auto low = static_cast<float>(std::max(ball.middle - error, lowest) + 0.0);
       const auto high = static_cast<float>(ball.middle + error + 0.0);
       floats[at] = low;
-      if (low != high || std::signbit(low) != std::signbit(high)) results.postpone(slot, at);
+      if (low != high || std::signbit(low) != std::signbit(high)) undecided.emplace_back(slot, at);
     } else {
       decide_other(slot, at, ball, lowest);
     }
@@ -105,11 +104,13 @@ struct FastPath : Exactly<BallFunctions> {
   void decide_other(size_t slot, int64_t at, Ball ball, double lowest);
 };
 
-// Computes the postponed results in MPFR, at one precision.
+// Computes the undecided results in MPFR, at one precision.
 struct Definition : Exactly<RealFunctions> {
+  std::set<ResultPlace>& undecided;
+
   template <class Value>
   void output(size_t slot, int64_t at, const Value& value, double /*lowest*/ = 0) {
-    if (results.is_postponed(slot, at)) round(slot, at, value());
+    if (undecided.contains({slot, at})) round(slot, at, value());
   }
   static void copy(size_t /*slot*/, int64_t /*at*/, size_t /*from_slot*/, int64_t /*from*/) {}
 
@@ -118,18 +119,18 @@ struct Definition : Exactly<RealFunctions> {
 };
 
 // Encloses what a correct backend may compute. The middles of the balls are the nominal values.
+// Each thread has its own.
 class Allowance : public BallFunctions {
  public:
   static constexpr bool kBounds = true;
 
   // `working_type` is a type that the node asks to be computed in.
-  Allowance(const BoundInvocation& bounding, const Tensors& forms,
+  Allowance(const BoundInvocation& bounding, Results& results, std::vector<Intervals>& ranges,
             std::optional<ElementType> working_type);
 
   const BoundInvocation& bounding;
   ErrorModel model;
   std::vector<Ball> table;
-  int64_t summed_terms = 1;  // of the first result; see Bound
 
   [[nodiscard]] Ball input(size_t slot, int64_t at) const {
     const double value = results_.input(slot, at);
@@ -187,8 +188,6 @@ class Allowance : public BallFunctions {
     ranges_[slot][at] = hull(ranges_[slot][at], range);
   }
 
-  [[nodiscard]] Bounds finish();
-
  private:
   struct Stored {
     bool is_float = false;
@@ -206,10 +205,10 @@ class Allowance : public BallFunctions {
   }
   [[nodiscard]] Interval truncated(size_t slot, Interval range) const;
 
-  Results results_;
+  Results& results_;
+  std::vector<Intervals>& ranges_;
   std::vector<Stored> loads_;
   std::vector<Stored> stored_;
-  std::vector<Intervals> ranges_;
   // The range of the type that a kernel computes in, which is float32 for 16-bit tensors.
   double largest_;
   double flushed_;

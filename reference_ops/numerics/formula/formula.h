@@ -14,6 +14,7 @@ struct Formula {
   Tensors forms;  // of the results, as placeholders
   int64_t groups = 0;
   std::optional<ElementType> working_type;  // if an attribute names one
+  bool joins_earlier_sum = false;  // it may be folded into the sum that gave its first input
 
   [[nodiscard]] bool has_results() const {
     return std::ranges::any_of(forms, [](const Tensor& form) { return form.size() > 0; });
@@ -24,6 +25,8 @@ struct Formula {
 Tensors evaluate_groups(const Invocation& call, const Formula& formula,
                         const std::function<void(FastPath&, int64_t)>& enclose,
                         const std::function<void(Definition&, int64_t)>& define);
+Bounds bound_groups(const BoundInvocation& bounding, const Formula& formula,
+                    const std::function<void(Allowance&, int64_t)>& enclose);
 
 template <class F>
 Tensors evaluate_formula(const Invocation& call) {
@@ -36,10 +39,8 @@ Tensors evaluate_formula(const Invocation& call) {
 template <class F>
 Bounds bound_formula(const BoundInvocation& bounding) {
   const F formula(bounding.call);
-  Allowance a(bounding, formula.forms, formula.working_type);
-  const int64_t groups = formula.has_results() ? formula.groups : 0;
-  for (int64_t group = 0; group < groups; ++group) formula.compute(a, group);
-  return a.finish();
+  return bound_groups(bounding, formula,
+                      [&](Allowance& a, int64_t group) { formula.compute(a, group); });
 }
 
 template <class F>

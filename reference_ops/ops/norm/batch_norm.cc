@@ -64,6 +64,7 @@ struct BatchNorm : Formula {
     groups = element_count(channels);
     plane = element_count(Shape(after, shape.end()));
     forms = {Tensor::placeholder(x.type(), x.shape())};
+    joins_earlier_sum = !is_training;
     if (!is_training) return;
     forms.resize(call.opset < 14 ? 5 : 3, Tensor::placeholder(call.input(kMean).type(), channels));
     const Shape view{batch, groups, plane};
@@ -106,11 +107,11 @@ struct BatchNorm : Formula {
   };
 
   template <class A, class Number>
-  Folding folding_of(A& a, const Number& mean, const Number& factor, const Number& bias) const {
+  [[nodiscard]] Folding folding_of(const A& a, const Number& mean, const Number& factor,
+                                   const Number& bias) const {
     if constexpr (A::kBounds) {
       const int64_t terms = a.bounding.inputs[kX]->summed_terms;
       if (is_training || terms <= 1) return {};
-      a.summed_terms = terms + 1;
       const double error = a.model.sum_error(static_cast<double>(terms));
       return {2 * a.model.storage / error * factor.magnitude(),
               error * (mean.magnitude() * factor.magnitude() + bias.magnitude())};

@@ -19,6 +19,9 @@ OPDIFF_EXAMPLES(pooling) {
           lp,
           lp.with("p", 3),
           {"MaxPool", {data({2, 2, 4, 5})}, windows},
+          {"MaxUnpool",
+           {data({1, 1, 2}), int64s({1, 2}).reshaped({1, 1, 2})},
+           {{"kernel_shape", Ints{2}}}},
           {"GlobalAveragePool", {data({2, 2, 3, 3})}},
           {"GlobalMaxPool", {data({2, 2, 3, 3})}},
           {"GlobalLpPool", {data({2, 2, 5})}, {{"p", 1}}}};

@@ -20,6 +20,7 @@ Tensors infer_max_pool(const Invocation& call) {
                      call.opset);
   OPDIFF_REQUIRE(call.opset >= 8 || !call.node.has_output(1), "the output Indices needs opset 8");
   const Shape shape = pooled_shape(x.shape(), window_axes(call));
+  if (call.node.outputs.size() < 2) return {Tensor::placeholder(x.type(), shape)};
   return {Tensor::placeholder(x.type(), shape), Tensor::placeholder(kInt64, shape)};
 }
 

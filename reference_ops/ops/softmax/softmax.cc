@@ -94,7 +94,9 @@ Tensors evaluate_hardmax(const Invocation& call) {
 // Every element that can be the first of the largest may be 1.
 Bounds bound_hardmax(const BoundInvocation& bounding) {
   const SoftmaxRows rows(bounding.call);
-  const Allowance a(bounding, {}, {});
+  Results no_results(bounding.call, {});
+  std::vector<Intervals> no_ranges;
+  const Allowance a(bounding, no_results, no_ranges, {});
   Intervals ranges(rows.forms[0].size());
   for (int64_t row = 0; rows.length > 0 && row < rows.groups; ++row) {
     const int64_t first = rows.start(row);
