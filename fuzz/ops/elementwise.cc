@@ -90,17 +90,34 @@ Spec draw_unary_case(Draw& draw, const Operator& op) {
     if (draw.percent(50))
       spec.common.set("values", draw.pick({"positive", "grid", "sparse", "large"}));
     if (build_if_valid(spec)) return spec;
+    // These lie in the domains of the logarithm and of the inverse hyperbolic cosine.
+    for (const char* style : {"positive", "count"}) {
+      spec.common.set("values", style);
+      if (build_if_valid(spec)) return spec;
+    }
   }
   fail("{} needs a generator of its own", op.op_type);
 }
 
-// An ONNX function of one float input  needs nothing but its definition. It gets
+// Whether the operator takes one tensor of floats, and gives another.
+bool is_function_of_floats(const Operator& op) {
+  if (op.kind != OperatorKind::kElementwise || format_of(op.op_type) != Format::kOnnx ||
+      op.max_inputs() != 1)
+    return false;
+  const Node node{std::string(op.op_type), {}, {}};
+  const Tensor x = Tensor::placeholder(ElementType::kFloat32, {1});
+  try {
+    return op.infer({node, {}, kNewestOpset, {}, {&x}}).at(0).type() == x.type();
+  } catch (const Error&) {
+    return false;  // it takes no floats
+  }
+}
+
+// An ONNX function of one float input needs nothing but its definition. It gets
 // a stage and a family under its own name, and the common faults.
 void add_unary_operators(OperatorCases& cases) {
   for (const Operator& op : all_operators()) {
-    if (op.kind != OperatorKind::kElementwise || format_of(op.op_type) != Format::kOnnx ||
-        op.inputs.size() != 1)
-      continue;
+    if (!is_function_of_floats(op)) continue;
     const std::string name = lower_case(op.op_type);
     cases.stages.push_back({.name = name,
                             .family = name,

@@ -7,14 +7,13 @@
 namespace opdiff {
 
 Operators activation_operators();
-Operators arithmetic_operators();
 Operators attention_operators();
 Operators batch_norm_operators();
 Operators cast_operators();
-Operators comparison_operators();
 Operators constant_operators();
 Operators conv_operators();
 Operators fourier_operators();
+Operators dynamic_quantize_operators();
 Operators gather_operators();
 Operators grid_operators();
 Operators joining_operators();
@@ -25,12 +24,10 @@ Operators norm_scaling_operators();
 Operators quantize_operators();
 Operators quantized_product_operators();
 Operators recurrent_operators();
-Operators reduce_operators();
 Operators region_operators();
 Operators reshaping_operators();
 Operators resize_operators();
 Operators rotary_embedding_operators();
-Operators rounding_operators();
 Operators signal_filter_operators();
 Operators slice_operators();
 Operators softmax_operators();
@@ -49,6 +46,24 @@ Operators if_operators();
 Operators loop_operators();
 Operators scan_operators();
 Operators transpose_operators();
+
+namespace elementwise {
+Operators arithmetic_operators();
+Operators bit_operators();
+Operators comparison_operators();
+Operators composite_activation_operators();
+Operators exact_operators();
+Operators function_operators();
+Operators power_operators();
+Operators selection_operators();
+}  // namespace elementwise
+
+namespace reduce {
+Operators cumulative_operators();
+Operators determinant_operators();
+Operators ranking_operators();
+Operators reduce_operators();
+}  // namespace reduce
 
 namespace tfl {
 Operators activation_operators();
@@ -77,10 +92,10 @@ Operators define_operators() {
                             tfl::layout_operators,
                             gather_operators,
                             constant_operators,
-                            arithmetic_operators,
+                            elementwise::arithmetic_operators,
                             tfl::arithmetic_operators,
-                            comparison_operators,
-                            rounding_operators,
+                            elementwise::comparison_operators,
+                            elementwise::exact_operators,
                             cast_operators,
                             activation_operators,
                             tfl::activation_operators,
@@ -90,7 +105,16 @@ Operators define_operators() {
                             conv_operators,
                             quantized_product_operators,
                             tfl::fully_connected_operators,
-                            reduce_operators,
+                            reduce::reduce_operators,
+                            elementwise::bit_operators,
+                            elementwise::composite_activation_operators,
+                            elementwise::function_operators,
+                            elementwise::power_operators,
+                            elementwise::selection_operators,
+                            reduce::cumulative_operators,
+                            reduce::determinant_operators,
+                            reduce::ranking_operators,
+                            dynamic_quantize_operators,
                             tfl::while_operators,
                             max_pool_operators,
                             attention_operators,

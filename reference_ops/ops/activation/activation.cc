@@ -5,10 +5,16 @@
 namespace opdiff {
 namespace {
 
-void zero_negative_integers(Tensor& tensor) {
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    if (tensor.real_at(i) < 0) tensor.set_bits(i, 0);
-  }
+UnaryFunction relu_function() {
+  return {Activation{ActivationKind::kRelu},
+          [](Interval x, const ErrorModel&) { return clamp(x, 0, kInfinity); },
+          [](elementwise::Whole x) { return elementwise::WholeResult::of(x < 0 ? 0 : x); },
+          [](std::span<const float> x, std::span<float> y) {
+            std::ranges::transform(x, y.begin(), [](float value) {
+              const float positive = value > 0 ? value : 0;
+              return std::isnan(value) ? NAN : positive;
+            });
+          }};
 }
 
 // The operator for a function that recurrent layers also take by name, with the same defaults.
@@ -22,13 +28,14 @@ Operator layer_activation(std::string_view name) {
     op.attributes.push_back({.name = "alpha", .default_value = *known.default_alpha});
   if (known.default_beta)
     op.attributes.push_back({.name = "beta", .default_value = *known.default_beta});
-  return unary(std::move(op), [&known](const Node& node) {
+  return unary(std::move(op), [&known](const Invocation& call) {
+    if (known.kind == ActivationKind::kRelu) return relu_function();
+    const Node& node = call.node;
     const Activation function{known.kind,
                               known.default_alpha ? attribute_of<float>(node, "alpha") : 0,
                               known.default_beta ? attribute_of<float>(node, "beta") : 0};
     return UnaryFunction{
-        function, [=](Interval x, const ErrorModel& model) { return function.enclose(x, model); },
-        known.kind == ActivationKind::kRelu ? zero_negative_integers : nullptr};
+        function, [=](Interval x, const ErrorModel& model) { return function.enclose(x, model); }};
   });
 }
 

@@ -21,5 +21,43 @@ OPDIFF_EXAMPLES(casts_and_tflite_arithmetic) {
   return all;
 }
 
+OPDIFF_EXAMPLES(elementwise) {
+  using enum ElementType;
+  const Tensor x = data({2, 1, 3});
+  const Tensor y = data({4, 3});
+  const Tensor bits = integers(kBool, {1, 0, 1});
+  const Tensor bytes = data({2, 3}, kInt8);
+  std::vector<Single> all{
+      {"Add", {x, y}},
+      {"Add", {x, data({2})}, {{"broadcast", 1}, {"axis", 0}}, 6},
+      {"Pow", {data.positive({2, 3}), data({3})}},
+      {"Pow", {x, int64s({2, 3, -1})}},
+      {"Pow", {int64s({3, -7}), int64s({30, 11})}},
+      {"Mod", {x, y}, {{"fmod", 1}}},
+      {"Mod", {bytes, integers(kInt8, {7, -7, 3})}},
+      {"Log", {data.positive({2, 3})}},
+      {"Sqrt", {data.positive({2, 3})}},
+      {"Acosh", {floats({1.5, 2, 30})}},
+      {"Where", {bits, x, y}},
+      {"Clip", {x, floats({}, {-.5}), floats({}, {.75})}},
+      {"Clip", {x}, {{"max", 0.5F}}, 6},
+      {"PRelu", {x, data({3})}},
+      {"Dropout", {x}, {}, 22, 2},
+      {"CastLike", {x, Tensor(kFloat64, {})}},
+      {"BitCast", {x}, {{"to", static_cast<int64_t>(kInt32)}}, 26},
+      {"Not", {bits}},
+      {"BitwiseNot", {bytes}},
+      {"BitShift", {integers(kUint8, {200, 3}), integers(kUint8, {1, 7})}, {{"direction", "LEFT"}}},
+      {"Gelu", {x}},
+      {"Gelu", {x}, {{"approximate", "tanh"}}}};
+  for (const char* name : {"Asin", "Acos", "Atanh"}) all.push_back({name, {floats({-.9, .1, .6})}});
+  for (const char* name : {"And", "Or", "Xor"})
+    all.push_back({name, {bits, bits.reshaped({3, 1})}});
+  for (const char* name : {"BitwiseAnd", "BitwiseOr", "BitwiseXor"})
+    all.push_back({name, {bytes, data({3}, kInt8)}});
+  for (const char* name : {"Min", "Max", "Sum", "Mean"}) all.push_back({name, {x, y, data({3})}});
+  return all;
+}
+
 }  // namespace
 }  // namespace opdiff::testing

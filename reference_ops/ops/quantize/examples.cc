@@ -11,6 +11,7 @@ OPDIFF_EXAMPLES(quantize) {
   return {{"QuantizeLinear", {x, scale, zero}},
           {"QuantizeLinear", {x, floats({.01, .02, .03})}, {{"axis", 2}}},
           {"DequantizeLinear", {data({5}, kInt8), scale, zero}},
+          {"DynamicQuantizeLinear", {x}, {}, 22, 3},
           {"tfl.DEQUANTIZE", {data({2, 3}, kInt8)}},
           giving(kInt8, {"tfl.QUANTIZE", {x}})};
 }

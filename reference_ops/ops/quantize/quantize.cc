@@ -1,7 +1,7 @@
 #include "reference_ops/ops/quantize/quantize.h"
 
-#include "reference_ops/core/gather.h"
 #include "reference_ops/numerics/rational.h"
+#include "reference_ops/ops/elementwise/elements.h"
 
 namespace opdiff {
 namespace {
@@ -9,43 +9,76 @@ namespace {
 constexpr std::string_view kQuantizeLinear = "QuantizeLinear";
 constexpr std::string_view kDequantizeLinear = "DequantizeLinear";
 
-// A scale or zero point, repeated to the shape of x: per tensor, per axis or per block.
-Tensor spread(const Invocation& call, const Tensor& parameter, std::string_view name) {
-  const Tensor& x = *call.inputs[0];
-  if (parameter.size() == 1) return broadcast_to(parameter.reshaped({}), x.shape());
-  const int64_t axis = resolve_axis(attribute_of<int64_t>(call.node, "axis"), x.rank(), "axis");
-  const int64_t length = x.shape()[axis];
-  const auto block = attribute_of<int64_t>(call.node, "block_size");
-  Shape expected = block > 0 ? x.shape() : Shape{length};
-  if (block > 0) expected[axis] = length == 0 ? 0 : (length - 1) / block + 1;
-  OPDIFF_REQUIRE(parameter.shape() == expected, "{} must be a scalar or have shape {}, but has {}",
-                 name, to_text(expected), to_text(parameter.shape()));
-  if (block > 0) {
-    Ints picks = iota(length);
-    for (int64_t& pick : picks) pick /= block;
-    return gather_along(parameter, axis, picks);
+// How a scale or zero point goes with the elements of x, seen as [outer, length, inner]: one for
+// the tensor, for each index of the axis, or for each block along it.
+class ParameterLayout {
+ public:
+  ParameterLayout(const Invocation& call, const Tensor& parameter, std::string_view name) {
+    if (parameter.size() == 1) return;
+    const Tensor& x = *call.inputs[0];
+    const int64_t axis = resolve_axis(attribute_of<int64_t>(call.node, "axis"), x.rank(), "axis");
+    const AroundAxis around(x.shape(), axis);
+    length_ = around.length;
+    inner_ = around.inner;
+    block_ = attribute_of<int64_t>(call.node, "block_size");
+    blocks_ = block_ > 0 && length_ > 0 ? (length_ - 1) / block_ + 1 : 0;
+    Shape expected = block_ > 0 ? x.shape() : Shape{length_};
+    if (block_ > 0) expected[axis] = blocks_;
+    OPDIFF_REQUIRE(parameter.shape() == expected,
+                   "{} must be a scalar or have shape {}, but has {}", name, to_text(expected),
+                   to_text(parameter.shape()));
   }
-  expected.resize(x.rank() - axis, 1);
-  return broadcast_to(parameter.reshaped(expected), x.shape());
-}
+
+  [[nodiscard]] int64_t position(int64_t element) const {
+    const int64_t row = element / inner_;
+    if (block_ <= 0) return row % length_;
+    return (row / length_ * blocks_ + row % length_ / block_) * inner_ + element % inner_;
+  }
+  // The number of consecutive elements that share a position.
+  [[nodiscard]] int64_t run() const { return block_ > 0 ? 1 : inner_; }
+
+ private:
+  int64_t length_ = 1;
+  int64_t inner_ = kMaxElements;
+  int64_t block_ = 0;
+  int64_t blocks_ = 0;
+};
 
 // The checked inputs of either operator.
 struct QuantizeOperands {
   explicit QuantizeOperands(const Invocation& call)
-      : x(call.input(0)), scales(spread(call, call.input(1), "scale")) {
-    if (call.optional_input(2)) zero_points = spread(call, *call.inputs[2], "zero_point");
-    require_float(scales, "scale");
+      : x(call.input(0)),
+        scales(call.input(1)),
+        zero_points(call.optional_input(2)),
+        scale_layout(call, scales, "scale"),
+        zero_point_layout(call, zero_points ? *zero_points : scales, "zero_point") {
+    // Only QuantizeLinear may divide by an integer.
+    const bool is_whole = scales.type() == ElementType::kInt32 && is_quantize_node(call.node);
+    if (!is_whole && scales.type() != ElementType::kFloat8E8m0) require_float(scales, "scale");
   }
 
-  [[nodiscard]] double scale(int64_t i) const { return scales.real_at(i); }
-  [[nodiscard]] double zero_point(int64_t i) const {
-    return zero_points ? zero_points->real_at(i) : 0;
+  // Calls `visit(first, end, position of the scale, position of the zero point)` for each run of
+  // elements that share both.
+  template <class Visit>
+  void for_each_run(Visit visit) const {
+    const int64_t run = std::min({scale_layout.run(), zero_point_layout.run(), x.size()});
+    for (int64_t i = 0; i < x.size(); i += run)
+      visit(i, i + run, scale_layout.position(i), zero_point_layout.position(i));
+  }
+  [[nodiscard]] double zero_point(int64_t position) const {
+    return zero_points ? zero_points->real_at(position) : 0;
   }
 
   const Tensor& x;
-  Tensor scales;
-  std::optional<Tensor> zero_points;
+  const Tensor& scales;
+  const Tensor* zero_points;
+  ParameterLayout scale_layout;
+  ParameterLayout zero_point_layout;
 };
+
+Interval zero_point_range(const BoundInvocation& bounding, int64_t position) {
+  return bounding.call.optional_input(2) ? bounding.inputs[2]->range(position) : Interval{};
+}
 
 const TypeInfo& output_type(const Invocation& call, ElementType otherwise) {
   const auto declared = attribute_of<int64_t>(call.node, "output_dtype");
@@ -58,7 +91,9 @@ const TypeInfo& quantized_type(const Invocation& call, const QuantizeOperands& q
 
 const TypeInfo& dequantized_type(const Invocation& call, const QuantizeOperands& q) {
   if (q.zero_points) require_same_type(q.x, "x", *q.zero_points, "zero_point");
-  return output_type(call, q.scales.type());
+  const TypeInfo& type = output_type(call, q.scales.type());
+  OPDIFF_REQUIRE(type.is_wide_float(), "output_dtype must be a float, but is {}", type.name);
+  return type;
 }
 
 template <auto kResultType>
@@ -67,76 +102,132 @@ Tensors infer_conversion(const Invocation& call) {
   return {Tensor::placeholder(kResultType(call, q).type, q.x.shape())};
 }
 
-double quantize_ratio(const TypeInfo& to, double ratio, double zero_point, bool saturates) {
-  return round_to_type(to, (to.is_float() ? ratio : std::nearbyint(ratio)) + zero_point, saturates);
-}
-
-Tensors quantize(const Invocation& call) {
-  const QuantizeOperands q(call);
-  const TypeInfo& to = quantized_type(call, q);
+// The specification divides in the scale's type. If no arithmetic is done in that, it is x's.
+const TypeInfo& division_type(const Invocation& call, const QuantizeOperands& q) {
   const auto precision = attribute_of<int64_t>(call.node, "precision");
-  const TypeInfo& division = precision == 0 ? q.scales.type_info() : info(type_numbered(precision));
-  const bool saturates = flag_of(call.node, "saturate");
-  Tensor y(to.type, q.x.shape());
-  for (int64_t i = 0; i < y.size(); ++i) {
-    // The specification divides in the scale's type.
-    const double ratio = division.round(q.x.real_at(i) / q.scale(i));
-    y.set_real(i, quantize_ratio(to, ratio, q.zero_point(i), saturates));
-  }
-  return {y};
+  if (precision != 0) return info(type_numbered(precision));
+  if (q.scales.type_info().is_wide_float()) return q.scales.type_info();
+  return q.x.type_info().is_wide_float() ? q.x.type_info() : info(ElementType::kFloat64);
 }
 
-Bounds bound_quantize(const BoundInvocation& bounding) {
-  const Tensor nominal = quantize(bounding.call)[0];
-  const QuantizeOperands q(bounding.call);
-  const ErrorModel model = ErrorModel::of(q.scales.type(), bounding.precision);
-  const bool saturates = flag_of(bounding.call.node, "saturate");
-  Intervals ranges = bounding.inputs[0]->loaded(model);
-  for (int64_t i = 0; i < std::ssize(ranges); ++i) {
-    // Covers multiplying by the reciprocal, and adding the zero point before rounding.
-    const Interval ratio = widen(model.store(ranges[i] / Interval::point(q.scale(i)), 4),
-                                 4 * model.accumulator * (std::abs(q.zero_point(i)) + 1));
-    ranges[i] = map_ends(ratio, [&](double v) {
-      return quantize_ratio(nominal.type_info(), v, q.zero_point(i), saturates);
-    });
+// Takes x / scale to the value that is stored.
+class RatioRounding {
+ public:
+  RatioRounding(const TypeInfo& to, const Node& node)
+      : to_(to),
+        saturates_(flag_of(node, "saturate")),
+        is_short_(to.is_integer() && to.bits <= 32) {
+    if (is_short_) limits_ = {static_cast<double>(to.lowest()), static_cast<double>(to.highest())};
   }
-  return {Bound(nominal, std::move(ranges))};
-}
+
+  double operator()(double ratio, double zero_point) const {
+    if (!is_short_ || !(std::abs(ratio) < 0x1p50))
+      return round_to_type(to_, (to_.is_float() ? ratio : std::nearbyint(ratio)) + zero_point,
+                           saturates_);
+    // Doubles of this size are whole, so adding it rounds ties to even without a call to libm.
+    constexpr double kWhole = 0x1.8p52;
+    return std::clamp(ratio + kWhole - kWhole + zero_point, limits_.low, limits_.high);
+  }
+
+ private:
+  const TypeInfo& to_;
+  bool saturates_;
+  bool is_short_;
+  Interval limits_;
+};
 
 Tensors dequantize(const Invocation& call) {
   const QuantizeOperands q(call);
-  Tensor y(dequantized_type(call, q).type, q.x.shape());
-  for (int64_t i = 0; i < y.size(); ++i) {
-    const double steps = q.x.real_at(i) - q.zero_point(i);
-    // Up to 2^29 steps, the product is exact in double.
-    if (std::abs(steps) < 0x1p29 || !std::isfinite(steps * q.scale(i))) {
-      y.set_real(i, steps * q.scale(i));
-    } else {
-      set_rational(y, i, Rational(steps) * q.scale(i));
+  const ElementType type = dequantized_type(call, q).type;
+  const elementwise::RealReader x(q.x);
+  elementwise::RealWriter y(type, q.x.shape());
+  q.for_each_run([&](int64_t first, int64_t end, int64_t scale_at, int64_t zero_point_at) {
+    const double scale = q.scales.real_at(scale_at);
+    const double zero_point = q.zero_point(zero_point_at);
+    for (int64_t i = first; i < end; ++i) {
+      const double steps = x[i] - zero_point;
+      // Up to 2^29 steps, the product is exact in double.
+      if (std::abs(steps) < 0x1p29 || !std::isfinite(steps * scale)) {
+        y.set(i, steps * scale);
+      } else {
+        Tensor rounded(type, {});
+        set_rational(rounded, 0, Rational(steps) * scale);
+        y.set(i, rounded.real_at(0));
+      }
     }
-  }
-  return {y};
+  });
+  return {y.take()};
 }
 
 Bounds bound_dequantize(const BoundInvocation& bounding) {
-  const Tensor nominal = dequantize(bounding.call)[0];
+  Tensor nominal = dequantize(bounding.call)[0];
   const QuantizeOperands q(bounding.call);
   const ErrorModel model = ErrorModel::of(nominal.type(), bounding.precision);
-  Intervals ranges = bounding.inputs[0]->ranges();
-  for (int64_t i = 0; i < std::ssize(ranges); ++i) {
-    // Covers the form x·scale − zero_point·scale too.
-    const double terms = (ranges[i].magnitude() + std::abs(q.zero_point(i))) * std::abs(q.scale(i));
-    const Interval real =
-        (ranges[i] - Interval::point(q.zero_point(i))) * Interval::point(q.scale(i));
-    ranges[i] = model.store(widen(real, 2 * model.storage * terms));
-  }
-  return {Bound(nominal, std::move(ranges))};
+  const Bound& x = *bounding.inputs[0];
+  const elementwise::RealReader values(q.x);
+  const bool are_points = x.exact() && q.x.type_info().bits <= 32;
+  Intervals ranges;
+  ranges.reserve(nominal.size());
+  q.for_each_run([&](int64_t first, int64_t end, int64_t scale_at, int64_t zero_point_at) {
+    const Interval scale = bounding.inputs[1]->range(scale_at);
+    const Interval zero_point = zero_point_range(bounding, zero_point_at);
+    for (int64_t i = first; i < end; ++i) {
+      const Interval range = are_points ? Interval::point(values[i]) : x.range(i);
+      // Covers the form x·scale − zero_point·scale too.
+      const double terms = (range.magnitude() + zero_point.magnitude()) * scale.magnitude();
+      ranges.push_back(model.store(widen((range - zero_point) * scale, 2 * model.storage * terms)));
+    }
+  });
+  return elementwise::only({std::move(nominal), std::move(ranges)});
 }
 
 }  // namespace
 
 bool is_quantize_node(const Node& node) { return node.op_type == kQuantizeLinear; }
 bool is_dequantize_node(const Node& node) { return node.op_type == kDequantizeLinear; }
+
+Tensors quantize_linear(const Invocation& call) {
+  const QuantizeOperands q(call);
+  const TypeInfo& to = quantized_type(call, q);
+  const TypeInfo& division = division_type(call, q);
+  const RatioRounding stored(to, call.node);
+  const elementwise::RealReader x(q.x);
+  elementwise::RealWriter y(to.type, q.x.shape());
+  const bool in_float32 = division.type == ElementType::kFloat32;
+  q.for_each_run([&](int64_t first, int64_t end, int64_t scale_at, int64_t zero_point_at) {
+    const double scale = q.scales.real_at(scale_at);
+    const double zero_point = q.zero_point(zero_point_at);
+    for (int64_t i = first; i < end; ++i) {
+      const double ratio = x[i] / scale;
+      y.set_held(
+          i, stored(in_float32 ? static_cast<float>(ratio) : division.round(ratio), zero_point));
+    }
+  });
+  return {y.take()};
+}
+
+Bounds bound_quantize_linear(const BoundInvocation& bounding) {
+  Tensor nominal = quantize_linear(bounding.call)[0];
+  const QuantizeOperands q(bounding.call);
+  const ErrorModel model = ErrorModel::of(division_type(bounding.call, q).type, bounding.precision);
+  const RatioRounding stored(nominal.type_info(), bounding.call.node);
+  const elementwise::RangeReader x(*bounding.inputs[0], model);
+  Intervals ranges;
+  ranges.reserve(nominal.size());
+  q.for_each_run([&](int64_t first, int64_t end, int64_t scale_at, int64_t zero_point_at) {
+    const Interval inverse = Interval::point(1) / bounding.inputs[1]->range(scale_at);
+    const Interval zero_point = zero_point_range(bounding, zero_point_at);
+    // These cover multiplying by the reciprocal, and adding the zero point before rounding.
+    const double added = 4 * model.accumulator * (zero_point.magnitude() + 1);
+    for (int64_t i = first; i < end; ++i) {
+      const Interval ratio = widen(model.store(x[i] * inverse, 4), added);
+      ranges.push_back(ratio.bounded() ? Interval{stored(ratio.low, zero_point.low),
+                                                  stored(ratio.high, zero_point.high)}
+                                       : Interval::unbounded());
+    }
+  });
+  return elementwise::only({std::move(nominal), std::move(ranges)});
+}
 
 double round_to_type(const TypeInfo& to, double value, bool saturates) {
   if (to.is_float() && !to.is_wide_float() && saturates)
@@ -162,8 +253,8 @@ Operators quantize_operators() {
                       {.name = "output_dtype", .since = 21, .default_value = 0},
                       {.name = "precision", .since = 23, .default_value = 0}},
        .infer = infer_conversion<quantized_type>,
-       .evaluate = quantize,
-       .bound = bound_quantize},
+       .evaluate = quantize_linear,
+       .bound = bound_quantize_linear},
       {.op_type = kDequantizeLinear,
        .since = 10,
        .family = "quantize",

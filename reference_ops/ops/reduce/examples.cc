@@ -10,5 +10,20 @@ OPDIFF_EXAMPLES(reduce) {
           {"ReduceMax", {x, int64s({0})}}};
 }
 
+OPDIFF_EXAMPLES(norms_and_rankings) {
+  const Tensor x = data({2, 4, 3});
+  std::vector<Single> all{{"ReduceLogSum", {data.positive({2, 3})}},
+                          {"ArgMax", {x}, {{"axis", 1}}},
+                          {"ArgMin", {x}, {{"axis", -1}, {"keepdims", 0}}},
+                          {"TopK", {x, int64s({2})}, {{"axis", 1}}, 22, 2},
+                          {"CumSum", {x, int64s({1})}, {{"reverse", 1}}},
+                          {"CumProd", {x, int64s({-1})}, {{"exclusive", 1}}, 26},
+                          {"Det", {data({2, 3, 3})}}};
+  for (const char* name :
+       {"ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceLogSumExp", "ReduceProd", "ReduceMin"})
+    all.push_back({name, {x, int64s({0, 2})}});
+  return all;
+}
+
 }  // namespace
 }  // namespace opdiff::testing
