@@ -42,15 +42,23 @@ struct Blocking {
   int64_t tasks;
 };
 
-// Where one load can stand for reading these columns one by one. It must not go past `last`.
-int32_t run_behind(std::span<const int32_t> positions, int32_t last) {
-  const auto inside = std::ranges::find_if(positions, [](int32_t at) { return at >= 0; });
-  const int64_t start = inside == positions.end() ? 0 : *inside - (inside - positions.begin());
-  if (start < 0 || start + std::ssize(positions) - 1 > last) return ContractionKernels::kScattered;
-  for (int64_t j = 0; j < std::ssize(positions); ++j) {
-    if (positions[j] >= 0 && positions[j] != start + j) return ContractionKernels::kScattered;
+// Finds whole loads that can stand for reading these columns one by one, and do not go past `last`.
+ContractionKernels::Run run_behind(const int32_t* positions, int32_t last) {
+  constexpr int32_t kStep = ContractionKernels::kColumnStep;
+  int32_t inside = 0;
+  while (inside < kStep && positions[inside] < 0) ++inside;
+  for (const int16_t stride : std::array<int16_t, 2>{1, 2}) {
+    const int32_t start = inside == kStep ? 0 : positions[inside] - inside * stride;
+    int32_t signs = 0;
+    int32_t misfits = 0;
+    for (int32_t j = 0; j < kStep; ++j) {
+      signs |= positions[j];
+      misfits |= positions[j] < 0 ? 0 : positions[j] ^ (start + j * stride);
+    }
+    if (misfits == 0 && start >= 0 && start + kStep * stride - 1 <= last)
+      return {start, stride, signs < 0};
   }
-  return static_cast<int32_t>(start);
+  return {0, 0, true};
 }
 
 void lay_out_columns(const ContractionIndex& index, int64_t first, int64_t count,
@@ -67,10 +75,11 @@ void lay_out_columns(const ContractionIndex& index, int64_t first, int64_t count
     block.is_consecutive_in_y &= block.offsets[j].y == block.offsets[0].y + j;
     block.shares_c &= block.offsets[j].c == block.offsets[0].c;
   }
-  const int32_t last = std::ranges::max(block.tap_positions);
+  int32_t last = ContractionIndex::kPadding;
+  for (const int32_t position : block.tap_positions) last = std::max(last, position);
   block.runs.resize(block.tap_positions.size() / kStep);
   for (int64_t k = 0; k < std::ssize(block.runs); ++k)
-    block.runs[k] = run_behind(std::span(block.tap_positions).subspan(k * kStep, kStep), last);
+    block.runs[k] = run_behind(&block.tap_positions[k * kStep], last);
 }
 
 // One thread's memory. It is kept, since faulting it in would take longer than a small layer.

@@ -14,7 +14,7 @@ struct ColumnBlock {
   int64_t width = 0;                     // the count, rounded up to whole vectors
   std::vector<Offsets> offsets{};        // of each column
   std::vector<int32_t> tap_positions{};  // [taps, width]
-  std::vector<int32_t> runs{};           // as the kernels take them
+  std::vector<ContractionKernels::Run> runs{};
   bool is_consecutive_in_y = true;
   bool shares_c = true;
 };

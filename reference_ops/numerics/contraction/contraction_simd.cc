@@ -61,6 +61,35 @@ void pack_rows(Kernels::Factor factor, const Kernels::Rows& rows, int64_t depth,
 }
 
 template <class Element>
+Doubles every_other(const Element* from) {
+  const Doubles first = load(from);
+  const Doubles second = load(from + kLanes);
+#if OPDIFF_LANES == 8
+  return __builtin_shufflevector(first, second, 0, 2, 4, 6, 8, 10, 12, 14);
+#elif OPDIFF_LANES == 4
+  return __builtin_shufflevector(first, second, 0, 2, 4, 6);
+#else
+  return __builtin_shufflevector(first, second, 0, 2);
+#endif
+}
+
+// One tap of the columns that begin `lane` columns into a run.
+template <class Element>
+Doubles read_run(const Element* from, Kernels::Run run, int64_t lane, const int32_t* positions) {
+  Doubles read;
+  if (run.stride == 1) {
+    read = load(from + run.start + lane);
+  } else if (run.stride == 2) {
+    read = every_other(from + run.start + 2 * lane);
+  } else {
+    const Words safe = load_as<Words>(positions) & (load_as<Words>(positions) >= 0);
+    read = gathered(from, reinterpret_cast<const int32_t*>(&safe));
+  }
+  if (!run.has_padding) return read;
+  return Doubles(Longs(read) & __builtin_convertvector(load_as<Words>(positions) >= 0, Longs));
+}
+
+template <class Element>
 void pack_columns_of(Kernels::Factor factor, const Kernels::Columns& given, int64_t depth,
                      double* packed, double* squares) {
   // A few terms at a time keep the reads close, whether neighbours in memory are columns or terms.
@@ -68,32 +97,28 @@ void pack_columns_of(Kernels::Factor factor, const Kernels::Columns& given, int6
   const Kernels::Columns columns = given;
   const Longs kept = kept_bits(factor);
   const Element* values = static_cast<const Element*>(factor.values) + columns.start;
-  const int64_t runs_of_tap = columns.count / Kernels::kColumnStep;
+  const int64_t all_positions = columns.taps * columns.count;
   for (int64_t first = 0; first < depth; first += kTermsAtOnce) {
     const int64_t end = first + kTermsAtOnce < depth ? first + kTermsAtOnce : depth;
-    const int64_t first_tap = (columns.first_tap + first) % columns.taps;
+    const int64_t first_position = (columns.first_tap + first) % columns.taps * columns.count;
     for (int64_t column = 0; column < columns.count; column += kLanes) {
       double* to = packed + column / kPanel * kPanel * depth + column % kPanel;
-      const int32_t* runs = columns.runs + column / Kernels::kColumnStep;
-      Doubles sum = load(squares + column);
-      for (int64_t k = first, tap = first_tap; k < end; ++k) {
-        const Element* from = values + columns.offsets[k];
-        const auto positions = load_as<Words>(columns.positions + tap * columns.count + column);
-        const Words is_inside = positions >= 0;
-        const int32_t run = runs[tap * runs_of_tap];
-        Doubles read;
-        if (run != Kernels::kScattered) {
-          read = load(from + run + column % Kernels::kColumnStep);
-        } else {
-          const Words safe = positions & is_inside;
-          read = gathered(from, reinterpret_cast<const int32_t*>(&safe));
-        }
-        read = Doubles(Longs(read) & kept & __builtin_convertvector(is_inside, Longs));
-        store(to + k * kPanel, read);
-        sum += read * read;
-        if (++tap == columns.taps) tap = 0;
+      const int64_t lane = column % Kernels::kColumnStep;
+      Doubles even = load(squares + column);
+      Doubles odd{};
+      auto at = static_cast<uint64_t>(first_position + column);
+      for (int64_t k = first; k < end; ++k) {
+        const Doubles read =
+            read_run(values + columns.offsets[k], columns.runs[at / Kernels::kColumnStep], lane,
+                     columns.positions + at);
+        store(to + k * kPanel, Longs(read) & kept);
+        const Doubles sum = even + read * read;
+        even = odd;
+        odd = sum;
+        at += columns.count;
+        if (at >= static_cast<uint64_t>(all_positions)) at = column;
       }
-      store(squares + column, sum);
+      store(squares + column, even + odd);
     }
   }
 }

@@ -14,7 +14,6 @@ struct ContractionKernels {
   static constexpr int64_t kRowTile = 8;
   static constexpr int64_t kPackedRow =
       kDepthBlock + 8;  // so that rows use other sets of the cache
-  static constexpr int32_t kScattered = -1;
 
   struct Factor {
     const void* values;
@@ -30,6 +29,13 @@ struct ContractionKernels {
     bool is_consecutive;  // whether each offset is one more than the last
   };
 
+  // How one tap of kColumnStep columns can be read.
+  struct Run {
+    int32_t start;
+    int16_t stride;  // 1 or 2, or 0 if the elements must be read one by one
+    bool has_padding;
+  };
+
   // Term k of a column is the element start + offsets[k] + positions[tap][column], or 0 if that
   // position is negative. The taps take turns, beginning with `first_tap`.
   struct Columns {
@@ -39,9 +45,7 @@ struct ContractionKernels {
     int64_t first_tap;
     int64_t taps;
     const int32_t* positions;
-    // For each tap and kColumnStep columns: the position from which one load gets all that are not
-    // padding, or kScattered.
-    const int32_t* runs;
+    const Run* runs;  // [taps, count / kColumnStep]
   };
 
   // The memory that the next call of pack_rows will read, in kRowTile pieces.

@@ -62,8 +62,9 @@ Intervals radii_of_sums(const ProductSums& sums, const CentredOperand& a, const 
   Intervals ranges(element_count(sums.shape));
   const auto add = [&](const Tensor& left, const Tensor& right, double factor) {
     multiply_in_blocks(sums, left, right, TermSigns::kDropped, [&](const SumRow& row) {
-      for (int64_t j = 0; j < row.columns.count; ++j)
-        ranges[row.at(j).y].high += factor * row.sums[j];
+      Interval* of_row = &ranges[row.start.y];
+      const double* sum = row.sums;
+      for (const Offsets& column : row.columns.offsets) of_row[column.y].high += factor * *sum++;
     });
   };
   if (a.is_certain && b.is_certain) {
@@ -94,27 +95,71 @@ Bound bound_integer_sums(const ProductSums& sums, const SumOperands& operands) {
   return Bound::unless_overflowed(nominal, reals);
 }
 
-// beta · c for each element of c, with its share of the sum's error.
-struct BoundAddend {
-  double nominal = 0;
-  Interval range{};
+// A nominal value, and how far from it a backend's may lie.
+struct CentredValue {
+  double centre = 0;
+  double radius = 0;
+
+  static CentredValue of(double centre, Interval range) {
+    return {centre, std::max(range.high - centre, centre - range.low)};
+  }
 };
 
-std::vector<BoundAddend> addends_of(const Bound* c, double beta, const ErrorModel& model,
-                                    double error) {
-  std::vector<BoundAddend> addends(c ? c->nominal().size() : 0);
+// beta · c for each element of c, with its share of the sum's error. Without c it is one zero.
+std::vector<CentredValue> addends_of(const Bound* c, double beta, const ErrorModel& model,
+                                     double error) {
+  std::vector<CentredValue> addends(c ? c->nominal().size() : 1);
   const Interval factor = model.load(Interval::point(beta));
-  for (int64_t i = 0; i < std::ssize(addends); ++i) {
+  for (int64_t i = 0; c && i < std::ssize(addends); ++i) {
     const Interval range = factor * model.load(c->range(i));
-    addends[i] = {beta * c->nominal().real_at(i), widen(range, error * range.magnitude())};
+    addends[i] =
+        CentredValue::of(beta * c->nominal().real_at(i), widen(range, error * range.magnitude()));
   }
   return addends;
 }
 
+// Turns each sum and its radius into the range and the nominal value of a stored result.
+struct SumFinisher {
+  template <class Nominal>
+  void finish(const SumRow& row, Nominal* nominals) const {
+    const SumFinisher own = *this;  // which no store below can change
+    const Offsets start = row.start;
+    const std::span<const Offsets> columns = row.columns.offsets;
+    for (size_t j = 0; j < columns.size(); ++j) {
+      const int64_t at = start.y + columns[j].y;
+      const CentredValue addend = own.addends[own.has_addends ? start.c + columns[j].c : 0];
+      double radius = own.ranges[at].high * own.growth + (own.extra ? own.extra[at] : 0);
+      radius += radius > own.exact_radius ? own.underflow : 0;
+      const double reach = std::abs(row.sums[j]) + radius;
+      const double value = own.alpha.centre * row.sums[j] + addend.centre;
+      double error = std::abs(own.alpha.centre) * radius + own.alpha.radius * reach + addend.radius;
+      const double magnitude = std::abs(value) + error;
+      error = (error + own.storage * magnitude + (magnitude > 0 ? own.flushed : 0)) * own.growth;
+      // A NaN fails each of these tests.
+      const bool fits = radius <= own.widest && reach <= own.largest && magnitude <= own.largest;
+      own.ranges[at] = fits ? Interval{value - error, value + error} : Interval::unbounded();
+      nominals[at] = static_cast<Nominal>(value);
+    }
+  }
+
+  Interval* ranges;
+  const CentredValue* addends;
+  bool has_addends;
+  const double* extra;
+  CentredValue alpha;
+  double growth;        // covers our own roundings of a radius
+  double exact_radius;  // up to this radius, all terms are zero
+  double underflow;     // what flushing may take from all terms
+  double widest;        // beyond this radius, a partial sum may overflow
+  double storage;
+  double flushed;
+  double largest;
+};
+
 }  // namespace
 
 Bound bound_sums(const ProductSums& sums, const SumOperands& operands, const ErrorModel& model) {
-  const TypeInfo& type = operands.b.nominal().type_info();
+  const TypeInfo& type = operands.a.nominal().type_info();
   if (type.is_integer()) return bound_integer_sums(sums, operands);
   const CentredOperand a(operands.a, model);
   const CentredOperand b(operands.b, model);
@@ -123,33 +168,26 @@ Bound bound_sums(const ProductSums& sums, const SumOperands& operands, const Err
   const double error = model.sum_error(terms + kRoundingsAroundASum) + own_error;
   Intervals ranges = radii_of_sums(sums, a, b, error);
 
-  const std::vector<BoundAddend> addends = addends_of(operands.c, sums.beta, model, error);
-  const Interval alpha = model.load(Interval::point(sums.alpha));
-  const double* extra =
-      operands.extra_error ? operands.extra_error->values<double>().data() : nullptr;
-  // Beyond this radius, the terms are so large that a partial sum may overflow.
-  const double widest = error * std::max<double>(model.largest, FLT_MAX);
-  const double underflow = terms * model.flushed;
+  const std::vector<CentredValue> addends = addends_of(operands.c, sums.beta, model, error);
+  const SumFinisher finisher{
+      .ranges = ranges.data(),
+      .addends = addends.data(),
+      .has_addends = operands.c != nullptr,
+      .extra = operands.extra_error ? operands.extra_error->values<double>().data() : nullptr,
+      .alpha = CentredValue::of(sums.alpha, model.load(Interval::point(sums.alpha))),
+      .growth = 1 + own_error,
+      .exact_radius = type.bits == 64 ? -1.0 : 0.0,  // products of doubles may underflow here too
+      .underflow = terms * model.flushed,
+      .widest = error * std::max<double>(model.largest, FLT_MAX),
+      .storage = model.storage + 2 * DBL_EPSILON,
+      .flushed = model.flushed,
+      .largest = model.largest};
   const bool is_float32 = type.type == ElementType::kFloat32;
   Tensor nominal = Tensor::unwritten(is_float32 ? type.type : ElementType::kFloat64, sums.shape);
   void* nominals = nominal.writable_bytes();
   multiply_in_blocks(sums, a.centres, b.centres, TermSigns::kKept, [&](const SumRow& row) {
-    for (int64_t j = 0; j < row.columns.count; ++j) {
-      const Offsets at = row.at(j);
-      const BoundAddend addend = addends.empty() ? BoundAddend{} : addends[at.c];
-      double radius = ranges[at.y].high * (1 + own_error) + (extra ? extra[at.y] : 0);
-      // A radius of zero means that all terms are zero, unless products of doubles underflowed.
-      if (radius != 0 || type.bits == 64) radius += underflow;
-      Interval range = outward(row.sums[j] - radius, row.sums[j] + radius);
-      if (radius > widest || range.magnitude() > model.largest) range = Interval::unbounded();
-      ranges[at.y] = model.store((sums.alpha == 1 ? range : alpha * range) + addend.range);
-      const double value = sums.alpha * row.sums[j] + addend.nominal;
-      if (is_float32) {
-        static_cast<float*>(nominals)[at.y] = static_cast<float>(value);
-      } else {
-        static_cast<double*>(nominals)[at.y] = value;
-      }
-    }
+    if (is_float32) return finisher.finish(row, static_cast<float*>(nominals));
+    finisher.finish(row, static_cast<double*>(nominals));
   });
   if (type.bits == 16) nominal = Tensor::from_reals(type.type, sums.shape, nominal.reals());
   Bound result(std::move(nominal), std::move(ranges));

@@ -14,7 +14,7 @@ struct SumOperands {
   const Tensor* extra_error = nullptr;
 };
 
-// What a backend may return, if it adds the terms in any order. The result has the type of `b`. The
+// What a backend may return, if it adds the terms in any order. The result has the type of `a`. The
 // model that allows nothing gives an enclosure of the real values.
 Bound bound_sums(const ProductSums& sums, const SumOperands& operands, const ErrorModel& model);
 

@@ -1,5 +1,7 @@
 #include "reference_ops/ops/conv/winograd.h"
 
+#include <numeric>
+
 #include "reference_ops/numerics/contraction/blocked.h"
 
 namespace opdiff {
@@ -16,6 +18,18 @@ constexpr WinogradTile kDepthwiseTile{2, 16};
 // The sum over the channels rounds as much as the transforms do, once it has so many terms.
 constexpr double kChannelsLikeTheTransforms = 16;
 
+// Replaces each value by the largest of the `count` that begin with it and lie `step` apart. Each
+// pass doubles that number. Values too near the end to have so many are left with any value.
+void running_maxima(std::vector<double>& values, std::vector<double>& spare, int64_t count,
+                    int64_t step) {
+  for (int64_t covered = 1; covered < count; covered *= 2) {
+    const int64_t shift = std::min(covered, count - covered) * step;
+    std::transform(values.begin() + shift, values.end(), values.begin(), spare.begin(),
+                   [](double a, double b) { return a > b ? a : b; });
+    values.swap(spare);
+  }
+}
+
 // For each output, the largest square among the inputs of any tile that the output may lie in.
 template <class Element>
 Tensor largest_squares(const ConvGeometry& geometry, const Tensor& x, int64_t tile) {
@@ -24,25 +38,23 @@ Tensor largest_squares(const ConvGeometry& geometry, const Tensor& x, int64_t ti
   const int64_t planes = geometry.images * geometry.groups * geometry.channels;
   Tensor result = Tensor::scratch(ElementType::kFloat64, planes * down.outputs * across.outputs);
   double* to = result.writable_values<double>().data();
+  const Element* from = x.values<Element>().data();
   const int64_t reach = 2 * tile + 1;
-  const int64_t margin = across.pad_begin + tile - 1;
-  std::vector<double> line(across.outputs + reach + 1);  // a row's maxima down the columns
-  for (int64_t row = 0; row < planes * down.outputs; ++row, to += across.outputs) {
-    const int64_t top = row % down.outputs - down.pad_begin - (tile - 1);
-    std::ranges::fill(line, 0);
-    for (int64_t i = std::max<int64_t>(top, 0); i < std::min(top + reach, down.length); ++i) {
-      const Element* from =
-          x.values<Element>().data() + (row / down.outputs * down.length + i) * across.length;
-      for (int64_t j = 0; j < across.length; ++j) {
-        // A NaN spoils its whole tile, as an infinity does.
-        const double square = std::isnan(from[j]) ? HUGE_VAL : double{from[j]} * from[j];
-        line[margin + j] = std::max(line[margin + j], square);
-      }
+  const int64_t width = across.outputs + reach - 1;
+  std::vector<double> padded((down.outputs + reach - 1) * width);
+  std::vector<double> spare(padded.size());
+  for (int64_t plane = 0; plane < planes; ++plane) {
+    std::ranges::fill(padded, 0);
+    for (int64_t i = 0; i < down.length; ++i, from += across.length) {
+      // A NaN spoils its whole tile, as an infinity does.
+      std::transform(from, from + across.length,
+                     &padded[(i + down.pad_begin + tile - 1) * width + across.pad_begin + tile - 1],
+                     [](double value) { return std::isnan(value) ? HUGE_VAL : value * value; });
     }
-    std::fill_n(to, across.outputs, 0);
-    for (int64_t shift = 0; shift < reach; ++shift) {
-      for (int64_t j = 0; j < across.outputs; ++j) to[j] = std::max(to[j], line[j + shift]);
-    }
+    running_maxima(padded, spare, reach, 1);
+    running_maxima(padded, spare, reach, width);
+    for (int64_t i = 0; i < down.outputs; ++i)
+      to = std::copy_n(&padded[i * width], across.outputs, to);
   }
   return result;
 }
@@ -53,7 +65,9 @@ Tensor squared_kernel_norms(const Tensor& w) {
   Tensor result(ElementType::kFloat64, {w.size() / kTaps});
   const Element* from = w.values<Element>().data();
   for (double& square : result.writable_values<double>()) {
-    for (int64_t tap = 0; tap < kTaps; ++tap, ++from) square += double{*from} * *from;
+    square =
+        std::inner_product(from, from + kTaps, from, 0.0, std::plus<>(), std::multiplies<double>());
+    from += kTaps;
   }
   return result;
 }
@@ -64,9 +78,10 @@ Tensor squared_kernel_norms(const Tensor& w) {
 std::optional<Tensor> winograd_allowance(const ConvGeometry& geometry, const Tensor& x,
                                          const Tensor& w, const ErrorModel& model) {
   const auto fits = [](const ConvAxis& axis) {
-    return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1 && axis.length > 0;
+    return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
-  if (geometry.axes.size() != 2 || !std::ranges::all_of(geometry.axes, fits) || w.size() == 0)
+  if (geometry.axes.size() != 2 || !std::ranges::all_of(geometry.axes, fits) || w.size() == 0 ||
+      x.size() == 0)
     return std::nullopt;
   const WinogradTile tile =
       geometry.groups > 1 && geometry.channels == 1 ? kDepthwiseTile : kDenseTile;

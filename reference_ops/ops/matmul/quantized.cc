@@ -189,17 +189,36 @@ Tensor accumulators(const Invocation& call, const QuantizedProduct& product) {
   return result;
 }
 
-// The factor that takes each sum to steps of the result.
+// Rounds steps of the result, adds the zero point and saturates. It does not decrease.
+struct StepRounder {
+  explicit StepRounder(const Tensor& zero)
+      : floats(zero.type_info().is_float() ? &zero.type_info().format : nullptr),
+        zero_point(zero.real_at(0)),
+        lowest(floats ? -floats->largest : static_cast<double>(zero.type_info().lowest())),
+        highest(floats ? floats->largest : static_cast<double>(zero.type_info().highest())) {}
+
+  double operator()(double steps) const {
+    if (floats) return floats->round(std::clamp(steps + zero_point, lowest, highest));
+    constexpr double kRounder = 0x1.8p52;  // adding it leaves no fraction, and ties go to even
+    const double whole = steps + kRounder - kRounder + zero_point;
+    return std::isnan(whole) ? 0 : std::min(std::max(whole, lowest), highest);
+  }
+
+  const FloatFormat* floats;  // null for integers
+  double zero_point;
+  double lowest;
+  double highest;
+};
+
+// The factors that take the sums to steps of the result.
 struct Requantizer {
   Requantizer(const Invocation& call, const QuantizedProduct& product)
       : shape(broadcast_shapes(product.a.scale_shape, product.b.scale_shape)),
         in_a(broadcast_positions(product.a.scale_shape, shape)),
         in_b(broadcast_positions(product.b.scale_shape, shape)),
         result_scale(call.input(kResultScale).real_at(0)),
-        zero_point(call.input(kResultZeroPoint).real_at(0)),
         type(call.input(kResultZeroPoint).type_info()),
-        lowest(type.is_float() ? -type.format.largest : static_cast<double>(type.lowest())),
-        highest(type.is_float() ? type.format.largest : static_cast<double>(type.highest())) {
+        quantized(call.input(kResultZeroPoint)) {
     for (size_t k = 0; k < in_a.size(); ++k) {
       scales.push_back(call.input(product.a.values + 1).real_at(in_a[k]) *
                        call.input(product.b.values + 1).real_at(in_b[k]));
@@ -207,20 +226,13 @@ struct Requantizer {
     }
   }
 
-  // Rounds, adds the zero point and saturates. It does not decrease.
-  [[nodiscard]] double quantized(double steps) const {
-    if (type.is_float()) return type.round(std::clamp(steps + zero_point, lowest, highest));
-    if (std::isnan(steps)) return 0;
-    constexpr double kRounder = 0x1.8p52;  // adding it leaves no fraction, and ties go to even
-    const double whole = std::clamp(steps, lowest - zero_point, highest - zero_point) + kRounder;
-    return whole - kRounder + zero_point;
-  }
-
   [[nodiscard]] double exactly(const Rational& sum, int64_t k) const {
     const Rational steps = sum * scales[k] / result_scale;
     Tensor rounded(type.is_float() ? type.type : ElementType::kInt32, {});
     if (type.is_float()) {
-      set_rational(rounded, 0, std::clamp<Rational>(steps + zero_point, lowest, highest));
+      set_rational(
+          rounded, 0,
+          std::clamp<Rational>(steps + quantized.zero_point, quantized.lowest, quantized.highest));
       return rounded.real_at(0);
     }
     set_rational(rounded, 0, steps);
@@ -231,10 +243,8 @@ struct Requantizer {
   Ints in_a;  // the positions of the operands' scales
   Ints in_b;
   double result_scale;
-  double zero_point;
   const TypeInfo& type;
-  double lowest;
-  double highest;
+  StepRounder quantized;
   std::vector<double> scales{};  // the exact products of the operands' scales
   std::vector<double> factors{};
 };
@@ -274,15 +284,24 @@ Tensor finish_accumulators(const Invocation& call, const QuantizedProduct& produ
   const bool needs_rationals = call.options.definition_only || !exact.empty() || to.type.is_float();
   Tensor y = Tensor::unwritten(to.type.type, product.sums.shape);
   char* bytes = y.writable_bytes();
-  for_each_parameter(y.shape(), to.shape, [&](int64_t i, int64_t k) {
+  const bool has_rationals = std::isfinite(to.result_scale) && !std::isnan(to.quantized.zero_point);
+  const auto carefully = [&](int64_t i, int64_t k) {
     const double steps = sums[i] * to.factors[k];
-    double value = to.quantized(steps * (1 - 4 * DBL_EPSILON));
-    if ((needs_rationals || value != to.quantized(steps * (1 + 4 * DBL_EPSILON))) &&
-        std::isfinite(steps) && std::isfinite(to.result_scale))
-      value = to.exactly(exact.empty() ? Rational(sums[i]) : exact[i], k);
-    bytes[i] = static_cast<char>(to.type.is_float() ? static_cast<int>(to.type.format.encode(value))
-                                                    : static_cast<int>(value));
-  });
+    const double value = has_rationals && std::isfinite(steps)
+                             ? to.exactly(exact.empty() ? Rational(sums[i]) : exact[i], k)
+                             : to.quantized(steps);
+    return to.type.is_float() ? static_cast<int>(to.type.format.encode(value))
+                              : static_cast<int>(value);
+  };
+  for_each_parameter(
+      y.shape(), to.shape,
+      [=, &carefully, quantized = to.quantized, factors = to.factors.data()](int64_t i, int64_t k) {
+        const double steps = sums[i] * factors[k];
+        const double value = quantized(steps * (1 - 4 * DBL_EPSILON));
+        const bool is_decided =
+            !needs_rationals && value == quantized(steps * (1 + 4 * DBL_EPSILON));
+        bytes[i] = static_cast<char>(is_decided ? static_cast<int>(value) : carefully(i, k));
+      });
   return y;
 }
 
@@ -341,11 +360,17 @@ void requantize_ranges(const BoundInvocation& bounding, const QuantizedProduct& 
                                   6));
   const Interval zero = bounding.inputs[kResultZeroPoint]->range(0);
   const double slack = 4 * model.accumulator * (zero.magnitude() + (to.type.is_float() ? 0 : 1));
-  const Interval shift = widen(zero - Interval::point(to.zero_point), slack);
-  for_each_parameter(product.sums.shape, to.shape, [&](int64_t i, int64_t k) {
-    ranges[i] =
-        map_ends(ranges[i] * factors[k] + shift, [&](double end) { return to.quantized(end); });
-  });
+  const double shift = widen(zero - Interval::point(to.quantized.zero_point), slack).magnitude();
+  for_each_parameter(
+      product.sums.shape, to.shape, [&, shift, quantized = to.quantized](int64_t i, int64_t k) {
+        // The factor's allowance is far more than these products are rounded.
+        const auto [low, high] = ranges[i];
+        const Interval steps = low == high ? Interval{low * factors[k].low, low * factors[k].high}
+                                           : ranges[i] * factors[k];
+        ranges[i] = steps.bounded() ? Interval{quantized(std::min(steps.low, steps.high) - shift),
+                                               quantized(std::max(steps.low, steps.high) + shift)}
+                                    : Interval::unbounded();
+      });
 }
 
 Bound bound_quantized_product(const BoundInvocation& bounding, const QuantizedProduct& product) {
