@@ -14,6 +14,8 @@ Operators constant_operators();
 Operators conv_operators();
 Operators fourier_operators();
 Operators dynamic_quantize_operators();
+Operators deform_conv_operators();
+Operators einsum_operators();
 Operators gather_operators();
 Operators grid_operators();
 Operators joining_operators();
@@ -103,6 +105,8 @@ Operators define_operators() {
                             tfl::quantize_operators,
                             matmul_operators,
                             conv_operators,
+                            deform_conv_operators,
+                            einsum_operators,
                             quantized_product_operators,
                             tfl::fully_connected_operators,
                             reduce::reduce_operators,

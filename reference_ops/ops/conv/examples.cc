@@ -11,14 +11,18 @@ OPDIFF_EXAMPLES(conv) {
   const Tensor zero = integers(kInt8, {-3}).reshaped({});
   const Tensor zeros = integers(kInt8, {1, 0, -2});
   const Attributes uneven{{"strides", Ints{2, 1}}, {"pads", Ints{1, 0, 2, 1}}, {"group", 2}};
-  return {{"Conv", {x, data({6, 2, 3, 2}), data({6})}, uneven},
-          {"Conv", {x, data({4, 1, 3, 3})}, {{"group", 4}, {"auto_pad", "SAME_UPPER"}}},
-          {"Conv", {data({1, 2, 9}), data({3, 2, 3})}, {{"dilations", Ints{2}}}},
-          {"ConvTranspose", {x, data({4, 3, 3, 2}), data({6})}, uneven},
-          {"ConvInteger", {bytes, filters, zero, zeros}, {{"pads", Ints{1, 1, 0, 1}}}},
-          {"QLinearConv",
-           {bytes, floats({}, {0.02}), zero, filters, floats({0.01, 0.02, 0.005}), zeros,
-            floats({}, {0.03}), zero, int32s({100, -2000, 0})}}};
+  return {
+      {"Conv", {x, data({6, 2, 3, 2}), data({6})}, uneven},
+      {"Conv", {x, data({4, 1, 3, 3})}, {{"group", 4}, {"auto_pad", "SAME_UPPER"}}},
+      {"Conv", {data({1, 2, 9}), data({3, 2, 3})}, {{"dilations", Ints{2}}}},
+      {"ConvTranspose", {x, data({4, 3, 3, 2}), data({6})}, uneven},
+      {"DeformConv",
+       {data({1, 2, 3, 4}), data({2, 1, 2, 2}), data({1, 16, 2, 3}), data({2}), data({1, 8, 2, 3})},
+       {{"group", 2}, {"offset_group", 2}}},
+      {"ConvInteger", {bytes, filters, zero, zeros}, {{"pads", Ints{1, 1, 0, 1}}}},
+      {"QLinearConv",
+       {bytes, floats({}, {0.02}), zero, filters, floats({0.01, 0.02, 0.005}), zeros,
+        floats({}, {0.03}), zero, int32s({100, -2000, 0})}}};
 }
 
 }  // namespace
