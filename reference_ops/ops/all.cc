@@ -7,22 +7,65 @@
 namespace opdiff {
 
 Operators activation_operators();
-Operators arithmetic_operators();
+Operators attention_operators();
+Operators batch_norm_operators();
 Operators cast_operators();
-Operators comparison_operators();
 Operators constant_operators();
+Operators conv_operators();
+Operators fourier_operators();
+Operators dynamic_quantize_operators();
+Operators deform_conv_operators();
+Operators einsum_operators();
 Operators gather_operators();
+Operators grid_operators();
 Operators joining_operators();
 Operators matmul_operators();
 Operators max_pool_operators();
+Operators max_unpool_operators();
+Operators norm_scaling_operators();
 Operators quantize_operators();
+Operators quantized_product_operators();
 Operators recurrent_operators();
-Operators reduce_operators();
+Operators region_operators();
 Operators reshaping_operators();
 Operators resize_operators();
-Operators rounding_operators();
+Operators rotary_embedding_operators();
+Operators signal_filter_operators();
 Operators slice_operators();
+Operators softmax_operators();
+Operators standardization_operators();
+Operators summing_pool_operators();
+Operators pad_operators();
+Operators block_operators();
+Operators triangle_operators();
+Operators one_hot_operators();
+Operators range_operators();
+Operators scatter_operators();
+Operators col2im_operators();
+Operators selection_operators();
+Operators non_max_suppression_operators();
+Operators if_operators();
+Operators loop_operators();
+Operators scan_operators();
 Operators transpose_operators();
+
+namespace elementwise {
+Operators arithmetic_operators();
+Operators bit_operators();
+Operators comparison_operators();
+Operators composite_activation_operators();
+Operators exact_operators();
+Operators function_operators();
+Operators power_operators();
+Operators selection_operators();
+}  // namespace elementwise
+
+namespace reduce {
+Operators cumulative_operators();
+Operators determinant_operators();
+Operators ranking_operators();
+Operators reduce_operators();
+}  // namespace reduce
 
 namespace tfl {
 Operators activation_operators();
@@ -51,20 +94,57 @@ Operators define_operators() {
                             tfl::layout_operators,
                             gather_operators,
                             constant_operators,
-                            arithmetic_operators,
+                            elementwise::arithmetic_operators,
                             tfl::arithmetic_operators,
-                            comparison_operators,
-                            rounding_operators,
+                            elementwise::comparison_operators,
+                            elementwise::exact_operators,
                             cast_operators,
                             activation_operators,
                             tfl::activation_operators,
                             quantize_operators,
                             tfl::quantize_operators,
                             matmul_operators,
+                            conv_operators,
+                            deform_conv_operators,
+                            einsum_operators,
+                            quantized_product_operators,
                             tfl::fully_connected_operators,
-                            reduce_operators,
+                            reduce::reduce_operators,
+                            elementwise::bit_operators,
+                            elementwise::composite_activation_operators,
+                            elementwise::function_operators,
+                            elementwise::power_operators,
+                            elementwise::selection_operators,
+                            reduce::cumulative_operators,
+                            reduce::determinant_operators,
+                            reduce::ranking_operators,
+                            dynamic_quantize_operators,
                             tfl::while_operators,
-                            max_pool_operators}) {
+                            max_pool_operators,
+                            attention_operators,
+                            rotary_embedding_operators,
+                            max_unpool_operators,
+                            grid_operators,
+                            region_operators,
+                            fourier_operators,
+                            signal_filter_operators,
+                            summing_pool_operators,
+                            batch_norm_operators,
+                            standardization_operators,
+                            norm_scaling_operators,
+                            softmax_operators,
+                            pad_operators,
+                            block_operators,
+                            triangle_operators,
+                            one_hot_operators,
+                            range_operators,
+                            scatter_operators,
+                            col2im_operators,
+                            selection_operators,
+                            non_max_suppression_operators,
+                            if_operators,
+                            loop_operators,
+                            scan_operators}) {
     append(all, define());
   }
   return all;

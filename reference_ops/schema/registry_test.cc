@@ -2,6 +2,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/inference.h"
+#include "reference_ops/schema/dynamic_shape.h"
 #include "reference_ops/schema/examples.h"
 #include "reference_ops/test_support.h"
 
@@ -26,6 +27,10 @@ TEST(EveryOperator, InfersTheTypesAndShapesThatItComputes) {
   for_each_example([](const Graph& graph, const Tensors& outputs) {
     // Only the settings are known, so that inference throws if it reads any other element.
     const Node& node = graph.nodes[0];
+    if (has_dynamic_shape(operator_named(node.op_type))) {
+      EXPECT_EQ(infer_graph(graph, {}).at(graph.outputs[0].name).shape, outputs[0].shape());
+      return;
+    }
     ValueInfos known;
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
       if (!node.has_input(slot)) continue;
@@ -96,7 +101,7 @@ TEST(Registry, TellsTheKindOfANode) {
 TEST(Registry, GivesTheRolesOfInputsWithOrWithoutADefinition) {
   EXPECT_EQ(role_of({"Gemm", {}, {}}, 2), OperandRole::kBias);
   EXPECT_EQ(role_of({"Concat", {}, {}}, 7), OperandRole::kMoved);
-  EXPECT_EQ(role_of({"STFT", {}, {}}, 1), OperandRole::kSetting);
+  EXPECT_EQ(role_of({"tfl.RFFT2D", {}, {}}, 1), OperandRole::kSetting);
   EXPECT_EQ(role_of({"com.example.Op", {}, {}}, 0), OperandRole::kUnknown);
   const Node loop{"Loop", {}, {}, {{"body", std::make_shared<const Graph>()}}};
   EXPECT_EQ(role_of(loop, 1), OperandRole::kSetting);
