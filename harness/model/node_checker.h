@@ -61,6 +61,7 @@ class NodeChecker {
   bool locate_in(const Ints& nodes);
   void locate_hidden_fusion(const TappedRun& tapped);
   [[nodiscard]] Strings operators_at(const Ints& nodes) const;
+  void judge_control_flow(int64_t place);
   void look_inside(int64_t place);
   void add_problem(const Ints& nodes, Trial trial);
 

@@ -4,7 +4,9 @@ import numpy as np
 import onnx
 import pytest
 
-CONV = """g (float[1, 2, 6, 6] x) => (float[1, 2, 4, 4] y) { a = Conv(x, w)  y = Relu(a) }"""
+# The reference lacks contrib operators.
+CONV = """g (float[1, 2, 6, 6] x) => (float[1, 2, 4, 4] y) {
+    a = com.microsoft.FusedConv <activation = "Tanh"> (x, w)  y = Relu(a) }"""
 LAYERS = "a = MatMul(x, w) b = MatMul(a, w) c = MatMul(b, w) d = MatMul(c, w) y = MatMul(d, w)"
 OFF_WHEN_FUSED = """
 if nodes.count("MatMul") == 5 and len(outputs) <= 2:
@@ -32,7 +34,7 @@ def test_an_operator_that_the_reference_lacks_makes_the_verdict_incomplete(opdif
 def test_values_that_are_not_the_hosts_are_neither_compared_nor_an_accusation(
     opdiff, save_model, faulty
 ):
-    save_model("g (float[2, 5] x) => (float[2, 5] y) { y = Softmax(x) }")
+    save_model("g (float[2, 5] x) => (float[2, 5] y) { y = com.microsoft.Gelu(x) }")
     done = check(opdiff, faulty("outputs[0] *= 1.001"))
     assert (done["status"], done["verdict"], done["findings"]) == (1, "incomplete", [])
     assert done["coverage"] == {"nodes": 1, "verified": 0, "compared": 0}
@@ -51,12 +53,12 @@ def test_values_that_are_not_the_hosts_are_neither_compared_nor_an_accusation(
 )
 def test_any_model_must_give_outputs_like_the_hosts(opdiff, save_model, faulty, fault, cause):
     save_model(CONV, w=(2, 2, 3, 3))
-    done = check(opdiff, faulty(f"if 'Conv' in nodes: {fault}"))
+    done = check(opdiff, faulty(f"if 'FusedConv' in nodes: {fault}"))
     (finding,) = done["findings"]
     assert (done["verdict"], finding["outcome"]) == ("failed", "mismatch")
     assert cause in finding["cause"]
-    assert finding["places"] == [["the Conv that gives 'a'"]]
-    assert done["other_operators"].get("Conv") is None
+    assert finding["places"] == [["the com.microsoft.FusedConv that gives 'a'"]]
+    assert done["other_operators"].get("com.microsoft.FusedConv") is None
     assert "WRONG" in opdiff.reproduce(finding).stdout
     faulty()
     assert opdiff.reproduce(finding).returncode == 0
@@ -64,7 +66,7 @@ def test_any_model_must_give_outputs_like_the_hosts(opdiff, save_model, faulty, 
 
 def test_a_stale_declaration_and_random_values_accuse_no_one(opdiff, save_model):
     save_model("""g (float[n, 5] x) => (float[7, 5] y, int64[2, k] z) <float zero = {0}> {
-        y = Atan(x)  r = RandomNormalLike(x)  m = Greater(r, zero)  z = NonZero(m) }""")
+        y = com.microsoft.Gelu(x)  r = RandomNormalLike(x)  m = Greater(r, zero)  z = NonZero(m) }""")
     done = check(opdiff, opdiff.onnxruntime, "--shape", "n=300")
     assert (done["status"], done["verdict"], done["findings"]) == (0, "incomplete", [])
 
@@ -85,15 +87,15 @@ def test_a_deep_model_that_is_off_does_not_pass(opdiff, save_model, faulty, besi
 
 
 def test_each_of_two_like_nodes_runs_on_its_own_inputs(opdiff, save_model, faulty):
-    save_model("""g (float[4, 4] x) => (float[4, 4] y) <float many = {1000}> {
-        a = Transpose(x)  b = Atan(a)  c = Mul(b, many)  d = Sinh(x)  e = Sum(c, d)
-        f = Transpose(e)  y = Sin(f) }""")
-    done = check(opdiff, faulty("if nodes == ['Transpose']: outputs[0] = outputs[0].clip(-99, 99)"))
+    save_model("""g (float[4, 4] x) => (float[4, 4] a, float[4, 4] y) <float many = {1000}> {
+        a = Transpose(x)  b = Mul(a, many)  y = Transpose(b) }""")
+    saturates = "if nodes[-1] == 'Transpose': outputs[-1] = outputs[-1].clip(-99, 99)"
+    done = check(opdiff, faulty(saturates))
     assert [node["outcome"] for node in done["nodes"]] == ["pass", "mismatch"]
 
 
 def test_every_data_set_of_a_folder_is_judged(opdiff, save_model, faulty):
-    save_model("g (float[2, 3] x) => (float[3, 2] y) { a = Transpose(x)  y = Atan(a) }")
+    save_model("g (float[2, 3] x) => (float[3, 2] y) { y = Transpose(x) }")
     for k, value in enumerate([1, 1000]):
         (opdiff.folder / f"test_data_set_{k}").mkdir()
         tensor = onnx.numpy_helper.from_array(np.full((2, 3), value, "f"))
