@@ -20,6 +20,8 @@ KNOWN_DIFFERENCES = {
     # Resize had the inputs of Upsample. Split could take its lengths as floats in a second input.
     "Resize has other inputs in opset 10",
     "Split has other inputs in opset 1",
+    # Indices came with opset 8, before which the reference refuses that output.
+    "MaxPool has 1 outputs",
     # Opset 14 dropped two outputs, which the reference then refuses.
     "BatchNormalization has 3 outputs",
     # Opset 20 renamed the modes.

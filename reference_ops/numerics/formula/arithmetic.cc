@@ -86,18 +86,27 @@ Allowance::Allowance(const BoundInvocation& bounding, Results& results,
   const auto stored_as = [](const Tensor& tensor, const Precision& declared) {
     return Stored{tensor.type_info().is_float(), ErrorModel::of(tensor.type(), declared)};
   };
-  for (const Tensor* tensor : bounding.call.inputs)
-    loads_.push_back(tensor ? stored_as(*tensor, precision) : Stored{});
+  for (const Bound* input : bounding.inputs) {
+    Stored& load = loads_.emplace_back(input ? stored_as(input->nominal(), precision) : Stored{});
+    load.keeps_normals = load.is_float && load.model.operand == 0;
+    if (input && !input->exact()) load.inexact = input;
+  }
   for (const Tensor& result : results.tensors())
     stored_.push_back(stored_as(result, bounding.precision));
 }
 
 void Allowance::copy(size_t slot, int64_t at, size_t from_slot, int64_t from) {
   results_.copy(slot, at, from_slot, from);
-  ranges_[slot][at] = loaded(from_slot, from, results_.input(from_slot, from));
+  ranges_[slot][at] = loaded(from_slot, from);
 }
 
-Interval Allowance::truncated(size_t slot, Interval range) const {
+Interval Allowance::loaded(size_t slot, int64_t at) const {
+  const Interval range = bounding.inputs[slot]->range(at);
+  return loads_[slot].is_float ? loads_[slot].model.load(range) : range;
+}
+
+Interval Allowance::stored_range(size_t slot, Interval range) const {
+  if (stored_[slot].is_float) return stored_[slot].model.store(range);
   const TypeInfo& type = results_.tensors()[slot].type_info();
   if (type.kind == TypeKind::kBool)
     return {range.contains(0) ? 0.0 : 1.0, range.is_zero() ? 0.0 : 1.0};

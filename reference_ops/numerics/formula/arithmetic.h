@@ -78,7 +78,8 @@ struct FastPath : Exactly<BallFunctions> {
 
   // `lowest` is a value that the result is known not to lie below.
   template <class Value>
-  void output(size_t slot, int64_t at, const Value& value, double lowest = -kInfinity) {
+  [[gnu::always_inline]] void output(size_t slot, int64_t at, const Value& value,
+                                     double lowest = -kInfinity) {
     if (postpones_all) {
       undecided.emplace_back(slot, at);
       return;
@@ -132,9 +133,14 @@ class Allowance : public BallFunctions {
   ErrorModel model;
   std::vector<Ball> table;
 
-  [[nodiscard]] Ball input(size_t slot, int64_t at) const {
+  [[nodiscard, gnu::always_inline]] Ball input(size_t slot, int64_t at) const {
     const double value = results_.input(slot, at);
-    return Ball::around(value, loaded(slot, at, value));
+    const Stored& load = loads_[slot];
+    const Ball x = load.inexact ? Ball::around(value, load.inexact->range(at)) : Ball{value};
+    // Loading changes nothing that is normal and already has the precision of the storage.
+    const bool is_normal = std::abs(value) - x.radius >= load.model.flushed || x.is_zero();
+    if (load.keeps_normals && is_normal && x.magnitude() <= load.model.largest) return x;
+    return Ball::around(value, loaded(slot, at));
   }
   // An input of a softmax. One that is masked by −∞ or a huge negative number stays bounded.
   [[nodiscard]] Ball score(size_t slot, int64_t at) const {
@@ -174,13 +180,21 @@ class Allowance : public BallFunctions {
   }
 
   template <class Value>
-  void output(size_t slot, int64_t at, const Value& value, double lowest = -kInfinity) {
+  [[gnu::always_inline]] void output(size_t slot, int64_t at, const Value& value,
+                                     double lowest = -kInfinity) {
     const Ball ball = value();
     results_.set(slot, at, ball.middle + 0.0);
-    Interval range = ball.range();
-    if (range.bounded()) range.low = std::max(range.low, lowest);
     const Stored& stored = stored_[slot];
-    ranges_[slot][at] = stored.is_float ? stored.model.store(range) : truncated(slot, range);
+    const double magnitude = ball.magnitude();
+    if (stored.is_float && magnitude > 0 && magnitude < stored.model.largest / 2) {
+      // This is ErrorModel::store, and the last term covers its own roundings.
+      const double rounding =
+          stored.model.flushed + (stored.model.storage + 2 * DBL_EPSILON) * magnitude;
+      ranges_[slot][at] = {std::max(ball.middle - ball.reach(), lowest) - rounding,
+                           ball.middle + ball.reach() + rounding};
+    } else {
+      ranges_[slot][at] = stored_range(slot, ball.range());
+    }
   }
   void copy(size_t slot, int64_t at, size_t from_slot, int64_t from);
   // Lets an element that has been written also be any value of `range`.
@@ -192,18 +206,16 @@ class Allowance : public BallFunctions {
   struct Stored {
     bool is_float = false;
     ErrorModel model{};
+    bool keeps_normals = false;
+    const Bound* inexact = nullptr;  // an input's bound, if it has ranges
   };
 
-  [[nodiscard]] Interval loaded(size_t slot, int64_t at, double value) const {
-    const Bound& bound = *bounding.inputs[slot];
-    if (!loads_[slot].is_float) return bound.range(at);
-    return loads_[slot].model.load(bound.exact() ? Interval::point(value) : bound.range(at));
-  }
+  [[nodiscard]] Interval loaded(size_t slot, int64_t at) const;
   [[nodiscard]] Ball held(Ball x, double error, double flushes) const {
     if (x.is_zero()) return x;
     return x.widened(x.magnitude() <= largest_ ? error + flushes * flushed_ : kInfinity);
   }
-  [[nodiscard]] Interval truncated(size_t slot, Interval range) const;
+  [[nodiscard]] Interval stored_range(size_t slot, Interval range) const;
 
   Results& results_;
   std::vector<Intervals>& ranges_;

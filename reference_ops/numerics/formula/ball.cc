@@ -5,12 +5,6 @@
 namespace opdiff::formula {
 namespace {
 
-// A result of libm, which is trusted to 32 units in the last place. `spread` is how far the
-// function moves over the argument's ball.
-Ball from_libm(double value, double spread) {
-  return {value, spread + std::abs(value) * (32 * DBL_EPSILON) + Ball::kUnderflow};
-}
-
 // The most that a function moves over x, if its slope is at most 1 / `lowest`.
 double spread_over(Ball x, double lowest) { return lowest > 0 ? x.reach() / lowest : kInfinity; }
 
@@ -36,17 +30,6 @@ Ball BallFunctions::clamp(Ball x, double lowest, double highest) {
   return {std::clamp(x.middle, lowest, highest), is_outside       ? 0
                                                  : ends.bounded() ? x.radius
                                                                   : kInfinity};
-}
-
-Ball BallFunctions::exp(Ball x) {
-  if (x.is_zero()) return {1};
-  // libm is slow to underflow, and masked scores are common.
-  if (x.middle + x.reach() < -700)
-    return {x.middle < -750 ? 0 : std::exp(x.middle), Ball::kUnderflow};
-  const double value = std::exp(x.middle);
-  // e^r − 1 ≤ r + r² for r ≤ 1.
-  if (x.radius < 0.5) return from_libm(value, value * x.reach() * (1 + x.reach()));
-  return from_libm(value, std::exp(x.range().high));
 }
 
 Ball BallFunctions::log1p(Ball x) {

@@ -44,7 +44,7 @@ struct Ball {
   friend Ball operator-(Ball a) { return {-a.middle, a.radius}; }
   friend Ball operator-(Ball a, Ball b) { return a + -b; }
 
-  friend Ball operator*(Ball a, Ball b) {
+  [[gnu::always_inline]] friend Ball operator*(Ball a, Ball b) {
     const double product = a.middle * b.middle;
     double error = std::abs(a.middle) * b.radius + a.radius * b.magnitude();
     // Two factors of 26 bits have an exact product.
@@ -74,7 +74,7 @@ struct Ball {
 // A compensated sum, whose error does not grow with the number of terms.
 class BallSum {
  public:
-  void add(Ball term) {
+  [[gnu::always_inline]] void add(Ball term) {
     const double sum = high_ + term.middle;
     low_ += Ball::addition_error(high_, term.middle, sum);
     high_ = sum;
@@ -118,7 +118,15 @@ struct BallFunctions {
   static Ball abs(Ball x) { return {std::abs(x.middle), x.radius}; }
   static Ball max(Ball a, Ball b);
   static Ball clamp(Ball x, double lowest, double highest);
-  static Ball exp(Ball x);
+  [[gnu::always_inline]] static Ball exp(Ball x) {
+    if (x.is_zero()) return {1};
+    // libm is slow to underflow, and masked scores are common.
+    const double value = x.middle < -750 ? 0 : std::exp(x.middle);
+    if (x.middle + x.reach() < -700) return {value, Ball::kUnderflow};
+    // e^r − 1 ≤ r + r² for r ≤ 1.
+    if (x.radius < 0.5) return from_libm(value, value * x.reach() * (1 + x.reach()));
+    return from_libm(value, std::exp(x.range().high));
+  }
   static Ball log1p(Ball x);
   static Ball tanh(Ball x);
   static Ball sin(Ball x);  // for |x| < π/2
@@ -126,6 +134,13 @@ struct BallFunctions {
   static Ball log(Ball x);
   static Ball sqrt(Ball x);
   static Ball reciprocal(Ball x);
+
+ private:
+  // A result of libm, which is trusted to 32 units in the last place. `spread` is how far the
+  // function moves over the argument's ball.
+  static Ball from_libm(double value, double spread) {
+    return {value, spread + std::abs(value) * (32 * DBL_EPSILON) + Ball::kUnderflow};
+  }
 };
 
 }  // namespace opdiff::formula

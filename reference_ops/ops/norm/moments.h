@@ -57,8 +57,8 @@ typename A::Number inverse_deviation(const A& a, const typename A::Number& varia
 
 // (x − mean) · factor + bias, which a backend may compute as x · factor + (bias − mean · factor).
 template <class A, class Number = typename A::Number>
-Number standardized(const A& a, const Number& x, const Number& mean, const Number& factor,
-                    const Number& bias) {
+[[gnu::always_inline]] inline Number standardized(const A& a, const Number& x, const Number& mean,
+                                                  const Number& factor, const Number& bias) {
   Number y = (x - mean) * factor + bias;
   if constexpr (A::kBounds) {
     const double terms = (x.magnitude() + mean.magnitude()) * factor.magnitude();

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "reference_ops/ops/norm/lp_norm.h"
 #include "reference_ops/ops/pool/windows.h"
 
@@ -70,12 +72,15 @@ struct AveragePool : PooledPlanes {
       for_each_tap(window, plane, [&](int64_t at) { sum.add(a.input(0, at)); });
       // Each term may be multiplied by a rounded reciprocal, and there may be one for each axis.
       auto mean = a.summed(sum, 2 * static_cast<double>(axes.size()));
+      double divisor = 1;
       for (size_t k = 0; k < axes.size(); ++k) {
+        // A product of this size is still exact after one more axis.
+        if (divisor > 0x1p24) mean = mean / std::exchange(divisor, 1);
         const pool::WindowSpan& span = spans[k][window[k]];
         const int64_t cells = counts_padding ? span.padded : span.count;
-        mean = mean / static_cast<double>(counts_overhang ? axes[k].kernel : cells);
+        divisor *= static_cast<double>(counts_overhang ? axes[k].kernel : cells);
       }
-      return mean;
+      return mean / divisor;
     });
   }
 };

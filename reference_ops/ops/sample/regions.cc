@@ -302,20 +302,23 @@ Operators region_operators() {
   using enum OperandRole;
   const AttributeRule scale{.name = "spatial_scale", .default_value = 1.0F};
   return {
-      computed_by<RoiAlign>({.op_type = "RoiAlign",
-                             .since = 10,
-                             .family = "sample",
-                             .kind = OperatorKind::kSumOfProducts,
-                             .inputs = {{"X", kData}, {"rois", kData}, {"batch_indices", kIndex}},
-                             .attributes = {scale,
-                                            {.name = "mode", .choices = {"avg", "max"}},
-                                            {.name = "output_height", .default_value = 1},
-                                            {.name = "output_width", .default_value = 1},
-                                            {.name = "sampling_ratio", .default_value = 0},
-                                            {.name = "coordinate_transformation_mode",
-                                             .since = 16,
-                                             .choices = {"half_pixel", "output_half_pixel"}}},
-                             .readings = {&kMaximumOfSamples}}),
+      computed_by<RoiAlign>(
+          {.op_type = "RoiAlign",
+           .since = 10,
+           .family = "sample",
+           .kind = OperatorKind::kSumOfProducts,
+           .inputs = {{"X", kData}, {"rois", kData}, {"batch_indices", kIndex}},
+           .attributes = {scale,
+                          {.name = "mode", .choices = {"avg", "max"}},
+                          {.name = "output_height", .default_value = 1},
+                          {.name = "output_width", .default_value = 1},
+                          {.name = "sampling_ratio", .default_value = 0},
+                          {.name = "coordinate_transformation_mode",
+                           .since = 16,
+                           .choices = {"half_pixel", "output_half_pixel"}}},
+           .readings = {&kMaximumOfSamples},
+           // A coarse precision leaves the number of samples open, which would excuse any fault.
+           .has_precision_causes = false}),
       computed_by<MaxRoiPool>(
           {.op_type = "MaxRoiPool",
            .family = "pool",

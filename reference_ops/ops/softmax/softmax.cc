@@ -30,9 +30,8 @@ struct SoftmaxRows : Formula {
 
   template <class A>
   [[nodiscard]] auto scores(const A& a, int64_t first) const {
-    std::vector<typename A::Number> row;
-    row.reserve(length);
-    for (int64_t i = 0; i < length; ++i) row.push_back(a.score(0, first + i * stride));
+    std::vector row(length, a.number(0));
+    for (int64_t i = 0; i < length; ++i) row[i] = a.score(0, first + i * stride);
     return row;
   }
 };

@@ -25,13 +25,13 @@ struct SoftmaxWeights {
       top = i;
     }
     shift = a.centre(scores[top]);
-    auto sum = a.sum();
-    weights.reserve(scores.size());
+    weights.resize(scores.size(), excess);
     for (size_t i = 0; i < scores.size(); ++i) {
       const bool is_masked = i != top && a.is_minus_infinity(scores[i]);
-      weights.push_back(is_masked ? a.number(0) : weight(a, scores[i]));
-      sum.add(i == top ? weights[i] + -1.0 : weights[i]);
+      weights[i] = is_masked ? a.number(0) : weight(a, scores[i]);
     }
+    auto sum = a.sum();
+    for (size_t i = 0; i < scores.size(); ++i) sum.add(i == top ? weights[i] + -1.0 : weights[i]);
     excess = sum.total();
     if constexpr (A::kBounds)
       excess.radius += a.sum_error(sum.terms(), 1 + excess.magnitude(), 1 + excess.magnitude());
@@ -42,7 +42,7 @@ struct SoftmaxWeights {
   }
 
  private:
-  [[nodiscard]] Number weight(const A& a, const Number& score) const {
+  [[nodiscard, gnu::always_inline]] Number weight(const A& a, const Number& score) const {
     Number exponent = score - shift;
     if constexpr (A::kBounds) {
       // The difference is rounded, and so is its product with log2(e). A kernel may also scale the
