@@ -27,6 +27,15 @@ TEST(Softmax, StaysBoundedWhereScoresAreMasked) {
   EXPECT_FALSE(single.with_input(0, floats({-HUGE_VAL, -HUGE_VAL})).bound().range(0).bounded());
 }
 
+TEST(Softmax, StaysBoundedWhereAMaskWasAdded) {
+  Graph graph = Single{"Add", {floats({1, 2, 1, 3}), floats({0, -FLT_MAX, 0, -HUGE_VAL})}}.graph();
+  graph.nodes[0].outputs = {"scores"};
+  graph.nodes.push_back({"Softmax", {"scores"}, {"out0"}});
+  const Bound bound = bound_graph(graph, {}, {})[0];
+  EXPECT_TRUE(encloses(bound.range(0), 0.5) && !bound.range(0).contains(0.50001));
+  EXPECT_LT(bound.range(1).magnitude() + bound.range(3).magnitude(), 1e-36);
+}
+
 TEST(Softmax, FlattensTheLaterAxesBeforeOpset13) {
   const Tensor x(ElementType::kFloat32, {1, 2, 2});
   EXPECT_EQ((Single{"Softmax", {x}, {}, 11}.run().real_at(0)), 0.25);
