@@ -13,9 +13,9 @@ std::span<const Key> common_keys() {
   static const Keys keys{
       word("type", kForm, names_of(all_types())),
       no_trait({"opset", kInt, kForm}),
-      labelled("the data",
-               word("values", kForm,
-                    {"uniform", "positive", "count", "grid", "sparse", "large", "special"})),
+      labelled("the data", word("values", kForm,
+                                {"uniform", "positive", "count", "grid", "sparse", "large",
+                                 "special", "small"})),
       labelled("each parameter", word("params", kForm, {"initializer", "input", "node", "frozen"})),
       with(&Key::is_revealing, true, flag("dynamic", kForm, "a symbolic shape")),
       labelled("the number of repeated calls", size("calls")),

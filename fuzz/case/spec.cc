@@ -71,8 +71,12 @@ int Spec::opset() const {
       asked_for.insert(*own);
   }
   if (!asked_for.empty()) return *asked_for.begin();
-  if (common.text("qdq").ends_with("16")) return 21;
-  return std::max(19, transpose_opset_for(type()));
+  int opset = common.text("qdq").ends_with("16") ? 21 : std::max(19, transpose_opset_for(type()));
+  for (const Stage& stage : stages) {
+    if (const Operator* op = find_operator(stage.kind().op_type))
+      opset = std::max(opset, op->since);
+  }
+  return opset;
 }
 
 }  // namespace opdiff

@@ -41,6 +41,7 @@ double float_value(const ValueSource& source, uint64_t random) {
   const double unit = std::ldexp(static_cast<double>(static_cast<int64_t>(random) >> 11), -52);
   if (source.style == "grid") return static_cast<double>(random % 17) / 4 - 2;
   if (source.style == "positive") return (unit + 1) * source.scale;
+  if (source.style == "small") return unit * (15.0 / 32) * source.scale;
   return unit * (source.style == "large" ? 64 : 1) * source.scale;
 }
 

@@ -10,6 +10,7 @@
 #include "fuzz/translate/translate.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
@@ -86,8 +87,10 @@ bool is_plain_case_with(const Feature& feature, const Family& family, const Spec
                         bool for_npus) {
   const Stage& stage = spec.stages[0];
   if (!features_of(stage).contains(feature)) return false;
+  const Operator* op = find_operator(stage.kind().op_type);
+  const int newest_opset = std::max(22, op ? op->since : 1);
   return spec.format() == Format::kTflite ||
-         (!spec.common.has("type") && spec.opset() >= 11 && spec.opset() <= 22 &&
+         (!spec.common.has("type") && spec.opset() >= 11 && spec.opset() <= newest_opset &&
           (!family.is_plain || family.is_plain(feature, stage, for_npus)));
 }
 

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "fuzz/case/build.h"
 #include "fuzz/case/key_parts.h"
 #include "fuzz/faults/common.h"
@@ -63,14 +61,26 @@ std::string add_tflite_activation(TfliteBuilder& builder, const Stage& stage,
 
 std::string add_unary(Builder& builder, const Stage& stage, const std::string& x) {
   require_float_arithmetic(builder);
-  std::string y = add_single_node(builder, stage, x);
-  OPDIFF_REQUIRE(std::ranges::all_of(builder.value(y).reals(),
-                                     [](double value) { return std::isfinite(value); }),
-                 "its results must be finite");
-  return y;
+  return add_single_node(builder, stage, x);
 }
 
-// Draws again until the operator takes the type, and all values lie in its domain.
+// Whether the function has a finite bound on the whole range of a style of values.
+bool suits_values(const Operator& op, ElementType type, std::string_view style) {
+  // A positive value is seldom smaller than this, and no drawn case counts further.
+  const Interval range = style == "positive" ? Interval{0x1p-10, 4}
+                         : style == "count"  ? Interval{1, 4096}
+                                             : widen({}, style == "large"   ? 128
+                                                         : style == "small" ? 0.9375
+                                                                            : 2);
+  const Node node{std::string(op.op_type), {}, {}};
+  const Bound x(type, {1}, {range});
+  return op.bound({{node, {}, kNewestOpset, {}, {&x.nominal()}}, {&x}, {}})
+      .at(0)
+      .range(0)
+      .bounded();
+}
+
+// Draws again until the operator takes the type, and picks values that lie in its domain.
 Spec draw_unary_case(Draw& draw, const Operator& op) {
   using enum ElementType;
   for (int tries = 0; tries < 1000; ++tries) {
@@ -89,11 +99,11 @@ Spec draw_unary_case(Draw& draw, const Operator& op) {
     Spec spec = Chain(type, opset, shape, false).end_with(stage);
     if (draw.percent(50))
       spec.common.set("values", draw.pick({"positive", "grid", "sparse", "large"}));
-    if (build_if_valid(spec)) return spec;
-    // These lie in the domains of the logarithm and of the inverse hyperbolic cosine.
-    for (const char* style : {"positive", "count"}) {
+    if (!build_if_valid(spec)) continue;
+    if (suits_values(op, type, spec.common.text("values", "uniform"))) return spec;
+    for (const char* style : {"positive", "small", "count"}) {
       spec.common.set("values", style);
-      if (build_if_valid(spec)) return spec;
+      if (suits_values(op, type, style)) return spec;
     }
   }
   fail("{} needs a generator of its own", op.op_type);

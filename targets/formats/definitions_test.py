@@ -9,8 +9,10 @@ import pytest
 
 # Where a definition differs from onnx.defs on purpose.
 KNOWN_DIFFERENCES = {
-    # Broadcasting from an axis ended with opset 6. The reference refuses it.
-    *(f"{op}.axis" for op in ["Add", "Sub", "Mul", "Div"]),
+    # The first schemas give Clip no defaults, and Selu shorter ones, which the reference follows.
+    *(f"Clip.{limit} defaults to None in opset 1" for limit in ["min", "max"]),
+    "Selu.alpha defaults to 1.673200011253357 in opset 1",
+    "Selu.gamma defaults to 1.0506999492645264 in opset 1",
     # The first schemas misspell a default, and leave one out.
     "GRU.direction defaults to foward in opset 1",
     "Split.axis defaults to None in opset 1",
@@ -37,10 +39,8 @@ KNOWN_DIFFERENCES = {
     # Only the first Tile has a third input, which the definition has as optional in all opsets.
     *(f"Tile has other inputs in opset {opset}" for opset in [1, 6, 13]),
 }
-LATER_FIRST_OPSETS = {"Cast": 6}  # its first form names the type in a string
 EARLIER_FIRST_OPSETS = {"ThresholdedRelu": 1}  # it was experimental before opset 10
 DEFAULTS_IN_PROSE = {"ConstantOfShape.value"}
-FEWER_INPUTS = {"Min": 2, "Max": 2}
 
 # Runs in LiteRT's environment, and describes the schema that its wheel was generated from.
 DESCRIBE_LITERT = """
@@ -127,9 +127,7 @@ def differences_from_onnx(name, op, opset):
     if op["outputs"] != schema.max_output:
         yield f"{name} has {schema.max_output} outputs"
     arities = [rule["arity"] for rule in op["inputs"] if rule["since"] <= opset]
-    if name in FEWER_INPUTS:
-        assert len(arities) == FEWER_INPUTS[name]
-    elif arities != [formal.option.name for formal in schema.inputs]:
+    if arities != [formal.option.name for formal in schema.inputs]:
         yield f"{name} has other inputs in opset {schema.since_version}"
 
 
@@ -144,7 +142,7 @@ def test_the_definitions_agree_with_onnx_in_every_opset(ours):
     for name, op in ours["operators"].items():
         if name.startswith("tfl."):
             continue
-        assert op["since"] == (first_opsets | LATER_FIRST_OPSETS | EARLIER_FIRST_OPSETS)[name], name
+        assert op["since"] == (first_opsets | EARLIER_FIRST_OPSETS)[name], name
         for opset in range(max(op["since"], first_opsets[name]), newest + 1):
             differences.update(differences_from_onnx(name, op, opset))
     assert differences == KNOWN_DIFFERENCES

@@ -22,6 +22,7 @@ class Conversion {
   double operator()(double value) const {
     if (to.type == ElementType::kFloat32) return static_cast<float>(value);
     if (to.type == ElementType::kFloat8E8m0) return to_power_of_two(value);
+    if (to.is_integer() && to.bits < 8 && std::isfinite(value)) return wrapped(std::trunc(value));
     if (loses_infinity_ && std::isinf(value)) return kNan;
     return round_to_type(to, to.is_integer() ? std::trunc(value) : value, saturates_);
   }
@@ -37,6 +38,13 @@ class Conversion {
   const TypeInfo& to;
 
  private:
+  // ONNX's own tests keep the low bits of a value that is outside an integer of under 8 bits.
+  [[nodiscard]] double wrapped(double whole) const {
+    const double count = std::ldexp(1.0, to.bits);
+    const double low_bits = std::fmod(std::fmod(whole, count) + count, count);
+    return low_bits > static_cast<double>(to.highest()) ? low_bits - count : low_bits;
+  }
+
   [[nodiscard]] double to_power_of_two(double value) const {
     if (std::isnan(value)) return value;
     const double size = std::clamp(std::abs(value), 1 / to.format.largest, to.format.largest);

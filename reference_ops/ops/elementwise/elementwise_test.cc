@@ -56,5 +56,102 @@ TEST(Elementwise, TfliteClampsToItsFusedActivation) {
   EXPECT_THAT(add.run().reals(), ElementsAre(0, 2, 6));
 }
 
+// The bound of the node when its first input may lie anywhere in the ranges.
+Bound with_uncertain_operand(const Single& single, Intervals ranges) {
+  const Graph graph = single.graph();
+  NamedBounds given{{"in0", Bound(graph.constants.at("in0"), std::move(ranges))}};
+  return bound_graph(graph, {}, {}, {}, {}, &given).at(0);
+}
+
+TEST(Elementwise, LongIntegersAreExact) {
+  const auto result = [](const char* op_type, int64_t a, int64_t b) {
+    const Bound bound = Single{op_type, {Tensor::list({a}), Tensor::list({b})}}.bound();
+    EXPECT_TRUE(bound.exact()) << op_type;
+    return bound.nominal().int_at(0);
+  };
+  EXPECT_EQ(result("Pow", 3, 39), 4052555153018976267);
+  EXPECT_EQ(result("Pow", -1, -3), -1);
+  EXPECT_EQ(result("Div", INT64_MAX, 3), INT64_MAX / 3);
+  EXPECT_EQ(result("Mod", -INT64_MAX, 10), 3);
+  EXPECT_EQ(result("Mod", INT64_MIN, -1), 0);
+  EXPECT_EQ(result("Max", INT64_MAX - 1, INT64_MAX), INT64_MAX);
+  EXPECT_EQ(result("Less", INT64_MAX - 1, INT64_MAX), 1);
+  EXPECT_TRUE(
+      (Single{"Pow", {Tensor::list({3}), Tensor::list({40})}}).bound().has_undefined_element());
+  EXPECT_TRUE((Single{"Abs", {Tensor::list({INT64_MIN})}}).bound().has_undefined_element());
+  EXPECT_EQ((Single{"Pow", {floats({-1}), Tensor::list({INT64_MAX})}}).run(), floats({-1}));
+}
+
+TEST(Elementwise, AShiftLosesBitsAndIsUndefinedByTheWholeWidth) {
+  const Bound shifted = Single{
+      "BitShift",
+      {integers(ElementType::kUint8, {129}), integers(ElementType::kUint8, {1, 8})},
+      {{"direction",
+        "LEFT"}}}.bound();
+  EXPECT_TRUE(encloses(shifted.range(0), 2));
+  EXPECT_FALSE(shifted.range(1).bounded());
+}
+
+TEST(Elementwise, OldOpsetsBroadcastFromAnAxis) {
+  const Single add{"Add", {floats({2, 2}, {0, 0, 0, 0}), floats({1, 2})}, {{"broadcast", 1}}, 6};
+  EXPECT_THAT(add.run().reals(), ElementsAre(1, 2, 1, 2));
+  EXPECT_THAT(add.with("axis", 0).run().reals(), ElementsAre(1, 1, 2, 2));
+  EXPECT_THAT(error_in(add.with("axis", 1).with_input(1, floats({2, 1}, {1, 2}))),
+              HasSubstr("does not fit"));
+  EXPECT_EQ((Single{"Cast", {floats({2.5})}, {{"to", "INT64"}}, 1}).run(), Tensor::list({2}));
+}
+
+TEST(Elementwise, AnUncertainOperandDecidesNothing) {
+  const Single less{"Less", {floats({1, 1}), floats({1})}};
+  EXPECT_TRUE(less.bound().exact());
+  const Bound unsure = with_uncertain_operand(less, {{.9, 1.1}, {1, 1.1}});
+  EXPECT_TRUE(encloses(unsure.range(0), 0) && encloses(unsure.range(0), 1) &&
+              unsure.range(1).is_zero());
+  const Single where{"Where", {integers(ElementType::kBool, {1}), floats({2}), floats({5})}};
+  EXPECT_FALSE(where.bound().range(0).contains(5));
+  EXPECT_TRUE(encloses(with_uncertain_operand(where, {{0, 1}}).range(0), 5));
+}
+
+TEST(Elementwise, MasksKeepTheirBounds) {
+  // An exporter's mask: (1 − mask) · lowest + scores.
+  Graph graph = Single{"Sub", {floats({1}), floats({0, 1})}}.graph();
+  graph.constants.insert({{"lowest", floats({-FLT_MAX})}, {"scores", floats({-7})}});
+  graph.nodes.push_back({"Mul", {"out0", "lowest"}, {"mask"}});
+  graph.nodes.push_back({"Add", {"mask", "scores"}, {"masked"}});
+  graph.outputs[0].name = "masked";
+  const Bound masked = bound_graph(graph, {}, {}).at(0);
+  EXPECT_TRUE(encloses(masked.range(0), -FLT_MAX) && masked.range(0).high < -3.4e38);
+  EXPECT_TRUE(encloses(masked.range(1), -7) && masked.range(1).radius() < 1e-5);
+
+  const Tensor infinite = floats({-kInfinity});
+  EXPECT_EQ((Single{"Add", {infinite, floats({3})}}).bound().range(0).high, -kInfinity);
+  EXPECT_TRUE(encloses(Single{"Exp", {infinite}}.bound().range(0), 0));
+  EXPECT_TRUE(encloses(Single{"Max", {infinite, floats({3})}}.bound().range(0), 3));
+  EXPECT_TRUE((Single{"Equal", {infinite, floats({kNan, -kInfinity})}}).bound().exact());
+  EXPECT_TRUE((Single{"Where", {integers(ElementType::kBool, {1, 0}), floats({0}), infinite}})
+                  .bound()
+                  .exact());
+}
+
+TEST(Elementwise, CastRoundsToPowersOfTwoInThreeWays) {
+  const Single cast{"Cast",
+                    {floats({2.5, 3, 4, 0})},
+                    {{"to", static_cast<int64_t>(ElementType::kFloat8E8m0)}},
+                    24};
+  EXPECT_THAT(cast.run().reals(), ElementsAre(4, 4, 4, 0x1p-127));
+  EXPECT_THAT(cast.with("round_mode", "down").run().reals(), ElementsAre(2, 2, 4, 0x1p-127));
+  EXPECT_THAT(cast.with("round_mode", "nearest").run().reals(), ElementsAre(2, 4, 4, 0x1p-127));
+  EXPECT_TRUE(std::isnan(cast.with("saturate", 0).run().real_at(3)));
+}
+
+TEST(Elementwise, DropoutKeepsEverythingUnlessItTrains) {
+  const Single dropout{"Dropout", {floats({1, 2}), floats({}, {.5})}, {}, 22, 2};
+  EXPECT_EQ(dropout.run(), floats({1, 2}));
+  EXPECT_THAT(dropout.run(1).ints(), ElementsAre(1, 1));
+  const Single training = dropout.with_input(2, integers(ElementType::kBool, {1}));
+  EXPECT_THAT(error_in(training), HasSubstr("random"));
+  EXPECT_TRUE(training.bound().has_undefined_element());
+}
+
 }  // namespace
 }  // namespace opdiff::testing

@@ -61,8 +61,9 @@ Interval enclose_wave(Interval x, const ErrorModel& model) {
 // The errors of a sine and a cosine move their quotient as an error of the argument does.
 Interval enclose_tan(Interval x, const ErrorModel& model) {
   const Interval angle = widen(x, model.activation + reduction_error(x, model));
-  const bool has_pole = !(angle.high - angle.low < 1) ||
-                        (!is_point(angle) && std::tan(angle.low) > 0 && std::tan(angle.high) < 0);
+  // Poles lie π apart, and the cosine changes its sign at each.
+  const bool has_pole = !(angle.high - angle.low < 3) ||
+                        (!is_point(angle) && std::cos(angle.low) * std::cos(angle.high) <= 0);
   return has_pole ? Interval::unbounded() : increasing(angle, model, std::tan);
 }
 

@@ -27,5 +27,30 @@ TEST(Quantize, TflitesReferenceKernelRoundsTiesAwayFromZero) {
   EXPECT_THAT(quantize.run().ints(), ElementsAre(3, -3, 127));
 }
 
+TEST(Quantize, ADynamicScaleCoversTheDataAndZero) {
+  const Single quantize{"DynamicQuantizeLinear", {floats({-51, 459, 101})}, {}, 22, 3};
+  EXPECT_EQ(quantize.run(1), floats({}, {2}));
+  // Both -51 / 2 and 101 / 2 are ties, which a product with the reciprocal may round either way.
+  EXPECT_EQ(quantize.run(2).int_at(0), 26);
+  EXPECT_THAT(quantize.run().ints(), ElementsAre(0, 255, 76));
+  const Interval tie = quantize.bound().range(2);
+  EXPECT_TRUE(tie.low == 75 && tie.high == 77);
+  EXPECT_TRUE(quantize.with_input(0, floats({0})).bound().has_undefined_element());
+}
+
+TEST(Quantize, TheBoundAdmitsAProductWithTheReciprocal) {
+  constexpr float kScale = 0.0123F;
+  Reals values;
+  for (int half_steps = -250; half_steps < 250; ++half_steps)
+    values.push_back(kScale * half_steps / 2);
+  const Tensor x = floats(values);
+  const Bound bound =
+      Single{"QuantizeLinear", {x, floats({kScale}), integers(ElementType::kInt8, {0})}}.bound();
+  for (int64_t i = 0; i < x.size(); ++i) {
+    EXPECT_TRUE(encloses(bound.range(i), std::nearbyint(x.values<float>()[i] * (1 / kScale))));
+    EXPECT_EQ(bound.range(i).high - bound.range(i).low, i % 2);
+  }
+}
+
 }  // namespace
 }  // namespace opdiff::testing
