@@ -70,14 +70,17 @@ void NodeChecker::locate_hidden_fusion(const TappedRun& tapped) {
     }
     return;
   }
+  if (first && !tapped.carries_over()) {
+    context_.model_check.notes.push_back(fmt::format(
+      "Making the result of {} an output changes the model's outputs, though no node around it is wrong.", nodes_[*first].verdict.title));
+  }
 }
 
 void NodeChecker::blame_segments(const TappedRun& tapped) {
   // Unless the user's own run shows an error that nothing else explains, asking for the taps may
   // have caused it.
-  bool shows_in_model = !context_.outputs_agree && context_.model_check.problems.empty();
-  for (size_t k = 0; k < graph_.outputs.size(); ++k)
-    shows_in_model = shows_in_model && tapped.carries_over(k);
+  const bool shows_in_model = tapped.carries_over() && !context_.outputs_agree && context_.model_check.problems.empty();
+  
   for (const int64_t end : tapped.wrong_segments()) {
     const Ints nodes = tapped.nodes_of(end);
     if (std::ranges::any_of(nodes, [&](int64_t place) { return nodes_[place].verdict.is_blamed; }))

@@ -10,8 +10,9 @@
 namespace opdiff {
 namespace {
 
-// Bounds widen with each node that rounds, so a longer chain of them is cut.
-constexpr int kLongestChain = 16;
+// Bounds widen with each node that rounds, so a longer chain of them is cut. A quantised product
+// with its layer norm written out has about twenty.
+constexpr int kLongestChain = 32;
 
 bool is_fixed_node(const Node& node, const Values& values) {
   return !node.outputs.empty() && values.is_fixed(node.outputs[0]);

@@ -197,6 +197,10 @@ bool TappedRun::carries_over(size_t output) const {
       .is_rounding(target_session_.policy);
 }
 
+bool TappedRun::carries_over() const {
+  return std::ranges::all_of(iota(std::ssize(untouched_)), [&](int64_t output) { return carries_over(output); });
+}
+
 bool TappedRun::verifies_output(size_t output) const {
   const std::string& name = graph_.outputs[output].name;
   return taps_.cutter().wiring().producer(name) && carries_over(output) &&
