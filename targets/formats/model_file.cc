@@ -5,6 +5,7 @@
 #include "targets/formats/model_source.h"
 #include "targets/formats/onnx/model.h"
 #include "targets/formats/tflite/model.h"
+#include "targets/platform/mapped_file.h"
 #include "targets/platform/notes.h"
 
 namespace opdiff {
@@ -29,12 +30,13 @@ void note_other_signatures(const Path& path, const std::string& bytes) {
 }  // namespace
 
 Case read_model_file(const Path& path, const ModelReading& reading) {
-  const std::string bytes = read_file(path);
+  const MappedFile file(path);
   return within(path.string(), [&] {
-    const bool is_tflite = is_tflite_file(path, bytes);
+    const bool is_tflite = is_tflite_file(path, file.bytes());
+    const std::string bytes(is_tflite ? file.bytes() : "");
     OPDIFF_REQUIRE(is_tflite || reading.signature.empty(), "an ONNX model has no signatures");
     Case test = is_tflite ? read_tflite(bytes, subgraph_of_signature(bytes, reading.signature))
-                          : read_onnx(bytes, path, reading.is_for_target);
+                          : read_onnx(file.bytes(), path, reading.is_for_target);
     if (is_tflite && reading.signature.empty()) note_other_signatures(path, bytes);
     check_limits(test.graph);
     return test;

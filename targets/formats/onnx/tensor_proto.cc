@@ -3,6 +3,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "reference_ops/core/error.h"
 #include "reference_ops/core/text.h"
@@ -105,6 +106,18 @@ Tensor from_proto(onnx::TensorProto& proto, const std::optional<Path>& file) {
     for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, tensor.bits_at(i));
     return tensor;
   });
+}
+
+Tensor take_from_proto(onnx::TensorProto& proto, const std::optional<Path>& file) {
+  inline_external_data(proto, file);
+  std::optional<Tensor> taken;
+  within(fmt::format("tensor '{}'", proto.name()), [&] {
+    const TypeInfo& type = info(type_numbered(proto.data_type()));
+    if (proto.has_raw_data() && type.bits >= 8)
+      taken = unpack(type, Shape(proto.dims().begin(), proto.dims().end()),
+                     std::exchange(*proto.mutable_raw_data(), {}));
+  });
+  return taken ? *taken : from_proto(proto, file);
 }
 
 Tensor from_proto(onnx::SparseTensorProto& proto, const std::optional<Path>& file) {

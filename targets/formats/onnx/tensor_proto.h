@@ -20,6 +20,8 @@ void inline_external_data(onnx::TensorProto& proto, const std::optional<Path>& f
 // These convert a message to a Tensor, and also take in its external data.
 Tensor from_proto(onnx::TensorProto& proto, const std::optional<Path>& file);
 Tensor from_proto(onnx::SparseTensorProto& proto, const std::optional<Path>& file);
+// The same, but raw data of whole bytes moves into the result, and is left empty in the message.
+Tensor take_from_proto(onnx::TensorProto& proto, const std::optional<Path>& file);
 void to_proto(const Tensor& tensor, std::string_view name, onnx::TensorProto& proto);
 
 // A .pb file: one serialised TensorProto.
