@@ -46,7 +46,7 @@ TEST(Reference, BadInputNamesItsCause) {
     return ThrowsMessage<InvalidInput>(HasSubstr(cause));
   };
   const Array x = Array::of<float>({2}, {1, 2});
-  EXPECT_THAT([&] { reference({"Conv", {x}}); }, names("no operator Conv"));
+  EXPECT_THAT([&] { reference({"StringSplit", {x}}); }, names("no operator StringSplit"));
   EXPECT_THAT([&] { reference({"Transpose", {Array::of<float>({3}, {1})}}); }, names("input 0"));
   EXPECT_THAT([&] { reference({"Transpose", {x}}, "npu"); }, names("'npu'"));
   EXPECT_THAT([&] { std::ignore = x.values<int32_t>(); }, names("own type"));
