@@ -1,5 +1,6 @@
 // The reference's speed, beside a peer's in the same run. Each iteration is one evaluation, and
 // then the peer's calls for as long, on the same core. `ratio` is the median of ours over theirs.
+// ONNX files among the arguments are timed in place of the built-in cases.
 
 #include <benchmark/benchmark.h>
 #include <sched.h>
@@ -9,6 +10,9 @@
 #include "fuzz/case/line.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/numerics/simd/dispatch.h"
+#include "targets/formats/model_file.h"
+#include "targets/formats/npy.h"
+#include "targets/formats/npz.h"
 #include "targets/setup/prepared_target.h"
 
 namespace opdiff {
@@ -22,9 +26,22 @@ void fill_significands(NamedTensors& tensors) {
   }
 }
 
-void beside_peer(benchmark::State& state, const std::string& line) {
-  Case test = build(parse_line(line)).test;
-  fill_significands(test.calls[0]);
+// A case line, or an ONNX file whose inputs lie beside it in a .npz file of the same name.
+Case case_to_time(const std::string& source) {
+  if (!source.ends_with(".onnx")) {
+    Case test = build(parse_line(source)).test;
+    fill_significands(test.calls[0]);
+    return test;
+  }
+  Case test = read_model_file(source);
+  NamedTensors& inputs = test.calls.emplace_back();
+  for (const auto& [name, bytes] : read_npz(Path(source).replace_extension(".npz")))
+    inputs.emplace(name, read_npy(bytes));
+  return test;
+}
+
+void beside_peer(benchmark::State& state, const std::string& source) {
+  const Case test = case_to_time(source);
   const TargetName peer = TargetName::parse(
       test.graph.format == Format::kOnnx ? "onnxruntime" : "litert:kernels=reference");
   const auto watch = PreparedTarget(peer).make_stopwatch(Seconds(60));
@@ -49,8 +66,8 @@ void beside_peer(benchmark::State& state, const std::string& line) {
   state.counters["ratio"] = median(ratios);
 }
 
-void add_benchmark(const std::string& name, const std::string& line) {
-  benchmark::RegisterBenchmark(name.c_str(), beside_peer, line)
+void add_benchmark(const std::string& name, const std::string& source) {
+  benchmark::RegisterBenchmark(name.c_str(), beside_peer, source)
       ->UseManualTime()
       ->Unit(benchmark::kMillisecond);
 }
@@ -103,7 +120,10 @@ int main(int argc, char** argv) {
   sched_setaffinity(0, sizeof one_core, &one_core);
   benchmark::Initialize(&argc, argv);
   benchmark::AddCustomContext("lanes", std::to_string(opdiff::chosen_lanes()));
-  opdiff::add_benchmarks(1);
-  opdiff::add_benchmarks(10);
+  for (int k = 1; k < argc; ++k) opdiff::add_benchmark(argv[k], argv[k]);
+  if (argc == 1) {
+    opdiff::add_benchmarks(1);
+    opdiff::add_benchmarks(10);
+  }
   benchmark::RunSpecifiedBenchmarks();
 }
