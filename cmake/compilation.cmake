@@ -1,5 +1,7 @@
 # Integer profiles follow float32 formulas operation by operation. Eigen still fuses its products.
 set(OPDIFF_FLOAT_OPTIONS -fno-fast-math -ffp-contract=off)
+# GCC packs the two ends of an interval into a vector by way of the stack, and the load then stalls.
+list(APPEND OPDIFF_FLOAT_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
 
 set(OPDIFF_UNIT_BYTES 180000 CACHE STRING "How much source a unity build puts in one unit, at most about")
 

@@ -7,7 +7,10 @@ namespace {
 
 UnaryFunction relu_function() {
   return {Activation{ActivationKind::kRelu},
-          [](Interval x, const ErrorModel&) { return clamp(x, 0, kInfinity); },
+          [](Interval x, const ErrorModel&) {
+            return x.bounded() ? Interval{std::max(0.0, x.low), std::max(0.0, x.high)}
+                               : Interval::unbounded();
+          },
           [](elementwise::Whole x) { return elementwise::WholeResult::of(x < 0 ? 0 : x); },
           [](std::span<const float> x, std::span<float> y) {
             std::ranges::transform(x, y.begin(), [](float value) {

@@ -80,11 +80,12 @@ Interval beyond_finite(Interval x, Interval y) {
 // Stores a value that is within `error` of `real`. One that cannot overflow stays finite, as the
 // lowest float does when a mask adds it to a score.
 Interval store_within(Interval real, double error, const ErrorModel& model) {
-  const Interval computed = widen(real, error);
-  if (computed.magnitude() * (1 + 2 * model.storage) <= model.largest) return model.store(computed);
+  const Interval result = stored(real, error, model);
+  if (result.magnitude() <= model.largest) return result;
   if (model.operand != 0 || !(real.magnitude() < model.largest * (1 + model.storage / 2)))
-    return Interval::unbounded();
-  return clamp(widen(computed, model.storage * model.largest), -model.largest, model.largest);
+    return result;
+  return clamp(widen(real, error + 2 * model.storage * model.largest), -model.largest,
+               model.largest);
 }
 
 // Masks are made of these, and no way of computing with them rounds.
@@ -93,17 +94,23 @@ bool is_zero_or_one(Interval x) { return is_point(x) && (x.low == 0 || x.low == 
 template <class Operation>
 Interval enclose_arithmetic(Interval x, Interval y, double term_error, const ErrorModel& model) {
   if (!x.bounded() || !y.bounded()) return beyond_finite<Operation>(x, y);
-  const Interval real = Operation()(x, y);
   if constexpr (kDivides<Operation>) {
+    if (y.contains(0)) return Interval::unbounded();
+    if (x.is_zero()) return x;
+    const Interval real = product_ends(x, {1 / y.high, 1 / y.low});
     // The reciprocal of a huge divisor is subnormal.
     const double lost = y.magnitude() * model.flushed > 1 ? x.magnitude() * model.flushed : 0;
     return store_within(real, term_error * real.magnitude() + lost, model);
   } else if constexpr (kMultiplies<Operation>) {
     if (is_zero_or_one(x)) return x.is_zero() ? x : y;
     if (is_zero_or_one(y)) return y.is_zero() ? y : x;
+    const Interval real = product_ends(x, y);
     return store_within(real, term_error * real.magnitude(), model);
   } else {
     if (is_zero_or_one(x) && is_zero_or_one(y)) return Interval::point(Operation()(x.low, y.low));
+    const Interval real = std::is_same_v<Operation, std::plus<>>
+                              ? Interval{x.low + y.low, x.high + y.high}
+                              : Interval{x.low - y.high, x.high - y.low};
     return store_within(real, term_error * (x.magnitude() + y.magnitude()), model);
   }
 }

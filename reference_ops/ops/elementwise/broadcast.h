@@ -68,8 +68,9 @@ struct Pair {
 
   // The same for the ranges of the two operands, as `model` loads them.
   template <class Function>
-  [[nodiscard]] Intervals map_ranges(const Bound& first, const Bound& second,
-                                     const ErrorModel& model, Function function) const {
+  [[nodiscard, gnu::flatten]] Intervals map_ranges(const Bound& first, const Bound& second,
+                                                   const ErrorModel& model,
+                                                   Function function) const {
     const RangeReader x(first, model);
     const RangeReader y(second, model);
     const Runs all = runs();

@@ -109,10 +109,16 @@ Bound bound_cast(const Bound& x, const Conversion& convert, const Precision& pre
   const ErrorModel model = ErrorModel::of(to.type, precision);
   const elementwise::RangeReader operands(x, {});
   const bool is_wide = to.is_wide_float();
+  const TypeInfo& from = x.nominal().type_info();
+  const bool keeps_values = is_wide && (from.type == to.type || (from.bits <= 16 && to.bits >= 32));
   Intervals ranges;
   ranges.reserve(nominal.size());
   for (int64_t i = 0; i < nominal.size(); ++i) {
     Interval range = operands[i];
+    if (keeps_values && elementwise::is_held_as_it_is(range, model)) {
+      ranges.push_back(range);
+      continue;
+    }
     if (may_round) range = hull(range, map_ends(range, [](double v) { return std::nearbyint(v); }));
     if (!is_wide && is_undefined(range)) range = Interval::unbounded();
     const Interval ends = map_ends(range, std::cref(convert));

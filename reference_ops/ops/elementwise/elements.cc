@@ -7,6 +7,12 @@ Whole whole_at(const Tensor& tensor, int64_t position) {
   return tensor.bits_at(position);
 }
 
+Interval RangeReader::unusual(Interval x, int64_t i) const {
+  if (x.bounded()) return model_.load(x);
+  const bool is_certain = bound_.exact() || (is_point(x) && x.low == values_[i]);
+  return is_certain && model_.operand == 0 ? x : Interval::unbounded();
+}
+
 void WholeWriter::set(int64_t i, const WholeResult& result) {
   tensor_.set_bits(i, result.wrapped);
   // Wrapping moves a value by the type's whole range, which is far more than `real` is rounded.

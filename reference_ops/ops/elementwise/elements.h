@@ -70,6 +70,33 @@ inline bool is_infinity(Interval x) { return is_point(x) && std::isinf(x.low); }
 // Whether the ends of the range can be compared with others.
 inline bool is_ordered(Interval x) { return x.bounded() || is_infinity(x); }
 
+// A quick test that ErrorModel::load changes nothing. Zero, which follows every Relu at random,
+// gets no branch of its own.
+inline bool is_held_as_it_is(Interval x, const ErrorModel& model) {
+  const double size = x.magnitude();
+  return std::max(x.low, -x.high) >= std::min(model.flushed, size == 0 ? 0 : DBL_MAX) &&
+         x.high - x.low + size <= model.largest && model.operand == 0;
+}
+
+// As model.store(widen(x, error), roundings), but in one step, and an exact zero does not stay one.
+// Each end of x may itself have been rounded twice.
+inline Interval stored(Interval x, double error, const ErrorModel& model, double roundings = 1) {
+  const double size = x.magnitude() + error;
+  const double by = error + (roundings * model.storage + 4 * DBL_EPSILON) * size + model.flushed;
+  const Interval result{x.low - by, x.high + by};
+  return size <= model.largest && result.bounded() ? result : Interval::unbounded();
+}
+
+// The ends of a product of two bounded ranges, each rounded once.
+inline Interval product_ends(Interval a, Interval b) {
+  const double first = a.low * b.low;
+  const double second = a.low * b.high;
+  const double third = a.high * b.low;
+  const double fourth = a.high * b.high;
+  return {std::min(std::min(first, second), std::min(third, fourth)),
+          std::max(std::max(first, second), std::max(third, fourth))};
+}
+
 // The ranges of an operand as an implementation may hold it. Integers are held as they are. So are
 // a certain infinity and an exact NaN, unless the storage is narrower than the type.
 class RangeReader {
@@ -83,12 +110,12 @@ class RangeReader {
   Interval operator[](int64_t i) const {
     if (!is_float_) return bound_.range(i);
     const Interval x = bound_.exact() ? Interval::point(values_[i]) : bound_.range(i);
-    if (x.bounded()) return model_.load(x);
-    const bool is_certain = bound_.exact() || (is_point(x) && x.low == values_[i]);
-    return is_certain && model_.operand == 0 ? x : Interval::unbounded();
+    return is_held_as_it_is(x, model_) ? x : unusual(x, i);
   }
 
  private:
+  [[nodiscard]] Interval unusual(Interval x, int64_t i) const;
+
   const Bound& bound_;
   RealReader values_;
   ErrorModel model_;
@@ -98,8 +125,10 @@ class RangeReader {
 // Gives `range` the sign of `real` if that is certain, since no rounding changes a sign.
 inline Interval with_sign_of(Interval real, Interval range) {
   if (!range.bounded()) return Interval::unbounded();
-  return {real.low >= 0 ? std::max(range.low, 0.0) : range.low,
-          real.high <= 0 ? std::min(range.high, 0.0) : range.high};
+  // Only -0 needs the added zero. Copying signs takes no branch, which random data would miss.
+  const double floor = std::min(0.0, std::copysign(DBL_MAX, real.low + 0.0));
+  const double ceiling = std::max(0.0, -std::copysign(DBL_MAX, 0.0 - real.high));
+  return {std::max(range.low, floor), std::min(range.high, ceiling)};
 }
 
 inline Interval absolute(Interval x) {

@@ -79,10 +79,10 @@ Tensors evaluate_power(const Invocation& call) {
 
 // Allows exp(y·log x), whose error grows with y and with the logarithm of the result. That also
 // covers repeated products, square roots and reciprocals.
-Interval enclose_power(Interval x, Interval y, const ErrorModel& model) {
-  const bool is_whole = is_point(y) && std::trunc(y.low) == y.low;
-  if (!x.bounded() || !y.bounded() || (x.low < 0 && !is_whole) || (x.contains(0) && y.low < 0) ||
-      (x.low < 0 && y.magnitude() >= 0x1p53))
+[[gnu::flatten]] Interval enclose_power(Interval x, Interval y, const ErrorModel& model) {
+  const bool is_whole = is_point(y) && (y.low == 2 || std::trunc(y.low) == y.low);
+  if (!x.bounded() || !y.bounded() || (!is_whole && x.low < 0) || (x.contains(0) && y.low < 0) ||
+      (y.magnitude() >= 0x1p53 && x.low < 0))
     return Interval::unbounded();
   if (x.is_zero() && y.low > 0) return {};
   // On either side of x = 0, the power is monotonic in each operand.
@@ -93,14 +93,16 @@ Interval enclose_power(Interval x, Interval y, const ErrorModel& model) {
   Interval real = is_point(y) ? along_x(y.low) : hull(along_x(y.low), along_x(y.high));
   if (x.contains(0) && y.high > 0) real = hull(real, {});
   if (!real.bounded()) return Interval::unbounded();
-  const double size = std::max(real.magnitude(), DBL_MIN);
-  const double logarithm = M_LN2 * (std::abs(std::ilogb(size)) + 1);
+  const double size = real.magnitude();
+  const int64_t binary_exponent = (std::bit_cast<int64_t>(size) >> 52) - 1023;
+  const double logarithm = M_LN2 * static_cast<double>(std::abs(binary_exponent) + 1);
   const double relative = model.activation * (1 + (y.magnitude() + logarithm) / 2);
-  return with_sign_of(real, model.store(widen(real, (relative + 32 * DBL_EPSILON) * size)));
+  return with_sign_of(real, stored(real, (relative + 32 * DBL_EPSILON) * size, model));
 }
 
 // Every float type holds a small whole exponent as it is.
 Interval held_exponent(Interval y, const ErrorModel& model) {
+  if (is_held_as_it_is(y, model)) return y;
   return is_point(y) && std::trunc(y.low) == y.low && std::abs(y.low) <= 256 ? y : model.load(y);
 }
 
@@ -117,7 +119,8 @@ Bounds bound_power(const BoundInvocation& bounding) {
   converting.operand += conversion;
   return only(Bound(pair.map_reals(pair.a.type(), power_in_double),
                     pair.map_ranges(base, exponent, {}, [&](Interval x, Interval y) {
-                      return enclose_power(model.load(x), held_exponent(y, converting), model);
+                      return enclose_power(is_held_as_it_is(x, model) ? x : model.load(x),
+                                           held_exponent(y, converting), model);
                     })));
 }
 

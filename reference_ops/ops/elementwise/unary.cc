@@ -79,7 +79,7 @@ Bound bound_unary(const BoundInvocation& bounding, const UnaryFunction& function
     if (elementwise::is_infinity(range) && std::isfinite(nominal.real_at(i)))
       range = Interval::point(std::copysign(model.largest, range.low));
     const Interval result = function.enclose(range, model);
-    ranges.push_back(elementwise::with_sign_of(result, model.store(result)));
+    ranges.push_back(elementwise::with_sign_of(result, elementwise::stored(result, 0, model)));
   }
   return {std::move(nominal), std::move(ranges)};
 }

@@ -175,7 +175,10 @@ Bounds bound_dequantize(const BoundInvocation& bounding) {
       const Interval range = are_points ? Interval::point(values[i]) : x.range(i);
       // Covers the form x·scale − zero_point·scale too.
       const double terms = (range.magnitude() + zero_point.magnitude()) * scale.magnitude();
-      ranges.push_back(model.store(widen((range - zero_point) * scale, 2 * model.storage * terms)));
+      const Interval steps{range.low - zero_point.high, range.high - zero_point.low};
+      const Interval real = elementwise::product_ends(steps, scale);
+      ranges.push_back(terms == 0 ? Interval{}
+                                  : elementwise::stored(real, 2 * model.storage * terms, model));
     }
   });
   return elementwise::only({std::move(nominal), std::move(ranges)});
@@ -220,7 +223,11 @@ Bounds bound_quantize_linear(const BoundInvocation& bounding) {
     // These cover multiplying by the reciprocal, and adding the zero point before rounding.
     const double added = 4 * model.accumulator * (zero_point.magnitude() + 1);
     for (int64_t i = first; i < end; ++i) {
-      const Interval ratio = widen(model.store(x[i] * inverse, 4), added);
+      const Interval value = x[i];
+      const Interval ratio =
+          value.bounded() && inverse.bounded()
+              ? elementwise::stored(elementwise::product_ends(value, inverse), added, model, 4)
+              : Interval::unbounded();
       ranges.push_back(ratio.bounded() ? Interval{stored(ratio.low, zero_point.low),
                                                   stored(ratio.high, zero_point.high)}
                                        : Interval::unbounded());
