@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Recomputes the golden digests under other compilers, flags and machines.
+# Recomputes the digests of the golden cases and of the examples of all operators, under other
+# compilers, flags and machines.
 #   ci/digests.sh [BUILD...]    those named, or all
 source "$(dirname "$0")/setup.sh"
 
@@ -36,6 +37,8 @@ for name in "$@"; do
   {
     "${emulator[@]}" "$folder/digests" <"$root/golden/catalogue/cases.txt" |
       diff --strip-trailing-cr "$root/golden/catalogue/digests.txt" -
+    "${emulator[@]}" "$folder/digests" examples |
+      diff --strip-trailing-cr "$root/golden/portable/example_digests.txt" -
     echo "$name: the same digests"
   } &
   checks+=($!)

@@ -109,7 +109,15 @@ def run_test(program: str, folder: Path) -> Result:
     for data in sorted(folder.glob("test_data_set_*")):
         inputs = [f"--input={port.name}={data}/input_{k}.pb" for k, port in enumerate(graph.input)]
         with tempfile.TemporaryDirectory() as out:
-            command = [program, "eval", str(folder / "model.onnx"), *inputs, "--format=pb", "-o", out]
+            command = [
+                program,
+                "eval",
+                str(folder / "model.onnx"),
+                *inputs,
+                "--format=pb",
+                "-o",
+                out,
+            ]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             if done.returncode == 2 and (reason := reason_to_refuse(graph)):
                 return Result(folder.name, "refused", reason)
