@@ -3,6 +3,7 @@
 #include "fuzz/case/line.h"
 #include "fuzz/ops/quantize/quantized_form.h"
 #include "fuzz/translate/translate.h"
+#include "harness/api/deep_models.h"
 #include "harness/judge/profiles.h"
 #include "harness/report/embedded.h"
 #include "reference_ops/core/collections.h"
@@ -96,6 +97,7 @@ Plan plan_of(std::vector<Trial> trials) {
   plan.cases = std::ssize(trials);
   plan.case_numbered = [all = std::move(trials)](int64_t i) { return all[i]; };
   plan.generated = false;
+  plan.judge_further = judge_folder_by_nodes;
   return plan;
 }
 

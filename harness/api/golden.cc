@@ -1,6 +1,7 @@
 #include "harness/api/golden.h"
 
 #include "fuzz/case/line.h"
+#include "harness/api/deep_models.h"
 #include "harness/api/inputs.h"
 #include "harness/api/judge_targets.h"
 #include "harness/report/finding_folder.h"
@@ -70,6 +71,7 @@ RunReport golden_judge(const GoldenOptions& options, const Callbacks& callbacks)
     Plan plan{[&catalogue, own](int64_t i) { return golden_trial(catalogue, own[i]); },
               std::ssize(own)};
     plan.generated = false;
+    plan.judge_further = judge_folder_by_nodes;
     return plan;
   };
   return judge_targets(options, planner, report_for(Command::kGolden, options), callbacks);

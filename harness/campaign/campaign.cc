@@ -56,7 +56,8 @@ class Campaign {
   }
 
   void run_round(int64_t count) {
-    CaseRunner case_runner{results_, plan_.policy, plan_.timeout, plan_.generated, {}};
+    CaseRunner case_runner{results_,        plan_.policy, plan_.timeout,
+                           plan_.generated, {},           plan_.judge_further};
     if (plan_.generated) case_runner.avoided.insert(Outcome::kTimeout);
     if (plan_.time) case_runner.avoided.insert(Outcome::kCrash);
     if (plan_.is_slow) case_runner.avoided.insert({Outcome::kRefused, Outcome::kFallback});

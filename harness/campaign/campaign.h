@@ -2,6 +2,7 @@
 
 #include "harness/campaign/results.h"
 #include "harness/campaign/worker_pool.h"
+#include "harness/judge/target_session.h"
 
 namespace opdiff {
 
@@ -21,6 +22,8 @@ struct Plan {
   int64_t pack = 1;                   // the most cases in one model
   std::set<std::string> known_ids{};  // of the baseline
   bool keeps_records = false;         // fills Results::unsaved, for the listener to store
+  // Gets each case once it is judged, and may judge it further. It is called from any thread.
+  std::function<void(Trial&, const TargetSession&)> judge_further{};
 };
 
 struct Listener {

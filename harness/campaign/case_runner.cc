@@ -40,7 +40,9 @@ void CaseRunner::follow_up(std::vector<CaseResult>& all, Target& target) const {
 void CaseRunner::run(CaseResult& case_result, Target& target,
                      std::optional<EarlierRun> earlier) const {
   Trial& trial = case_result.trial;
-  TargetSession{target, policy, timeout}.judge(trial, std::move(earlier));
+  const TargetSession target_session{target, policy, timeout};
+  target_session.judge(trial, std::move(earlier));
+  if (judge_further) judge_further(trial, target_session);
   if (!follows_up) return;
   case_result.use = known.coverage.measure(trial, policy);
   if (trial.failed()) case_result.finding = known.known_findings.recognise(trial, policy);

@@ -2,6 +2,7 @@
 
 #include "harness/campaign/pack.h"
 #include "harness/campaign/results.h"
+#include "harness/judge/target_session.h"
 
 namespace opdiff {
 
@@ -26,6 +27,7 @@ struct CaseRunner {
   Seconds timeout;
   bool follows_up;
   std::set<Outcome> avoided;  // a known trigger of these is taken out of a case before it runs
+  std::function<void(Trial&, const TargetSession&)> judge_further{};  // as in Plan
 
   // Runs the cases in one model, and returns them with their follow-ups.
   [[nodiscard]] std::vector<CaseResult> run_cases(std::vector<CaseResult> cases,

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -104,3 +105,40 @@ def test_a_refusal_names_the_rank_that_it_needs(opdiff):
 def test_an_error_is_one_json_object_too(opdiff):
     done = opdiff("run", "gru foo=1", "-t", opdiff.onnxruntime, "--json")
     assert "no key 'foo'" in json.loads(done.stdout)["error"]
+
+
+def save_deep_model(folder):
+    random = np.random.default_rng(0)
+    nodes, weights = [], []
+    for k in range(12):
+        weights.append(
+            numpy_helper.from_array(random.normal(0, 0.2, (48, 48)).astype("f4"), f"w{k}")
+        )
+        nodes.append(helper.make_node("MatMul", [f"x{k}", f"w{k}"], [f"y{k}"]))
+        nodes.append(helper.make_node("LeakyRelu", [f"y{k}"], [f"x{k + 1}"], alpha=0.25))
+    ports = [
+        helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, [4, 48]) for x in ("x0", "x12")
+    ]
+    graph = helper.make_graph(nodes, "deep", ports[:1], ports[1:], weights)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    (folder / "test_data_set_0").mkdir(parents=True)
+    onnx.save(model, folder / "model.onnx")
+    x = numpy_helper.from_array(random.normal(size=(4, 48)).astype("f4"), "x0")
+    onnx.save_tensor(x, folder / "test_data_set_0" / "input_0.pb")
+
+
+def test_a_deep_model_is_judged_by_its_nodes(opdiff):
+    save_deep_model(opdiff.folder / "deep")
+    assert outcomes(opdiff.json("run", "deep", "-t", opdiff.onnxruntime)) == ["pass"]
+    opdiff.json("golden", "add", "deep", "--dir", "own")
+    assert opdiff.json("golden", "verify", "--dir", "own", "-t", opdiff.onnxruntime)["status"] == 0
+    (opdiff.folder / "steeper.py").write_text(
+        "import onnxruntime.backend\n"
+        "def prepare(model):\n"
+        "    for node in model.graph.node:\n"
+        "        for attribute in node.attribute:\n"
+        "            attribute.f *= 1.01\n"
+        "    return onnxruntime.backend.prepare(model)\n"
+    )
+    run = opdiff.json("run", "deep", "-t", f"onnx-backend:module=steeper,python={sys.executable}")
+    assert (run["status"], outcomes(run)) == (1, ["mismatch"])
