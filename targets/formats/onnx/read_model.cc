@@ -21,6 +21,7 @@ struct OnnxReader {
   int opset;
   bool is_lenient;
   int depth = 0;
+  bool may_empty_initializers = is_lenient;  // of the main graph, once they are read
 
   [[nodiscard]] Graph read_graph(onnx::GraphProto& proto) const;
   void read_initializers(onnx::GraphProto& proto, Graph& graph) const;
@@ -125,7 +126,7 @@ void OnnxReader::read_initializers(onnx::GraphProto& proto, Graph& graph) const 
     }
     Tensor value = from_proto(dense, file);
     // Or a large model would be held twice.
-    if (is_lenient && depth == 0 && dense.has_raw_data() && value.type_info().bits >= 8)
+    if (may_empty_initializers && depth == 0 && dense.has_raw_data() && value.type_info().bits >= 8)
       std::string().swap(*dense.mutable_raw_data());
     add_constant(dense.name(), std::move(value));
   }
@@ -193,7 +194,8 @@ Case read_onnx(std::string_view bytes, const std::optional<Path>& file, bool is_
   if (is_for_target) require_fits_one_message(model);
   inline_data_of_functions(model, file);
   const LocalFunctions functions(model);
-  const OnnxReader reader{file, functions, opset_of(model), false};
+  const bool is_read_once = !is_for_target && model.functions().empty();
+  const OnnxReader reader{file, functions, opset_of(model), false, 0, is_read_once};
   Case test{reader.read_graph(*model.mutable_graph()), {}};
   if (is_for_target) test.model_bytes = model.SerializeAsString();
   // The reference gets the functions' nodes, and a target the functions.
