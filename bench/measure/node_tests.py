@@ -34,10 +34,21 @@ LEFT_OUT = {
     "strings": r"String|RegexFullMatch|TfIdfVectorizer",
 }
 
-# The tests whose stored outputs are not the reference's, and why. See docs/node-tests.md.
+# The other tests that do not pass, and why. docs/readings.md says more.
 EXPLAINED = {
     r"test_resize_downsample_scales_(linear|cubic)_align_corners": (
         "the stored outputs divide by a length that is not whole"
+    ),
+    r"test_dft_inverse(_opset19)?": "the stored outputs hold the rounding errors of an FFT",
+    r"test_cast(like)?_FLOAT(16)?_to_U?INT[24](_expanded)?": (
+        "they cast floats that are out of range, for which ONNX defines no result"
+    ),
+    r"test_cast(like)?_FLOAT(16)?_to_FLOAT4E2M1(_expanded)?": (
+        "the stored outputs have -0 for NaN, where ONNX's table has 6"
+    ),
+    r"test_image_decoder_.*": "the reference has no ImageDecoder",
+    r"test_(causal_conv_with_state|linear_attention|flexattention)(?!.*_expanded).*": (
+        "the reference lacks these fused operators, and passes their expanded forms"
     ),
 }
 

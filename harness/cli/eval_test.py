@@ -8,6 +8,7 @@ import pytest
 from onnx import helper, numpy_helper
 
 NODE_TESTS = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
+# bench/measure/node_tests.py runs all node tests. These are held to a tighter tolerance.
 OURS = r"test_(lstm|gru|rnn|simple_rnn|slice|transpose|resize|upsample|erf|maxpool)"
 NAMES = sorted(folder.name for folder in NODE_TESTS.iterdir() if re.match(OURS, folder.name))
 # See docs/readings.md.
@@ -104,8 +105,8 @@ def test_bad_input_is_named_and_nothing_is_written(opdiff):
     assert "m.onnx" in opdiff.error(*EVAL)
     (opdiff.folder / "m.onnx").write_text("version 1 of a pointer file")
     assert "not an ONNX model" in opdiff.error(*EVAL)
-    save_product(opdiff.folder / "m.onnx", "Einsum")
-    assert "Einsum" in opdiff.error(*EVAL)
+    save_product(opdiff.folder / "m.onnx", "StringConcat")
+    assert "no operator StringConcat" in opdiff.error(*EVAL)
     save_product(opdiff.folder / "m.onnx")
     assert "'a=b' is missing" in opdiff.error("eval", "m.onnx", "-o", "out")
     np.save(opdiff.folder / "x", X.astype("i8"))

@@ -30,7 +30,11 @@ Tensors squeeze(const Invocation& call) {
 
 Tensors unsqueeze(const Invocation& call) {
   const Tensor& data = call.input(0);
-  const std::optional<Ints> given = call.list_parameter(1);
+  // ONNX's own function for AffineGrid gives one axis as a scalar.
+  const Tensor* list = call.optional_input(1);
+  const bool is_scalar =
+      list && list->rank() == 0 && list->type() == ElementType::kInt64 && call.opset >= 13;
+  const std::optional<Ints> given = is_scalar ? list->ints() : call.list_parameter(1);
   if (!given) fail("axes is required, but absent");
   Ints axes = resolve_distinct_axes(*given, data.rank() + std::ssize(*given), "axes");
   std::ranges::sort(axes);
