@@ -61,7 +61,8 @@ function(opdiff_select result sources)
 endfunction()
 
 # Makes the library opdiff_NAME from the sources below the current folder, and a test program from
-# its *_test.cc files. Each *_fuzzer.cc, *_simd.cc, main.cc and backend's source is built apart.
+# its *_test.cc and *examples.cc files. Each *_fuzzer.cc, *_simd.cc, main.cc and backend's source is
+# built apart.
 #   PUBLIC, PRIVATE, TEST   The libraries to link.
 #   COLD     The starts of the paths that a run spends little time in. See opdiff_cold.
 #   FUZZED   The starts of the paths that the fuzzers link, if they do not need the whole library.
@@ -70,8 +71,8 @@ function(opdiff_module name)
   set(library opdiff_${name})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   set(tests ${sources})
-  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
-  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|_simd|/main|/targets/backends/.*)\\.cc$")
+  list(FILTER tests INCLUDE REGEX "(_test|examples)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|examples|_fuzzer|_simd|/main|/targets/backends/.*)\\.cc$")
   if(OPDIFF_FUZZERS AND module_FUZZED)
     opdiff_select(sources "${sources}" ${module_FUZZED})
   endif()

@@ -26,6 +26,8 @@ void add_eval(Commands& commands) {
                    "The reading of ONNX, or TFLite's integer arithmetic")
       ->check(CLI::IsMember(profiles))
       ->capture_default_str();
+  command->add_option("--threads", options.threads, "How many to compute with (default: all cores)")
+      ->check(CLI::Range(1, 1024));
   command->add_option("--format", options.format, "Of the output files")
       ->check(CLI::IsMember(Strings{"npy", "pb"}))
       ->capture_default_str();
@@ -54,6 +56,11 @@ void add_check_and_fix(Commands& commands) {
     for (const char* name : {"--jobs", "--fail-fast", "--baseline"})
       command->remove_option(command->get_option(name));
     add_model_input_options(*command, options);
+    command
+        ->add_option("--time", options.time,
+                     "Stop after about this long, and leave the rest of the model unverified")
+        ->type_name("TIME")
+        ->capture_default_str();
     add_signature_option(*command, options.signature, "all");
     command->get_option("--fail-on")
         ->description(

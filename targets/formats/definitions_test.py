@@ -9,10 +9,10 @@ import pytest
 
 # Where a definition differs from onnx.defs on purpose.
 KNOWN_DIFFERENCES = {
-    # Its first opset has no Indices, and the operator checks that itself.
-    "MaxPool has 1 outputs",
-    # Broadcasting from an axis ended with opset 6. The reference refuses it.
-    *(f"{op}.axis" for op in ["Add", "Sub", "Mul", "Div"]),
+    # The first schemas give Clip no defaults, and Selu shorter ones, which the reference follows.
+    *(f"Clip.{limit} defaults to None in opset 1" for limit in ["min", "max"]),
+    "Selu.alpha defaults to 1.673200011253357 in opset 1",
+    "Selu.gamma defaults to 1.0506999492645264 in opset 1",
     # The first schemas misspell a default, and leave one out.
     "GRU.direction defaults to foward in opset 1",
     "Split.axis defaults to None in opset 1",
@@ -22,11 +22,25 @@ KNOWN_DIFFERENCES = {
     # Resize had the inputs of Upsample. Split could take its lengths as floats in a second input.
     "Resize has other inputs in opset 10",
     "Split has other inputs in opset 1",
+    # Indices came with opset 8, before which the reference refuses that output.
+    "MaxPool has 1 outputs",
+    # Opset 14 dropped two outputs, which the reference then refuses.
+    "BatchNormalization has 3 outputs",
+    # Opset 20 renamed the modes.
+    "GridSample.mode defaults to bilinear in opset 16",
+    # The default axis changed in opset 13, so the definitions leave it to the node.
+    *(
+        f"{op}.axis defaults to {axis} in opset {opset}"
+        for op in ["Softmax", "LogSoftmax", "Hardmax"]
+        for opset, axis in [(1, 1), (11, 1), (13, -1)]
+    ),
+    # The first Scan took the lengths of its sequences before its other inputs.
+    "Scan has other inputs in opset 8",
+    # Only the first Tile has a third input, which the definition has as optional in all opsets.
+    *(f"Tile has other inputs in opset {opset}" for opset in [1, 6, 13]),
 }
-LATER_FIRST_OPSETS = {"Cast": 6, "Tile": 6}  # their first forms have other operands
 EARLIER_FIRST_OPSETS = {"ThresholdedRelu": 1}  # it was experimental before opset 10
 DEFAULTS_IN_PROSE = {"ConstantOfShape.value"}
-FEWER_INPUTS = {"Min": 2, "Max": 2}
 
 # Runs in LiteRT's environment, and describes the schema that its wheel was generated from.
 DESCRIBE_LITERT = """
@@ -113,9 +127,7 @@ def differences_from_onnx(name, op, opset):
     if op["outputs"] != schema.max_output:
         yield f"{name} has {schema.max_output} outputs"
     arities = [rule["arity"] for rule in op["inputs"] if rule["since"] <= opset]
-    if name in FEWER_INPUTS:
-        assert len(arities) == FEWER_INPUTS[name]
-    elif arities != [formal.option.name for formal in schema.inputs]:
+    if arities != [formal.option.name for formal in schema.inputs]:
         yield f"{name} has other inputs in opset {schema.since_version}"
 
 
@@ -130,7 +142,7 @@ def test_the_definitions_agree_with_onnx_in_every_opset(ours):
     for name, op in ours["operators"].items():
         if name.startswith("tfl."):
             continue
-        assert op["since"] == (first_opsets | LATER_FIRST_OPSETS | EARLIER_FIRST_OPSETS)[name], name
+        assert op["since"] == (first_opsets | EARLIER_FIRST_OPSETS)[name], name
         for opset in range(max(op["since"], first_opsets[name]), newest + 1):
             differences.update(differences_from_onnx(name, op, opset))
     assert differences == KNOWN_DIFFERENCES
