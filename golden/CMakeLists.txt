@@ -5,13 +5,13 @@ opdiff_embed(golden_files.inc
 opdiff_module(golden PUBLIC opdiff_fuzz PRIVATE nlohmann_json::nlohmann_json COLD catalogue embedded entries export/)
 
 if(OPDIFF_TESTS)
-  # These are built only when asked for by name.
-  foreach(tool IN ITEMS choose portable)
-    add_executable(golden_${tool} EXCLUDE_FROM_ALL ${tool}/main.cc)
-    target_link_libraries(golden_${tool} PRIVATE opdiff_golden)
-  endforeach()
+  # This is built only when asked for by name.
+  add_executable(golden_choose EXCLUDE_FROM_ALL choose/main.cc)
+  target_link_libraries(golden_choose PRIVATE opdiff_golden)
+
   file(GLOB_RECURSE examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/reference_ops/*examples.cc)
-  target_sources(golden_portable PRIVATE ${examples})
+  add_executable(golden_portable portable/main.cc ${examples})
+  target_link_libraries(golden_portable PRIVATE opdiff_golden)
   set_target_properties(golden_portable PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  opdiff_leave_unoptimised(golden_portable)
+  opdiff_cold(golden_portable)
 endif()

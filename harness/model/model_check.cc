@@ -108,14 +108,14 @@ ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Val
   if (execution.failure && call == 0) checker.reduce_failure(run.model(), execution);
   if (tapped) checker.take_verdicts(*tapped);
   checker.judge_nodes();
-  
+
   if (deviates_in_call(run.trial(), call, job.calls.size())) {
     checker.locate_mismatch(*run.trial());
   } else if (deviates_in_call(run.against_host(), call, job.calls.size())) {
     checker.locate_bad_output(*run.against_host());
   }
   if (tapped) checker.blame_segments(*tapped);
-model_check.verdicts = checker.verdicts();
+  model_check.verdicts = checker.verdicts();
   assign_assurance(model_check, run, values);
   if (!values.host_error().empty())
     model_check.notes.push_back("The host could not run all of the model: " + values.host_error());

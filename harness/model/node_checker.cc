@@ -195,15 +195,19 @@ bool NodeChecker::comes_from_cutting(int64_t place, const Trial& trial) const {
           std::ranges::count(trial.deviations, Deviation::Kind::kValues, &Deviation::kind) == 0);
 }
 
-// A loop is verified only as a whole, since its body is entered for the first iteration alone. If it
-// is wrong, the nodes inside it say more, so it is blamed only where none of them is.
+// A loop is verified only as a whole, since its body is entered for the first iteration alone. If
+// it is wrong, the nodes inside it say more, so it is blamed only where none of them is.
 void NodeChecker::judge_control_flow(int64_t place) {
   const Node& node = graph_.nodes[place];
-  const bool is_judged_whole = has_subgraph(node) && !is_under_test(node) && !context_.only_accepts &&
-      !nodes_[place].verdict.is_blamed && !has_property(node, OpProperty::kConditional) && is_in_reference(node, graph_.opset);
-  if (is_judged_whole && judge_piece({place}).outcome == Outcome::kPass) nodes_[place].verdict.outcome = Outcome::kPass;
+  const bool is_judged_whole = has_subgraph(node) && !is_under_test(node) &&
+                               !context_.only_accepts && !nodes_[place].verdict.is_blamed &&
+                               !has_property(node, OpProperty::kConditional) &&
+                               is_in_reference(node, graph_.opset);
+  if (is_judged_whole && judge_piece({place}).outcome == Outcome::kPass)
+    nodes_[place].verdict.outcome = Outcome::kPass;
   look_inside(place);
-  if (is_judged_whole && judge_piece({place}).trial && std::ranges::none_of(nodes_[place].inner, &NodeVerdict::is_blamed))
+  if (is_judged_whole && judge_piece({place}).trial &&
+      std::ranges::none_of(nodes_[place].inner, &NodeVerdict::is_blamed))
     add_problem({place}, judge_piece({place}).trial.value());
 }
 

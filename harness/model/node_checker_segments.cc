@@ -71,16 +71,19 @@ void NodeChecker::locate_hidden_fusion(const TappedRun& tapped) {
     return;
   }
   if (first && !tapped.carries_over()) {
-    context_.model_check.notes.push_back(fmt::format(
-      "Making the result of {} an output changes the model's outputs, though no node around it is wrong.", nodes_[*first].verdict.title));
+    context_.model_check.notes.push_back(
+        fmt::format("Making the result of {} an output changes the model's outputs, though no node "
+                    "around it is wrong.",
+                    nodes_[*first].verdict.title));
   }
 }
 
 void NodeChecker::blame_segments(const TappedRun& tapped) {
   // Unless the user's own run shows an error that nothing else explains, asking for the taps may
   // have caused it.
-  const bool shows_in_model = tapped.carries_over() && !context_.outputs_agree && context_.model_check.problems.empty();
-  
+  const bool shows_in_model =
+      tapped.carries_over() && !context_.outputs_agree && context_.model_check.problems.empty();
+
   for (const int64_t end : tapped.wrong_segments()) {
     const Ints nodes = tapped.nodes_of(end);
     if (std::ranges::any_of(nodes, [&](int64_t place) { return nodes_[place].verdict.is_blamed; }))

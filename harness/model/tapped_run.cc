@@ -198,7 +198,8 @@ bool TappedRun::carries_over(size_t output) const {
 }
 
 bool TappedRun::carries_over() const {
-  return std::ranges::all_of(iota(std::ssize(untouched_)), [&](int64_t output) { return carries_over(output); });
+  return std::ranges::all_of(iota(std::ssize(untouched_)),
+                             [&](int64_t output) { return carries_over(output); });
 }
 
 bool TappedRun::verifies_output(size_t output) const {

@@ -19,7 +19,7 @@ class TappedRun {
   [[nodiscard]] bool is_verified(int64_t place) const { return is_verified_[place]; }
   // Whether the output of the untouched model is the same as with taps, to within rounding.
   [[nodiscard]] bool carries_over(size_t output) const;
-[[nodiscard]] bool carries_over() const;  // for every output
+  [[nodiscard]] bool carries_over() const;  // for every output
   // Whether it carries over, and all the nodes that it follows from are verified.
   [[nodiscard]] bool verifies_output(size_t output) const;
   [[nodiscard]] int64_t random_nodes() const;
