@@ -77,6 +77,7 @@ def resolves(code, version):
     return True
 
 enums = ["BuiltinOperator", "TensorType", "ActivationFunctionType", "LSTMKernelType"]
+enums += ["MirrorPadMode"]
 print(json.dumps({
     **{name: enum(name) for name in enums},
     "tables": {tag: [name, fields(name)] for name, tag in enum("BuiltinOptions").items()},
@@ -91,12 +92,18 @@ WIRE_TYPES = {
     "ints": {"UOffsetTRelative"},
     "text": {"UOffsetTRelative"},
 }
-ENUMS = {"fused_activation_function": "ActivationFunctionType", "kernel_type": "LSTMKernelType"}
+ENUMS = {
+    "fused_activation_function": "ActivationFunctionType",
+    "kernel_type": "LSTMKernelType",
+    "mode": "MirrorPadMode",
+}
 # The tables whose names do not follow from their operators'.
 TABLES = {
     "DEPTHWISE_CONV_2D": "DepthwiseConv2D",
-    **dict.fromkeys(["AVERAGE_POOL_2D", "MAX_POOL_2D"], "Pool2D"),
-    **dict.fromkeys(["MEAN", "SUM", "REDUCE_MAX"], "Reducer"),
+    **dict.fromkeys(["AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"], "Pool2D"),
+    "L2_NORMALIZATION": "L2Norm",
+    **dict.fromkeys(["MEAN", "SUM"], "Reducer"),
+    **{f"REDUCE_{kind}": "Reducer" for kind in ["MAX", "MIN", "PROD", "ANY", "ALL"]},
 }
 
 
@@ -169,7 +176,7 @@ def test_the_tflite_tables_agree_with_the_schema_and_kernels_of_litert(opdiff, o
     litert = json.loads(subprocess.check_output([python, "-c", DESCRIBE_LITERT, *with_versions]))
 
     assert ours["types"] == {name: litert["TensorType"][name.upper()] for name in ours["types"]}
-    assert len(with_versions) > 70
+    assert len(with_versions) > 100
     for code, op in enumerate(ours["builtins"]):
         name = op["name"]
         assert litert["BuiltinOperator"][name] == code

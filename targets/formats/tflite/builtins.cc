@@ -9,6 +9,9 @@ namespace {
 
 using enum OptionField::Kind;
 using enum ElementType;
+using Tables = std::map<std::string_view, OptionsTable>;
+
+constexpr std::string_view kAsymmetric = "asymmetric_quantize_inputs";
 
 // The element types, in the order of their codes. The gaps are strings, resources and variants.
 constexpr std::array<std::optional<ElementType>, 21> kTypes{
@@ -29,9 +32,13 @@ std::vector<OptionField> lstm_fields(std::vector<OptionField> own) {
   return own;
 }
 
-std::map<std::string_view, OptionsTable> make_tables() {
-  constexpr std::string_view kAsymmetric = "asymmetric_quantize_inputs";
-  const std::vector<OptionField> of_sums{activation(0), {"pot_scale_int16", 1, kByte, 1}};
+// The padding is a number, as in the file: 0 is SAME and 1 is VALID.
+std::vector<OptionField> window_fields(std::vector<OptionField> own) {
+  append(own, {{"padding", 0, kByte}, {"stride_w", 1, kInt}, {"stride_h", 2, kInt}});
+  return own;
+}
+
+Tables recurrent_tables() {
   return {
       {"UNIDIRECTIONAL_SEQUENCE_LSTM",
        {71, lstm_fields({{"time_major", 3, kByte},
@@ -44,6 +51,12 @@ std::map<std::string_view, OptionsTable> make_tables() {
       {"LSTM",
        {14,
         lstm_fields({{"kernel_type", 3, kByte, 0, {"FULL", "BASIC"}}, {kAsymmetric, 4, kByte}})}},
+      {"SVDF", {6, {{"rank", 0, kInt}, activation(1), {kAsymmetric, 2, kByte}}}},
+  };
+}
+
+Tables movement_tables() {
+  return {
       {"SLICE", {48}},
       {"STRIDED_SLICE",
        {32,
@@ -65,61 +78,90 @@ std::map<std::string_view, OptionsTable> make_tables() {
       {"PACK", {59, {{"values_count", 0, kInt}, {"axis", 1, kInt}}}},
       {"UNPACK", {64, {{"num", 0, kInt}, {"axis", 1, kInt}}}},
       {"GATHER", {23, {{"axis", 0, kInt}, {"batch_dims", 1, kInt}}}},
+      {"MIRROR_PAD", {77, {{"mode", 0, kByte, 0, {"REFLECT", "SYMMETRIC"}}}}},
+      {"SPACE_TO_DEPTH", {19, {{"block_size", 0, kInt}}}},
+      {"DEPTH_TO_SPACE", {94, {{"block_size", 0, kInt}}}},
+      {"ONE_HOT", {61, {{"axis", 0, kInt}}}},
+  };
+}
+
+Tables layer_tables() {
+  const OptionsTable pool{
+      5, window_fields({{"filter_width", 3, kInt}, {"filter_height", 4, kInt}, activation(5)})};
+  return {
       {"FULLY_CONNECTED",
        {8,
         {activation(0),
          {"weights_format", 1, kByte},
          {"keep_num_dims", 2, kByte},
          {kAsymmetric, 3, kByte}}}},
-      {"ADD", {11, of_sums}},
-      {"SUB", {28, of_sums}},
-      {"MUL", {21, {activation(0)}}},
-      {"WHILE", {93, {{"cond", 0, kSubgraph}, {"body", 1, kSubgraph}}}},
+      {"BATCH_MATMUL", {101, {{"adj_x", 0, kByte}, {"adj_y", 1, kByte}, {kAsymmetric, 2, kByte}}}},
+      {"CONV_2D",
+       {1, window_fields({activation(3),
+                          {"dilation_w_factor", 4, kInt, 1},
+                          {"dilation_h_factor", 5, kInt, 1},
+                          {"quantized_bias_type", 6, kByte}})}},
+      {"DEPTHWISE_CONV_2D",
+       {2, window_fields({{"depth_multiplier", 3, kInt},
+                          activation(4),
+                          {"dilation_w_factor", 5, kInt, 1},
+                          {"dilation_h_factor", 6, kInt, 1}})}},
+      {"TRANSPOSE_CONV", {49, window_fields({activation(3), {"quantized_bias_type", 4, kByte}})}},
+      {"AVERAGE_POOL_2D", pool},
+      {"MAX_POOL_2D", pool},
+      {"L2_POOL_2D", pool},
+      {"SOFTMAX", {9, {{"beta", 0, kFloat}}}},
+      {"L2_NORMALIZATION", {12, {activation(0)}}},
+      {"LOCAL_RESPONSE_NORMALIZATION",
+       {13, {{"radius", 0, kInt}, {"bias", 1, kFloat}, {"alpha", 2, kFloat}, {"beta", 3, kFloat}}}},
   };
 }
 
-// Adds the options of common operators that the reference lacks, so that a reproducer with them can
-// be written without copying from the user's file.
-std::map<std::string_view, OptionsTable> with_other_tables(
-    std::map<std::string_view, OptionsTable> tables) {
-  const auto windowed = [](std::vector<OptionField> own) {
-    append(own, {{"padding", 0, kByte}, {"stride_w", 1, kInt}, {"stride_h", 2, kInt}});
-    return own;
-  };
-  const OptionsTable pool{
-      5, windowed({{"filter_width", 3, kInt}, {"filter_height", 4, kInt}, activation(5)})};
+Tables arithmetic_tables() {
+  const std::vector<OptionField> of_sums{activation(0), {"pot_scale_int16", 1, kByte, 1}};
   const OptionsTable reducer{27, {{"keep_dims", 0, kByte}}};
-  tables.insert({
-      {"CONV_2D",
-       {1, windowed({activation(3),
-                     {"dilation_w_factor", 4, kInt, 1},
-                     {"dilation_h_factor", 5, kInt, 1},
-                     {"quantized_bias_type", 6, kByte}})}},
-      {"DEPTHWISE_CONV_2D",
-       {2, windowed({{"depth_multiplier", 3, kInt},
-                     activation(4),
-                     {"dilation_w_factor", 5, kInt, 1},
-                     {"dilation_h_factor", 6, kInt, 1}})}},
-      {"TRANSPOSE_CONV", {49, windowed({activation(3), {"quantized_bias_type", 4, kByte}})}},
-      {"AVERAGE_POOL_2D", pool},
-      {"MAX_POOL_2D", pool},
+  return {
+      {"ADD", {11, of_sums}},
+      {"SUB", {28, of_sums}},
+      {"MUL", {21, {activation(0)}}},
+      {"DIV", {29, {activation(0)}}},
+      {"LEAKY_RELU", {75, {{"alpha", 0, kFloat}}}},
+      {"GELU", {116, {{"approximate", 0, kByte}}}},
       {"MEAN", reducer},
       {"SUM", reducer},
       {"REDUCE_MAX", reducer},
+      {"REDUCE_MIN", reducer},
+      {"REDUCE_PROD", reducer},
+      {"REDUCE_ANY", reducer},
+      {"REDUCE_ALL", reducer},
+      // The output's type is given by its code: 2 is int32 and 4 is int64.
+      {"ARG_MAX", {40, {{"output_type", 0, kByte}}}},
+      {"ARG_MIN", {57, {{"output_type", 0, kByte}}}},
+      {"CUMSUM", {102, {{"exclusive", 0, kByte}, {"reverse", 1, kByte}}}},
+  };
+}
+
+Tables control_tables() {
+  return {
+      {"WHILE", {93, {{"cond", 0, kSubgraph}, {"body", 1, kSubgraph}}}},
       {"IF", {92, {{"then_branch", 0, kSubgraph}, {"else_branch", 1, kSubgraph}}}},
       {"CALL_ONCE", {103, {{"init", 0, kSubgraph}}}},
       {"VAR_HANDLE", {111, {{"container", 0, kText}, {"shared_name", 1, kText}}}},
-      {"SOFTMAX", {9, {{"beta", 0, kFloat}}}},
-      {"LEAKY_RELU", {75, {{"alpha", 0, kFloat}}}},
-      {"DIV", {29, {activation(0)}}},
-  });
-  return tables;
+  };
+}
+
+Tables all_tables() {
+  Tables all;
+  for (const auto family :
+       {recurrent_tables, movement_tables, layer_tables, arithmetic_tables, control_tables})
+    all.merge(family());
+  return all;
 }
 
 }  // namespace
 
 const OptionsTable& options_of(std::string_view builtin) {
-  static const std::map<std::string_view, OptionsTable> tables = with_other_tables(make_tables());
+  static const Tables tables = all_tables();
   static const OptionsTable none;
   const auto found = tables.find(builtin);
   return found == tables.end() ? none : found->second;

@@ -58,20 +58,29 @@ int version_by_type(std::string_view name, const Signature& s) {
     size_t slot = 0;
   };
   static const std::vector<Row> rows{
-      {"RESHAPE SQUEEZE EXPAND_DIMS SHAPE LOGICAL_AND WHILE", {}},
+      {"RESHAPE SQUEEZE EXPAND_DIMS SHAPE RANK ZEROS_LIKE ONE_HOT WHILE IF LOGICAL_AND LOGICAL_OR "
+       "LOGICAL_NOT REDUCE_ANY REDUCE_ALL CUMSUM L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION "
+       "HARD_SWISH "
+       "PRELU ELU RELU_N1_TO_1 RELU_0_TO_1 NEG SQUARE POW FLOOR CEIL ROUND ADD_N ATAN2 SELECT_V2 "
+       "SCATTER_ND",
+       {}},
       {"SPLIT_V GREATER LESS_EQUAL SUM LOG_SOFTMAX SQUARED_DIFFERENCE SPACE_TO_DEPTH "
        "DEPTH_TO_SPACE L2_NORMALIZATION",
        {{kInt8, 2}}},
       {"LOGISTIC TANH LESS GREATER_EQUAL AVERAGE_POOL_2D MAX_POOL_2D MEAN REDUCE_MAX REDUCE_MIN "
        "RELU6 RSQRT MIRROR_PAD",
        {{kInt8, 2}, {kInt16, 3}}},
-      {"EXP LOG SQRT REDUCE_PROD", {{kInt8, 2}, {kInt16, 2}}},
+      {"EXP LOG SQRT REDUCE_PROD FLOOR_MOD", {{kInt8, 2}, {kInt16, 2}}},
       {"SIN COS", {{kFloat16, 2}}},
       {"ARG_MAX ARG_MIN", {{kInt8, 2}, {kBool, 3}}},
       {"CONCATENATION", {{kInt8, 2}, {kInt16, 3}, {kUint32, 4}, {kFloat16, 6}}},
       {"EQUAL", {{kInt8, 2}, {kInt16, 5}}},
       {"NOT_EQUAL", {{kInt8, 2}, {kInt16, 4}}},
       {"FILL", {{kBool, 2}, {kInt8, 3}, {kInt16, 3}, {kFloat16, 4}}, 1},
+      {"FLOOR_DIV", {{kFloat32, 2}, {kInt8, 3}, {kInt16, 3}}},
+      {"GELU", {{kInt8, 2}, {kUint8, 2}, {kFloat16, 3}}},
+      {"RANGE", {{kInt64, 2}}},
+      {"SIGN", {{kInt32, 2}}},
       {"LEAKY_RELU", {{kInt16, 2}}},
       {"PACK", {{kInt8, 2}, {kInt16, 3}, {kUint32, 4}}},
       {"RELU", {{kInt8, 2}, {kUint8, 2}, {kInt16, 3}}},
@@ -134,6 +143,10 @@ std::optional<int> arithmetic_version(std::string_view name, const Signature& s)
                      {3, multiplies_up(s)},
                      {2, int8}});
   }
+  if (name == "ABS") {
+    return first_of(
+        {{5, s.takes(kInt32)}, {4, plain_int16}, {3, int16}, {2, int8 || s.takes(kUint8)}});
+  }
   if (name == "DIV") return first_of({{2, s.broadcasts_past_four_axes()}});
   if (is_one_of(name, {"MINIMUM", "MAXIMUM"}))
     return first_of({{4, int16}, {3, s.broadcasts_past_four_axes()}, {2, int8}});
@@ -169,6 +182,12 @@ std::optional<int> layer_version(std::string_view name, const Signature& s) {
                      {3, s.takes(kInt8)},
                      {2, dilated}});
   }
+  if (is_one_of(name, {"SVDF", "BATCH_MATMUL"})) {
+    const bool asymmetric = s.is_hybrid(1) && s.sets("asymmetric_quantize_inputs");
+    if (name == "SVDF")
+      return first_of({{3, s.takes(kInt8)}, {4, asymmetric}, {2, s.is_hybrid(1)}});
+    return first_of({{3, s.takes(kInt16)}, {2, s.takes(kInt8)}, {4, asymmetric}});
+  }
   if (name != "TRANSPOSE_CONV") return std::nullopt;
   return first_of({{4, s.node.get<std::string>("fused_activation_function", "NONE") != "NONE"},
                    {3, s.node.has_input(3)},
@@ -190,6 +209,22 @@ std::optional<int> conversion_version(std::string_view name, const Signature& s)
                    {4, s.has(kUint16)},
                    {3, s.has(kInt8)},
                    {2, s.has(kUint32)}});
+}
+
+std::optional<int> selection_version(std::string_view name, const Signature& s) {
+  if (name == "GATHER") {
+    return first_of({{6, s.takes(kInt16, 1)},
+                     {5, s.sets("batch_dims")},
+                     {4, s.takes(kInt16)},
+                     {3, s.takes(kBool)},
+                     {2, s.takes(kInt8)}});
+  }
+  if (name == "GATHER_ND")
+    return first_of({{5, s.takes(kBool)}, {4, s.takes(kInt16, 1)}, {3, s.takes(kInt16)}});
+  if (name == "WHERE") return s.takes(kBool) ? 1 : 2;
+  if (name != "SELECT") return std::nullopt;
+  // The converter's rules for types look at the condition, so the data's type never counts.
+  return first_of({{3, s.rank(0) == 5 || s.rank(1) == 5 || s.rank(2) == 5}});
 }
 
 std::optional<int> movement_version(std::string_view name, const Signature& s) {
@@ -217,13 +252,8 @@ std::optional<int> movement_version(std::string_view name, const Signature& s) {
                      {3, s.takes(kBool)},
                      {2, s.takes(kInt8)}});
   }
-  if (name == "GATHER") {
-    return first_of({{6, s.takes(kInt16, 1)},
-                     {5, s.sets("batch_dims")},
-                     {4, s.takes(kInt16)},
-                     {3, s.takes(kBool)},
-                     {2, s.takes(kInt8)}});
-  }
+  if (is_one_of(name, {"SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"}))
+    return first_of({{4, s.takes(kInt16)}, {3, s.rank() != 4}, {2, s.takes(kInt8)}});
   if (is_one_of(name, {"PAD", "PADV2"})) {
     return first_of(
         {{5, s.takes(kBool)}, {4, s.rank() > 4}, {3, s.takes(kInt16)}, {2, s.takes(kInt8)}});
@@ -242,8 +272,8 @@ int operator_version(const Node& node, const Graph& graph) {
   if (name.starts_with(kCustomPrefix)) return 1;
   const Signature signature{node, graph};
   if (name.ends_with("LSTM")) return lstm_version(name, signature);
-  for (const auto family :
-       {movement_version, arithmetic_version, layer_version, conversion_version}) {
+  for (const auto family : {movement_version, selection_version, arithmetic_version, layer_version,
+                            conversion_version}) {
     if (const std::optional<int> version = family(name, signature)) return *version;
   }
   return version_by_type(name, signature);

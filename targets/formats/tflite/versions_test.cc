@@ -27,6 +27,8 @@ TEST(TfliteVersions, FollowTheTypes) {
   EXPECT_EQ(version_of("FILL", {{kInt32}, {kInt8}}), 3);
   EXPECT_EQ(version_of("CAST", {{kInt8}}), 3);
   EXPECT_EQ(version_of("DEQUANTIZE", {{kFloat16}}), 3);
+  EXPECT_EQ(version_of("SVDF", {{kInt8}, {kInt8}}), 3);
+  EXPECT_EQ(version_of("GATHER_ND", {{kInt16}, {kInt32}}), 3);
   EXPECT_EQ(version_of("MUL", {{kInt64}, {kInt64}}), 5);
 }
 
@@ -36,6 +38,13 @@ TEST(TfliteVersions, FollowShapesScalesAndOptions) {
   EXPECT_EQ(version_of("MAXIMUM", {deep, {kFloat32}}), 3);
   EXPECT_EQ(version_of("DEQUANTIZE", {{kInt8, {2}, {{1, 2}, {0, 0}}}}), 5);
   EXPECT_EQ(version_of("GATHER", {deep, {kInt32}}, {{"batch_dims", int64_t{1}}}), 5);
+  EXPECT_EQ(version_of("ABS", {{kInt16}}), 4);
+  EXPECT_EQ(version_of("ABS", {{kInt16, {2}, {{1}, {0}}}}), 3);
+  EXPECT_EQ(version_of("SPACE_TO_BATCH_ND", {{kInt8, {1, 4, 1}}}), 3);
+  EXPECT_EQ(version_of("SELECT", {{kBool}, deep, deep}), 3);
+  EXPECT_EQ(version_of("BATCH_MATMUL", {{kFloat32}, {kInt8}},
+                       {{"asymmetric_quantize_inputs", int64_t{1}}}),
+            4);
   EXPECT_EQ(version_of("FULLY_CONNECTED", {{kFloat32}, {kInt8}, {kFloat32}}), 3);
 }
 
