@@ -3,6 +3,7 @@
 #include "fuzz/faults/precision.h"
 #include "fuzz/ops/neighbours.h"
 #include "fuzz/ops/registry.h"
+#include "fuzz/ops/tflite_layers/layers.h"
 
 namespace opdiff {
 namespace {
@@ -32,22 +33,6 @@ std::string add_product(Builder& builder, const Stage& stage, const std::string&
     builder.require_opset(11, "Gemm without a bias");
   }
   return builder.add(gemm ? "Gemm" : "MatMul", inputs, attributes_of(stage));
-}
-
-std::string add_fully_connected(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
-  require_elements(builder, x);
-  builder.require_arithmetic();
-  const Shape shape = builder.shape(x);
-  OPDIFF_REQUIRE(shape.size() >= 2, "its input must have rank 2 or more, but has shape {}",
-                 to_text(shape));
-  const int64_t units = stage.integer("n");
-  const double range = fan_in_scale(shape.back());
-  const Dense dense(builder, stage, builder.reals("M", {units, shape.back()}, range), range,
-                    stage.has("bias") ? builder.reals("C", {units}, 1) : Tensor(), builder.like(x));
-  Attributes attributes = attributes_of(stage);
-  if (shape.size() > 2) attributes.emplace("keep_num_dims", int64_t{1});
-  return builder.add("FULLY_CONNECTED", {x, dense.weights, dense.biases}, builder.ranging(-3, 3),
-                     attributes);
 }
 
 Hypotheses matmul_faults() {
@@ -88,11 +73,7 @@ OperatorCases matmul_cases() {
                                          word("transB", kAttribute, {"0", "1"}),
                                          flag("bias", kOperand, "the bias C")}),
                       .build = add_product},
-                     {.name = "tfl.fully_connected",
-                      .keys = on_tensor({size("n"), flag("bias", kOperand, "a bias"),
-                                         flag("per_channel", kOperand, "a scale for each channel"),
-                                         fused_activation_key()}),
-                      .build = add_fully_connected}},
+ fully_connected_stage()},
           .faults = matmul_faults()};
 }
 

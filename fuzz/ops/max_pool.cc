@@ -7,6 +7,7 @@
 #include "fuzz/case/traits.h"
 #include "fuzz/faults/common.h"
 #include "fuzz/ops/registry.h"
+#include "fuzz/ops/tflite_layers/layers.h"
 
 namespace opdiff {
 namespace {
@@ -160,7 +161,7 @@ OperatorCases max_pool_cases() {
   }
   keys.push_back(flag("indices", kOperand, "the output Indices"));
   OperatorCases cases{
-      .families = {{.name = "pool", .onnx = onnx_generator(draw_max_pool_case)}},
+      .families = {{.name = "pool", .onnx = onnx_generator(draw_max_pool_case), .tflite = tflite_generator(draw_tflite_pool_case), .depends_on_profile = true}},
       .stages = {{.name = "maxpool",
                   .family = "pool",
                   .op_type = "MaxPool",

@@ -29,6 +29,9 @@ void check(const Stage& stage, ElementType type) {
     refuse_keys(stage, "operator=bidirectional", {"layer_norm", "diagonal", "backwards"});
   if (form == "cell") refuse_keys(stage, "operator=cell", {"time_major", "diagonal", "backwards"});
   if (stage.has("diagonal")) refuse_keys(stage, "a diagonal LSTM", {"projection"});
+  OPDIFF_REQUIRE(!stage.has("narrow") || (type == kInt8 && form == "cell" &&
+                                          stage.integer("cell_power", -11) == -15),
+                 "narrow needs int8 data, operator=cell and cell_power=-15");
   OPDIFF_REQUIRE(stage.integer("cell_power", -11) >= -15 && stage.integer("cell_power", -11) <= -9,
                  "cell_power must lie in [-15, -9]");
 }
@@ -58,7 +61,8 @@ class Lstm {
       node_.inputs[39] = builder_.data("auxiliary", builder_.shape(node_.inputs[0]));
     Node outline{std::string(kTflitePrefix) + node_.op_type, node_.inputs, {}};
     const std::vector<LstmSlots> directions = LstmSlots::of(outline);
-    const Declaration product = builder_.ranging(-1, 1);
+    const Declaration product =
+        stage_.has("narrow") ? builder_.fixed(0x1p-15F, 0) : builder_.ranging(-1, 1);
     const Declaration h = stage_.has("projection") ? builder_.ranging(-1.5, 1.5) : product;
     node_.outputs.assign(stage_.has("merge_outputs") ? 1 : directions.size(), "Y");
     const size_t results = node_.outputs.size();
@@ -71,7 +75,11 @@ class Lstm {
       append(declared, add_states(slots, h));
       ++direction_;
     }
-    if (builder_.type() == kInt8) add_intermediates(product);
+    if (stage_.has("narrow")) {
+      add_narrow_intermediates();
+    } else if (builder_.type() == kInt8) {
+      add_intermediates(product);
+    }
     const Strings inputs = node_.inputs;
     Strings outputs = builder_.add(std::move(node_), declared);
     // The node's last outputs are its new states.
@@ -173,6 +181,20 @@ class Lstm {
     }
     product.shape = {0};
     names.push_back(builder_.unused("product", product));
+    node_.attributes.emplace("intermediates", names);
+  }
+
+  void add_narrow_intermediates() {
+    const double reach = 2 * stage_.real("gain", 1);
+    Strings names;
+    for (const std::string_view gate : kGateNames) {
+      for (const std::string_view part : {"sum", "of_x", "of_h"}) {
+        Declaration declared =
+            part == "sum" ? builder_.for_weights(kInt16, 3 * reach) : builder_.ranging(-reach, reach);
+        declared.shape = {0};
+        names.push_back(builder_.unused(fmt::format("{}_{}", part, gate), declared));
+      }
+    }
     node_.attributes.emplace("intermediates", names);
   }
 

@@ -20,7 +20,9 @@ OPDIFF_EXAMPLES(matmul) {
             integers(kInt8, {0, 5}), floats({}, {0.04}), zero}},
           {"tfl.FULLY_CONNECTED", {x, data({4, 3}), data({4})}, {{"keep_num_dims", 1}}},
           giving(kInt8,
-                 {"tfl.FULLY_CONNECTED", {bytes, data({4, 3}, kInt8), int32s({9, -90, 0, 900})}})};
+                 {"tfl.FULLY_CONNECTED", {bytes, data({4, 3}, kInt8), int32s({9, -90, 0, 900})}}),
+          {"tfl.BATCH_MATMUL", {x, data({4, 1, 2, 3})}, {{"adj_y", 1}}},
+          giving(kInt8, {"tfl.BATCH_MATMUL", {bytes, data({3, 2, 4}, kInt8)}, {{"adj_x", 1}}})};
 }
 
 }  // namespace

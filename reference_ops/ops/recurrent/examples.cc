@@ -37,6 +37,11 @@ OPDIFF_EXAMPLES(recurrent) {
            {data({2, 3}), data({2, 4}), data({16, 7}), data({16}), data({2, 4})},
            {{"kernel_type", "BASIC"}},
            22,
+           2},
+          {"tfl.SVDF",
+           {data({2, 3}), data({4, 3}), data({4, 5}), data({2}), data({2, 20})},
+           {{"rank", 2}},
+           22,
            2}};
 }
 

@@ -7,26 +7,23 @@ namespace {
 
 double nearest_int8(double value) { return std::clamp(std::round(value), -128.0, 127.0); }
 
-void symmetric(std::vector<double>& row, float reach) {
-  const float scale = reach / 127;
+Int8Row symmetric(std::vector<double> row, float reach) {
   const float inverse = 127 / reach;
-  for (double& value : row) {
-    value = std::clamp(std::round(static_cast<float>(value) * inverse), -127.0F, 127.0F) *
-            static_cast<double>(scale);
-  }
+  for (double& value : row)
+    value = std::clamp(std::round(static_cast<float>(value) * inverse), -127.0F, 127.0F);
+  return {std::move(row), reach / 127};
 }
 
-void asymmetric(std::vector<double>& row, double low, double high) {
+Int8Row asymmetric(std::vector<double> row, double low, double high) {
   const double step = (high - low) / 255;
   // The end that loses fewer digits gives the zero point.
   const bool from_low = 128 + std::abs(low / step) < 127 + std::abs(high / step);
   const double zero = nearest_int8(from_low ? -128 - low / step : 127 - high / step);
   const auto scale = static_cast<float>(step);
   const float inverse = 1 / scale;
-  for (double& value : row) {
-    const float steps = static_cast<float>(zero) + static_cast<float>(value) * inverse;
-    value = (nearest_int8(steps) - zero) * scale;
-  }
+  for (double& value : row)
+    value = nearest_int8(static_cast<float>(zero) + static_cast<float>(value) * inverse) - zero;
+  return {std::move(row), scale};
 }
 
 void quantize_points(std::span<Interval> row, RowQuantization how) {
@@ -70,20 +67,22 @@ void quantize_ranges(std::span<Interval> row, RowQuantization how, const ErrorMo
 
 }  // namespace
 
-std::vector<double> through_int8(std::vector<double> row, RowQuantization how) {
-  if (how == RowQuantization::kNone || row.empty()) return row;
-  if (!std::ranges::all_of(row, [](double value) { return std::isfinite(value); })) {
-    return std::vector<double>(row.size(), NAN);
-  }
+Int8Row quantize_row(std::vector<double> row, RowQuantization how) {
+  if (!std::ranges::all_of(row, [](double value) { return std::isfinite(value); }))
+    return {std::vector<double>(row.size()), NAN};
   const double low = std::min(0.0, std::ranges::min(row));
   const double high = std::max(0.0, std::ranges::max(row));
-  if (low == high) return row;
-  if (how == RowQuantization::kSymmetric) {
-    symmetric(row, static_cast<float>(std::max(high, -low)));
-  } else {
-    asymmetric(row, low, high);
-  }
-  return row;
+  if (low == high) return {std::move(row), 1};
+  return how == RowQuantization::kSymmetric
+             ? symmetric(std::move(row), static_cast<float>(std::max(high, -low)))
+             : asymmetric(std::move(row), low, high);
+}
+
+std::vector<double> through_int8(std::vector<double> row, RowQuantization how) {
+  if (how == RowQuantization::kNone || row.empty()) return row;
+  Int8Row quantized = quantize_row(std::move(row), how);
+  for (double& value : quantized.steps) value *= quantized.scale;
+  return std::move(quantized.steps);
 }
 
 Intervals through_int8(Intervals rows, int64_t width, RowQuantization how,

@@ -3,6 +3,7 @@
 #include "reference_ops/ops/recurrent/readings.h"
 #include "reference_ops/ops/recurrent/tflite/basic_lstm.h"
 #include "reference_ops/ops/recurrent/tflite/integer_lstm.h"
+#include "reference_ops/ops/recurrent/tflite/narrow_lstm.h"
 #include "reference_ops/ops/recurrent/tflite/real_lstm.h"
 #include "reference_ops/schema/lowering.h"
 
@@ -49,6 +50,7 @@ Tensors infer_any_lstm(const Invocation& call) {
 Tensors evaluate_any_lstm(const Invocation& call) {
   if (is_basic_lstm(call.node)) return evaluate_basic_lstm(call);
   return results_of_layers(call, [](const LstmLayer& layer) {
+    if (layer.has_narrow_products()) return evaluate_narrow_lstm(layer);
     return layer.is_integer() ? evaluate_integer_lstm(layer) : evaluate_real_lstm(layer);
   });
 }

@@ -163,9 +163,14 @@ Shape LstmLayer::output_shape() const {
   return shape;
 }
 
+bool LstmLayer::has_narrow_products() const {
+  return arithmetic == Arithmetic::kInt8 && call.node.op_type == "tfl.LSTM" &&
+         call.node.get("intermediates", Strings{}).size() == 3 * kGates.size();
+}
+
 const std::string& LstmLayer::intermediate(size_t k) const {
   const auto* names = call.node.find<Strings>("intermediates");
-  OPDIFF_REQUIRE(names && names->size() == 5, "an int8 LSTM must have 5 intermediates, but has {}",
+  OPDIFF_REQUIRE(names && (names->size() == 5 || has_narrow_products()), "an int8 LSTM must have 5 intermediates, but has {}",
                  names ? names->size() : 0);
   return names->at(k);
 }

@@ -67,7 +67,10 @@ struct LstmLayer {
   [[nodiscard]] bool has_norm() const { return has(slots.norms[kF]); }
   [[nodiscard]] bool is_integer() const { return arithmetic >= Arithmetic::kInt8; }
   [[nodiscard]] Shape output_shape() const;
-  // The tensor among the node's intermediates: one for each gate's sum, then o · tanh(c).
+  // Whether this is the 8x8->8 kernel, which rounds W·x and R·h to int8 before it adds them.
+  [[nodiscard]] bool has_narrow_products() const;
+  // The tensor among the node's intermediates: one for each gate's sum, then o · tanh(c). With
+  // narrow products there are three for each gate instead: its sum, W·x and R·h.
   [[nodiscard]] const std::string& intermediate(size_t k) const;
 };
 

@@ -31,6 +31,20 @@ RowQuantization row_quantization(const LstmLayer& layer) {
                                                                 : RowQuantization::kSymmetric;
 }
 
+// The quantisation of o · tanh(c), in a layer that projects it.
+Affine product_affine_of(const LstmLayer& layer) {
+  return layer.has_narrow_products() ? Affine{ElementType::kInt16, 0x1p-15F}
+                                     : Affine::of(layer.call.graph, layer.intermediate(4));
+}
+
+// The coarsest step on the way to a gate's sum.
+float gate_step_of(const LstmLayer& layer, Gate gate) {
+  const auto scale = [&](size_t k) { return Affine::of(layer.call.graph, layer.intermediate(k)).scale; };
+  if (layer.has_narrow_products())
+    return std::max({scale(3 * gate), scale(3 * gate + 1), scale(3 * gate + 2)});
+  return layer.has_norm() ? scale(gate) : 0x1p-12F;
+}
+
 LstmGrids grids_of(const LstmLayer& layer) {
   const Invocation& call = layer.call;
   LstmGrids grids{{},
@@ -38,14 +52,11 @@ LstmGrids grids_of(const LstmLayer& layer) {
                   {},
                   Affine::of_input(call, layer.slots.h).grid()};
   for (size_t place = 0; place < 4; ++place) {
-    const float scale =
-        layer.has_norm()
-            ? Affine::of(call.graph, layer.intermediate(gate_order(layer).at(place))).scale
-            : 0x1p-12F;
+    const float scale = gate_step_of(layer, gate_order(layer).at(place));
     grids.gates.at(place) = Affine{ElementType::kInt16, scale}.grid();
   }
   if (layer.has(layer.slots.projection))
-    grids.product = Affine::of(call.graph, layer.intermediate(4)).grid();
+    grids.product = product_affine_of(layer).grid();
   return grids;
 }
 
@@ -91,7 +102,7 @@ class Lowering {
     all[kInitialC] = real(slots_.c);
     all[kProjection] = real(slots_.projection);
     all[kProjectionBias] = bias(slots_.projection_bias, [&] {
-      return scale(slots_.projection) * Affine::of(layer_.call.graph, layer_.intermediate(4)).scale;
+      return scale(slots_.projection) * product_affine_of(layer_).scale;
     });
     for (size_t place = 0; place < 4; ++place)
       add_gate(all, gate_order(layer_).at(place), place == 0 && layer_.is_coupled());
