@@ -114,6 +114,10 @@ Tensors outputs_of(const Graph& graph, const NamedTensors& values) {
   return outputs;
 }
 
+bool has_quantized_type(const Declaration& declared) {
+  return info(declared.type).is_integer() && info(declared.type).bits <= 16;
+}
+
 std::string input_names(const Graph& graph) {
   Strings names;
   for (const Port& port : graph.inputs) {
@@ -234,14 +238,25 @@ bool follows_profile(const Node& node, const Graph& graph) {
   if (format_of(node.op_type) != Format::kTflite || !node.has_output(0)) return false;
   const Operator& op = operator_for(node, graph.opset);
   if (!op.bound || op.kind == OperatorKind::kControl) return false;
-  const TypeInfo& type = info(graph.declaration(node.outputs[0]).type);
-  return type.is_integer() && type.bits <= 16;
+  const Declaration& result = graph.declaration(node.outputs[0]);
+  const auto has_other_scale = [&](const std::string& name) {
+    const auto input = graph.declared.find(name);
+    return input != graph.declared.end() && has_quantized_type(input->second) &&
+           input->second.quantization != result.quantization;
+  };
+  const bool rescales = std::ranges::any_of(node.inputs, has_other_scale);
+  if (op.kind == OperatorKind::kCopy) return rescales;
+  // A comparison rescales its operands, though its result is not quantised.
+  return has_quantized_type(result) || (rescales && !info(result.type).is_float());
 }
 
 bool follows_profile(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    const auto* body = node.find<Subgraph>("body");
-    return body ? follows_profile(**body) : follows_profile(node, graph);
+    return follows_profile(node, graph) ||
+           std::ranges::any_of(node.attributes, [](const auto& attribute) {
+             const auto* subgraph = std::get_if<Subgraph>(&attribute.second);
+             return subgraph && follows_profile(**subgraph);
+           });
   });
 }
 

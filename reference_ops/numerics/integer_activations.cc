@@ -1,13 +1,12 @@
 #include "reference_ops/numerics/integer_activations.h"
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <vector>
-
-#include "reference_ops/numerics/fixed_point.h"
 
 namespace opdiff::tfl {
 namespace {
@@ -118,16 +117,60 @@ int64_t polynomial_tanh(int64_t x, int whole, int bits) {
   return x > 0 ? upper : -upper;
 }
 
-int64_t table_sigmoid(int64_t x) {
-  const int64_t upper = interpolate(std::abs(3 * x), 9, int64_t{INT16_MAX} << 10);
-  return x >= 0 ? shift_up(upper, 10) : ((1 << 25) - upper + 511) >> 10;
+int64_t table_sigmoid_at(int64_t position) {
+  const int64_t upper = interpolate(std::abs(position), 9, int64_t{INT16_MAX} << 10);
+  return position >= 0 ? shift_up(upper, 10) : ((1 << 25) - upper + 511) >> 10;
 }
+
+int64_t table_tanh_at(int64_t position) {
+  const int64_t upper = interpolate(std::abs(position), 8, int64_t{UINT16_MAX} << 8) - (1 << 23);
+  return position >= 0 ? shift_up(upper, 8) : (127 - upper) >> 8;
+}
+
+int64_t table_sigmoid(int64_t x) { return table_sigmoid_at(3 * x); }
 
 int64_t table_tanh(int64_t x, int power) {
   const int shift = power + 12;
-  const int64_t position = shift >= 0 ? 3 * x * (int64_t{1} << shift) : shift_up(3 * x, -shift);
-  const int64_t upper = interpolate(std::abs(position), 8, int64_t{UINT16_MAX} << 8) - (1 << 23);
-  return position >= 0 ? shift_up(upper, 8) : (127 - upper) >> 8;
+  return table_tanh_at(shift >= 0 ? 3 * x * (int64_t{1} << shift) : shift_up(3 * x, -shift));
+}
+
+int64_t polynomial_exp(int64_t x, int whole) { return Word{32}.exp(x, whole); }
+
+Multiplier newton_reciprocal(int64_t x, int whole) {
+  // x is (1 + fraction) · 2^(width − 1).
+  const int width = static_cast<int>(std::bit_width(static_cast<uint64_t>(x)));
+  const int64_t fraction = (x << (32 - width)) - (int64_t{1} << 31);
+  return {saturate(2 * Word{32}.reciprocal(fraction), 32), 32 - whole - width};
+}
+
+int64_t rational_log(int64_t x) {
+  constexpr Word kWord{32};
+  constexpr int64_t kRootOfHalf = 1518500250;
+  constexpr int64_t kCentre = 1805811301;  // 2^(-1/4)
+  constexpr int64_t kLogOfTwo = 1488522236;
+  const auto headroom = [](int64_t value) {
+    return std::countl_zero(static_cast<uint32_t>(value)) - 1;
+  };
+  // x is r · 2^(quarters / 4) / kCentre, with r in [sqrt(1/2), 1). Of the two ways to reach that
+  // range, the wrong one saturates.
+  const int direct = headroom(x);
+  const int scaled = headroom(kWord.times(x, kRootOfHalf));
+  const int64_t r = std::min(saturate(2 * kWord.times(x << direct, kRootOfHalf), 32),
+                             saturate(x << scaled, 32));
+  const int64_t quarters = std::max(4 * (11 - direct) + 1, 4 * (12 - scaled) - 1);
+  // log(r / kCentre) is a quotient of two polynomials in the distance from the centre.
+  const int64_t distance = 2 * (r - kCentre);
+  const int64_t square = kWord.times(distance, distance);
+  const int64_t numerator =
+      kWord.times(distance, r) + kWord.times(kWord.times(distance, square), 117049297);
+  const int64_t denominator_above_one =
+      kWord.times(shift_up(r + kCentre, 1),
+                  1057819769 + distance + kWord.times(127690142, square)) +
+      kWord.times(638450708, distance);
+  const int64_t inverse = saturate(2 * kWord.reciprocal(denominator_above_one), 32);
+  // Both terms have 6 integer bits.
+  return 2 * (kWord.times(quarters * (1 << 23), kLogOfTwo) +
+              kWord.times(shift_away(numerator, 6), inverse));
 }
 
 }  // namespace opdiff::tfl

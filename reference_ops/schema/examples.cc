@@ -10,11 +10,12 @@ std::vector<ExampleList>& example_lists() {
 
 Graph example_graph(const Single& single) {
   Graph graph = single.graph();
-  // TFLite's loop gives back values of the types that it takes.
+  // These examples of TFLite's control flow give back values of the types of their last inputs.
   if (graph.format == Format::kTflite && node_kind(graph.nodes[0]) == OperatorKind::kControl) {
+    const size_t first = graph.nodes[0].inputs.size() - graph.outputs.size();
     for (size_t k = 0; k < graph.outputs.size(); ++k) {
       graph.declared.at(graph.outputs[k].name).type =
-          graph.declaration(graph.nodes[0].inputs.at(k)).type;
+          graph.declaration(graph.nodes[0].inputs.at(first + k)).type;
     }
   }
   return graph;

@@ -6,11 +6,16 @@ namespace opdiff::tfl {
 
 namespace {
 
+// Gelu is newer than the opset that the others are taken from.
+int opset_to_lower(const Node& node) {
+  return std::max(kOpsetOfTflite, operator_named(node.op_type).since);
+}
+
 Tensors apply_as_onnx(decltype(Operator::evaluate) Operator::*function, const Invocation& call,
                       const Node& node, const Tensors& inputs) {
-  Invocation onnx{node, call.graph, kOpsetOfTflite, call.options, {}};
+  Invocation onnx{node, call.graph, opset_to_lower(node), call.options, {}};
   for (const Tensor& input : inputs) onnx.inputs.push_back(&input);
-  return (operator_for(node, kOpsetOfTflite).*function)(onnx);
+  return (operator_for(node, onnx.opset).*function)(onnx);
 }
 
 }  // namespace
@@ -30,13 +35,13 @@ Tensors infer_as_onnx(const Invocation& call, std::string_view op_type, const Te
 Bound bound_as_onnx(const BoundInvocation& bounding, std::string_view op_type, const Bounds& inputs,
                     Attributes attributes) {
   const Node node{std::string(op_type), {}, {}, std::move(attributes)};
-  Invocation call{node, bounding.call.graph, kOpsetOfTflite, bounding.call.options, {}};
+  Invocation call{node, bounding.call.graph, opset_to_lower(node), bounding.call.options, {}};
   BoundInvocation onnx{call, {}, bounding.precision};
   for (const Bound& input : inputs) {
     call.inputs.push_back(&input.nominal());
     onnx.inputs.push_back(&input);
   }
-  return operator_for(node, kOpsetOfTflite).bound(onnx).at(0);
+  return operator_for(node, call.opset).bound(onnx).at(0);
 }
 
 }  // namespace opdiff::tfl

@@ -128,7 +128,8 @@ struct Operator {
   // The reference's results.
   std::function<Tensors(const Invocation&)> evaluate{};
   // What a correct backend may return. An operator of kind kCopy or kConstant has none, since the
-  // interpreter finds out where the elements of its kMoved inputs go.
+  // interpreter finds out where the elements of its kMoved inputs go. The exception is one that
+  // requantises those inputs that are not quantised like its output.
   std::function<Bounds(const BoundInvocation&)> bound{};
 
   // Whether this node is of kind kCopy although its operator is not, as a nearest Resize is.

@@ -11,7 +11,7 @@ namespace {
 bool is_complete(const Operator& op) {
   const bool needs_bound = op.kind != OperatorKind::kCopy && op.kind != OperatorKind::kConstant;
   return !op.family.empty() && op.kind != OperatorKind{} && op.infer && op.evaluate &&
-         needs_bound == static_cast<bool>(op.bound);
+         (op.kind == OperatorKind::kCopy || needs_bound == static_cast<bool>(op.bound));
 }
 
 struct Registry {

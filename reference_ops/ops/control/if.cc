@@ -6,8 +6,10 @@ namespace {
 
 Bounds run_branch(const SubgraphRunner& runner, bool condition) {
   const std::string name = condition ? "then_branch" : "else_branch";
-  const Graph& branch = runner.subgraph(name, 0, runner.call().node.outputs.size());
-  Bounds results = within(name, [&] { return runner.run(branch, {}); });
+  // ONNX's branches read outer values by name, while TFLite's take the inputs after the condition.
+  const Bounds inputs = runner.inputs_from(1);
+  const Graph& branch = runner.subgraph(name, inputs.size(), runner.call().node.outputs.size());
+  Bounds results = within(name, [&] { return runner.run(branch, inputs); });
   results.resize(runner.call().node.outputs.size());
   return results;
 }
@@ -55,6 +57,10 @@ Bounds run_if(const SubgraphRunner& runner) {
 Operators if_operators() {
   return {controlling(run_if, {.op_type = "If",
                                .inputs = {{"cond", OperandRole::kSetting}},
+                               .attributes = {{"then_branch"}, {"else_branch"}}}),
+          controlling(run_if, {.op_type = "tfl.IF",
+                               .inputs = {{"cond", OperandRole::kSetting},
+                                          {"input", OperandRole::kUnknown, Arity::kVariadic}},
                                .attributes = {{"then_branch"}, {"else_branch"}}})};
 }
 

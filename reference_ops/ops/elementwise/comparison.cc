@@ -13,8 +13,6 @@ void check_bool(const Tensor& x) { require_type(x, "A", {kBool}); }
 void check_number_or_bool(const Tensor& x) {
   if (x.type() != kBool) check_number(x);
 }
-// TFLite's serve the conditions of loops, which compare counters.
-void check_counter(const Tensor& x) { require_type(x, "x", {kInt32, kInt64, kBool}); }
 
 // The result of a test for each way in which its operands may relate. NaN makes every test false.
 struct Relation {
@@ -65,14 +63,10 @@ Tensor apply_test(const Pair& pair, const Test& test) {
 }
 
 template <class Test>
-Operator test_of_two(std::string_view op_type, int since, OperandCheck check, Test test,
-                     OperandRole role = OperandRole::kCompared) {
-  const bool is_onnx = format_of(op_type) == Format::kOnnx;
-  const std::string_view first = is_onnx ? "A" : "x";
-  const std::string_view second = is_onnx ? "B" : "y";
+Operator test_of_two(std::string_view op_type, int since, OperandCheck check, Test test) {
   const auto operands = [=](const Invocation& call) {
     check(call.input(0));
-    require_same_type(call.input(0), first, call.input(1), second);
+    require_same_type(call.input(0), "A", call.input(1), "B");
     return Pair(call);
   };
   const auto bound = [=](const BoundInvocation& bounding) {
@@ -90,9 +84,9 @@ Operator test_of_two(std::string_view op_type, int since, OperandCheck check, Te
       .since = since,
       .family = "elementwise",
       .kind = OperatorKind::kElementwise,
-      .inputs = {{first, role}, {second, role}},
+      .inputs = {{"A", OperandRole::kCompared}, {"B", OperandRole::kCompared}},
       .attributes =
-          is_onnx && since < 7 ? old_broadcast_attributes() : std::vector<AttributeRule>{},
+          since < 7 ? old_broadcast_attributes() : std::vector<AttributeRule>{},
       .infer = [=](const Invocation& call) { return operands(call).placeholder(kBool); },
       .evaluate = [=](const Invocation& call) { return Tensors{apply_test(operands(call), test)}; },
       .bound = bound,
@@ -146,10 +140,9 @@ ValueTest infinity_test(const Node& node) {
 
 Operators comparison_operators() {
   using enum OperandRole;
-  constexpr Relation kLess{true, false, false};
   return {
       test_of_two("Equal", 1, check_number_or_bool, Relation{false, true, false}),
-      test_of_two("Less", 1, check_number, kLess),
+      test_of_two("Less", 1, check_number, Relation{true, false, false}),
       test_of_two("Greater", 1, check_number, Relation{false, false, true}),
       test_of_two("LessOrEqual", 12, check_number, Relation{true, true, false}),
       test_of_two("GreaterOrEqual", 12, check_number, Relation{false, true, true}),
@@ -168,8 +161,6 @@ Operators comparison_operators() {
                    .attributes = {{.name = "detect_negative", .default_value = 1},
                                   {.name = "detect_positive", .default_value = 1}}},
                   check_any_float, infinity_test),
-      test_of_two("tfl.LESS", 1, check_counter, kLess),
-      test_of_two("tfl.LOGICAL_AND", 1, check_counter, Connective<std::logical_and<>>(), kData),
   };
 }
 

@@ -41,10 +41,6 @@ Bound bound_extremes(const Bound& a, const Bound& b, const ErrorModel& model) {
 
 Tensors infer_extreme(const Invocation& call) {
   const Tensor& first = call.input(0);
-  if (format_of(call.node.op_type) == Format::kTflite) {
-    require_float(first, "the input");
-    require_same_type(first, "A", call.input(1), "B");
-  }
   require_number(first, "the input");
   return {Tensor::placeholder(first.type(), common_shape(call))};
 }
@@ -266,12 +262,9 @@ Bounds bound_dropout(const BoundInvocation& bounding) {
 Operators selection_operators() {
   using enum OperandRole;
   const std::vector<InputRule> any_number{{"data_0", kMoved, Arity::kVariadic}};
-  const std::vector<InputRule> two{{"A", kMoved}, {"B", kMoved}};
   return {
       extreme_operator<false>("Min", any_number),
       extreme_operator<true>("Max", any_number),
-      extreme_operator<false>("tfl.MINIMUM", two),
-      extreme_operator<true>("tfl.MAXIMUM", two),
       {.op_type = "Clip",
        .family = "activation",
        .kind = OperatorKind::kSelect,

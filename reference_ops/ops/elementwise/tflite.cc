@@ -1,10 +1,9 @@
-#include <functional>
+#include <bit>
 
-#include "reference_ops/core/gather.h"
-#include "reference_ops/numerics/fixed_point.h"
-#include "reference_ops/ops/quantize/affine.h"
-#include "reference_ops/schema/lowering.h"
+#include "reference_ops/numerics/integer_activations.h"
+#include "reference_ops/ops/quantize/tables.h"
 
+// The arithmetic of two operands that has integer kernels.
 namespace opdiff::tfl {
 namespace {
 
@@ -13,7 +12,29 @@ using enum Profile;
 // Takes each operand as steps above its zero point, and gives the result in the same way.
 using Kernel = std::function<int64_t(int64_t, int64_t)>;
 
-enum class Operation { kAdd, kSub, kMul };
+struct BinaryScales {
+  explicit BinaryScales(const Invocation& call)
+      : a(Affine::of_input(call, 0).scale),
+        b(Affine::of_input(call, 1).scale),
+        out(Affine::of_output(call).scale),
+        is_int16(call.input(0).type() == ElementType::kInt16),
+        may_run_in_xnnpack(profile_of(call) == kXnnpack && !is_int16) {}
+
+  // The scale that both operands go to, before it is made finer.
+  [[nodiscard]] double common() const { return 2.0 * std::max(a, b); }
+
+  float a;
+  float b;
+  float out;
+  bool is_int16;
+  bool may_run_in_xnnpack;
+};
+
+Ints each_pair(const Invocation& call, const Shape& shape, const Kernel& kernel) {
+  Ints steps = input_steps(call, 0, shape);
+  std::ranges::transform(steps, input_steps(call, 1, shape), steps.begin(), kernel);
+  return steps;
+}
 
 Kernel xnnpack_sum(float a_ratio, float b_ratio, int sign) {
   const int shift = 20 - std::ilogb(std::max(a_ratio, b_ratio));
@@ -22,43 +43,53 @@ Kernel xnnpack_sum(float a_ratio, float b_ratio, int sign) {
   return [=](int64_t a, int64_t b) { return shift_up(a * a_factor + b * b_factor, shift); };
 }
 
-// Both operands go to a common, finer scale first.
-Kernel sum_kernel(Profile profile, float a_scale, float b_scale, float out_scale, int sign,
-                  bool in_vector) {
-  const auto suits_xnnpack = [&](float scale) {
-    return scale / out_scale >= 0x1p-10F && scale / out_scale < 0x1p8F;
-  };
-  if (profile == kXnnpack && suits_xnnpack(a_scale) && suits_xnnpack(b_scale)) {
-    return xnnpack_sum(a_scale / out_scale, b_scale / out_scale, sign);
+// LiteRT only shifts int16 operands whose scales are all powers of two. It is null elsewhere.
+Kernel shifting_sum(const Invocation& call, int sign) {
+  const BinaryScales scales(call);
+  const std::array powers{power_of_scale(scales.a), power_of_scale(scales.b),
+                          power_of_scale(scales.out)};
+  if (!scales.is_int16 || !flag_of(call.node, "pot_scale_int16") || is_micro(profile_of(call)) ||
+      !powers[0] || !powers[1] || !powers[2])
+    return nullptr;
+  const int a_shift = std::min(*powers[2] - *powers[0], 31);
+  const int b_shift = std::min(*powers[2] - *powers[1], 31);
+  if (std::min(a_shift, b_shift) != 0) {
+    OPDIFF_REQUIRE(!call.options.profile,
+                   "with pot_scale_int16, the profile {} needs the output to have the larger of "
+                   "the operands' scales",
+                   name_of(profile_of(call)));
+    return nullptr;
   }
-  constexpr int64_t kFiner = 1 << 20;
-  const bool in_float = profile == kCmsisNn && sign < 0;
+  return [=](int64_t a, int64_t b) { return shift_away(a, a_shift) + sign * shift_away(b, b_shift); };
+}
+
+// Both operands go to a common, finer scale first.
+Kernel sum_kernel(const Invocation& call, int sign, bool in_vector) {
+  const BinaryScales scales(call);
+  const auto suits_xnnpack = [&](float scale) {
+    return scale / scales.out >= 0x1p-10F && scale / scales.out < 0x1p8F;
+  };
+  if (scales.may_run_in_xnnpack && suits_xnnpack(scales.a) && suits_xnnpack(scales.b))
+    return xnnpack_sum(scales.a / scales.out, scales.b / scales.out, sign);
+  if (Kernel shifting = shifting_sum(call, sign)) return shifting;
+  const int finer_bits = scales.is_int16 ? 15 : 20;
+  const bool in_float = profile_of(call) == kCmsisNn && sign < 0;
   const auto ratio = [&](double x, double y) {
     return Multiplier::of(in_float ? static_cast<float>(x / y) : x / y);
   };
-  const double common = 2.0 * std::max(a_scale, b_scale);
   const auto to_common = [&](float scale) {
-    const Multiplier multiplier = ratio(scale, common);
+    const Multiplier multiplier = ratio(scale, scales.common());
     // The vector code shifts before it multiplies, and so rounds once.
-    const int early = in_vector ? std::min(-multiplier.exponent, 20) : 0;
-    return [early, rest = Multiplier{multiplier.mantissa, multiplier.exponent + early}](int64_t x) {
-      return rest.times(x * (kFiner >> early));
+    const int early = in_vector ? std::min(-multiplier.exponent, finer_bits) : 0;
+    return [finer = int64_t{1} << (finer_bits - early),
+            rest = Multiplier{multiplier.mantissa, multiplier.exponent + early}](int64_t x) {
+      return rest.times(x * finer);
     };
   };
-  const Multiplier to_out = ratio(common, static_cast<double>(kFiner) * out_scale);
-  return [=, from_a = to_common(a_scale), from_b = to_common(b_scale)](int64_t a, int64_t b) {
+  const Multiplier to_out = ratio(scales.common(), std::ldexp(double{scales.out}, finer_bits));
+  return [=, from_a = to_common(scales.a), from_b = to_common(scales.b)](int64_t a, int64_t b) {
     return to_out.times(from_a(a) + sign * from_b(b));
   };
-}
-
-Kernel product_kernel(Profile profile, float a_scale, float b_scale, float out_scale) {
-  const float ratio = a_scale * b_scale / out_scale;
-  if (profile == kXnnpack && ratio >= 0x1p-16F && ratio < 0x1p8F) {
-    return [=](int64_t a, int64_t b) { return std::llrint(static_cast<float>(a * b) * ratio); };
-  }
-  const Multiplier to_out = Multiplier::of(
-      profile == kTflite214 ? ratio : static_cast<double>(a_scale) * b_scale / out_scale);
-  return [=](int64_t a, int64_t b) { return to_out.times(a * b); };
 }
 
 // The number of consecutive elements that neither operand broadcasts.
@@ -67,61 +98,107 @@ int64_t common_run(const Shape& a, const Shape& b) {
   return element_count(Shape(a.rbegin(), past));
 }
 
-Tensors infer_binary(const Invocation& call, std::string_view onnx_op) {
-  if (!has_quantized_output(call))
-    return infer_as_onnx(call, onnx_op, {call.input(0), call.input(1)});
-  const Shape shape = broadcast_shapes(int8_input(call, 0).shape(), int8_input(call, 1).shape());
-  return {Tensor::placeholder(ElementType::kInt8, shape)};
+Ints addition_steps(const Invocation& call, const Shape& shape) {
+  const bool has_vectors =
+      runs_optimized_kernels(call) && call.input(0).type() == ElementType::kInt8;
+  const std::array kernels{sum_kernel(call, 1, false), sum_kernel(call, 1, has_vectors)};
+  const int64_t run = common_run(call.input(0).shape(), call.input(1).shape());
+  Ints steps = input_steps(call, 0, shape);
+  const Ints others = input_steps(call, 1, shape);
+  for (int64_t i = 0; i < std::ssize(steps); ++i)
+    steps[i] = kernels.at(i % run < run / 16 * 16 ? 1 : 0)(steps[i], others[i]);
+  return steps;
 }
 
-Tensors binary(const Invocation& call, std::string_view onnx_op, Operation operation) {
-  if (!has_quantized_output(call))
-    return {float_result(call, run_as_onnx(call, onnx_op, {call.input(0), call.input(1)})[0])};
-  const Shape shape = infer_binary(call, onnx_op)[0].shape();
-  const Affine a = Affine::of_input(call, 0);
-  const Affine b = Affine::of_input(call, 1);
-  const float out_scale = Affine::of_output(call).scale;
-  const Profile profile = profile_of(call);
-  const auto kernel = [&](bool in_vector) {
-    if (operation == Operation::kMul) return product_kernel(profile, a.scale, b.scale, out_scale);
-    return sum_kernel(profile, a.scale, b.scale, out_scale, operation == Operation::kSub ? -1 : 1,
-                      in_vector);
-  };
-  const std::array kernels{
-      kernel(false),
-      kernel(operation == Operation::kAdd && (profile == kLitertOptimized || profile == kXnnpack))};
-  const int64_t run = common_run(call.inputs[0]->shape(), call.inputs[1]->shape());
-  Ints steps = broadcast_to(*call.inputs[0], shape).ints();
-  const Ints others = broadcast_to(*call.inputs[1], shape).ints();
-  for (int64_t i = 0; i < std::ssize(steps); ++i) {
-    steps[i] = kernels.at(i % run < run / 16 * 16 ? 1 : 0)(steps[i] - a.zero_point,
-                                                           others[i] - b.zero_point);
+Ints subtraction_steps(const Invocation& call, const Shape& shape) {
+  return each_pair(call, shape, sum_kernel(call, -1, false));
+}
+
+Ints multiplication_steps(const Invocation& call, const Shape& shape) {
+  const BinaryScales scales(call);
+  const float ratio = scales.a * scales.b / scales.out;
+  if (scales.may_run_in_xnnpack && ratio >= 0x1p-16F && ratio < 0x1p8F) {
+    return each_pair(call, shape, [=](int64_t a, int64_t b) {
+      return std::llrint(static_cast<float>(a * b) * ratio);
+    });
   }
-  return {quantized_result(call, shape, std::move(steps))};
+  const Multiplier to_out = Multiplier::of(
+      profile_of(call) == kTflite214 ? ratio : double{scales.a} * scales.b / scales.out);
+  return each_pair(call, shape, [=](int64_t a, int64_t b) { return to_out.times(a * b); });
 }
 
-Operator arithmetic(std::string_view op_type, std::string_view onnx_op, Operation operation) {
-  using enum OperandRole;
-  Operator op{.op_type = op_type,
-              .family = "elementwise",
-              .kind = OperatorKind::kElementwise,
-              .inputs = {{"x", kTerm}, {"y", kTerm}},
-              .attributes = {fused_activation_rule()}};
-  if (operation != Operation::kMul)
-    op.attributes.push_back({.name = "pot_scale_int16", .default_value = 1});
-  op.infer = [=](const Invocation& call) { return infer_binary(call, onnx_op); };
-  op.evaluate = [=](const Invocation& call) { return binary(call, onnx_op, operation); };
-  op.bound = [=](const BoundInvocation& bounding) { return bound_elementwise(bounding, onnx_op); };
-  return op;
+// The dividend is shifted to fill 32 bits, and is multiplied by the divisor's reciprocal.
+Ints division_steps(const Invocation& call, const Shape& shape) {
+  const BinaryScales scales(call);
+  const Multiplier to_out = Multiplier::of(scales.a / (scales.b * scales.out));
+  return each_pair(call, shape, [=](int64_t a, int64_t b) {
+    OPDIFF_REQUIRE(b != 0, "it divides by zero");
+    if (b < 0) a = -a;
+    const Multiplier inverse = newton_reciprocal(std::abs(b), 31);
+    const int headroom = std::countl_zero(static_cast<uint32_t>(a < 0 ? ~a : a)) - 1;
+    const int64_t quotient = Multiplier{inverse.mantissa, headroom}.times(a);
+    const int exponent = to_out.exponent + inverse.exponent - headroom;
+    // The quotient fills its word, so one that would have to grow is past every output's range.
+    if (exponent > 0) return quotient;
+    return Multiplier{to_out.mantissa, std::max(exponent, -62)}.times(quotient);
+  });
+}
+
+Bound squared_difference_formula(const Lowering& onnx) {
+  const Bound difference = onnx.apply("Sub", onnx.inputs());
+  return onnx.apply("Mul", {difference, difference});
+}
+
+// The square must fit 32 bits, so the common scale is coarser than that of a sum.
+int finer_bits_of_square(const BinaryScales& scales) { return scales.is_int16 ? 0 : 7; }
+
+Ints squared_difference_steps(const Invocation& call, const Shape& shape) {
+  const BinaryScales scales(call);
+  const int64_t finer = int64_t{1} << finer_bits_of_square(scales);
+  const double unit = scales.common() / static_cast<double>(finer);
+  const Multiplier from_a = Multiplier::of(scales.a / scales.common());
+  const Multiplier from_b = Multiplier::of(scales.b / scales.common());
+  const Multiplier to_out = Multiplier::of(unit * unit / scales.out);
+  return each_pair(call, shape, [=](int64_t a, int64_t b) {
+    const int64_t difference = from_a.times(a * finer) - from_b.times(b * finer);
+    return to_out.times(difference * difference);
+  });
+}
+
+// Double rounding is off by at most 3/4 of a unit.
+double squared_operand_error(const Invocation& call) {
+  const BinaryScales scales(call);
+  return 0.75 * std::ldexp(scales.common(), -finer_bits_of_square(scales));
+}
+
+Operator binary_arithmetic(std::string_view op_type, std::vector<AttributeRule> attributes,
+                           OperandRole second = OperandRole::kTerm) {
+  return {.op_type = op_type,
+          .family = "elementwise",
+          .kind = OperatorKind::kElementwise,
+          .inputs = {{"x", OperandRole::kTerm}, {"y", second}},
+          .attributes = std::move(attributes)};
 }
 
 }  // namespace
 
 Operators arithmetic_operators() {
+  using enum ElementType;
+  const ElementTypes all{kInt8, kUint8, kInt16};
+  const ElementTypes signed_types{kInt8, kInt16};
+  const std::vector<AttributeRule> of_sums{fused_activation_rule(),
+                                           {.name = "pot_scale_int16", .default_value = 1}};
   return {
-      arithmetic("tfl.ADD", "Add", Operation::kAdd),
-      arithmetic("tfl.SUB", "Sub", Operation::kSub),
-      arithmetic("tfl.MUL", "Mul", Operation::kMul),
+      lowered(binary_arithmetic("tfl.ADD", of_sums), same_as("Add"),
+              {all, signed_types, addition_steps}),
+      lowered(binary_arithmetic("tfl.SUB", of_sums), same_as("Sub"),
+              {all, signed_types, subtraction_steps}),
+      lowered(binary_arithmetic("tfl.MUL", {fused_activation_rule()}), same_as("Mul"),
+              {all, signed_types, multiplication_steps}),
+      lowered(binary_arithmetic("tfl.DIV", {fused_activation_rule()}, OperandRole::kDivisor),
+              same_as("Div"), {all, {kInt8}, division_steps}),
+      lowered(binary_arithmetic("tfl.SQUARED_DIFFERENCE", {}), squared_difference_formula,
+              {{kInt8}, signed_types, squared_difference_steps, squared_operand_error}),
   };
 }
 

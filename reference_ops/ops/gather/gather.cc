@@ -43,6 +43,20 @@ Tensors evaluate_tflite_gather(const Invocation& call) {
                           {{"axis", attribute_of<int64_t>(call.node, "axis")}});
 }
 
+// Unlike ONNX's, these indices may be narrow, and cannot count from the end.
+Tensors tflite_gather_nd(const Invocation& call) {
+  using enum ElementType;
+  const Tensor& given = call.input(1);
+  require_type(given, "indices", {kInt16, kInt32, kInt64});
+  Tensor indices = Tensor::placeholder(kInt64, given.shape());
+  if (given.has_elements()) {
+    for (const int64_t index : given.ints())
+      OPDIFF_REQUIRE(index >= 0, "an index must not be negative, but one is {}", index);
+    indices = Tensor::from_ints(kInt64, given.shape(), given.ints());
+  }
+  return tfl::run_as_onnx(call, "GatherND", {call.input(0), indices});
+}
+
 }  // namespace
 
 Operators gather_operators() {
@@ -71,6 +85,10 @@ Operators gather_operators() {
                .inputs = {{"params", kMoved}, {"indices", kIndex}},
                .attributes = {{.name = "axis", .default_value = 0}},
                .evaluate = evaluate_tflite_gather}),
+      copying({.op_type = "tfl.GATHER_ND",
+               .family = "gather",
+               .inputs = {{"params", kMoved}, {"indices", kIndex}},
+               .evaluate = tflite_gather_nd}),
   };
 }
 

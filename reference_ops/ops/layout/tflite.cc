@@ -1,6 +1,8 @@
 #include "reference_ops/core/gather.h"
+#include "reference_ops/interpreter/copy_bounds.h"
 #include "reference_ops/ops/quantize/affine.h"
 #include "reference_ops/schema/lowering.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff::tfl {
 namespace {
@@ -19,18 +21,29 @@ Tensor with_axis(const Invocation& call, const Tensor& data, int64_t axis) {
   return run_as_onnx(call, "Unsqueeze", {data, Tensor::list({axis})})[0];
 }
 
-// Inputs that would need rescaling are refused, since the runtimes differ on them.
-Tensors parts_to_join(const Invocation& call) {
-  Tensors parts;
-  for (size_t slot = 0; slot < call.inputs.size(); ++slot) {
-    parts.push_back(call.input(slot));
-    OPDIFF_REQUIRE(!has_quantized_output(call) ||
-                       call.graph.declaration(call.node.inputs[slot]).quantization ==
-                           call.graph.declaration(call.node.outputs[0]).quantization,
-                   "input '{}' must be quantised like the output, but is not",
-                   call.node.inputs[slot]);
-  }
-  return parts;
+bool needs_rescaling(const Invocation& call, size_t slot) {
+  return has_quantized_output(call) && call.node.has_input(slot) &&
+         call.graph.declaration(call.node.inputs[slot]).quantization !=
+             call.graph.declaration(call.node.outputs[0]).quantization;
+}
+
+// Only LiteRT's CONCATENATION of uint8 rescales. Elsewhere the runtimes refuse such an input, or
+// copy it and so change its meaning.
+Tensor part_to_join(const Invocation& call, size_t slot, bool can_rescale) {
+  const Tensor& part = call.input(slot);
+  if (!needs_rescaling(call, slot)) return part;
+  OPDIFF_REQUIRE(can_rescale && part.type() == ElementType::kUint8 &&
+                     output_type(call) == ElementType::kUint8 && !is_micro(profile_of(call)),
+                 "input '{}' must be quantised like the output, but is not",
+                 call.node.inputs[slot]);
+  const Affine in = Affine::of_input(call, slot);
+  const Affine out = Affine::of_output(call);
+  if (!part.has_elements()) return part;
+  const float ratio = in.scale * (1 / out.scale);
+  const float offset = static_cast<float>(-in.zero_point) * ratio;
+  Ints values = part.ints();
+  for (int64_t& q : values) q = out.from_steps(std::round(static_cast<float>(q) * ratio + offset));
+  return Tensor::from_ints(out.type, part.shape(), values);
 }
 
 Tensors reshape(const Invocation& call) {
@@ -52,12 +65,37 @@ Tensors expand_dims(const Invocation& call) {
 }
 
 Tensors concatenate(const Invocation& call) {
-  return run_as_onnx(call, "Concat", parts_to_join(call), own_axis(call));
+  Tensors parts;
+  for (size_t slot = 0; slot < call.inputs.size(); ++slot)
+    parts.push_back(part_to_join(call, slot, true));
+  return run_as_onnx(call, "Concat", parts, own_axis(call));
+}
+
+// Bounds each part in the output's quantisation, and then joins those as ONNX does.
+Bounds bound_concatenation(const BoundInvocation& bounding) {
+  const Invocation& call = bounding.call;
+  const Node node{"Concat", {}, {}, own_axis(call)};
+  Invocation joining{node, call.graph, kOpsetOfTflite, call.options, {}};
+  BoundInvocation of_parts{joining, {}, bounding.precision};
+  Bounds rescaled(call.inputs.size());
+  for (size_t slot = 0; slot < call.inputs.size(); ++slot) {
+    const Tensor nominal = part_to_join(call, slot, true);
+    const Bound* part = bounding.inputs[slot];
+    if (needs_rescaling(call, slot)) {
+      rescaled[slot] = {nominal, bound_result(call, real_input(bounding, slot)).ranges()};
+      part = &rescaled[slot];
+    }
+    of_parts.inputs.push_back(part);
+    joining.inputs.push_back(&part->nominal());
+  }
+  return bound_copies(operator_named(node.op_type), of_parts);
 }
 
 Tensors pack(const Invocation& call) {
-  Tensors parts = parts_to_join(call);
-  for (Tensor& part : parts) part = with_axis(call, part, attribute_of<int64_t>(call.node, "axis"));
+  const int64_t axis = attribute_of<int64_t>(call.node, "axis");
+  Tensors parts;
+  for (size_t slot = 0; slot < call.inputs.size(); ++slot)
+    parts.push_back(with_axis(call, part_to_join(call, slot, false), axis));
   return run_as_onnx(call, "Concat", parts, own_axis(call));
 }
 
@@ -132,7 +170,8 @@ Operators layout_operators() {
                .family = "layout",
                .inputs = {{"values", kMoved, Arity::kVariadic}},
                .attributes = {axis},
-               .evaluate = concatenate}),
+               .evaluate = concatenate,
+.bound = bound_concatenation}),
       copying({.op_type = "tfl.PACK",
                .family = "layout",
                .inputs = {{"values", kMoved, Arity::kVariadic}},
