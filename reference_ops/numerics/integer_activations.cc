@@ -155,8 +155,8 @@ int64_t rational_log(int64_t x) {
   // range, the wrong one saturates.
   const int direct = headroom(x);
   const int scaled = headroom(kWord.times(x, kRootOfHalf));
-  const int64_t r = std::min(saturate(2 * kWord.times(x << direct, kRootOfHalf), 32),
-                             saturate(x << scaled, 32));
+  const int64_t r =
+      std::min(saturate(2 * kWord.times(x << direct, kRootOfHalf), 32), saturate(x << scaled, 32));
   const int64_t quarters = std::max(4 * (11 - direct) + 1, 4 * (12 - scaled) - 1);
   // log(r / kCentre) is a quotient of two polynomials in the distance from the centre.
   const int64_t distance = 2 * (r - kCentre);

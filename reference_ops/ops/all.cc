@@ -70,12 +70,20 @@ Operators reduce_operators();
 namespace tfl {
 Operators activation_operators();
 Operators arithmetic_operators();
+Operators block_operators();
+Operators comparison_operators();
 Operators fully_connected_operators();
+Operators function_operators();
 Operators layout_operators();
 Operators lstm_operators();
+Operators norm_operators();
+Operators pad_operators();
 Operators quantize_operators();
+Operators reduce_operators();
 Operators resize_operators();
+Operators sigmoid_operators();
 Operators slice_operators();
+Operators softmax_operators();
 Operators while_operators();
 }  // namespace tfl
 
@@ -144,7 +152,15 @@ Operators define_operators() {
                             non_max_suppression_operators,
                             if_operators,
                             loop_operators,
-                            scan_operators}) {
+                            scan_operators,
+                            tfl::block_operators,
+                            tfl::comparison_operators,
+                            tfl::function_operators,
+                            tfl::norm_operators,
+                            tfl::pad_operators,
+                            tfl::reduce_operators,
+                            tfl::sigmoid_operators,
+                            tfl::softmax_operators}) {
     append(all, define());
   }
   return all;

@@ -16,28 +16,17 @@ struct RolesOfOperators {
   std::string_view operators;
 };
 
-constexpr std::array<RolesOfOperators, 17> kOperandRoles{{
-    {"ms",
-     "SplitToSequence tfl.BROADCAST_TO tfl.TILE "
-     "tfl.REVERSE_SEQUENCE tfl.PAD tfl.MIRROR_PAD tfl.SPACE_TO_BATCH_ND tfl.BATCH_TO_SPACE_ND "
-     "tfl.REDUCE_MAX tfl.REDUCE_MIN tfl.TOPK_V2"},
-    {"msms", "tfl.PADV2"},
-    {"cm", "tfl.SELECT tfl.SELECT_V2"},
-    {"ds",
-     "tfl.SUM tfl.MEAN tfl.REDUCE_PROD tfl.REDUCE_ANY "
-     "tfl.REDUCE_ALL tfl.CUMSUM tfl.ARG_MAX tfl.ARG_MIN tfl.RFFT2D"},
+constexpr std::array<RolesOfOperators, 11> kOperandRoles{{
+    {"ms", "SplitToSequence tfl.REVERSE_SEQUENCE tfl.TOPK_V2"},
+    {"ds", "tfl.RFFT2D"},
     {"dds", "tfl.NON_MAX_SUPPRESSION_V4 tfl.NON_MAX_SUPPRESSION_V5"},
-    {"sd", "tfl.IF tfl.TRANSPOSE_CONV tfl.CONV_3D_TRANSPOSE"},
+    {"sd", "tfl.TRANSPOSE_CONV tfl.CONV_3D_TRANSPOSE"},
     {"s", "tfl.RANGE tfl.BROADCAST_ARGS"},
-    {"mim", "SequenceAt tfl.GATHER_ND"},
+    {"mim", "SequenceAt"},
     {"im", "tfl.EMBEDDING_LOOKUP"},
     {"ism", "tfl.ONE_HOT"},
     {"ims", "tfl.SCATTER_ND"},
     {"dis", "tfl.SEGMENT_SUM"},
-    {"t", "tfl.NEG tfl.FLOOR tfl.CEIL"},
-    {"mq", "tfl.DIV tfl.FLOOR_DIV tfl.FLOOR_MOD"},
-    {"te", "tfl.POW"},
-    {"c", "tfl.EQUAL tfl.NOT_EQUAL tfl.LESS_EQUAL tfl.GREATER tfl.GREATER_EQUAL"},
     {"u", "tfl.RANK"},
 }};
 

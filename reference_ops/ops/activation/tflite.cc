@@ -40,7 +40,8 @@ Operator clamping(std::string_view op_type, float lowest, float highest, Element
   const auto steps = [=](const Invocation& call) {
     // TFLite Micro's RELU6 clamps the stored integers and never rescales them, which is wrong for
     // any other output.
-    if (is_micro(profile_of(call)) && std::isfinite(highest)) require_quantized_like_output(call, 0);
+    if (is_micro(profile_of(call)) && std::isfinite(highest))
+      require_quantized_like_output(call, 0);
     return clamping_steps(call, lowest, highest);
   };
   return lowered(std::move(op), formula,
@@ -108,8 +109,9 @@ StepFunction hard_swish_steps(const Invocation& call) {
     // The last doubling comes after the product, so that only it decides what saturates.
     const int up = to_gate.exponent;
     const int64_t third_of_x =
-        up > 0 ? saturate(2 * times_mantissa(saturate(x * (int64_t{1} << (up - 1)), 16), to_gate), 16)
-               : shift_away(times_mantissa(x, to_gate), -up);
+        up > 0
+            ? saturate(2 * times_mantissa(saturate(x * (int64_t{1} << (up - 1)), 16), to_gate), 16)
+            : shift_away(times_mantissa(x, to_gate), -up);
     const int64_t gate = (third_of_x + 32768) / 2;
     return shift_away(gate * times_mantissa(x, to_out) / 32768, -to_out.exponent);
   };

@@ -17,9 +17,8 @@ StepFunction micro_sigmoid_or_tanh(const Invocation& call, bool is_sigmoid) {
     return is_sigmoid ? shift_away(polynomial_sigmoid(x, kWhole, 32), 23) - 128
                       : shift_away(polynomial_tanh(x, kWhole, 32), 24);
   };
-  return [=, out = Affine::of_output(call)](int64_t steps) {
-    return stored(steps) - out.zero_point;
-  };
+  return
+      [=, out = Affine::of_output(call)](int64_t steps) { return stored(steps) - out.zero_point; };
 }
 
 StepFunction sigmoid_or_tanh_of_int16(const Invocation& call, bool is_sigmoid) {
@@ -46,7 +45,8 @@ StepFunction sigmoid_or_tanh_of_int16(const Invocation& call, bool is_sigmoid) {
 }
 
 StepFunction sigmoid_or_tanh(const Invocation& call, bool is_sigmoid) {
-  if (call.input(0).type() == ElementType::kInt16) return sigmoid_or_tanh_of_int16(call, is_sigmoid);
+  if (call.input(0).type() == ElementType::kInt16)
+    return sigmoid_or_tanh_of_int16(call, is_sigmoid);
   if (is_micro(profile_of(call))) return micro_sigmoid_or_tanh(call, is_sigmoid);
   return tabulated_function(call, [is_sigmoid](float x) {
     if (!is_sigmoid) return rounded_function(mpfr_tanh, x);

@@ -51,5 +51,15 @@ OPDIFF_EXAMPLES(control_flow) {
            2}};
 }
 
+OPDIFF_EXAMPLES(tflite_branches) {
+  const auto branch = [](const char* op_type) {
+    return loop_part({{op_type, {"x"}, {"next_x"}}}, {"next_x"});
+  };
+  const Tensor no = Tensor::from_ints(ElementType::kBool, {1}, {0});
+  return {{"tfl.IF",
+           {no, int32s({0}), data({3})},
+           {{"then_branch", branch("tfl.TANH")}, {"else_branch", branch("tfl.LOGISTIC")}}}};
+}
+
 }  // namespace
 }  // namespace opdiff::testing

@@ -85,8 +85,7 @@ Operator test_of_two(std::string_view op_type, int since, OperandCheck check, Te
       .family = "elementwise",
       .kind = OperatorKind::kElementwise,
       .inputs = {{"A", OperandRole::kCompared}, {"B", OperandRole::kCompared}},
-      .attributes =
-          since < 7 ? old_broadcast_attributes() : std::vector<AttributeRule>{},
+      .attributes = since < 7 ? old_broadcast_attributes() : std::vector<AttributeRule>{},
       .infer = [=](const Invocation& call) { return operands(call).placeholder(kBool); },
       .evaluate = [=](const Invocation& call) { return Tensors{apply_test(operands(call), test)}; },
       .bound = bound,

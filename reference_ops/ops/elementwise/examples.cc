@@ -59,5 +59,32 @@ OPDIFF_EXAMPLES(elementwise) {
   return all;
 }
 
+OPDIFF_EXAMPLES(tflite_functions) {
+  using enum ElementType;
+  const Tensor bits = integers(kBool, {1, 0});
+  std::vector<Single> all{giving(kBool, {"tfl.LOGICAL_OR", {bits, bits.reshaped({2, 1})}}),
+                          giving(kBool, {"tfl.LOGICAL_NOT", {bits}}),
+                          {"tfl.SELECT", {bits, data({2, 3}), data({2, 3})}},
+                          {"tfl.SELECT_V2", {bits, data({3, 2}), data({})}},
+                          {"tfl.POW", {data.positive({2, 3}), data({3})}},
+                          {"tfl.ADD_N", {data({3}), data({3}), data({3})}}};
+  for (const ElementType type : {kFloat32, kInt8}) {
+    const Tensor x = data({2, 3}, type);
+    const Tensor y = data({3}, type);
+    for (const char* name : {"tfl.RELU", "tfl.RELU6", "tfl.RELU_N1_TO_1", "tfl.RELU_0_TO_1",
+                             "tfl.HARD_SWISH", "tfl.ELU", "tfl.GELU", "tfl.ABS", "tfl.EXP"})
+      all.push_back(giving(type, {name, {x}}));
+    all.push_back(giving(type, {"tfl.LEAKY_RELU", {x}, {{"alpha", 0.2F}}}));
+    for (const char* name : {"tfl.LOG", "tfl.SQRT", "tfl.RSQRT"})
+      all.push_back(giving(type, {name, {data.positive({2, 3}, type)}}));
+    for (const char* name : {"tfl.DIV", "tfl.SQUARED_DIFFERENCE", "tfl.PRELU"})
+      all.push_back(giving(type, {name, {x, y}}));
+    for (const char* name :
+         {"tfl.EQUAL", "tfl.NOT_EQUAL", "tfl.LESS_EQUAL", "tfl.GREATER", "tfl.GREATER_EQUAL"})
+      all.push_back(giving(kBool, {name, {x, y}}));
+  }
+  return all;
+}
+
 }  // namespace
 }  // namespace opdiff::testing

@@ -60,7 +60,8 @@ Kernel shifting_sum(const Invocation& call, int sign) {
                    name_of(profile_of(call)));
     return nullptr;
   }
-  return [=](int64_t a, int64_t b) { return shift_away(a, a_shift) + sign * shift_away(b, b_shift); };
+  return
+      [=](int64_t a, int64_t b) { return shift_away(a, a_shift) + sign * shift_away(b, b_shift); };
 }
 
 // Both operands go to a common, finer scale first.

@@ -26,9 +26,15 @@ Operator predicate(std::string_view op_type, size_t operands = 2) {
 }
 
 Operator comparing(std::string_view op_type, const RealFormula& formula,
-                   const std::function<bool(int64_t, int64_t)>& holds, bool has_int16 = false) {
-  const auto steps = [holds](const Invocation& call, const Shape& shape) {
+                   const std::function<bool(int64_t, int64_t)>& holds, bool orders = true) {
+  const auto steps = [=](const Invocation& call, const Shape& shape) {
+    // LiteRT orders int16 data by the stored integers, which is wrong unless they mean the same.
+    const bool reads_stored = orders && call.input(0).type() == ElementType::kInt16;
+    OPDIFF_REQUIRE(!reads_stored || call.graph.declaration(call.node.inputs[0]).quantization ==
+                                        call.graph.declaration(call.node.inputs[1]).quantization,
+                   "int16 operands must be quantised alike, but are not");
     const auto rescaled = [&](size_t slot) {
+      if (reads_stored) return input_steps(call, slot, shape);
       const Multiplier to_real = Multiplier::of(Affine::of_input(call, slot).scale);
       Ints values = input_steps(call, slot, shape);
       for (int64_t& value : values) value = to_real.times(value * (1 << kComparedFractionBits));
@@ -39,9 +45,8 @@ Operator comparing(std::string_view op_type, const RealFormula& formula,
     return results;
   };
   using enum ElementType;
-  ElementTypes in_litert{kInt8, kUint8};
-  if (has_int16) in_litert.push_back(kInt16);
-  return lowered(predicate(op_type), formula, {in_litert, {kInt8}, steps, compared_operand_error});
+  return lowered(predicate(op_type), formula,
+                 {{kInt8, kUint8, kInt16}, {kInt8}, steps, compared_operand_error});
 }
 
 Bound not_equal_formula(const Lowering& onnx) {
@@ -55,16 +60,17 @@ Bound select_formula(const Lowering& onnx) {
   const Shape& other = onnx.input(2).nominal().shape();
   Shape chosen = condition.nominal().shape();
   const bool is_one_element = element_count(shape) == 1 && element_count(other) == 1;
-  OPDIFF_REQUIRE(shape == other || is_one_element, "x and y must have one shape, but have {} and {}",
-                 to_text(shape), to_text(other));
+  OPDIFF_REQUIRE(shape == other || is_one_element,
+                 "x and y must have one shape, but have {} and {}", to_text(shape), to_text(other));
   OPDIFF_REQUIRE(chosen == shape || element_count(chosen) == 1 ||
                      (chosen.size() == 1 && !shape.empty() && chosen[0] == shape[0]),
                  "the condition must have shape {}, or its first axis, but has {}", to_text(shape),
                  to_text(chosen));
   chosen.resize(shape.size(), 1);
   const Tensor nominal = condition.nominal().reshaped(chosen);
-  return onnx.apply("Where", {condition.exact() ? Bound(nominal) : Bound(nominal, condition.ranges()),
-                              onnx.input(1), onnx.input(2)});
+  return onnx.apply("Where",
+                    {condition.exact() ? Bound(nominal) : Bound(nominal, condition.ranges()),
+                     onnx.input(1), onnx.input(2)});
 }
 
 Operator selecting(std::string_view op_type, std::vector<InputRule> inputs) {
@@ -81,12 +87,12 @@ Operators comparison_operators() {
   const std::vector<InputRule> two{{"x", kMoved}, {"y", kMoved}};
   const std::vector<InputRule> three{{"condition", kCompared}, {"x", kMoved}, {"y", kMoved}};
   return {
-      comparing("tfl.EQUAL", same_as("Equal"), std::equal_to<>()),
-      comparing("tfl.NOT_EQUAL", not_equal_formula, std::not_equal_to<>()),
-      comparing("tfl.LESS", same_as("Less"), std::less<>(), true),
+      comparing("tfl.EQUAL", same_as("Equal"), std::equal_to<>(), false),
+      comparing("tfl.NOT_EQUAL", not_equal_formula, std::not_equal_to<>(), false),
+      comparing("tfl.LESS", same_as("Less"), std::less<>()),
       comparing("tfl.LESS_EQUAL", same_as("LessOrEqual"), std::less_equal<>()),
       comparing("tfl.GREATER", same_as("Greater"), std::greater<>()),
-      comparing("tfl.GREATER_EQUAL", same_as("GreaterOrEqual"), std::greater_equal<>(), true),
+      comparing("tfl.GREATER_EQUAL", same_as("GreaterOrEqual"), std::greater_equal<>()),
       lowered(predicate("tfl.LOGICAL_AND"), same_as("And")),
       lowered(predicate("tfl.LOGICAL_OR"), same_as("Or")),
       lowered(predicate("tfl.LOGICAL_NOT", 1), same_as("Not")),

@@ -127,8 +127,9 @@ Operators function_operators() {
               {signed_types, signed_types, each_step(absolute_steps)}),
       lowered(function_of("tfl.EXP"), same_as("Exp"), interpolated(exponential_steps)),
       lowered(function_of("tfl.LOG"), same_as("Log"), interpolated(logarithm_steps)),
-      lowered(function_of("tfl.SQRT"), same_as("Sqrt"),
-              {.in_litert = signed_types, .steps = each_step(root_steps), .allow = allow_truncation}),
+      lowered(
+          function_of("tfl.SQRT"), same_as("Sqrt"),
+          {.in_litert = signed_types, .steps = each_step(root_steps), .allow = allow_truncation}),
       lowered(function_of("tfl.RSQRT"), inverse_root_formula,
               interpolated(inverse_root_steps, signed_types)),
       lowered(function_of("tfl.SQUARE"), square_formula),

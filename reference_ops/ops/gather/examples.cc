@@ -11,5 +11,9 @@ OPDIFF_EXAMPLES(gather) {
           {"tfl.GATHER", {x, int32s({1, 1, 0})}}};
 }
 
+OPDIFF_EXAMPLES(tflite_gather) {
+  return {{"tfl.GATHER_ND", {data({2, 3, 2}), int32s({1, 2, 0, 0}).reshaped({2, 2})}}};
+}
+
 }  // namespace
 }  // namespace opdiff::testing

@@ -31,5 +31,13 @@ OPDIFF_EXAMPLES(layout) {
           {"tfl.FILL", {int32s({2, 3}), data({})}}};
 }
 
+OPDIFF_EXAMPLES(tflite_blocks) {
+  const Tensor image = data({1, 2, 4, 4});
+  return {{"tfl.DEPTH_TO_SPACE", {image}, {{"block_size", 2}}},
+          {"tfl.SPACE_TO_DEPTH", {image}, {{"block_size", 2}}},
+          {"tfl.TILE", {data({2, 3}), int32s({2, 3})}},
+          {"tfl.BROADCAST_TO", {data({2, 1}), int32s({3, 2, 2})}}};
+}
+
 }  // namespace
 }  // namespace opdiff::testing

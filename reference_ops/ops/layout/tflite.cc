@@ -171,7 +171,7 @@ Operators layout_operators() {
                .inputs = {{"values", kMoved, Arity::kVariadic}},
                .attributes = {axis},
                .evaluate = concatenate,
-.bound = bound_concatenation}),
+               .bound = bound_concatenation}),
       copying({.op_type = "tfl.PACK",
                .family = "layout",
                .inputs = {{"values", kMoved, Arity::kVariadic}},

@@ -10,18 +10,18 @@ Tensors moved_as_onnx(const Invocation& call, std::string_view onnx_op) {
   const Tensor& image = call.input(0);
   OPDIFF_REQUIRE(image.rank() == 4, "the input must have rank 4, but has shape {}",
                  to_text(image.shape()));
-  const Tensors moved =
-      run_as_onnx(call, onnx_op, {transpose(image, {0, 3, 1, 2})},
-                  {{"blocksize", call.node.required<int64_t>("block_size")}});
+  const Tensors moved = run_as_onnx(call, onnx_op, {transpose(image, {0, 3, 1, 2})},
+                                    {{"blocksize", call.node.required<int64_t>("block_size")}});
   return {transpose(moved[0], {0, 2, 3, 1})};
 }
 
 Operator moving_blocks(std::string_view op_type, std::string_view onnx_op) {
-  return copying({.op_type = op_type,
-                  .family = "layout",
-                  .inputs = {{"input", OperandRole::kMoved}},
-                  .attributes = {{"block_size"}},
-                  .evaluate = [=](const Invocation& call) { return moved_as_onnx(call, onnx_op); }});
+  return copying(
+      {.op_type = op_type,
+       .family = "layout",
+       .inputs = {{"input", OperandRole::kMoved}},
+       .attributes = {{"block_size"}},
+       .evaluate = [=](const Invocation& call) { return moved_as_onnx(call, onnx_op); }});
 }
 
 Tensors repeat_as_tiles(const Invocation& call) {

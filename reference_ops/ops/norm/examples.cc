@@ -22,5 +22,7 @@ OPDIFF_EXAMPLES(norm) {
           {"LRN", {x}, {{"size", 2}, {"alpha", 0.5F}}}};
 }
 
+OPDIFF_EXAMPLES(tflite_norm) { return {{"tfl.L2_NORMALIZATION", {data({2, 5})}}}; }
+
 }  // namespace
 }  // namespace opdiff::testing

@@ -15,5 +15,17 @@ OPDIFF_EXAMPLES(pad) {
           {"CenterCropPad", {x, int64s({6, 1})}, {{"axes", Ints{1, -1}}}}};
 }
 
+OPDIFF_EXAMPLES(tflite_pad) {
+  const Tensor x = data({2, 3});
+  const Tensor paddings = int32s({1, 0, 2, 1}).reshaped({2, 2});
+  const Single mirror{"tfl.MIRROR_PAD", {x, paddings}};
+  return {{"tfl.PAD", {x, paddings}},
+          {"tfl.PADV2", {x, paddings, data({})}},
+          mirror,
+          mirror.with("mode", "SYMMETRIC"),
+          {"tfl.SPACE_TO_BATCH_ND", {data({1, 3, 3, 2}), int32s({2, 3}), paddings}},
+          {"tfl.BATCH_TO_SPACE_ND", {data({6, 2, 2, 2}), int32s({2, 3}), paddings}}};
+}
+
 }  // namespace
 }  // namespace opdiff::testing

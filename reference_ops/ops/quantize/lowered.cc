@@ -68,7 +68,8 @@ struct LoweredOperator {
     const Tensor form = infer_quantized(call);
     if (form.size() == 0) return {form.type(), form.shape()};
     Ints steps = kernel.steps(call, form.shape());
-    if (form.type() == ElementType::kBool) return Tensor::from_ints(form.type(), form.shape(), steps);
+    if (form.type() == ElementType::kBool)
+      return Tensor::from_ints(form.type(), form.shape(), steps);
     return quantized_result(call, form.shape(), std::move(steps));
   }
 

@@ -22,7 +22,8 @@ std::function<Ints(const Invocation&, const Shape&)> each_step(const MakeStepFun
 
 // A real function, computed in float32 as LiteRT does: for each value of 8-bit data, and at the
 // nodes of an InterpolatedTable for int16.
-StepFunction tabulated_function(const Invocation& call, const std::function<float(float)>& function);
+StepFunction tabulated_function(const Invocation& call,
+                                const std::function<float(float)>& function);
 // For IntegerKernel::allow. A table of int16 can be far from a function that bends sharply, so this
 // allows all from the real value to what the kernel gives.
 std::function<void(const BoundInvocation&, Intervals&)> allow_interpolation(
@@ -44,7 +45,8 @@ class InterpolatedTable {
       const Float begin = first + static_cast<Float>(i) * piece;
       const Float node = std::round(steps_at(begin));
       // The node moves by half of the error in the middle of its piece.
-      const Float chord = std::round((steps_at(first + static_cast<Float>(i + 1) * piece) + node) / 2);
+      const Float chord =
+          std::round((steps_at(first + static_cast<Float>(i + 1) * piece) + node) / 2);
       add_node(node - std::round((chord - std::round(steps_at(begin + piece / 2))) / 2));
     }
     add_node(std::round(steps_at(last)));

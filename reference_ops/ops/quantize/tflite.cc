@@ -26,7 +26,8 @@ Ints requantize(const Invocation& call, const Affine& out) {
       runs_in_xnnpack(call) && in.type == out.type && ratio >= 0x1p-8F && ratio <= 0x1p7F;
   const Multiplier multiplier = Multiplier::of(static_cast<double>(in.scale) / out.scale);
   Ints results = call.inputs[0]->ints();
-  const int64_t in_vectors = info(in.type).bits > 8 || info(out.type).bits > 8 ? 0 : vectorised(call, 16);
+  const int64_t in_vectors =
+      info(in.type).bits > 8 || info(out.type).bits > 8 ? 0 : vectorised(call, 16);
   for (int64_t i = 0; i < std::ssize(results); ++i) {
     const int64_t steps = results[i] - in.zero_point;
     results[i] =

@@ -25,5 +25,23 @@ OPDIFF_EXAMPLES(norms_and_rankings) {
   return all;
 }
 
+OPDIFF_EXAMPLES(tflite_reduce) {
+  using enum ElementType;
+  const Tensor axes = int32s({-1, 0, 2});
+  std::vector<Single> all{{"tfl.CUMSUM", {data({2, 3}), int32s({1})}, {{"reverse", 1}}}};
+  for (const ElementType type : {kFloat32, kInt8}) {
+    const Tensor x = data({2, 3, 2}, type);
+    for (const char* name :
+         {"tfl.MEAN", "tfl.SUM", "tfl.REDUCE_PROD", "tfl.REDUCE_MAX", "tfl.REDUCE_MIN"})
+      all.push_back(giving(type, {name, {x, axes}}));
+    for (const char* name : {"tfl.ARG_MAX", "tfl.ARG_MIN"})
+      all.push_back(giving(kInt32, {name, {x, int32s({1})}}));
+  }
+  const Tensor bits = integers(kBool, {1, 0, 1, 1, 0, 0}).reshaped({3, 2});
+  for (const char* name : {"tfl.REDUCE_ANY", "tfl.REDUCE_ALL"})
+    all.push_back(giving(kBool, {name, {bits, int32s({1})}, {{"keep_dims", 1}}}));
+  return all;
+}
+
 }  // namespace
 }  // namespace opdiff::testing

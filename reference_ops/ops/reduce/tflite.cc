@@ -91,7 +91,8 @@ SumKernel rescaling_of_sums(const Invocation& call, int64_t count, bool is_mean)
       return out.from_steps(std::round(static_cast<float>(sum) * ratio + offset)) - out.zero_point;
     };
   }
-  if (runs_optimized_kernels(call) && averages_images(call)) return image_mean(call, in, out, count);
+  if (runs_optimized_kernels(call) && averages_images(call))
+    return image_mean(call, in, out, count);
   Multiplier to_out = Multiplier::of(double{in.scale} / out.scale);
   if (is_mean) {
     // The count divides the mantissa, which keeps as many bits as the exponent allows.

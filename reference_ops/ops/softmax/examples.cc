@@ -11,5 +11,12 @@ OPDIFF_EXAMPLES(softmax) {
   return all;
 }
 
+OPDIFF_EXAMPLES(tflite_softmax) {
+  const Tensor x = data({2, 4});
+  return {{"tfl.SOFTMAX", {x}, {{"beta", 1.0F}}},
+          {"tfl.SOFTMAX", {x}, {{"beta", 0.3F}}},
+          {"tfl.LOG_SOFTMAX", {x}}};
+}
+
 }  // namespace
 }  // namespace opdiff::testing

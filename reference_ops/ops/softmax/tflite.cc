@@ -128,7 +128,8 @@ Ints softmax_steps(const Invocation& call, const Shape& /*shape*/) {
         const float steps = exponentials.exp(q - largest) * inverse;
         // The kernel for uint8 adds a half in float32, and ignores the zero point.
         q = out.type == ElementType::kUint8
-                ? static_cast<int64_t>(info(out.type).round(std::trunc(steps + 0.5F))) - out.zero_point
+                ? static_cast<int64_t>(info(out.type).round(std::trunc(steps + 0.5F))) -
+                      out.zero_point
                 : out.from_steps(std::round(steps)) - out.zero_point;
       }
     });

@@ -1,0 +1,1 @@
+#include "reference_ops/test_support.h"
