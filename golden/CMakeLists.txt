@@ -1,7 +1,8 @@
 opdiff_embed(golden_files.inc
   ${CMAKE_CURRENT_SOURCE_DIR}/catalogue/cases.txt
   ${CMAKE_CURRENT_SOURCE_DIR}/catalogue/digests.txt
-  ${CMAKE_CURRENT_SOURCE_DIR}/export/preamble.h.in)
+  ${CMAKE_CURRENT_SOURCE_DIR}/export/preamble.h.in
+  ${CMAKE_CURRENT_SOURCE_DIR}/export/layers.h.in)
 opdiff_module(golden PUBLIC opdiff_fuzz PRIVATE nlohmann_json::nlohmann_json COLD catalogue embedded entries export/)
 
 if(OPDIFF_TESTS)

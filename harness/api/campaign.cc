@@ -80,7 +80,7 @@ RunReport test(const TestOptions& options, const Callbacks& callbacks) {
 
 RunReport run(const RunOptions& options, const Callbacks& callbacks) {
   std::vector<Trial> trials;
-  for (const std::string& text : options.cases) trials.push_back(trial_for(text));
+  for (const std::string& text : options.cases) trials.push_back(trial_for(text, options));
   const Planner planner = [&](const TargetName& target) {
     std::vector<Trial> translated;
     for (const Trial& trial : trials) translated.push_back(trial_on(target, trial));

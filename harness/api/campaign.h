@@ -16,8 +16,8 @@ struct TestOptions : JudgingOptions {
 // Runs a campaign of generated cases on each target. If it is cancelled, it returns what it has.
 RunReport test(const TestOptions& options, const Callbacks& callbacks = {});
 
-struct RunOptions : JudgingOptions {
-  Strings cases;  // case lines, or folders in ONNX's test layout
+struct RunOptions : JudgingOptions, CallOptions {
+  Strings cases;  // case lines, folders in ONNX's test layout, or model files
 };
 // Judges each target on the given cases.
 RunReport run(const RunOptions& options, const Callbacks& callbacks = {});

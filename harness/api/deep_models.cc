@@ -2,7 +2,6 @@
 
 #include "harness/model/model_verdict.h"
 #include "targets/formats/model_file.h"
-#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff::api {
 
@@ -11,9 +10,10 @@ void judge_folder_by_nodes(Trial& trial, const TargetSession& target_session) {
   if (trial.spec || trial.outcome != Outcome::kInconclusive || outputs.empty() ||
       std::ranges::any_of(outputs, &Tensors::empty))
     return;
-  const std::optional<Path> file = model_in(trial.title);
-  if (!file) return;
-  const std::unique_ptr<ModelSource> source = open_model(*file);
+  std::string bytes = model_of(trial.built.test);
+  const std::unique_ptr<ModelSource> source = trial.graph().format == Format::kTflite
+                                                  ? open_tflite(std::move(bytes))
+                                                  : open_onnx(std::move(bytes));
   // The reference has computed the whole model, so no second backend is needed as the host.
   const Runner on_target = [&](const Case& test) {
     return target_session.target.execute(test, target_session.timeout);

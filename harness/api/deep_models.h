@@ -4,7 +4,7 @@
 
 namespace opdiff::api {
 
-// A bound does not survive many layers. So if a trial from a test folder is inconclusive, this
+// A bound does not survive many layers. So if a trial of a user's model is inconclusive, this
 // judges its nodes as `check` does. The trial passes if they all do, and else becomes the first
 // piece of the model that fails.
 void judge_folder_by_nodes(Trial& trial, const TargetSession& target_session);

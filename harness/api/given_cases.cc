@@ -4,6 +4,7 @@
 #include "fuzz/ops/quantize/quantized_form.h"
 #include "fuzz/translate/translate.h"
 #include "harness/api/deep_models.h"
+#include "harness/api/model_case.h"
 #include "harness/judge/profiles.h"
 #include "harness/report/embedded.h"
 #include "reference_ops/core/collections.h"
@@ -72,6 +73,17 @@ Trial trial_for(const std::string& text) {
                  "a model file alone, see `opdiff check`",
                  text);
   return trial_of_line(text);
+}
+
+Trial trial_for(const std::string& text, const CallOptions& options) {
+  if (!has_choices(options)) return trial_for(text);
+  std::error_code too_long_for_a_path;
+  OPDIFF_REQUIRE(std::filesystem::exists(text, too_long_for_a_path),
+                 "--input, --shape, --calls and --signature go with a model's file or folder, but "
+                 "there is none at '{}'",
+                 text);
+  Case test = case_of_model(text, options);
+  return within(text, [&] { return Trial::of(std::move(test), text); });
 }
 
 Trial trial_on(const TargetName& target, const Trial& trial) {

@@ -2,12 +2,11 @@
 
 #include "fuzz/case/line.h"
 #include "harness/api/deep_models.h"
-#include "harness/api/inputs.h"
 #include "harness/api/judge_targets.h"
+#include "harness/api/model_case.h"
 #include "harness/report/finding_folder.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "targets/formats/model_file.h"
-#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff::api {
 namespace {
@@ -34,17 +33,21 @@ std::string add_case(Catalogue& catalogue, const GoldenOptions& options) {
   const std::string& given = options.source;
   std::error_code too_long_for_a_path;
   const bool is_file = std::filesystem::is_regular_file(given, too_long_for_a_path);
-  OPDIFF_REQUIRE(is_file || options.inputs.empty(),
-                 "--input goes with a model file, but there is none at '{}'", given);
-  const std::string line = is_file ? "" : model_in(given) ? line_of_finding(given) : given;
+  const bool is_folder = model_in(given).has_value();
+  OPDIFF_REQUIRE(is_file || is_folder || !has_choices(options),
+                 "--input goes with a model file, as do --shape, --calls and --signature, but "
+                 "there is none at '{}'",
+                 given);
+  const std::string line = is_file || has_choices(options) ? ""
+                           : is_folder                     ? line_of_finding(given)
+                                                           : given;
   if (!line.empty()) {
     const Spec spec = within(fmt::format("'{}' is no model, test folder or valid case line", given),
                              [&] { return parse_line(line); });
     return catalogue.add({options.name, to_line(spec)},
                          fmt::format("{}-{}", name_of(spec.format()), spec.family()), {});
   }
-  Case test = is_file ? read_model_file(given) : read_test_layout(given).test;
-  if (is_file) test.calls = {read_inputs(options.inputs, test.graph)};
+  const Case test = case_of_model(given, options);
   within(given, [&] { evaluate_calls(test.graph, test.calls); });
   return catalogue.add({options.name, std::string(kStoredEntry)},
                        std::filesystem::canonical(given).stem().string(), test);

@@ -6,18 +6,18 @@
 
 namespace opdiff::api {
 
-struct GoldenOptions : JudgingOptions {
+struct GoldenOptions : JudgingOptions, CallOptions {
   std::optional<std::string> catalogue;  // a folder; empty: opdiff's own catalogue
   Strings only;                          // shell patterns for the entries' names
 
   // For golden_add.
   std::string source;  // a case line, a finding's or a test's folder, or a model file
   std::string name;
-  Strings inputs;
 
   // For golden_export, which writes to `folder`.
   Strings forms;  // of layout, npy, raw and c; empty: all
-  size_t header_case_bytes = 32768;
+  bool layers = false;
+  std::optional<size_t> header_case_bytes;  // empty: a usual limit, for case lines only
 };
 
 // Recomputes the digests, and compares them with the stored ones.

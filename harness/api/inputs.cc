@@ -106,9 +106,9 @@ NamedTensors read_inputs(const Strings& arguments, const Graph& graph) {
   return inputs;
 }
 
-ModelInputs model_inputs(const Graph& graph, const Strings& files, const Strings& shapes) {
+ShapeChoices parse_shapes(const Strings& arguments) {
   ShapeChoices choices;
-  for (const std::string& argument : shapes) {
+  for (const std::string& argument : arguments) {
     within("--shape " + argument, [&] {
       const size_t equals = argument.rfind('=');
       OPDIFF_REQUIRE(equals != std::string::npos && equals > 0,
@@ -123,6 +123,11 @@ ModelInputs model_inputs(const Graph& graph, const Strings& files, const Strings
                      "that name is given twice");
     });
   }
+  return choices;
+}
+
+ModelInputs model_inputs(const Graph& graph, const Strings& files, const Strings& shapes) {
+  const ShapeChoices choices = parse_shapes(shapes);
   ModelInputs inputs = complete_inputs(graph, read_inputs(files, graph), choices);
   check_growth(graph, inputs.tensors);
   return inputs;

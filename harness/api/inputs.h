@@ -11,4 +11,6 @@ NamedTensors read_inputs(const Strings& arguments, const Graph& graph);
 // The same, with the other inputs generated. `shapes` are NAME=LENGTHS arguments.
 ModelInputs model_inputs(const Graph& graph, const Strings& files, const Strings& shapes);
 
+ShapeChoices parse_shapes(const Strings& arguments);
+
 }  // namespace opdiff::api

@@ -43,6 +43,11 @@ struct InputOptions {
   std::string signature;  // of a TFLite file
 };
 
+// The same, for a model that is called several times.
+struct CallOptions : InputOptions {
+  std::optional<int> calls;
+};
+
 // How a caller follows a long call. Each runs on the calling thread.
 struct Callbacks {
   // The options are valid, and backends are about to be installed and started.

@@ -58,9 +58,11 @@ void add_run(Commands& commands) {
   CLI::App* command = commands.app.add_subcommand("run", "Judge backends on the given cases");
   command
       ->add_option("CASE", options.cases,
-                   "A case line such as 'gru t=3 hidden=17', or a folder in ONNX's test layout")
+                   "A case line such as 'gru t=3 hidden=17', a folder in ONNX's test layout, or a "
+                   "model file with --input")
       ->required();
   add_judging_options(*command, options, kFailingOfOwnCase, console);
+  add_call_options(*command, options);
   // Otherwise it would take the cases that follow it.
   command->get_option("--target")->allow_extra_args(false);
   commands.actions.emplace_back(command, [&] {

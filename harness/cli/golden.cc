@@ -23,9 +23,7 @@ void add_golden(Commands& commands) {
   CLI::App* add = golden->add_subcommand("add", "Add a case");
   add->add_option("CASE", words, "A case line, a finding's or a test's folder, or a model file")
       ->required();
-  add->add_option("--input", options.inputs, "An input of a model file, from a .npy or .pb file")
-      ->allow_extra_args(false)
-      ->type_name("NAME=FILE");
+  add_call_options(*add, options);
   add->add_option("--name", options.name, "Of the entry: lower-case letters, digits and hyphens");
   CLI::App* exporting = golden->add_subcommand("export", "Write the cases for use without opdiff");
   exporting->add_option("-o,--output", options.folder, "Where they go")
@@ -37,12 +35,16 @@ void add_golden(Commands& commands) {
       ->delimiter(',')
       ->check(CLI::IsMember(Strings{"layout", "npy", "raw", "c"}));
   add_profile_option(*exporting, options.profile);
+  exporting->add_flag(
+      "--layers", options.layers,
+      "Also write every node's results, so that a device can name the first wrong one");
+  add_tolerance_options(*exporting, options);
   exporting
-      ->add_option("--header-case-bytes", options.header_case_bytes,
-                   "The most that one case may take in the C header")
+      ->add_option(
+          "--header-case-bytes", options.header_case_bytes,
+          "The most that one case may take in the C header; 32768 for a case line unless given")
       ->check(CLI::PositiveNumber)
-      ->type_name("N")
-      ->capture_default_str();
+      ->type_name("N");
   for (CLI::App* command : {verify, regen, add, exporting}) {
     command->add_option("--dir", options.catalogue, "Your own catalogue, in place of opdiff's")
         ->type_name("CATALOGUE");

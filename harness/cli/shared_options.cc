@@ -9,6 +9,7 @@
 namespace opdiff {
 
 constexpr int kMostJobs = 256;
+constexpr int kMostGivenCalls = 10'000;
 
 void add_json_flag(CLI::App& command, Console& console) {
   command.add_flag("--json", console.json, "Print one JSON object");
@@ -29,6 +30,13 @@ void add_fail_on_option(CLI::App& command, Strings& outcomes, const std::vector<
       ->allow_extra_args(false)
       ->type_name("OUTCOMES")
       ->default_str(join(names, ","));
+}
+
+void add_tolerance_options(CLI::App& command, api::JudgingOptions& options) {
+  command.add_option("--rtol", options.rtol,
+                     "A relative tolerance, in place of the derived bounds");
+  command.add_option("--atol", options.atol,
+                     "An absolute tolerance, in place of the derived bounds");
 }
 
 void add_judging_options(CLI::App& command, api::JudgingOptions& options,
@@ -53,10 +61,7 @@ void add_judging_options(CLI::App& command, api::JudgingOptions& options,
   add_fail_on_option(command, options.fail_on, usual_failing);
   command.add_flag("--fail-fast", options.fail_fast,
                    "Stop at the first finding with such an outcome");
-  command.add_option("--rtol", options.rtol,
-                     "A relative tolerance, in place of the derived bounds");
-  command.add_option("--atol", options.atol,
-                     "An absolute tolerance, in place of the derived bounds");
+  add_tolerance_options(command, options);
   command.add_option("--baseline", options.baseline, "Known findings, which do not fail the run")
       ->type_name("FILE");
   add_profile_option(command, options.profile);
@@ -83,6 +88,16 @@ void add_model_input_options(CLI::App& command, api::InputOptions& options) {
           "A generated input's shape, as in x=1,3,64,64, or a symbolic length, as in batch=2")
       ->allow_extra_args(false)
       ->type_name("NAME=LENGTHS");
+}
+
+void add_call_options(CLI::App& command, api::CallOptions& options) {
+  add_model_input_options(command, options);
+  command
+      .add_option("--calls", options.calls,
+                  "How many calls to make on a model; an input may be given once for each")
+      ->check(CLI::Range(1, kMostGivenCalls))
+      ->type_name("N");
+  add_signature_option(command, options.signature, "the first");
 }
 
 Strings joined_cases(const Strings& arguments) {
