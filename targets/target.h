@@ -26,8 +26,8 @@ struct Execution {
   std::optional<Failure> failure{};
   Placement placement{};
   bool only_accepts = false;  // the target compiles or predicts, and computes nothing
-  // Why opdiff's own adaptor, worker or recipe could not get the outputs, in a sentence. There is
-  // then no failure, and every call's outputs are empty.
+  // Why opdiff's own adaptor, worker or recipe could not get the outputs, or why its rules cannot
+  // tell, in a sentence. There is then no failure, and every call's outputs are empty.
   std::string limitation{};
 
   static Execution limited(const Case& test, std::string limitation) {

@@ -7,12 +7,23 @@
 namespace opdiff {
 namespace {
 
+// The input that a stage reads from the one before. It is the first, unless that is a setting or a
+// condition.
+const std::string& data_input(const Node& node) {
+  using enum OperandRole;
+  for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+    if (contains(std::array{kData, kMoved, kTerm}, role_of(node, slot))) return node.inputs[slot];
+  }
+  return node.inputs.at(0);
+}
+
 Stage stage_for(const NodeWithValues& source) {
   const auto kinds = all_stage_kinds();
   const auto kind = std::ranges::find(kinds, source.node.op_type, &StageKind::op_type);
   OPDIFF_REQUIRE(kind != kinds.end(), "no stage stands for it");
   Stage stage(kind->name);
-  if (source.is_first && !stage.reads_sequence()) stage.set("shape", source.input(0).shape());
+  if (source.is_first && !stage.reads_sequence())
+    stage.set("shape", source.values.at(data_input(source.node)).shape());
   if (kind->read_node) kind->read_node(source, stage);
   for (const auto& [name, value] : source.node.attributes) {
     const Key* key = find_key(stage.keys(), name);
@@ -46,11 +57,11 @@ std::optional<Spec> as_line(const Case& piece) {
     Spec spec;
     for (size_t k = 0; k < graph.nodes.size(); ++k) {
       const Node& node = graph.nodes[k];
-      if (!node.has_input(0) || (k > 0 && !contains(graph.nodes[k - 1].outputs, node.inputs[0])))
+      if (!node.has_input(0) || (k > 0 && !contains(graph.nodes[k - 1].outputs, data_input(node))))
         return std::nullopt;
       spec.stages.push_back(stage_for({node, values, k == 0}));
     }
-    const ElementType type = values.at(graph.nodes.at(0).inputs.at(0)).type();
+    const ElementType type = values.at(data_input(graph.nodes.at(0))).type();
     if (type != ElementType::kFloat32) spec.common.set("type", name_of(type));
     if (graph.format == Format::kOnnx) spec.common.set("opset", graph.opset);
     if (piece.calls.size() > 1) spec.common.set("calls", piece.calls.size());

@@ -7,6 +7,7 @@
 namespace opdiff {
 
 class Builder;
+class Draw;
 class Editor;
 class TfliteBuilder;
 struct NodeWithValues;
@@ -36,6 +37,8 @@ struct StageKind {
   bool is_deprecated = false;  // its findings are listed under its successor
   Keys keys{};
   std::variant<BuildStage<Builder>, BuildStage<TfliteBuilder>> build;
+  // Draws the keys of a case that is this stage alone. Without it, its family's generator does so.
+  void (*draw)(Draw& draw, ElementType type, Stage& stage) = nullptr;
   // Sets the keys that are neither the input's shape nor attributes of the same name.
   void (*read_node)(const NodeWithValues& node, Stage& stage) = nullptr;
 

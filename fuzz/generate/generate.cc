@@ -140,7 +140,7 @@ bool has_wanted_type(const Spec& spec, const Scope& scope) {
 bool is_in_scope(const Spec& spec, const Scope& scope) {
   if (!has_wanted_type(spec, scope) || (scope.accepts && !scope.accepts(spec))) return false;
   const Family* family = find_family(spec.family());
-  if (!scope.profile || !family || !family->depends_on_profile ||
+  if (!scope.profile || (family && !family->depends_on_profile) ||
       spec.type() == ElementType::kFloat32)
     return true;
   const Case test = build(spec).test;
@@ -152,7 +152,10 @@ std::optional<Spec> first_choice(uint64_t seed, uint64_t index, const Strings& f
   std::optional<Spec> spec = scope.format == Format::kTflite
                                  ? tour_case(seed, index, families, scope.format)
                                  : std::nullopt;
-  if (spec) return spec;
+  const auto is_in_onnx = [](const Family* family) { return family->onnx.single != nullptr; };
+  if (spec || (scope.format == Format::kTflite &&
+               std::ranges::none_of(chosen_families(families), is_in_onnx)))
+    return spec;
   spec = tour_case(seed, index, families, Format::kOnnx);
   if (!spec) spec = draw_spec(rc::Random(rc::Random::Key{seed, index, 0, 0}), families);
   return has_wanted_type(*spec, scope) ? in_format(*spec, scope.format) : std::nullopt;

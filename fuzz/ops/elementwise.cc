@@ -2,6 +2,7 @@
 #include "fuzz/case/key_parts.h"
 #include "fuzz/faults/common.h"
 #include "fuzz/faults/precision.h"
+#include "fuzz/ops/builtins/builtins.h"
 #include "fuzz/ops/neighbours.h"
 #include "fuzz/ops/patterns.h"
 #include "fuzz/ops/registry.h"
@@ -36,26 +37,9 @@ Twin activation_as_onnx(const StageInCase& own) {
   return Stages{other};
 }
 
-std::string builtin_of(const Stage& stage) {
-  std::string name(without_prefix(stage.op));
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
-  return name;
-}
-
-std::string add_binary(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
-  require_elements(builder, x);
-  builder.require_arithmetic();
-  Shape shape = builder.shape(x);
-  if (stage.has("broadcast")) shape = {shape.back()};
-  const std::string operand =
-      builder.stored("operand", builder.reals("addend", shape, 1), builder.ranging(-1, 1));
-  return builder.add(builtin_of(stage), {x, operand}, builder.ranging(-3, 3), attributes_of(stage));
-}
-
 std::string add_tflite_activation(TfliteBuilder& builder, const Stage& stage,
                                   const std::string& x) {
-  require_elements(builder, x);
-  builder.require_arithmetic();
+  require_numbers(builder, x);
   return add_activation(builder, builtin_of(stage), x);
 }
 
@@ -144,14 +128,17 @@ void add_unary_operators(OperatorCases& cases) {
 }  // namespace
 
 std::string add_activation(TfliteBuilder& builder, std::string_view op, const std::string& x) {
-  return builder.add(op, {x},
-                     op == "TANH" ? builder.fixed(0x1p-7F, 0) : builder.fixed(0x1p-8F, -128));
+  const int64_t middle = builder.type() == ElementType::kUint8 ? 128 : 0;
+  if (builder.type() == ElementType::kInt16)
+    return builder.add(op, {x}, builder.fixed(0x1p-15F, 0));
+  return builder.add(
+      op, {x},
+      op == "TANH" ? builder.fixed(0x1p-7F, middle) : builder.fixed(0x1p-8F, middle - 128));
 }
 
 OperatorCases elementwise_cases() {
   using namespace key_parts;
   const Key broadcast = flag("broadcast", kOperand);
-  const Keys binary = on_tensor({broadcast, fused_activation_key()});
   OperatorCases cases{
       .stages = {{.name = "add",
                   .keys = on_tensor({broadcast}),
@@ -163,26 +150,12 @@ OperatorCases elementwise_cases() {
                  {.name = "activate",
                   .keys = on_tensor({word("function", kOperand, {"relu", "sigmoid", "tanh"})}),
                   .build = add_activate,
-                  .twin = activate_as_tflite},
-                 {.name = "tfl.add",
-                  .keys = binary,
-                  .build = add_binary,
-                  .twin =
-                      [](const StageInCase& own) {
-                        return twin_named("add", own.stage(), {"broadcast"});
-                      }},
-                 {.name = "tfl.sub", .keys = binary, .build = add_binary},
-                 {.name = "tfl.mul", .keys = binary, .build = add_binary},
-                 {.name = "tfl.logistic",
-                  .keys = on_tensor({}),
-                  .build = add_tflite_activation,
-                  .twin = activation_as_onnx},
-                 {.name = "tfl.tanh",
-                  .keys = on_tensor({}),
-                  .build = add_tflite_activation,
-                  .twin = activation_as_onnx}}};
+                  .twin = activate_as_tflite}}};
+  for (const char* op_type : {"tfl.LOGISTIC", "tfl.TANH"}) {
+    cases.stages.push_back(builtin_stage(op_type, "", {}, add_tflite_activation, draw_any_shape));
+    cases.stages.back().twin = activation_as_onnx;
+  }
   add_skipped(cases.faults, {"Add"});
-  add_ignored_fused_activation(cases.faults, {"tfl.ADD", "tfl.SUB", "tfl.MUL"});
   add_coarse_activations(cases.faults, {"Sigmoid", "Tanh"});
   add_unary_operators(cases);
   return cases;

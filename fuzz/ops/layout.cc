@@ -1,6 +1,6 @@
 #include "fuzz/case/key_parts.h"
+#include "fuzz/ops/builtins/builtins.h"
 #include "fuzz/ops/neighbours.h"
-#include "fuzz/ops/registry.h"
 #include "fuzz/translate/translate.h"
 
 namespace opdiff {
@@ -16,8 +16,16 @@ std::string add_concat(Builder& builder, const Stage& stage, const std::string& 
 
 std::string add_tflite_concat(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
   require_elements(builder, x);
-  return builder.move("CONCATENATION", {x, builder.data_like("skip", Declaration(builder.like(x)))},
-                      attributes_of(stage));
+  Declaration skip = result_quantization(builder, stage, x);
+  skip.shape = builder.shape(x);
+  return builder.move("CONCATENATION", {x, builder.data_like("skip", skip)}, attributes_of(stage));
+}
+
+void draw_tflite_concat(Draw& draw, ElementType type, Stage& stage) {
+  draw_any_shape(draw, type, stage);
+  const int64_t axis = draw.below(std::ssize(stage.ints("shape")));
+  if (axis != 0) stage.set("axis", axis);
+  stage.set_flag("requantize", type == ElementType::kUint8 && draw.percent(80));
 }
 
 std::string add_merge_stage(Builder& builder, const Stage& /*stage*/, const std::string& x) {
@@ -46,24 +54,23 @@ std::string add_merge(Builder& builder, const std::string& y) {
 
 OperatorCases layout_cases() {
   using namespace key_parts;
-  const auto axis = [](KeyRole role) {
-    return on_tensor({axis_numbers({"axis", kInt, role, {}, "0"})});
-  };
+  const auto axis = [](KeyRole role) { return axis_numbers({"axis", kInt, role, {}, "0"}); };
   return {.stages = {{.name = "merge",
                       .keys = on_tensor({}),
                       .build = add_merge_stage,
                       .has_fixed_rank = true,
                       .twin = merge_as_tflite},
                      {.name = "concat",
-                      .keys = axis(kOperand),
+                      .keys = on_tensor({axis(kOperand)}),
                       .build = add_concat,
                       .twin =
                           [](const StageInCase& own) {
                             return twin_named("tfl.concat", own.stage(), {"axis"});
                           }},
                      {.name = "tfl.concat",
-                      .keys = axis(kAttribute),
+                      .keys = on_tensor({axis(kAttribute), requantize_key()}),
                       .build = add_tflite_concat,
+                      .draw = draw_tflite_concat,
                       .twin = [](const StageInCase& own) {
                         return twin_named("concat", own.stage(), {"axis"});
                       }}}};

@@ -3,7 +3,6 @@
 #include "fuzz/faults/precision.h"
 #include "fuzz/ops/neighbours.h"
 #include "fuzz/ops/registry.h"
-#include "fuzz/ops/tflite_layers/layers.h"
 
 namespace opdiff {
 namespace {
@@ -72,8 +71,7 @@ OperatorCases matmul_cases() {
                       .keys = on_tensor({size("n"), side, word("transA", kAttribute, {"0", "1"}),
                                          word("transB", kAttribute, {"0", "1"}),
                                          flag("bias", kOperand, "the bias C")}),
-                      .build = add_product},
- fully_connected_stage()},
+                      .build = add_product}},
           .faults = matmul_faults()};
 }
 

@@ -6,8 +6,8 @@
 #include "fuzz/case/key_parts.h"
 #include "fuzz/case/traits.h"
 #include "fuzz/faults/common.h"
+#include "fuzz/ops/builtins/builtins.h"
 #include "fuzz/ops/registry.h"
-#include "fuzz/ops/tflite_layers/layers.h"
 
 namespace opdiff {
 namespace {
@@ -161,7 +161,10 @@ OperatorCases max_pool_cases() {
   }
   keys.push_back(flag("indices", kOperand, "the output Indices"));
   OperatorCases cases{
-      .families = {{.name = "pool", .onnx = onnx_generator(draw_max_pool_case), .tflite = tflite_generator(draw_tflite_pool_case), .depends_on_profile = true}},
+      .families = {{.name = "pool",
+                    .onnx = onnx_generator(draw_max_pool_case),
+                    .tflite = builtin_family("pool").tflite,
+                    .depends_on_profile = true}},
       .stages = {{.name = "maxpool",
                   .family = "pool",
                   .op_type = "MaxPool",

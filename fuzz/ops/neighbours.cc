@@ -26,4 +26,15 @@ Key fused_activation_key(const Words& choices) {
   return key_parts::word("fused_activation_function", KeyRole::kAttribute, choices, "activation");
 }
 
+Key abs_key() { return key_parts::flag("abs", KeyRole::kForm, "an ABS before it"); }
+
+Key requantize_key() { return key_parts::flag("requantize", KeyRole::kOperand, "a second scale"); }
+
+Declaration result_quantization(const TfliteBuilder& builder, const Stage& stage,
+                                const std::string& x) {
+  OPDIFF_REQUIRE(builder.is_quantized() || !stage.has("requantize"),
+                 "requantize needs int8, uint8 or int16 data");
+  return stage.has("requantize") ? builder.ranging(-1, 2) : builder.like(x);
+}
+
 }  // namespace opdiff

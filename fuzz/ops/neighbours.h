@@ -13,6 +13,13 @@ void require_elements(const TfliteBuilder& builder, const std::string& x);
 // The key fused_activation_function. The first choice is the default.
 Key fused_activation_key(const Words& choices = {"NONE", "RELU", "RELU_N1_TO_1", "RELU6"});
 
+// The key abs, which puts an ABS before a function of positive numbers.
+Key abs_key();
+// The key requantize, and the declaration that it chooses: that of `x`, or one of its own.
+Key requantize_key();
+Declaration result_quantization(const TfliteBuilder& builder, const Stage& stage,
+                                const std::string& x);
+
 // From a recurrent node's [t, directions, batch, hidden] to [t, batch, directions x hidden].
 std::string add_merge(Builder& builder, const std::string& y);
 // LOGISTIC or TANH, with the quantisation that those must have.

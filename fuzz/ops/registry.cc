@@ -20,14 +20,37 @@ OperatorCases recurrent_cases();
 OperatorCases reduce_cases();
 OperatorCases resize_cases();
 OperatorCases slice_cases();
+OperatorCases svdf_cases();
+OperatorCases tflite_arithmetic_cases();
+OperatorCases tflite_conv_cases();
+OperatorCases tflite_function_cases();
+OperatorCases tflite_movement_cases();
+OperatorCases tflite_pool_cases();
+OperatorCases tflite_product_cases();
+OperatorCases tflite_reduction_cases();
 OperatorCases transpose_cases();
 
 namespace {
 
 // The order of the core families decides which cases a seed draws.
-constexpr std::array kAllCases{recurrent_cases, slice_cases,   transpose_cases,   resize_cases,
-                               layout_cases,    matmul_cases,  elementwise_cases, reduce_cases,
-                               quantize_cases,  max_pool_cases};
+constexpr std::array kAllCases{recurrent_cases,
+                               slice_cases,
+                               transpose_cases,
+                               resize_cases,
+                               layout_cases,
+                               matmul_cases,
+                               elementwise_cases,
+                               reduce_cases,
+                               quantize_cases,
+                               max_pool_cases,
+                               tflite_arithmetic_cases,
+                               tflite_conv_cases,
+                               tflite_function_cases,
+                               tflite_movement_cases,
+                               tflite_pool_cases,
+                               tflite_product_cases,
+                               tflite_reduction_cases,
+                               svdf_cases};
 
 // An ONNX operator that computes is met in users' models even if it has no cases, so it gets the
 // causes that follow from its definition.

@@ -65,8 +65,8 @@ FixResult fix_entries(ModelSession& session, bool may_fix_lengths) {
   const TargetSession target_session = session.target_session();
   FixResult all;
   session.for_each_entry([&](ModelEntry& entry, bool is_cut_out) {
-    OPDIFF_REQUIRE(entry.calls.size() == 1, "`fix` takes one data set, but it has {}",
-                   entry.calls.size());
+    OPDIFF_REQUIRE(entry.calls.size() == 1 || entry.are_calls_generated,
+                   "`fix` takes one data set, but it has {}", entry.calls.size());
     if (!all.model.empty()) entry.source = open_tflite(all.model)->of_signature(entry.signature);
     FixResult result =
         fix_model({std::move(entry.source), entry.calls[0], entry.signature, target_session,

@@ -6,7 +6,7 @@
 
 namespace opdiff::api {
 
-struct ModelOptions : JudgingOptions, InputOptions {
+struct ModelOptions : JudgingOptions, CallOptions {
   ModelOptions() { usual_timeout = "120s"; }
 
   std::string model;          // a file, or a folder in ONNX's test layout

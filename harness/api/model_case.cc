@@ -1,7 +1,6 @@
 #include "harness/api/model_case.h"
 
-#include "fuzz/inputs/made_up_values.h"
-#include "harness/api/inputs.h"
+#include "harness/api/model_calls.h"
 #include "harness/api/model_entries.h"
 #include "reference_ops/core/text.h"
 #include "reference_ops/interpreter/evaluator.h"
@@ -12,64 +11,6 @@
 #include "targets/platform/notes.h"
 
 namespace opdiff::api {
-namespace {
-
-// The second call shows whether the state is kept, and the third whether it is updated.
-constexpr size_t kUsualCallsWithState = 3;
-
-using ValuesByInput = std::map<std::string, Tensors>;
-
-ValuesByInput given_values(const Strings& arguments, const Graph& graph) {
-  ValuesByInput given;
-  for (const std::string& argument : arguments) {
-    for (const auto& [name, value] : read_inputs({argument}, graph)) given[name].push_back(value);
-  }
-  return given;
-}
-
-size_t number_of_calls(const ValuesByInput& given, const Graph& graph, std::optional<int> wanted) {
-  OPDIFF_REQUIRE(wanted.value_or(1) >= 1, "--calls must be at least 1, but is {}", *wanted);
-  size_t calls = given.empty() && !graph.variables.empty() ? kUsualCallsWithState : 1;
-  for (const auto& input : given) calls = std::max(calls, input.second.size());
-  if (wanted) calls = *wanted;
-  for (const auto& [name, values] : given) {
-    OPDIFF_REQUIRE(values.size() == 1 || values.size() == calls,
-                   "input '{}' is given {} times, but must be given once, or once for each call, "
-                   "of which there are {}",
-                   name, values.size(), calls);
-  }
-  return calls;
-}
-
-std::vector<NamedTensors> chosen_calls(const Graph& graph, const CallOptions& options) {
-  const ValuesByInput given = given_values(options.inputs, graph);
-  const size_t count = number_of_calls(given, graph, options.calls);
-  NamedTensors first;
-  for (const auto& [name, values] : given) first.emplace(name, values[0]);
-  const ModelInputs inputs = complete_inputs(graph, first, parse_shapes(options.shapes));
-  const ValueUses uses(graph);
-  std::vector<NamedTensors> calls(count, inputs.tensors);
-  for (size_t call = 1; call < count; ++call) {
-    for (auto& [name, value] : calls[call]) {
-      const auto own = given.find(name);
-      // The values follow from the name, so each call gets a name of its own.
-      value = own != given.end() ? own->second[call % own->second.size()]
-                                 : values_for_use(fmt::format("{}#{}", name, call), value.type(),
-                                                  value.shape(), uses.of(name));
-    }
-  }
-  if (!inputs.generated.empty()) {
-    notify("Note: these inputs are generated{}: {}",
-           count > 1 ? fmt::format(", for {} calls", count) : "", join(inputs.generated, ", "));
-  }
-  return calls;
-}
-
-bool chooses_calls(const CallOptions& options) {
-  return !options.inputs.empty() || !options.shapes.empty() || options.calls;
-}
-
-}  // namespace
 
 bool has_choices(const CallOptions& options) {
   return chooses_calls(options) || !options.signature.empty();
@@ -83,8 +24,15 @@ Case case_of_model(const Path& path, const CallOptions& options) {
   // A runtime starts from the first subgraph, so another signature becomes a file of its own.
   if (test.model_bytes.empty()) test = read_tflite(model_of(test));
   if (file != path && !chooses_calls(options)) test.calls = read_calls(path, test.graph);
-  if (test.calls.empty()) test.calls = chosen_calls(test.graph, options);
   for (const NamedTensors& call : test.calls) check_growth(test.graph, call);
+  if (!test.calls.empty()) return test;
+  ModelCalls chosen = chosen_calls(test.graph, options);
+  test.calls = std::move(chosen.calls);
+  if (!chosen.generated.empty()) {
+    notify("Note: these inputs are generated{}: {}",
+           test.calls.size() > 1 ? fmt::format(", for {} calls", test.calls.size()) : "",
+           join(chosen.generated, ", "));
+  }
   return test;
 }
 

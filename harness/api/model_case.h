@@ -10,10 +10,7 @@ namespace opdiff::api {
 bool has_choices(const CallOptions& options);
 
 // A model file, or a folder in ONNX's test layout, as a case for the reference and for a target.
-//
-// An input that is given several times has one value for each call, and one that is given once has
-// it in all. The others are generated anew for each call. A folder brings its own calls, unless the
-// user chose some.
+// A folder brings its own calls, unless the user chose some.
 Case case_of_model(const Path& path, const CallOptions& options);
 
 }  // namespace opdiff::api

@@ -1,6 +1,7 @@
 #include "harness/api/model_entries.h"
 
 #include "harness/api/inputs.h"
+#include "harness/api/model_calls.h"
 #include "targets/formats/limits.h"
 #include "targets/formats/model_file.h"
 #include "targets/formats/onnx/test_layout.h"
@@ -10,15 +11,15 @@ namespace {
 
 // With several signatures, each argument goes to those that can take it. One that suits none goes
 // to the first, whose error says what is wrong.
-std::vector<InputOptions> arguments_by_entry(const std::vector<ModelEntry>& entries,
-                                             const InputOptions& all) {
+std::vector<CallOptions> arguments_by_entry(const std::vector<ModelEntry>& entries,
+                                            const CallOptions& all) {
   if (entries.size() == 1) return {all};
-  std::vector<InputOptions> own(entries.size());
+  std::vector<CallOptions> own(entries.size(), CallOptions{{}, all.calls});
   for (const auto list : {&InputOptions::inputs, &InputOptions::shapes}) {
     for (const std::string& argument : all.*list) {
       bool is_taken = false;
       for (size_t k = 0; k < entries.size(); ++k) {
-        InputOptions alone;
+        CallOptions alone;
         (alone.*list).push_back(argument);
         try {
           model_inputs(entries[k].source->graph(), alone.inputs, alone.shapes);
@@ -66,24 +67,24 @@ Path model_file_at(const Path& path) {
   return *file;
 }
 
-std::vector<ModelEntry> open_entries(const Path& path, const InputOptions& options) {
+std::vector<ModelEntry> open_entries(const Path& path, const CallOptions& options) {
   const Path file = model_file_at(path);
   std::unique_ptr<ModelSource> main = open_model(file);
   return within(path.string(), [&] {
     std::vector<ModelEntry> entries = entries_of(std::move(main), options.signature);
     // The user's own arguments take the place of a folder's data sets.
-    if (file != path && options.inputs.empty() && options.shapes.empty())
+    if (file != path && !chooses_calls(options))
       entries[0].calls = read_calls(path, entries[0].source->graph());
     for (const NamedTensors& call : entries[0].calls)
       check_growth(entries[0].source->graph(), call);
-    const std::vector<InputOptions> arguments = arguments_by_entry(entries, options);
+    const std::vector<CallOptions> arguments = arguments_by_entry(entries, options);
     for (size_t k = 0; k < entries.size(); ++k) {
       ModelEntry& entry = entries[k];
       if (!entry.calls.empty()) continue;
-      ModelInputs inputs =
-          model_inputs(entry.source->graph(), arguments[k].inputs, arguments[k].shapes);
-      entry.calls = {std::move(inputs.tensors)};
-      for (const std::string& input : inputs.generated)
+      ModelCalls chosen = chosen_calls(entry.source->graph(), arguments[k]);
+      entry.calls = std::move(chosen.calls);
+      entry.are_calls_generated = arguments[k].inputs.empty();
+      for (const std::string& input : chosen.generated)
         entry.generated_inputs.push_back(entry.scope + input);
     }
     return entries;

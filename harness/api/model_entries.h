@@ -12,11 +12,12 @@ struct ModelEntry {
   std::string scope;      // goes before its nodes' titles; empty if the file has no other graph
   std::vector<NamedTensors> calls;
   Strings generated_inputs;
+  bool are_calls_generated = false;  // the user gave no input
 };
 
 // `path` is a model file, or a folder in ONNX's test layout. There is an entry for each TFLite
 // signature, with the main graph first, unless the user names one.
-std::vector<ModelEntry> open_entries(const Path& path, const InputOptions& options);
+std::vector<ModelEntry> open_entries(const Path& path, const CallOptions& options);
 
 // The file itself, or the one in that folder.
 Path model_file_at(const Path& path);

@@ -73,6 +73,7 @@ void add_check_and_fix(Commands& commands) {
         ->type_name("TARGET");
   }
   check->get_option("--output")->description("Where the findings go");
+  add_calls_option(*check, options.calls);
   check->add_flag("--keep-weights", options.keep_weights,
                   "Write a reproducer with the real values, where the fault needs them");
   fix->remove_option(fix->get_option("--output"));

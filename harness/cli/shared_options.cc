@@ -90,13 +90,17 @@ void add_model_input_options(CLI::App& command, api::InputOptions& options) {
       ->type_name("NAME=LENGTHS");
 }
 
-void add_call_options(CLI::App& command, api::CallOptions& options) {
-  add_model_input_options(command, options);
+void add_calls_option(CLI::App& command, std::optional<int>& calls) {
   command
-      .add_option("--calls", options.calls,
+      .add_option("--calls", calls,
                   "How many calls to make on a model; an input may be given once for each")
       ->check(CLI::Range(1, kMostGivenCalls))
       ->type_name("N");
+}
+
+void add_call_options(CLI::App& command, api::CallOptions& options) {
+  add_model_input_options(command, options);
+  add_calls_option(command, options.calls);
   add_signature_option(command, options.signature, "the first");
 }
 

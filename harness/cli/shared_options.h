@@ -13,7 +13,8 @@ void add_tolerance_options(CLI::App& command, api::JudgingOptions& options);
 void add_judging_options(CLI::App& command, api::JudgingOptions& options,
                          const std::vector<Outcome>& usual_failing, Console& console);
 void add_model_input_options(CLI::App& command, api::InputOptions& options);
-// Those, with --calls and --signature.
+void add_calls_option(CLI::App& command, std::optional<int>& calls);
+// Those two, and --signature.
 void add_call_options(CLI::App& command, api::CallOptions& options);
 void add_signature_option(CLI::App& command, std::string& signature, const std::string& otherwise);
 

@@ -76,7 +76,10 @@ bool has_testable_sums(const Graph& graph) {
     if (kind == kRecurrent || kind == kControl) return false;
     has_sums = has_sums || kind == kSumOfProducts || kind == kReduction;
   }
-  return has_sums && graph.format == Format::kOnnx;
+  // A hybrid layer rounds its input to 8 bits, which is no error of summation.
+  return has_sums && std::ranges::all_of(graph.declared, [](const auto& declared) {
+           return declared.second.quantization.scales.empty();
+         });
 }
 
 }  // namespace

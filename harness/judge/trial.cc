@@ -66,7 +66,9 @@ void run_and_compare(Trial& trial, const Runner& run, const AccuracyPolicy& poli
   trial.profile.reset();
   trial.outcome =
       trial.execution.failure ? outcome_of(*trial.execution.failure) : Outcome::kInconclusive;
-  if (!trial.execution.failure && trial.execution.only_accepts) trial.outcome = Outcome::kAccepted;
+  if (!trial.execution.failure && trial.execution.only_accepts &&
+      trial.execution.limitation.empty())
+    trial.outcome = Outcome::kAccepted;
   if (trial.execution.failure || gave_no_outputs(trial)) return;
   choose_profile(trial, policy.precision.profile);
   CallBounds allowed(trial.held_to(policy));

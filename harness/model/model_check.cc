@@ -122,29 +122,40 @@ ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Val
   return model_check;
 }
 
-// One for each call. It is null where the segments could not be judged.
-std::vector<std::unique_ptr<TappedRun>> tapped_runs(const CheckJob& job, const WholeRun& run,
+// One for each call. It is null where the segments could not be judged. The calls of a model with a
+// state share one.
+std::vector<std::shared_ptr<TappedRun>> tapped_runs(const CheckJob& job, const WholeRun& run,
                                                     const Values& values) {
   const Execution& execution = run.execution();
-  std::vector<std::unique_ptr<TappedRun>> runs(job.calls.size());
-  for (size_t call = 0; !execution.failure && !execution.only_accepts && call < runs.size(); ++call)
-    runs[call] =
-        TappedRun::judge(values, job.calls[call], execution.outputs.at(call), job.target_session);
+  std::vector<std::shared_ptr<TappedRun>> runs(job.calls.size());
+  if (execution.failure || execution.only_accepts) return runs;
+  if (!values.graph().variables.empty()) {
+    runs.assign(runs.size(),
+                TappedRun::judge(values, run.model().calls, execution.outputs, job.target_session));
+    return runs;
+  }
+  for (size_t call = 0; call < runs.size(); ++call) {
+    runs[call] = TappedRun::judge(values, {&job.calls[call], 1}, {&execution.outputs.at(call), 1},
+                                  job.target_session);
+  }
   return runs;
 }
 
 // Says how the outputs of the untouched model differ from the reference's, if that can compute
 // them. No bound holds here, so this only shows the effect of problems that are proven already.
-void describe_outputs(const WholeRun& run, size_t calls, const AccuracyPolicy& policy,
-                      ModelCheck& model_check) {
+void describe_outputs(const WholeRun& run, const AccuracyPolicy& policy, ModelCheck& model_check) {
   const Graph& graph = run.model().graph;
-  for (size_t call = 0; call < calls && model_check.output_errors.empty(); ++call) {
-    Tensors expected;
-    try {
-      expected = evaluate(graph, run.model().calls[call]);
-    } catch (const Error&) {
-      return;
-    }
+  const ProfileMatch match(model_check.integer_layers);
+  const std::optional<Profile> profile =
+      match.profiles.empty() ? policy.precision.profile : match.profiles[0];
+  std::vector<Tensors> of_calls;
+  try {
+    of_calls = evaluate_calls(graph, run.model().calls, {.profile = profile});
+  } catch (const Error&) {
+    return;
+  }
+  for (size_t call = 0; call < of_calls.size() && model_check.output_errors.empty(); ++call) {
+    const Tensors& expected = of_calls[call];
     for (size_t k = 0; k < expected.size(); ++k) {
       const Tensor& actual = run.execution().outputs[call][k];
       if (actual == expected[k]) continue;
@@ -171,6 +182,8 @@ void ModelCheck::add(ModelCheck other) {
     whole = other.whole;
   agrees_with_host = agrees_with_host && other.agrees_with_host;
   differs_from_host = differs_from_host || other.differs_from_host;
+  has_unknown_operators = has_unknown_operators || other.has_unknown_operators;
+  append(integer_layers, std::move(other.integer_layers));
   append(output_errors, std::move(other.output_errors));
   append(problems, std::move(other.problems));
   append(verdicts, std::move(other.verdicts));
@@ -184,7 +197,7 @@ ModelCheck check_model(const CheckJob& job) {
   WholeRun run(
       {graph, job.calls, job.is_cut_out ? job.source.write_part(graph) : job.source.bytes()},
       values.value(), job.target_session);
-  const std::vector<std::unique_ptr<TappedRun>> tapped = tapped_runs(job, run, values.value());
+  const std::vector<std::shared_ptr<TappedRun>> tapped = tapped_runs(job, run, values.value());
   std::vector<bool> verified(graph.outputs.size());
   for (size_t k = 0; k < verified.size(); ++k)
     verified[k] = std::ranges::all_of(
@@ -197,7 +210,14 @@ ModelCheck check_model(const CheckJob& job) {
   model_check.differs_from_host = run.differs_from_host();
   model_check.agrees_with_host = std::ranges::all_of(
       run.support(), [](const OutputSupport& each) { return each.level >= Level::kAgrees; });
+  model_check.has_unknown_operators =
+      model_check.only_accepts && !run.execution().limitation.empty();
+  if (model_check.only_accepts && !model_check.has_unknown_operators)
+    model_check.whole = Outcome::kAccepted;
   if (const auto& trial = run.trial()) model_check.whole = trial->outcome;
+  for (const auto& each : tapped) {
+    if (each) append(model_check.integer_layers, each->integer_layers());
+  }
   model_check.notes = run.notes();
   for (size_t call = 0; call < job.calls.size(); ++call) {
     if (call > 0) values.emplace(job.source, graph, job.calls[call], job.hosts);
@@ -207,8 +227,7 @@ ModelCheck check_model(const CheckJob& job) {
   const bool has_wrong_values =
       std::ranges::any_of(model_check.problems,
                           [](const Problem& problem) { return !problem.trial.deviations.empty(); });
-  if (has_wrong_values && tapped[0])
-    describe_outputs(run, job.calls.size(), job.target_session.policy, model_check);
+  if (has_wrong_values && tapped[0]) describe_outputs(run, job.target_session.policy, model_check);
   if (model_check.problems.empty() && !verified.empty() && !contains(verified, false))
     model_check.whole = Outcome::kPass;
   if (tapped[0] && tapped[0]->random_nodes() > 0)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/judge/target_session.h"
+#include "harness/model/profile_match.h"
 #include "targets/formats/model_source.h"
 
 namespace opdiff {
@@ -39,11 +40,13 @@ struct ModelCheck {
   std::optional<Outcome> whole;    // where the reference computes all of it, or an output is wrong
   Placement placement;
   bool only_accepts = false;
-  bool agrees_with_host = false;   // in every output, to rounding
-  bool differs_from_host = false;  // clearly, in some output
-  Strings output_errors;           // a sentence for each output that the problems make wrong
+  bool has_unknown_operators = false;  // to a target that only accepts
+  bool agrees_with_host = false;       // in every output, to rounding
+  bool differs_from_host = false;      // clearly, in some output
+  Strings output_errors;               // a sentence for each output that the problems make wrong
   std::vector<Problem> problems;
   std::vector<NodeVerdict> verdicts;  // without Constant nodes and calls of functions
+  std::vector<IntegerLayer> integer_layers;
   int64_t distinct_pieces = 0;
   Strings notes;
 

@@ -6,6 +6,7 @@ ModelVerdict::ModelVerdict(const ModelCheck& model_check, const std::vector<Mode
                            const std::set<Outcome>& failing)
     : has_findings(!findings.empty()),
       only_accepts(model_check.only_accepts),
+      has_unknown_operators(model_check.has_unknown_operators),
       differs_from_host(model_check.differs_from_host) {
   for (const ModelFinding& each : findings) {
     const Outcome outcome = each.finding.outcome;
@@ -32,8 +33,8 @@ void ModelVerdict::add(const ModelVerdict& other) {
   for (const auto count : {&ModelVerdict::nodes, &ModelVerdict::verified, &ModelVerdict::compared,
                            &ModelVerdict::faults, &ModelVerdict::tolerated})
     this->*count += other.*count;
-  for (const auto flag :
-       {&ModelVerdict::has_findings, &ModelVerdict::only_accepts, &ModelVerdict::differs_from_host})
+  for (const auto flag : {&ModelVerdict::has_findings, &ModelVerdict::only_accepts,
+                          &ModelVerdict::has_unknown_operators, &ModelVerdict::differs_from_host})
     this->*flag = this->*flag || other.*flag;
 }
 

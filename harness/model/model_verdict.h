@@ -29,6 +29,7 @@ struct ModelVerdict {
   int64_t tolerated = 0;  // findings that show a fault, but whose outcome is not failing
   bool has_findings = false;
   bool only_accepts = false;
+  bool has_unknown_operators = false;
   bool differs_from_host = false;
 };
 

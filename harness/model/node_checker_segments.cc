@@ -1,12 +1,15 @@
 // The part of NodeChecker that follows up a tapped run.
 
 #include "harness/model/node_checker.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 
 void NodeChecker::take_verdicts(const TappedRun& tapped) {
   for (int64_t place = 0; place < std::ssize(nodes_); ++place) {
-    if (!tapped.is_verified(place)) continue;
+    // A recurrent layer still gets a piece, since a wide one is also run narrowed.
+    if (!tapped.is_verified(place) || node_kind(graph_.nodes[place]) == OperatorKind::kRecurrent)
+      continue;
     nodes_[place].verdict.outcome = Outcome::kPass;
     nodes_[place].is_settled = true;
   }

@@ -98,7 +98,10 @@ class SegmentPlanner {
       for (const std::string& name : varying_reads(node)) tap(name);
       return;
     }
-    const bool is_product = node_kind(node) == OperatorKind::kSumOfProducts;
+    // An integer layer is compared bit for bit, so it is judged alone, from exact inputs.
+    const bool is_integer = follows_profile(node, graph_);
+    if (is_integer) is_end_[place] = true;
+    const bool is_product = is_integer || node_kind(node) == OperatorKind::kSumOfProducts;
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
       if (!node.has_input(slot) || values_.is_fixed(node.inputs[slot])) continue;
       if (decides_shape_or_place(node, slot)) {

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "harness/judge/rms_error.h"
+#include "harness/model/model_check.h"
 #include "harness/model/output_difference.h"
 #include "harness/model/segments.h"
 #include "reference_ops/ops/properties.h"
@@ -41,28 +42,40 @@ bool is_finite_where_reference_is(const Bound& bound, const Tensor& actual) {
   return true;
 }
 
+bool are_finite_where_reference_is(const std::vector<Bounds>& calls,
+                                   const std::vector<Tensors>& actual) {
+  return std::ranges::equal(calls, actual, [](const Bounds& bounds, const Tensors& outputs) {
+    return std::ranges::equal(bounds, outputs, is_finite_where_reference_is);
+  });
+}
+
 }  // namespace
 
-TappedRun::TappedRun(const Values& values, NamedTensors inputs, Tensors untouched,
-                     const TargetSession& target_session)
+TappedRun::TappedRun(const Values& values, std::span<const NamedTensors> calls,
+                     std::span<const Tensors> untouched, const TargetSession& target_session)
     : target_session_(target_session),
-      inputs_(std::move(inputs)),
-      untouched_(std::move(untouched)),
-      taps_(values.source(), values.graph(), inputs_, {}),
+      calls_(calls.begin(), calls.end()),
+      untouched_(untouched.begin(), untouched.end()),
+      taps_(taps_of_calls_.emplace_back(values.source(), values.graph(), calls[0],
+                                        std::vector<Runner>{})),
       graph_(taps_.graph()),
       ends_(segment_ends(taps_)),
       forms_(inferred_values(taps_)),
       is_verified_(graph_.nodes.size()) {}
 
-std::unique_ptr<TappedRun> TappedRun::judge(const Values& values, const NamedTensors& inputs,
-                                            const Tensors& untouched,
+std::unique_ptr<TappedRun> TappedRun::judge(const Values& values,
+                                            std::span<const NamedTensors> calls,
+                                            std::span<const Tensors> untouched,
                                             const TargetSession& target_session) {
   const Graph& graph = values.graph();
-  if (graph.format != Format::kOnnx || !graph.opaque.empty() ||
-      untouched.size() != graph.outputs.size() || target_session.policy.precision.quantized ||
+  const auto lacks_outputs = [&](const Tensors& call) {
+    return call.size() != graph.outputs.size();
+  };
+  if (!graph.opaque.empty() || std::ranges::any_of(untouched, lacks_outputs) ||
+      (graph.format == Format::kOnnx && target_session.policy.precision.quantized) ||
       target_session.is_out_of_time())
     return nullptr;
-  std::unique_ptr<TappedRun> run(new TappedRun(values, inputs, untouched, target_session));
+  std::unique_ptr<TappedRun> run(new TappedRun(values, calls, untouched, target_session));
   int64_t bytes = 0;
   for (const int64_t end : run->ends_) {
     for (const std::string& name : run->taps_of(end)) {
@@ -72,12 +85,18 @@ std::unique_ptr<TappedRun> TappedRun::judge(const Values& values, const NamedTen
     }
   }
   target_session.show_progress(fmt::format("running the model with {} taps", run->ends_.size()));
-  NamedTensors tapped = bytes <= kMostBytesOfTaps ? run->run_with_taps(0) : NamedTensors{};
+  ValuesOfCalls tapped =
+      bytes * std::ssize(calls) <= kMostBytesOfTaps ? run->run_with_taps(0) : ValuesOfCalls{};
   if (tapped.empty()) return nullptr;
-  for (auto& [name, value] : tapped) run->taps_.add(name, std::move(value));
-  for (auto& [name, value] : inferred_values(run->taps_)) {
-    if (value.has_elements() && run->taps_.is_fixed(name) && !run->taps_.find(name))
-      run->taps_.add(name, std::move(value));
+  for (size_t call = 0; call < calls.size(); ++call) {
+    Values& taps = call == 0 ? run->taps_
+                             : run->taps_of_calls_.emplace_back(values.source(), graph, calls[call],
+                                                                std::vector<Runner>{});
+    for (auto& [name, value] : tapped[call]) taps.add(name, std::move(value));
+    for (auto& [name, value] : inferred_values(taps)) {
+      if (value.has_elements() && taps.is_fixed(name) && !taps.find(name))
+        taps.add(name, std::move(value));
+    }
   }
   run->judge_segments();
   return run;
@@ -85,12 +104,15 @@ std::unique_ptr<TappedRun> TappedRun::judge(const Values& values, const NamedTen
 
 Strings TappedRun::taps_of(int64_t end) const {
   Strings names = graph_.nodes[end].outputs;
-  std::erase(names, "");
+  // A new state is no tensor of the file. It shows in the next call's results.
+  std::erase_if(names, [&](const std::string& name) {
+    return name.empty() || std::ranges::count(graph_.variables, name, &Variable::updated) > 0;
+  });
   return names;
 }
 
-NamedTensors TappedRun::run_with_taps(size_t first) const {
-  Case tapped{graph_, {inputs_}};
+TappedRun::ValuesOfCalls TappedRun::run_with_taps(size_t first) const {
+  Case tapped{graph_, calls_};
   std::vector<Port>& ports = tapped.graph.outputs;
   // Declared lengths would let the target fold shapes that it computes in the untouched model.
   const bool declares_lengths = has_fixed_shapes(graph_);
@@ -104,64 +126,84 @@ NamedTensors TappedRun::run_with_taps(size_t first) const {
         port.dimensions = std::vector<Dimension>(port.dimensions->size());
     }
   }
-  Execution execution{{untouched_}};
+  Execution execution{untouched_};
   if (ports.size() > graph_.outputs.size()) {
     tapped.model_bytes = taps_.source().write_part(tapped.graph);
     execution = target_session_.run(tapped);
   }
-  NamedTensors values;
-  if (execution.failure || execution.outputs.at(0).size() != ports.size()) return values;
-  for (size_t k = 0; k < ports.size(); ++k)
-    values.emplace(ports[k].name, std::move(execution.outputs[0][k]));
+  if (execution.failure) return {};
+  ValuesOfCalls values;
+  for (Tensors& outputs : execution.outputs) {
+    if (outputs.size() != ports.size()) return {};
+    NamedTensors& own = values.emplace_back();
+    for (size_t k = 0; k < ports.size(); ++k) own.emplace(ports[k].name, std::move(outputs[k]));
+  }
   return values;
 }
 
 Ints TappedRun::nodes_of(int64_t end) const { return segment_nodes(end, taps_); }
 
 Case TappedRun::piece_of(int64_t end) const {
-  std::optional<Case> piece = taps_.cutter().cut_with_known(nodes_of(end), taps_, taps_of(end));
-  if (!piece) fail("an input of the segment is unknown");
-  return std::move(*piece);
+  Case all;
+  for (const Values& taps : taps_of_calls_) {
+    std::optional<Case> piece = taps.cutter().cut_with_known(nodes_of(end), taps, taps_of(end));
+    if (!piece) fail("an input of the segment is unknown");
+    if (all.calls.empty()) all.graph = std::move(piece->graph);
+    all.calls.push_back(std::move(piece->calls[0]));
+  }
+  return all;
 }
 
-Tensors TappedRun::observed(const Case& piece) const {
-  Tensors outputs;
-  for (const Port& port : piece.graph.outputs) outputs.push_back(*taps_.find(port.name));
-  return outputs;
+std::vector<Tensors> TappedRun::observed(const Case& piece) const {
+  std::vector<Tensors> calls;
+  for (const Values& taps : taps_of_calls_) {
+    Tensors& outputs = calls.emplace_back();
+    for (const Port& port : piece.graph.outputs) outputs.push_back(*taps.find(port.name));
+  }
+  return calls;
 }
 
-Outcome TappedRun::judge_segment(int64_t end) const {
+TappedRun::SegmentVerdict TappedRun::judge_segment(int64_t end) const {
   const Node& node = graph_.nodes[end];
   // Any values of a random operator are right, so the segments after it start from the target's.
-  if (is_nondeterministic(node)) return Outcome::kPass;
-  if (is_outside_segments(node, graph_.opset)) return Outcome::kInconclusive;
+  if (is_nondeterministic(node)) return {Outcome::kPass};
+  // Only here does a layer with a state see the inputs of all calls.
+  const bool keeps_state = taps_of(end).size() < node.outputs.size() && !graph_.variables.empty();
+  if (is_outside_segments(node, graph_.opset) && !keeps_state) return {};
   try {
+    // A TFLite segment needs a whole trial, which finds its profile and carries its state.
+    if (graph_.format == Format::kTflite) {
+      const Trial trial = trial_of(end);
+      const bool has_stray_nan =
+          trial.outcome == Outcome::kPass &&
+          !are_finite_where_reference_is(trial.bounds, trial.execution.outputs);
+      return {has_stray_nan ? Outcome::kInconclusive : trial.outcome, trial.steps_off};
+    }
     const Case piece = piece_of(end);
     const AccuracyPolicy& policy = target_session_.policy;
-    const Tensors actual = observed(piece);
+    const std::vector<Tensors> actual = observed(piece);
     std::vector<Bounds> calls;
     Bounds& bounds = calls.emplace_back(CallBounds(policy).next(piece.graph, piece.calls[0]));
     if (!policy.tolerance)
-      narrow_by_rms_error(bounds, actual, piece.graph, piece.calls[0], policy.precision, {});
-    if (!admits(bounds, actual)) return Outcome::kMismatch;
-    return is_conclusive(calls, policy) &&
-                   std::ranges::equal(bounds, actual, is_finite_where_reference_is)
-               ? Outcome::kPass
-               : Outcome::kInconclusive;
+      narrow_by_rms_error(bounds, actual[0], piece.graph, piece.calls[0], policy.precision, {});
+    if (!admits(bounds, actual[0])) return {Outcome::kMismatch};
+    return {is_conclusive(calls, policy) && are_finite_where_reference_is(calls, actual)
+                ? Outcome::kPass
+                : Outcome::kInconclusive};
   } catch (const Error&) {
-    return Outcome::kInconclusive;  // judging its nodes one by one will say why
+    return {};  // judging its nodes one by one will say why
   }
 }
 
 void TappedRun::judge_segments() {
-  std::vector<Outcome> outcomes(ends_.size(), Outcome::kInconclusive);
+  std::vector<SegmentVerdict> verdicts(ends_.size());
   std::atomic<size_t> next = 0;
   const auto work = [&](bool shows_progress) {
     for (size_t k = next++; k < ends_.size() && !target_session_.is_out_of_time() && !interrupted();
          k = next++) {
       if (shows_progress)
         target_session_.show_progress(fmt::format("judging segment {} of {}", k + 1, ends_.size()));
-      outcomes[k] = judge_segment(ends_[k]);
+      verdicts[k] = judge_segment(ends_[k]);
     }
   };
   std::vector<std::future<void>> threads;
@@ -169,7 +211,7 @@ void TappedRun::judge_segments() {
     threads.push_back(std::async(std::launch::async, work, false));
   work(true);
   for (std::future<void>& thread : threads) thread.get();
-  for (size_t k = 0; k < ends_.size(); ++k) outcomes_.emplace(ends_[k], outcomes[k]);
+  for (size_t k = 0; k < ends_.size(); ++k) verdicts_.emplace(ends_[k], verdicts[k]);
 
   // A node inside a segment is right if all that it leads to is. One that only reads its shape
   // does not show that.
@@ -184,8 +226,8 @@ void TappedRun::judge_segments() {
       }
     }
     is_verified_[place] =
-        outcomes_.contains(place)
-            ? outcomes_.at(place) == Outcome::kPass
+        verdicts_.contains(place)
+            ? verdicts_.at(place).outcome == Outcome::kPass
             : !readers.empty() && std::ranges::all_of(readers, [&](int64_t reader) {
                 return is_verified_[reader];
               });
@@ -193,12 +235,15 @@ void TappedRun::judge_segments() {
 }
 
 bool TappedRun::carries_over(size_t output) const {
-  return OutputDifference(untouched_[output], *taps_.find(graph_.outputs[output].name))
-      .is_rounding(target_session_.policy);
+  return std::ranges::equal(
+      untouched_, taps_of_calls_, [&](const Tensors& own, const Values& taps) {
+        return OutputDifference(own[output], *taps.find(graph_.outputs[output].name))
+            .is_rounding(target_session_.policy);
+      });
 }
 
 bool TappedRun::carries_over() const {
-  return std::ranges::all_of(iota(std::ssize(untouched_)),
+  return std::ranges::all_of(iota(std::ssize(graph_.outputs)),
                              [&](int64_t output) { return carries_over(output); });
 }
 
@@ -214,26 +259,38 @@ int64_t TappedRun::random_nodes() const {
   return std::ranges::count_if(graph_.nodes, is_nondeterministic);
 }
 
+std::vector<IntegerLayer> TappedRun::integer_layers() const {
+  std::vector<IntegerLayer> layers;
+  for (const auto& [end, verdict] : verdicts_) {
+    if (!verdict.steps_off.empty())
+      layers.push_back({node_title(graph_.nodes[end]), verdict.steps_off});
+  }
+  return layers;
+}
+
 Ints TappedRun::wrong_segments() const {
   Ints wrong = ends_;
-  std::erase_if(wrong, [&](int64_t end) { return outcomes_.at(end) != Outcome::kMismatch; });
+  std::erase_if(wrong,
+                [&](int64_t end) { return verdicts_.at(end).outcome != Outcome::kMismatch; });
   return wrong;
 }
 
 Trial TappedRun::trial_of(int64_t end) const {
   Trial trial = Trial::of(piece_of(end), "");
-  const Execution in_model{{observed(trial.built.test)}};
+  const Execution in_model{observed(trial.built.test)};
   run_and_judge(
       trial, [&](const Case&) { return in_model; }, target_session_.policy);
   return trial;
 }
 
-double TappedRun::largest_change(const NamedTensors& outputs) const {
+double TappedRun::largest_change(const ValuesOfCalls& outputs) const {
   double largest = 0;
-  for (const Port& port : graph_.outputs) {
-    if (outputs.contains(port.name))
+  for (size_t call = 0; call < outputs.size(); ++call) {
+    for (const Port& port : graph_.outputs) {
+      const Tensor& with_all_taps = *taps_of_calls_[call].find(port.name);
       largest = std::max(
-          largest, OutputDifference(outputs.at(port.name), *taps_.find(port.name)).relative_rms());
+          largest, OutputDifference(outputs[call].at(port.name), with_all_taps).relative_rms());
+    }
   }
   return largest;
 }
@@ -271,7 +328,7 @@ Ints TappedRun::span_around(int64_t end, int depth) const {
         if (!is_usable(reader) || taps_.is_fixed(graph_.nodes[reader].outputs.at(0)) ||
             !seen.insert(reader).second)
           continue;
-        outcomes_.contains(reader) ? void(ends.insert(reader)) : open.push_back(reader);
+        verdicts_.contains(reader) ? void(ends.insert(reader)) : open.push_back(reader);
       }
     }
   }
@@ -282,7 +339,7 @@ Ints TappedRun::span_around(int64_t end, int depth) const {
         nodes.insert(place);
         for (const std::string& name : graph_.nodes[place].inputs) {
           const std::optional<int64_t> producer = wiring.producer(name);
-          if (producer && outcomes_.contains(*producer) && !nodes.contains(*producer))
+          if (producer && verdicts_.contains(*producer) && !nodes.contains(*producer))
             ends.insert(*producer);
         }
       }

@@ -1,18 +1,21 @@
 #pragma once
 
+#include <deque>
+
 #include "harness/judge/target_session.h"
+#include "harness/model/profile_match.h"
 #include "harness/model/values.h"
 
 namespace opdiff {
 
-// One call of a model on the target, with the end of each segment as a further output. Each segment
-// is judged from the target's own inputs to it, so errors do not add up along the model.
+// Calls of one loaded model on the target, with the end of each segment as a further output. Each
+// segment is judged from the target's own inputs to it, so errors do not add up along the model.
 class TappedRun {
  public:
   // Null if the model cannot be judged in this way, or the target does not run it with the taps.
-  // `untouched` are the outputs of the model as it is.
-  static std::unique_ptr<TappedRun> judge(const Values& values, const NamedTensors& inputs,
-                                          const Tensors& untouched,
+  // `untouched` are the outputs of the model as it is. Only a model with a state has several calls.
+  static std::unique_ptr<TappedRun> judge(const Values& values, std::span<const NamedTensors> calls,
+                                          std::span<const Tensors> untouched,
                                           const TargetSession& target_session);
 
   // Whether every segment that holds the node is right.
@@ -23,6 +26,7 @@ class TappedRun {
   // Whether it carries over, and all the nodes that it follows from are verified.
   [[nodiscard]] bool verifies_output(size_t output) const;
   [[nodiscard]] int64_t random_nodes() const;
+  [[nodiscard]] std::vector<IntegerLayer> integer_layers() const;
 
   // The last nodes of the segments whose results are outside their bounds.
   [[nodiscard]] Ints wrong_segments() const;
@@ -38,27 +42,34 @@ class TappedRun {
   [[nodiscard]] const Ints& ends() const { return ends_; }
 
  private:
-  TappedRun(const Values& values, NamedTensors inputs, Tensors untouched,
-            const TargetSession& target_session);
+  struct SegmentVerdict {
+    Outcome outcome = Outcome::kInconclusive;
+    std::map<Profile, int64_t> steps_off{};
+  };
+  using ValuesOfCalls = std::vector<NamedTensors>;
+
+  TappedRun(const Values& values, std::span<const NamedTensors> calls,
+            std::span<const Tensors> untouched, const TargetSession& target_session);
 
   [[nodiscard]] Strings taps_of(int64_t end) const;
   // The model's outputs and then the taps of the segments from `first` on. Empty if it does not
   // run.
-  [[nodiscard]] NamedTensors run_with_taps(size_t first) const;
+  [[nodiscard]] ValuesOfCalls run_with_taps(size_t first) const;
   [[nodiscard]] Case piece_of(int64_t end) const;
-  [[nodiscard]] Tensors observed(const Case& piece) const;
-  [[nodiscard]] Outcome judge_segment(int64_t end) const;
+  [[nodiscard]] std::vector<Tensors> observed(const Case& piece) const;
+  [[nodiscard]] SegmentVerdict judge_segment(int64_t end) const;
   void judge_segments();
-  [[nodiscard]] double largest_change(const NamedTensors& outputs) const;
+  [[nodiscard]] double largest_change(const ValuesOfCalls& outputs) const;
 
   const TargetSession& target_session_;
-  NamedTensors inputs_;
-  Tensors untouched_;
-  Values taps_;
+  ValuesOfCalls calls_;
+  std::vector<Tensors> untouched_;
+  std::deque<Values> taps_of_calls_;
+  Values& taps_;  // of the first call
   const Graph& graph_;
   Ints ends_;
   NamedTensors forms_;  // placeholders, as far as they can be inferred before the run
-  std::map<int64_t, Outcome> outcomes_;
+  std::map<int64_t, SegmentVerdict> verdicts_;
   std::vector<bool> is_verified_;
 };
 

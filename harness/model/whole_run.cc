@@ -21,15 +21,12 @@ bool is_small_model(const Case& model) {
   int64_t elements = 0;
   for (const auto& input : model.calls.at(0)) elements += input.second.size();
   const int64_t nodes = std::ssize(model.graph.nodes);
-  // No bound says anything after this many products, and the segments of an ONNX model are judged
-  // anyway.
+  // No bound says anything after this many products, and the segments are judged anyway.
   constexpr int64_t kMostProducts = 8;
   const auto is_product = [](const Node& node) {
     return node_kind(node) == OperatorKind::kSumOfProducts;
   };
-  if (model.graph.format == Format::kOnnx &&
-      std::ranges::count_if(model.graph.nodes, is_product) > kMostProducts)
-    return false;
+  if (std::ranges::count_if(model.graph.nodes, is_product) > kMostProducts) return false;
   return bytes <= kMostBytesOfWeights &&
          (nodes <= kNodesOfAnyWidth || nodes * elements <= kMostNodesTimesElements);
 }
@@ -212,7 +209,9 @@ OutputSupport WholeRun::support_of(size_t output, const Tensor& actual, const Te
 Strings WholeRun::notes() const {
   Strings notes;
   if (!execution_.limitation.empty())
-    notes.push_back("opdiff could not get the model's outputs: " + execution_.limitation);
+    notes.push_back(
+        (execution_.only_accepts ? "Unknown: " : "opdiff could not get the model's outputs: ") +
+        execution_.limitation);
   for (const OutputSupport& each : support_) {
     if (each.detail.empty()) continue;
     std::string& note = notes.emplace_back(each.reason + each.detail + ".");

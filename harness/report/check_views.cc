@@ -125,12 +125,40 @@ std::optional<Outcome> whole_outcome(const CheckReport& report) {
 
 std::string whole_text(const CheckReport& report) {
   const std::optional<Outcome> outcome = whole_outcome(report);
+  if (!report.model_check->failure && report.model_check->has_unknown_operators) return "unknown";
   if (outcome && outcome != Outcome::kInconclusive) return std::string(name_of(*outcome));
   return fmt::format(
       "{}{}",
       outcome ? "inconclusive, since its bound is too wide"
               : "ran. The reference cannot judge it in one piece",
       report.model_check->agrees_with_host ? ", but its outputs agree with the host's" : "");
+}
+
+Strings profile_names(const ProfileMatch& match) {
+  Strings names;
+  for (const Profile profile : match.profiles) names.emplace_back(name_of(profile));
+  return names;
+}
+
+std::string profile_match_text(const ProfileMatch& match) {
+  const std::string profiles = fmt::format("the profile{} {}", match.profiles.size() > 1 ? "s" : "",
+                                           list_text(profile_names(match)));
+  if (!match.left_at) {
+    return fmt::format("It equals {} bit for bit, in {}.", profiles,
+                       counted(match.layers, "integer layer"));
+  }
+  return fmt::format("It first leaves {} at {}{}.", profiles, *match.left_at,
+                     match.steps_off > 0 ? ", by up to " + counted(match.steps_off, "step") : "");
+}
+
+Json profile_match_json(const ProfileMatch& match) {
+  Json json{{"layers", match.layers}, {"equals", match.left_at ? Strings{} : profile_names(match)}};
+  if (match.left_at) {
+    json["left"] = {{"node", *match.left_at},
+                    {"profiles", profile_names(match)},
+                    {"steps_off", match.steps_off}};
+  }
+  return json;
 }
 
 std::string check_text(const CheckReport& report) {
@@ -143,6 +171,8 @@ std::string check_text(const CheckReport& report) {
     add_line("Generated inputs: " + join(report.generated_inputs, ", "));
   add_line(fmt::format("The whole model: {}.", whole_text(report)));
   for (const std::string& error : model_check.output_errors) add_line(error);
+  if (!model_check.integer_layers.empty())
+    add_line(profile_match_text(ProfileMatch(model_check.integer_layers)));
   text += model_findings_text(report) + "\n";
   if (!report.cure.empty())
     add_line(
@@ -187,7 +217,9 @@ Json check_json(const CheckReport& report) {
   json.update({{"cases", cases},
                {"seconds", report.elapsed.count()},
                {"counts", counts},
-               {"whole_model", whole ? name_of(*whole) : "ran"},
+               {"whole_model", model_check.has_unknown_operators && !model_check.failure ? "unknown"
+                               : whole ? name_of(*whole)
+                                       : "ran"},
                {"partitions", model_check.placement.partitions()},
                {"generated_inputs", report.generated_inputs},
                {"distinct_pieces", model_check.distinct_pieces},
@@ -199,6 +231,8 @@ Json check_json(const CheckReport& report) {
                {"cure", report.cure.empty() ? Json() : Json(report.cure)},
                {"notes", model_check.notes}});
   json.update(verdict_fields(report.verdict));
+  if (!model_check.integer_layers.empty())
+    json["profiles"] = profile_match_json(ProfileMatch(model_check.integer_layers));
   for (const auto& [key, group] : unverified_nodes(model_check))
     json["unverified"].push_back({{"reason", key.second},
                                   {"compared", key.first},
@@ -243,7 +277,10 @@ std::string verdict_text(const ModelVerdict& verdict) {
   if (verdict.differs_from_host) text += " An output differs from the host's.";
   if (verdict.tolerated > 0)
     text += fmt::format(" --fail-on leaves out {}.", counted(verdict.tolerated, "finding"));
-  if (verdict.only_accepts && !verdict.has_findings) text += " Accepted. No value was computed.";
+  if (verdict.only_accepts && !verdict.has_findings) {
+    text += verdict.has_unknown_operators ? " The rules do not know all of its operators."
+                                          : " Accepted. No value was computed.";
+  }
   return text;
 }
 

@@ -70,20 +70,24 @@ Operators reduce_operators();
 namespace tfl {
 Operators activation_operators();
 Operators arithmetic_operators();
+Operators batch_matmul_operators();
 Operators block_operators();
 Operators comparison_operators();
+Operators conv_operators();
 Operators fully_connected_operators();
 Operators function_operators();
 Operators layout_operators();
 Operators lstm_operators();
 Operators norm_operators();
 Operators pad_operators();
+Operators pool_operators();
 Operators quantize_operators();
 Operators reduce_operators();
 Operators resize_operators();
 Operators sigmoid_operators();
 Operators slice_operators();
 Operators softmax_operators();
+Operators svdf_operators();
 Operators while_operators();
 }  // namespace tfl
 
@@ -160,7 +164,11 @@ Operators define_operators() {
                             tfl::pad_operators,
                             tfl::reduce_operators,
                             tfl::sigmoid_operators,
-                            tfl::softmax_operators}) {
+                            tfl::softmax_operators,
+                            tfl::batch_matmul_operators,
+                            tfl::conv_operators,
+                            tfl::pool_operators,
+                            tfl::svdf_operators}) {
     append(all, define());
   }
   return all;

@@ -11,9 +11,9 @@ bool has_property(const Node& node, OpProperty property) {
       return is_one_of(op, {"Shape", "Size", "tfl.SHAPE"});
     case OpProperty::kRearrangesAxes:
       return is_one_of(op, {"Squeeze", "Unsqueeze", "Reshape", "Transpose", "tfl.SQUEEZE",
-                            "tfl.RESHAPE", "tfl.TRANSPOSE"});
+                            "tfl.EXPAND_DIMS", "tfl.RESHAPE", "tfl.TRANSPOSE"});
     case OpProperty::kFusesIntoProduct:
-      return is_one_of(op, {"DequantizeLinear", "DynamicQuantizeLinear", "Pad"});
+      return is_one_of(op, {"DequantizeLinear", "DynamicQuantizeLinear", "Pad", "tfl.PAD"});
     case OpProperty::kScales:
       return is_one_of(op, {"Mul", "Div"});
     case OpProperty::kSelectsByValue:

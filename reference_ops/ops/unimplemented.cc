@@ -20,7 +20,7 @@ constexpr std::array<RolesOfOperators, 11> kOperandRoles{{
     {"ms", "SplitToSequence tfl.REVERSE_SEQUENCE tfl.TOPK_V2"},
     {"ds", "tfl.RFFT2D"},
     {"dds", "tfl.NON_MAX_SUPPRESSION_V4 tfl.NON_MAX_SUPPRESSION_V5"},
-    {"sd", "tfl.TRANSPOSE_CONV tfl.CONV_3D_TRANSPOSE"},
+    {"sd", "tfl.CONV_3D_TRANSPOSE"},
     {"s", "tfl.RANGE tfl.BROADCAST_ARGS"},
     {"mim", "SequenceAt"},
     {"im", "tfl.EMBEDDING_LOOKUP"},

@@ -121,7 +121,7 @@ FactRange range_of_tensor_fact(const std::smatch& match, const RuleScope& scope)
     require_format(fact, Format::kTflite, scope);
   if (fact == "type") return range_of_types(is_single);
   if (is_one_of(fact, {"constant", "stored", "used"})) return count_up_to(1, is_single);
-  if (!is_one_of(fact, {"scale", "zero_point"}))
+  if (!is_one_of(fact, {"scale", "zero_point", "value"}))
     return count_up_to(INT64_MAX, is_single && !fact.ends_with("length"));
   FactRange numbers;
   numbers.takes_numbers = true;
@@ -134,8 +134,10 @@ FactRange range_of_fact(const std::string& name, const RuleScope& scope, Strings
   static const std::regex of_attribute(R"(attribute\.(\w+))");
   static const std::regex of_tensor(
       R"((later_(?=\w+put\.))?(input|output)(0|[1-9]\d{0,8})?\.)"
-      R"((constant|stored|used|scales?|zero_point|type|rank|length(?:0|[1-9]\d*)?|later_length))");
+      R"((constant|stored|used|scales?|zero_point|value|type|rank|length(?:0|[1-9]\d*)?|later_length))");
   std::smatch match;
+  if (is_one_of(name, {"same_type", "same_rank", "same_shape", "same_last_length"}))
+    return count_up_to(1, true);
   if (std::regex_match(name, match, of_attribute))
     return range_of_attribute(match[1], scope, notes);
   if (std::regex_match(name, match, of_tensor)) return range_of_tensor_fact(match, scope);

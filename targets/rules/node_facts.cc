@@ -41,6 +41,11 @@ NodeFacts tensor_facts(const std::string& name, const Graph& graph, const KnownV
     facts["scale"] = as_texts(quantization.scales);
     facts["zero_point"] = as_texts(quantization.zero_points);
   }
+  // Longer tensors are data, and no rule is about those.
+  constexpr int64_t kLongestList = 16;
+  const Tensor* value = known.constant(name);
+  if (value && value->type_info().is_integer() && value->size() <= kLongestList)
+    facts["value"] = as_texts(value->ints());
   const std::optional<KnownValues::Form> form = known.form(name);
   if (!form) return facts;
   const Strings lengths = as_texts(form->shape);
@@ -128,6 +133,19 @@ void add_last_axis(NodeFacts& facts, const Node& node) {
   facts["last_axis"] = {is_last ? "1" : "0"};
 }
 
+// How the first two inputs relate.
+void add_operand_facts(NodeFacts& facts, const Node& node, const KnownValues& known) {
+  const auto a = node.has_input(0) ? known.form(node.inputs[0]) : std::nullopt;
+  const auto b = node.has_input(1) ? known.form(node.inputs[1]) : std::nullopt;
+  if (!a || !b) return;
+  const auto set = [&](const char* name, bool holds) { facts[name] = {holds ? "1" : "0"}; };
+  set("same_type", a->type == b->type);
+  set("same_rank", a->shape.size() == b->shape.size());
+  set("same_shape", a->shape == b->shape);
+  if (!a->shape.empty() && !b->shape.empty())
+    set("same_last_length", a->shape.back() == b->shape.back());
+}
+
 void add_operator_facts(NodeFacts& facts, const Node& node, const Graph& graph,
                         const KnownValues& known) {
   if (const std::optional<Cell> cell = cell_of(node.op_type)) {
@@ -172,6 +190,7 @@ NodeFacts facts_of(const Node& node, const Graph& graph, const KnownValues& know
         std::to_string(node.version > 0 ? node.version : tfl::operator_version(node, graph))};
   add_defaults(facts, node, graph, known);
   add_last_axis(facts, node);
+  add_operand_facts(facts, node, known);
   add_operator_facts(facts, node, graph, known);
   return facts;
 }

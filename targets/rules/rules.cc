@@ -2,6 +2,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
+#include "reference_ops/schema/registry.h"
 #include "targets/formats/operator_schemas.h"
 #include "targets/formats/toml_table.h"
 #include "targets/rules/comparison.h"
@@ -20,6 +21,12 @@ struct Rule {
   [[nodiscard]] bool is_about(const Node& node) const {
     return (ops.empty() || contains(ops, node.op_type)) && !contains(except_ops, node.op_type);
   }
+};
+
+struct RuleSet {
+  std::vector<Rule> rules;
+  // The operators whose limits the rules hold. If it is unset, they hold those of all.
+  std::optional<Strings> known;
 };
 
 // The op_types that a rule means by this name. Throws, with the cause, if there is none.
@@ -42,21 +49,24 @@ Strings operators_named(const std::string& name, const std::vector<Format>& form
 // Refuses a rule that could never hold. A dead part of one that can hold gets a note.
 class RulesReader {
  public:
-  std::vector<Rule> read(const Backend& backend) {
+  RuleSet read(const Backend& backend) {
     const TomlTable file = TomlTable::parse(backend.text);
     file.require_version("rules", kRulesVersion);
     file.allow_only({"rules", "name", "kind", "summary", "stand_in", "formats", "types", "opset",
-                     "extends", "rule"});
-    std::vector<Rule> rules;
-    for (const TomlTable& table : file.tables("rule")) rules.push_back(rule_in(table, backend));
-    if (!file.has("extends")) return rules;
+                     "extends", "knows", "rule"});
+    RuleSet set;
+    for (const TomlTable& table : file.tables("rule")) set.rules.push_back(rule_in(table, backend));
+    if (file.has("knows")) set.known = operators_in(file, "knows", backend);
+    if (!file.has("extends")) return set;
     const Backend& base = backend_named(file.text("extends"));
     if (base.kind != Backend::Kind::kRules) file.reject("extends", "must name a set of rules");
     if (std::ranges::find_first_of(base.formats, backend.formats) == base.formats.end())
       file.reject("extends", fmt::format("names rules for {}, but the file's formats lack \"{}\"",
                                          title_of(base.formats[0]), name_of(base.formats[0])));
-    append(rules, read(base));
-    return rules;
+    RuleSet of_base = read(base);
+    append(set.rules, std::move(of_base.rules));
+    if (of_base.known) append(set.known ? *set.known : set.known.emplace(), *of_base.known);
+    return set;
   }
 
   Strings notes;
@@ -112,10 +122,15 @@ class RulesReader {
 
 class RulesTarget final : public Target {
  public:
-  explicit RulesTarget(std::vector<Rule> rules) : rules_(std::move(rules)) {}
+  explicit RulesTarget(RuleSet set) : rules_(std::move(set.rules)), known_(std::move(set.known)) {}
 
   Execution execute(const Case& test, Seconds /*timeout*/) override {
-    return {std::vector<Tensors>(test.calls.size()), first_broken(test), {}, true};
+    const std::optional<Failure> failure = first_broken(test);
+    return {std::vector<Tensors>(test.calls.size()),
+            failure,
+            {},
+            true,
+            failure ? "" : unknown_operators_text(test.graph)};
   }
   void restart() override {}
   std::string version() override { return fmt::format("({} rules)", rules_.size()); }
@@ -138,7 +153,19 @@ class RulesTarget final : public Target {
     return std::nullopt;
   }
 
+  // Empty if the rules know them all. A function is judged by the nodes inside it.
+  [[nodiscard]] std::string unknown_operators_text(const Graph& graph) const {
+    std::set<std::string_view> unknown;
+    for (const Node& node : graph.nodes) {
+      if (known_ && !contains(*known_, node.op_type) && !node.calls_function &&
+          !is_constant_node(node))
+        unknown.insert(without_prefix(node.op_type));
+    }
+    return unknown.empty() ? "" : fmt::format("the rules do not know {}", join(unknown, ", "));
+  }
+
   std::vector<Rule> rules_;
+  std::optional<Strings> known_;
 };
 
 }  // namespace

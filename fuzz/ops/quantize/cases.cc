@@ -1,7 +1,7 @@
 #include "fuzz/case/key_parts.h"
 #include "fuzz/case/traits.h"
+#include "fuzz/ops/builtins/builtins.h"
 #include "fuzz/ops/neighbours.h"
-#include "fuzz/ops/registry.h"
 
 namespace opdiff {
 namespace {
@@ -25,8 +25,7 @@ std::string add_quantization(Builder& builder, const Stage& stage, const std::st
 
 std::string add_tflite_quantize(TfliteBuilder& builder, const Stage& /*stage*/,
                                 const std::string& x) {
-  require_elements(builder, x);
-  builder.require_arithmetic();
+  require_numbers(builder, x);
   return builder.add("QUANTIZE", {x}, builder.ranging(-2, 2));
 }
 
@@ -54,7 +53,7 @@ OperatorCases quantize_cases() {
                                      word("to", kOperand, {"int8", "uint8"})}),
                   .build = add_quantization,
                   .observe = observe_quantizer},
-                 {.name = "tfl.quantize", .keys = on_tensor({}), .build = add_tflite_quantize}}};
+                 builtin_stage("tfl.QUANTIZE", "", {}, add_tflite_quantize, draw_any_shape)}};
   add_to_group(cases.faults, FaultGroup::kSkippedNode,
                {{{"QuantizeLinear"},
                  {"quantize_pair_dropped", "a QuantizeLinear and DequantizeLinear pair is dropped"},

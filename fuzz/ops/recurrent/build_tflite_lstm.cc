@@ -29,8 +29,8 @@ void check(const Stage& stage, ElementType type) {
     refuse_keys(stage, "operator=bidirectional", {"layer_norm", "diagonal", "backwards"});
   if (form == "cell") refuse_keys(stage, "operator=cell", {"time_major", "diagonal", "backwards"});
   if (stage.has("diagonal")) refuse_keys(stage, "a diagonal LSTM", {"projection"});
-  OPDIFF_REQUIRE(!stage.has("narrow") || (type == kInt8 && form == "cell" &&
-                                          stage.integer("cell_power", -11) == -15),
+  OPDIFF_REQUIRE(!stage.has("narrow") ||
+                     (type == kInt8 && form == "cell" && stage.integer("cell_power", -11) == -15),
                  "narrow needs int8 data, operator=cell and cell_power=-15");
   OPDIFF_REQUIRE(stage.integer("cell_power", -11) >= -15 && stage.integer("cell_power", -11) <= -9,
                  "cell_power must lie in [-15, -9]");
@@ -189,8 +189,8 @@ class Lstm {
     Strings names;
     for (const std::string_view gate : kGateNames) {
       for (const std::string_view part : {"sum", "of_x", "of_h"}) {
-        Declaration declared =
-            part == "sum" ? builder_.for_weights(kInt16, 3 * reach) : builder_.ranging(-reach, reach);
+        Declaration declared = part == "sum" ? builder_.for_weights(kInt16, 3 * reach)
+                                             : builder_.ranging(-reach, reach);
         declared.shape = {0};
         names.push_back(builder_.unused(fmt::format("{}_{}", part, gate), declared));
       }

@@ -121,6 +121,7 @@ StageKind tflite_lstm() {
        flag("diagonal", kOperand, "diagonal_recurrent_tensors"),
        flag("merge_outputs", kAttribute),
        {"auxiliary", kWord, kOperand, {"weights", "crossed"}, {}, "the auxiliary input"},
+       flag("narrow", kForm, "the 8x8->8 kernel"),
        {"cell_power", kInt, kOperand, {}, "-11", "a cell scale other than 2^-11"}},
       add_tflite_lstm);
   kind.op_type = "tfl.UNIDIRECTIONAL_SEQUENCE_LSTM";

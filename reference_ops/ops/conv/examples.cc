@@ -25,14 +25,16 @@ OPDIFF_EXAMPLES(conv) {
        {bytes, floats({}, {0.02}), zero, filters, floats({0.01, 0.02, 0.005}), zeros,
         floats({}, {0.03}), zero, int32s({100, -2000, 0})}},
       {"tfl.CONV_2D", {x, data({6, 2, 3, 2}), data({6})}, strided},
-      giving(kInt8, {"tfl.CONV_2D", {bytes, data({3, 2, 1, 5}, kInt8), int32s({9, -90, 900})}, strided}),
+      giving(kInt8,
+             {"tfl.CONV_2D", {bytes, data({3, 2, 1, 5}, kInt8), int32s({9, -90, 900})}, strided}),
       Single{"tfl.DEPTHWISE_CONV_2D", {x, data({1, 2, 2, 8}), data({8})}, strided}
           .with("dilation_w_factor", 2)
           .with("padding", 1),
       giving(kInt8, {"tfl.DEPTHWISE_CONV_2D", {bytes, data({1, 2, 3, 5}, kInt8)}, strided}),
       {"tfl.TRANSPOSE_CONV", {int32s({2, 7, 5, 3}), data({3, 3, 2, 4}), x, data({3})}, strided},
-      giving(kInt8,
-             {"tfl.TRANSPOSE_CONV", {int32s({1, 4, 4, 2}), data({2, 1, 2, 5}, kInt8), bytes}, strided})};
+      giving(kInt8, {"tfl.TRANSPOSE_CONV",
+                     {int32s({1, 4, 4, 2}), data({2, 1, 2, 5}, kInt8), bytes},
+                     strided})};
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ Tensor float_pool(const ImagePool& pool) {
     return run_as_onnx(pool.call, pool.onnx_op(), {planes}, onnx_attributes_of(pool.window))[0];
   };
   const Tensor planes = transpose(pool.x, kChannelsFirst);
-  if (pool.function != PoolFunction::kRootMeanSquare) return transpose(pooled(planes), kChannelsLast);
+  if (pool.function != PoolFunction::kRootMeanSquare)
+    return transpose(pooled(planes), kChannelsLast);
   // float64 holds the squares exactly.
   std::vector<double> values = planes.reals();
   for (double& value : values) value *= value;
@@ -57,8 +58,8 @@ Tensor float_pool(const ImagePool& pool) {
 
 // The result for each channel of one window. An average rounds its ties away from the integer 0,
 // wherever the zero point lies.
-Ints pool_integer_window(const ImagePool& pool, const Steps& x, int64_t image, pool::WindowSpan rows,
-                         pool::WindowSpan columns) {
+Ints pool_integer_window(const ImagePool& pool, const Steps& x, int64_t image,
+                         pool::WindowSpan rows, pool::WindowSpan columns) {
   const Shape& in = pool.x.shape();
   const bool is_max = pool.function == PoolFunction::kMax;
   Ints results(in[3], is_max ? INT16_MIN : 0);
@@ -123,28 +124,28 @@ Bound bound_image_pool(const ImagePool& pool, const BoundInvocation& bounding) {
 }
 
 Operator image_pool_operator(std::string_view op_type, PoolFunction function) {
-  return {
-      .op_type = op_type,
-      .family = "pool",
-      .kind = function == PoolFunction::kMax ? OperatorKind::kSelect : OperatorKind::kReduction,
-      .inputs = {{"input", OperandRole::kData}},
-      .attributes = image_window_rules({{.name = "filter_height", .default_value = 0},
-                                        {.name = "filter_width", .default_value = 0}}),
-      .infer =
-          [function](const Invocation& call) {
-            return Tensors{Tensor::placeholder(call.input(0).type(), ImagePool(call, function).shape)};
-          },
-      .evaluate =
-          [function](const Invocation& call) {
-            const ImagePool pool(call, function);
-            return Tensors{pool.x.type() == kFloat32 ? float_result(call, float_pool(pool))
-                                                     : integer_pool(pool)};
-          },
-      .bound =
-          [function](const BoundInvocation& bounding) {
-            return Bounds{bound_image_pool(ImagePool(bounding.call, function), bounding)};
-          },
-      .keeps_quantization = true};
+  return {.op_type = op_type,
+          .family = "pool",
+          .kind = function == PoolFunction::kMax ? OperatorKind::kSelect : OperatorKind::kReduction,
+          .inputs = {{"input", OperandRole::kData}},
+          .attributes = image_window_rules({{.name = "filter_height", .default_value = 0},
+                                            {.name = "filter_width", .default_value = 0}}),
+          .infer =
+              [function](const Invocation& call) {
+                return Tensors{
+                    Tensor::placeholder(call.input(0).type(), ImagePool(call, function).shape)};
+              },
+          .evaluate =
+              [function](const Invocation& call) {
+                const ImagePool pool(call, function);
+                return Tensors{pool.x.type() == kFloat32 ? float_result(call, float_pool(pool))
+                                                         : integer_pool(pool)};
+              },
+          .bound =
+              [function](const BoundInvocation& bounding) {
+                return Bounds{bound_image_pool(ImagePool(bounding.call, function), bounding)};
+              },
+          .keeps_quantization = true};
 }
 
 }  // namespace

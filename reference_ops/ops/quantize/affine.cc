@@ -1,7 +1,5 @@
 #include "reference_ops/ops/quantize/affine.h"
 
-#include "reference_ops/schema/lowering.h"
-
 namespace opdiff::tfl {
 namespace {
 
@@ -79,6 +77,10 @@ Profile profile_of(const Invocation& call) {
   return call.options.profile.value_or(Profile::kLitert);
 }
 
+bool runs_optimized_kernels(const Invocation& call) {
+  return profile_of(call) == Profile::kLitertOptimized || profile_of(call) == Profile::kXnnpack;
+}
+
 ElementType output_type(const Invocation& call) {
   return call.graph.declaration(output_name(call, 0)).type;
 }
@@ -86,29 +88,6 @@ ElementType output_type(const Invocation& call) {
 bool has_quantized_output(const Invocation& call) {
   const TypeInfo& type = info(output_type(call));
   return type.is_integer() && type.bits <= 16;
-}
-
-const Tensor& int8_input(const Invocation& call, size_t slot) {
-  require_type(call.input(slot), "a quantised operand", {ElementType::kInt8});
-  OPDIFF_REQUIRE(output_type(call) == ElementType::kInt8, "the output must be int8, but is {}",
-                 name_of(output_type(call)));
-  return *call.inputs[slot];
-}
-
-Floats channel_scales(const Invocation& call, size_t slot) {
-  const std::string& name = call.node.inputs.at(slot);
-  const Quantization& given = call.graph.declaration(name).quantization;
-  const int64_t channels = call.inputs[slot]->shape().at(0);
-  OPDIFF_REQUIRE(given.scales.size() == 1 ||
-                     (std::ssize(given.scales) == channels && given.axis == 0 && channels > 0),
-                 "'{}' must have one scale, or {} on axis 0, but has {} on axis {}", name, channels,
-                 given.scales.size(), given.axis);
-  for (const float scale : given.scales) require_scale(name, scale);
-  for (const int64_t zero_point : given.zero_points) {
-    OPDIFF_REQUIRE(zero_point == 0, "the zero point of '{}' must be 0, but is {}", name,
-                   zero_point);
-  }
-  return given.scales.size() == 1 ? Floats(channels, given.scales[0]) : given.scales;
 }
 
 Bound real_input(const BoundInvocation& bounding, size_t slot) {
@@ -131,14 +110,7 @@ Bound bound_result(const Invocation& call, const Bound& real) {
   for (Interval& range : ranges) range = grid.store(clamp(range, limits.low, limits.high));
   const Shape& shape = real.nominal().shape();
   return is_quantized ? Affine::of_output(call).covering(shape, std::move(ranges))
-                      : Bound(real.nominal().type(), shape, std::move(ranges));
-}
-
-Bounds bound_elementwise(const BoundInvocation& bounding, std::string_view onnx_op) {
-  Bounds reals;
-  for (size_t slot = 0; slot < bounding.inputs.size(); ++slot)
-    reals.push_back(real_input(bounding, slot));
-  return {bound_result(bounding.call, bound_as_onnx(bounding, onnx_op, reals))};
+                      : Bound(float_result(call, real.nominal()), std::move(ranges));
 }
 
 Tensor float_result(const Invocation& call, Tensor result) {

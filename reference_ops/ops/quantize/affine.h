@@ -32,21 +32,15 @@ struct Affine {
 AttributeRule fused_activation_rule();
 
 Profile profile_of(const Invocation& call);
+// Whether the profile runs LiteRT's optimised kernel, if XNNPACK does not take the node.
+bool runs_optimized_kernels(const Invocation& call);
 ElementType output_type(const Invocation& call);
 bool has_quantized_output(const Invocation& call);
-// The input, for a kernel from int8 to int8. It throws if either has another type.
-const Tensor& int8_input(const Invocation& call, size_t slot);
-
-// The scales of symmetrically quantised weights, one for each index of their first axis.
-Floats channel_scales(const Invocation& call, size_t slot);
 
 // An input as real float32 values, whether it is quantised or not.
 Bound real_input(const BoundInvocation& bounding, size_t slot);
 // From the real result to what the node may return, after its fused activation and any rounding.
 Bound bound_result(const Invocation& call, const Bound& real);
-
-// The bound of an elementwise operator, which is that of an ONNX operator on the real values.
-Bounds bound_elementwise(const BoundInvocation& bounding, std::string_view onnx_op);
 
 // These apply the fused activation to exact results: floats, or integers that are not yet
 // saturated.

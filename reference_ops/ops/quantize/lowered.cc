@@ -140,10 +140,6 @@ Operator lowered(Operator op, const RealFormula& formula, const IntegerKernel& k
   return op;
 }
 
-bool runs_optimized_kernels(const Invocation& call) {
-  return profile_of(call) == Profile::kLitertOptimized || profile_of(call) == Profile::kXnnpack;
-}
-
 Ints input_steps(const Invocation& call, size_t slot, const Shape& shape) {
   const int64_t zero_point = Affine::of_input(call, slot).zero_point;
   Ints steps = broadcast_to(call.input(slot), shape).ints();

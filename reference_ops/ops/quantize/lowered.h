@@ -62,8 +62,6 @@ struct IntegerKernel {
 // and its formula then reads the stored integers.
 Operator lowered(Operator op, const RealFormula& formula, const IntegerKernel& kernel = {});
 
-// Whether the profile runs LiteRT's optimised kernel, if XNNPACK does not take the node.
-bool runs_optimized_kernels(const Invocation& call);
 // The elements of a quantised input, as steps above its zero point and broadcast to `shape`.
 Ints input_steps(const Invocation& call, size_t slot, const Shape& shape);
 // Throws unless the output has the zero point, and within 0.1% the scale, that a kernel assumes.

@@ -10,13 +10,9 @@ bool runs_in_xnnpack(const Invocation& call) {
   return profile_of(call) == Profile::kXnnpack && info(output_type(call)).bits == 8;
 }
 
-bool is_optimized(const Invocation& call) {
-  return profile_of(call) == Profile::kLitertOptimized || profile_of(call) == Profile::kXnnpack;
-}
-
 // The optimised kernels round whole vectors in one way, and the elements left over in another.
 int64_t vectorised(const Invocation& call, int64_t width) {
-  return is_optimized(call) ? call.inputs[0]->size() / width * width : 0;
+  return runs_optimized_kernels(call) ? call.inputs[0]->size() / width * width : 0;
 }
 
 Ints requantize(const Invocation& call, const Affine& out) {
@@ -56,7 +52,7 @@ Tensors quantize(const Invocation& call) {
   for (const double value : x.reals()) {
     const auto real = static_cast<float>(value);
     const bool in_vector = runs_in_xnnpack(call) || std::ssize(results) < vectorised(call, 8);
-    const double left_over = is_optimized(call) ? value / out.scale : real / out.scale;
+    const double left_over = runs_optimized_kernels(call) ? value / out.scale : real / out.scale;
     results.push_back(
         out.from_steps(in_vector ? std::nearbyint(real * (1 / out.scale)) : std::round(left_over)));
   }

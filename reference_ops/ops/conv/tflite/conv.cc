@@ -24,7 +24,7 @@ Rescaling conv_rescaling(const WeightedLayer& layer, ConvKernels kernels) {
   if (profile == Profile::kXnnpack && kernels.runs_in_xnnpack && type != kInt16 && !is_int4 &&
       layer.has_constant_parameters())
     return {kFloat32};
-  return {uses_optimized_kernels(profile) ? kernels.optimized : kDouble,
+  return {runs_optimized_kernels(layer.call) ? kernels.optimized : kDouble,
           type == kUint8 && multiplies_tensor_scales_in_float32(profile)};
 }
 
@@ -132,9 +132,10 @@ Rescaling transpose_conv_rescaling(const WeightedLayer& layer, const ImageWindow
   const bool leaves_gaps =
       has_same_padding(call.node) &&
       std::ranges::any_of(window, [](const auto& axis) { return axis.kernel < axis.stride; });
-  return conv_rescaling(layer, {layer.x.type() == kUint8 ? SumRounding::kTiesUpInBlocksOf16
-                                                         : SumRounding::kTiesUpInBlocksOf8Channels,
-                                !leaves_gaps && call.graph.constants.contains(call.node.inputs[0])});
+  return conv_rescaling(layer,
+                        {layer.x.type() == kUint8 ? SumRounding::kTiesUpInBlocksOf16
+                                                  : SumRounding::kTiesUpInBlocksOf8Channels,
+                         !leaves_gaps && call.graph.constants.contains(call.node.inputs[0])});
 }
 
 WeightedLayer plan_transpose_conv(const Invocation& call) {
@@ -144,9 +145,10 @@ WeightedLayer plan_transpose_conv(const Invocation& call) {
   const Shape result = call.list_input(0);
   OPDIFF_REQUIRE(w[3] == x[3], "the input has {} channels, but the weights have shape {}", x[3],
                  to_text(w));
-  OPDIFF_REQUIRE(
-      result.size() == 4 && result[0] == x[0] && result[1] > 0 && result[2] > 0 && result[3] == w[0],
-      "output_shape must be [{},height,width,{}], but is {}", x[0], w[0], to_text(result));
+  OPDIFF_REQUIRE(result.size() == 4 && result[0] == x[0] && result[1] > 0 && result[2] > 0 &&
+                     result[3] == w[0],
+                 "output_shape must be [{},height,width,{}], but is {}", x[0], w[0],
+                 to_text(result));
   layer.set_result(result, 0);
   const ImageWindow window = image_window(call.node, result, w[1], w[2]);
   OPDIFF_REQUIRE(window[0].windows == x[1] && window[1].windows == x[2],
@@ -176,21 +178,20 @@ Operators conv_operators() {
   const InputRule input{"input", kData};
   const InputRule weights{"weights", kWeights};
   const InputRule bias{"bias", kBias, Arity::kOptional};
-  return {
-      weighing(plan_conv_2d, {.op_type = "tfl.CONV_2D",
-                              .family = "conv",
-                              .inputs = {input, weights, bias},
-                              .attributes = dilated_window_rules(quantized_bias_type_rule())}),
-      weighing(plan_depthwise_conv_2d,
-               {.op_type = "tfl.DEPTHWISE_CONV_2D",
-                .family = "conv",
-                .inputs = {input, weights, bias},
-                .attributes = dilated_window_rules({.name = "depth_multiplier", .default_value = 0})}),
-      weighing(plan_transpose_conv,
-               {.op_type = "tfl.TRANSPOSE_CONV",
-                .family = "conv_transpose",
-                .inputs = {{"output_shape", kSetting}, weights, input, bias},
-                .attributes = image_window_rules({quantized_bias_type_rule()})})};
+  return {weighing(plan_conv_2d, {.op_type = "tfl.CONV_2D",
+                                  .family = "conv",
+                                  .inputs = {input, weights, bias},
+                                  .attributes = dilated_window_rules(quantized_bias_type_rule())}),
+          weighing(plan_depthwise_conv_2d, {.op_type = "tfl.DEPTHWISE_CONV_2D",
+                                            .family = "conv",
+                                            .inputs = {input, weights, bias},
+                                            .attributes = dilated_window_rules(
+                                                {.name = "depth_multiplier", .default_value = 0})}),
+          weighing(plan_transpose_conv,
+                   {.op_type = "tfl.TRANSPOSE_CONV",
+                    .family = "conv_transpose",
+                    .inputs = {{"output_shape", kSetting}, weights, input, bias},
+                    .attributes = image_window_rules({quantized_bias_type_rule()})})};
 }
 
 }  // namespace opdiff::tfl

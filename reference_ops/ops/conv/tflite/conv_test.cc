@@ -30,13 +30,15 @@ TEST(TfliteConv, ATransposedResultMayGoOnPastItsLastWindow) {
 // Every scale is 1/64, so the sums -32 and 32 are ties at half a step.
 TEST(TfliteConv, OptimisedDepthwiseRoundsTiesUpInWholeBlocksOfChannels) {
   using enum ElementType;
-  const Graph graph =
-      giving(kInt8, on_image("tfl.DEPTHWISE_CONV_2D",
-                             {row_of_pixels({-32}, kInt8), Tensor::from_ints(kInt8, {1, 1, 1, 9}, Ints(9, 1)),
-                              int32s(Ints(9, 0))}))
-          .with("depth_multiplier", 9)
-          .graph();
-  const auto under = [&](Profile profile) { return evaluate(graph, {}, {.profile = profile})[0].ints(); };
+  const Graph graph = giving(kInt8, on_image("tfl.DEPTHWISE_CONV_2D",
+                                             {row_of_pixels({-32}, kInt8),
+                                              Tensor::from_ints(kInt8, {1, 1, 1, 9}, Ints(9, 1)),
+                                              int32s(Ints(9, 0))}))
+                          .with("depth_multiplier", 9)
+                          .graph();
+  const auto under = [&](Profile profile) {
+    return evaluate(graph, {}, {.profile = profile})[0].ints();
+  };
   EXPECT_EQ(under(Profile::kLitert), Ints(9, -1));
   EXPECT_THAT(under(Profile::kLitertOptimized), ElementsAre(0, 0, 0, 0, 0, 0, 0, 0, -1));
   EXPECT_EQ(under(Profile::kXnnpack), Ints(9, 0));
@@ -44,9 +46,10 @@ TEST(TfliteConv, OptimisedDepthwiseRoundsTiesUpInWholeBlocksOfChannels) {
 
 TEST(TflitePool, AnIntegerAverageLeavesOutThePaddingAndRoundsTiesAway) {
   const ElementType type = ElementType::kInt8;
-  const Single pool = giving(type, on_image("tfl.AVERAGE_POOL_2D", {row_of_pixels({-2, -1, 2, 7}, type)}))
-                          .with("filter_height", 1)
-                          .with("filter_width", 2);
+  const Single pool =
+      giving(type, on_image("tfl.AVERAGE_POOL_2D", {row_of_pixels({-2, -1, 2, 7}, type)}))
+          .with("filter_height", 1)
+          .with("filter_width", 2);
   EXPECT_THAT(pool.run().ints(), ElementsAre(-2, 1, 5, 7));
 }
 
@@ -64,8 +67,9 @@ TEST(TfliteConv, ErrorsNameTheCause) {
   EXPECT_THAT(error_in(conv.with_input(0, filters({3, 4}))), HasSubstr("must have rank 4"));
   EXPECT_THAT(error_in(on_image("tfl.DEPTHWISE_CONV_2D", {x, filters({1, 1, 1, 6})})),
               HasSubstr("a multiple of 4"));
-  EXPECT_THAT(error_in(on_image("tfl.TRANSPOSE_CONV", {int32s({1, 4, 3, 2}), filters({2, 1, 1, 4}), x})),
-              HasSubstr("needs an input of 4 by 3"));
+  EXPECT_THAT(
+      error_in(on_image("tfl.TRANSPOSE_CONV", {int32s({1, 4, 3, 2}), filters({2, 1, 1, 4}), x})),
+      HasSubstr("needs an input of 4 by 3"));
   EXPECT_THAT(error_in(on_image("tfl.MAX_POOL_2D", {x})), HasSubstr("each side of the filter"));
 }
 

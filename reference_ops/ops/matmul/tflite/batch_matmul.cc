@@ -28,9 +28,9 @@ Rescaling batch_matmul_rescaling(const WeightedLayer& layer) {
   using enum SumRounding;
   const Profile profile = profile_of(layer.call);
   OPDIFF_REQUIRE(!layer.is_per_channel(), "with integer input, the weights must have one scale");
-  layer.require_kernel(
-      layer.x.type() == layer.weights.type() || !(is_micro(profile) || profile == Profile::kTflite214),
-      "int16 data and int8 weights");
+  layer.require_kernel(layer.x.type() == layer.weights.type() ||
+                           !(is_micro(profile) || profile == Profile::kTflite214),
+                       "int16 data and int8 weights");
   const bool in_float32 = multiplies_tensor_scales_in_float32(profile);
   if (layer.x.type() == kInt16) return {kShortMultiplier, in_float32, true};
   if (profile == Profile::kXnnpack && layer.weight_zero_point() == 0) return {kFloat32};
@@ -42,9 +42,10 @@ WeightedLayer plan_batch_matmul(const Invocation& call) {
   require_type(layer.x, "the input", {kFloat32, kInt8, kInt16});
   const Shape& left = layer.x.shape();
   const Shape& right = layer.weights.shape();
-  OPDIFF_REQUIRE(std::min(left.size(), right.size()) >= 2 && std::max(left.size(), right.size()) <= 5,
-                 "both inputs must have a rank from 2 to 5, but have shapes {} and {}",
-                 to_text(left), to_text(right));
+  OPDIFF_REQUIRE(
+      std::min(left.size(), right.size()) >= 2 && std::max(left.size(), right.size()) <= 5,
+      "both inputs must have a rank from 2 to 5, but have shapes {} and {}", to_text(left),
+      to_text(right));
   const bool adj_x = flag_of(call.node, "adj_x");
   const bool adj_y = flag_of(call.node, "adj_y");
   const int64_t rows = left.end()[adj_x ? -1 : -2];
@@ -76,8 +77,9 @@ WeightedLayer plan_batch_matmul(const Invocation& call) {
     std::span<const int16_t> unread = x;
     Ints sums;
     for (const int64_t matrix : broadcast_positions(right_stack, stack)) {
-      IntegerWeights product(by_unit.values<int16_t>().subspan(matrix * units * depth, units * depth),
-                             units, is_plain);
+      IntegerWeights product(
+          by_unit.values<int16_t>().subspan(matrix * units * depth, units * depth), units,
+          is_plain);
       for (int64_t row = 0; row < rows; ++row, unread = unread.subspan(depth)) {
         sums.assign(units, 0);
         product.add_products(unread.first(depth), sums);

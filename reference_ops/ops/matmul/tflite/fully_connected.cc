@@ -19,8 +19,9 @@ Rescaling fully_connected_rescaling(const WeightedLayer& layer) {
   layer.require_kernel(!is_micro(profile) || layer.x.type() != kUint8, "uint8 data");
   layer.require_kernel(!is_micro(profile) || !is_int4 || !layer.is_per_channel(),
                        "int4 weights that have a scale for each channel");
-  layer.require_kernel(!is_int4 || !is_16_bit || !(is_micro(profile) || profile == Profile::kTflite214),
-                       "int16 data and int4 weights");
+  layer.require_kernel(
+      !is_int4 || !is_16_bit || !(is_micro(profile) || profile == Profile::kTflite214),
+      "int16 data and int4 weights");
   if (profile == Profile::kXnnpack && xnnpack_takes_fully_connected(layer)) return {kFloat32};
   const bool in_float32 = !layer.is_per_channel() && multiplies_tensor_scales_in_float32(profile);
   if (is_micro(profile) || profile == Profile::kTflite214)
@@ -28,7 +29,7 @@ Rescaling fully_connected_rescaling(const WeightedLayer& layer) {
   // The optimised kernel has 32-bit sums, and takes a layer that does not say which it needs.
   const bool asks_for_wide_sums =
       is_wide && (layer.bias || attribute_of<int64_t>(layer.call.node, "quantized_bias_type") != 0);
-  if (uses_optimized_kernels(profile) && !asks_for_wide_sums) return {kTiesUp};
+  if (runs_optimized_kernels(layer.call) && !asks_for_wide_sums) return {kTiesUp};
   return {.rounding = kFloat64, .has_64_bit_sums = is_wide};
 }
 

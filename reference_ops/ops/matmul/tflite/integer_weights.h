@@ -15,8 +15,8 @@ Steps steps_of(const Tensor& quantized, int64_t zero_point);
 // A matrix of quantised weights, for exact products with many vectors.
 class IntegerWeights {
  public:
-  // `weights` holds the rows one after another, and must outlive this. Unless `is_plain`, vector kernels multiply those of
-  // 8 bits.
+  // `weights` holds the rows one after another, and must outlive this. Unless `is_plain`, vector
+  // kernels multiply those of 8 bits.
   IntegerWeights(std::span<const int16_t> weights, int64_t rows, bool is_plain);
 
   // sums[row] += Σ weights[row, :] · values

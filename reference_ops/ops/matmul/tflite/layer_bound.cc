@@ -83,7 +83,8 @@ Bound bound_integer_layer(const WeightedLayer& layer, const BoundInvocation& bou
   Intervals reals = real_integer_sums(layer, bounding);
   const double error = ratio_error(layer);
   for (Interval& real : reals) real = widen(real, error * real.magnitude());
-  return bound_result(layer.call, Bound(Tensor::placeholder(kFloat32, layer.shape), std::move(reals)));
+  return bound_result(layer.call,
+                      Bound(Tensor::placeholder(kFloat32, layer.shape), std::move(reals)));
 }
 
 bool holds_all_of(const Bound& bound, const Tensor& values) {

@@ -51,9 +51,9 @@ Tensor hybrid_layer(const WeightedLayer& layer) {
   layer.integer_sums(x, weights, [&](std::span<int64_t> sums) {
     const double row_scale = row_scales[at / (result.size() / count)];
     for (int64_t channel = 0; channel < layer.channels(); ++channel) {
-      result.set_real(at++, std::fma(static_cast<double>(sums[channel]),
-                                     row_scale * weight_scales[channel],
-                                     layer.bias ? layer.bias->real_at(channel) : 0));
+      result.set_real(
+          at++, std::fma(static_cast<double>(sums[channel]), row_scale * weight_scales[channel],
+                         layer.bias ? layer.bias->real_at(channel) : 0));
     }
   });
   return result;
@@ -141,7 +141,8 @@ int64_t WeightedLayer::weight_zero_point() const {
   if (weights.type() == kUint8 || (allows_weight_zero_point && x.type() == kInt8))
     return Affine::of_input(call, slots.weights).zero_point;
   for (const int64_t zero_point : quantization_of_weights(*this).zero_points)
-    OPDIFF_REQUIRE(zero_point == 0, "the zero point of the weights must be 0, but is {}", zero_point);
+    OPDIFF_REQUIRE(zero_point == 0, "the zero point of the weights must be 0, but is {}",
+                   zero_point);
   return 0;
 }
 
@@ -166,10 +167,6 @@ void WeightedLayer::require_kernel(bool has_one, std::string_view for_what) cons
 RowQuantization row_quantization_of(const Node& node) {
   return flag_of(node, "asymmetric_quantize_inputs") ? RowQuantization::kAsymmetric
                                                      : RowQuantization::kSymmetric;
-}
-
-bool uses_optimized_kernels(Profile profile) {
-  return profile == Profile::kLitertOptimized || profile == Profile::kXnnpack;
 }
 
 bool multiplies_tensor_scales_in_float32(Profile profile) {
@@ -217,7 +214,9 @@ Operator weighing(WeightedLayer (*plan)(const Invocation&), Operator op) {
     const WeightedLayer layer = checked(call);
     return Tensors{Tensor::placeholder(layer.x.type(), layer.shape)};
   };
-  op.evaluate = [checked](const Invocation& call) { return Tensors{evaluate_layer(checked(call))}; };
+  op.evaluate = [checked](const Invocation& call) {
+    return Tensors{evaluate_layer(checked(call))};
+  };
   op.bound = [checked](const BoundInvocation& bounding) {
     return Bounds{bound_layer(checked(bounding.call), bounding)};
   };

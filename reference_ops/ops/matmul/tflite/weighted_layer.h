@@ -37,7 +37,8 @@ struct WeightedLayer {
   };
 
   // Checks the types. `other_weights` is the type that the operator takes beside the usual ones.
-  WeightedLayer(const Invocation& invocation, Slots where, std::optional<ElementType> other_weights);
+  WeightedLayer(const Invocation& invocation, Slots where,
+                std::optional<ElementType> other_weights);
   // Checks the bias, too. The channels are the last axis of the result.
   void set_result(Shape result_shape, int64_t channel_axis_of_weights);
 
@@ -76,7 +77,6 @@ struct WeightedLayer {
 
 // The quantisation that the option asymmetric_quantize_inputs asks for.
 RowQuantization row_quantization_of(const Node& node);
-bool uses_optimized_kernels(Profile profile);
 // Whether the profile's runtime rounds the product of two whole tensors' scales to float32.
 bool multiplies_tensor_scales_in_float32(Profile profile);
 AttributeRule quantized_bias_type_rule();

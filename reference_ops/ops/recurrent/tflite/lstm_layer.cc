@@ -170,8 +170,8 @@ bool LstmLayer::has_narrow_products() const {
 
 const std::string& LstmLayer::intermediate(size_t k) const {
   const auto* names = call.node.find<Strings>("intermediates");
-  OPDIFF_REQUIRE(names && (names->size() == 5 || has_narrow_products()), "an int8 LSTM must have 5 intermediates, but has {}",
-                 names ? names->size() : 0);
+  OPDIFF_REQUIRE(names && (names->size() == 5 || has_narrow_products()),
+                 "an int8 LSTM must have 5 intermediates, but has {}", names ? names->size() : 0);
   return names->at(k);
 }
 

@@ -13,7 +13,9 @@ constexpr float kNarrowGateStep = 0x1p-12F;
 constexpr float kNarrowCellStep = 0x1p-15F;
 
 // Truncates a real in [-1, 1] to 15 fraction bits.
-int64_t truncated_fraction(float real) { return saturate(static_cast<int64_t>(real * 0x1p15F), 16); }
+int64_t truncated_fraction(float real) {
+  return saturate(static_cast<int64_t>(real * 0x1p15F), 16);
+}
 
 int64_t narrow_sigmoid(int64_t sum) {
   const double real = static_cast<double>(sum) * kNarrowGateStep;
@@ -24,7 +26,9 @@ int64_t narrow_tanh(int64_t x, double step) {
   return truncated_fraction(static_cast<float>(std::tanh(static_cast<double>(x) * step)));
 }
 
-int64_t fraction_product(int64_t a, int64_t b) { return static_cast<int16_t>(shift_away(a * b, 15)); }
+int64_t fraction_product(int64_t a, int64_t b) {
+  return static_cast<int16_t>(shift_away(a * b, 15));
+}
 
 int64_t within_clip(int64_t value, float clip, float step, float most) {
   const auto limit = static_cast<int64_t>(std::min(clip / step, most));
@@ -55,8 +59,10 @@ class NarrowLstm {
       c[k] = saturate(fraction_product(f, c[k]) +
                           fraction_product(INT16_MAX - f, narrow_tanh(update[k], kNarrowGateStep)),
                       16);
-      if (layer_.cell_clip < 1) c[k] = within_clip(c[k], layer_.cell_clip, kNarrowCellStep, INT16_MAX);
-      products[k] = fraction_product(narrow_sigmoid(products[k]), narrow_tanh(c[k], kNarrowCellStep));
+      if (layer_.cell_clip < 1)
+        c[k] = within_clip(c[k], layer_.cell_clip, kNarrowCellStep, INT16_MAX);
+      products[k] =
+          fraction_product(narrow_sigmoid(products[k]), narrow_tanh(c[k], kNarrowCellStep));
     }
     const Tensor h = Tensor::from_ints(h_affine_.type, layer_.output_shape(), projected(products));
     return {h, h.reshaped(layer_.operand(slots_.h).shape()),
@@ -89,7 +95,8 @@ class NarrowLstm {
     Ints products = times_each_row({matrix, in.zero_point, {}}, layer_.operand(operand).ints(),
                                    matrix.shape()[1]);
     for (int64_t& product : products)
-      product = to_sum.times(saturate(to_held.times(product) + held.zero_point, 8) - held.zero_point);
+      product =
+          to_sum.times(saturate(to_held.times(product) + held.zero_point, 8) - held.zero_point);
     return products;
   }
 
@@ -140,8 +147,8 @@ class NarrowLstm {
         {layer_.operand(slots_.projection), 0, layer_.operand(slots_.projection_bias).ints()},
         products, layer_.cells);
     for (int64_t& q : h) {
-      q = within_clip(saturate(to_h.times_wide(q) + h_affine_.zero_point, 8), layer_.projection_clip,
-                      h_affine_.scale, INT8_MAX);
+      q = within_clip(saturate(to_h.times_wide(q) + h_affine_.zero_point, 8),
+                      layer_.projection_clip, h_affine_.scale, INT8_MAX);
     }
     return h;
   }

@@ -39,7 +39,9 @@ Affine product_affine_of(const LstmLayer& layer) {
 
 // The coarsest step on the way to a gate's sum.
 float gate_step_of(const LstmLayer& layer, Gate gate) {
-  const auto scale = [&](size_t k) { return Affine::of(layer.call.graph, layer.intermediate(k)).scale; };
+  const auto scale = [&](size_t k) {
+    return Affine::of(layer.call.graph, layer.intermediate(k)).scale;
+  };
   if (layer.has_narrow_products())
     return std::max({scale(3 * gate), scale(3 * gate + 1), scale(3 * gate + 2)});
   return layer.has_norm() ? scale(gate) : 0x1p-12F;
@@ -55,8 +57,7 @@ LstmGrids grids_of(const LstmLayer& layer) {
     const float scale = gate_step_of(layer, gate_order(layer).at(place));
     grids.gates.at(place) = Affine{ElementType::kInt16, scale}.grid();
   }
-  if (layer.has(layer.slots.projection))
-    grids.product = product_affine_of(layer).grid();
+  if (layer.has(layer.slots.projection)) grids.product = product_affine_of(layer).grid();
   return grids;
 }
 

@@ -91,8 +91,8 @@ struct Svdf {
   [[nodiscard]] float time_scale() const {
     if (time_weights.type() == kFloat32) return 1;
     const Affine affine = Affine::of_input(call, kTimeWeights);
-    OPDIFF_REQUIRE(affine.zero_point == 0, "the zero point of the time weights must be 0, but is {}",
-                   affine.zero_point);
+    OPDIFF_REQUIRE(affine.zero_point == 0,
+                   "the zero point of the time weights must be 0, but is {}", affine.zero_point);
     return affine.scale;
   }
 
@@ -150,7 +150,8 @@ Tensors integer_svdf(const Svdf& svdf) {
   Ints features;
   for_each_integer_row(matrix_layer(feature_call, 2), [&](std::span<int64_t> sums) {
     // The zero point is added after saturation, so the feature may still wrap round.
-    for (const int64_t sum : sums) features.push_back(held.saturate(to_state.times(sum)) + held.zero_point);
+    for (const int64_t sum : sums)
+      features.push_back(held.saturate(to_state.times(sum)) + held.zero_point);
   });
   const Tensor state =
       Tensor::from_ints(held.type, svdf.state.shape(), svdf.advanced(svdf.state.ints(), features));
@@ -168,7 +169,8 @@ Tensors integer_svdf(const Svdf& svdf) {
   return {Tensor::from_ints(out.type, svdf.output_shape(), results), state};
 }
 
-Bound scaled_svdf_operand(const Bound& operand, int64_t zero_point, double scale, const Shape& shape) {
+Bound scaled_svdf_operand(const Bound& operand, int64_t zero_point, double scale,
+                          const Shape& shape) {
   Intervals ranges = operand.ranges();
   for (Interval& range : ranges)
     range = (range - Interval::point(static_cast<double>(zero_point))) * Interval::point(scale);
@@ -203,7 +205,8 @@ Bounds bound_svdf(const BoundInvocation& bounding) {
                                 reshaping_to(svdf.output_shape()));
   Node activating = call.node;
   if (svdf.is_integer()) activating.attributes.erase("fused_activation_function");
-  return {bound_result({activating, call.graph, call.opset, call.options, call.inputs}, sums), state};
+  return {bound_result({activating, call.graph, call.opset, call.options, call.inputs}, sums),
+          state};
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ constexpr int kOk = 0;
 constexpr int kError = 1;
 constexpr int kFloat32 = 1;
 constexpr int kInt8 = 9;
+constexpr int kConv = 3;
 constexpr int kResizeBilinear = 23;
 constexpr int kTranspose = 39;
 constexpr int kSequenceLstm = 44;

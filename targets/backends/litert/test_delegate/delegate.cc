@@ -6,6 +6,7 @@
 //   wrong=nearest               computes nearest Resize as if half_pixel_centers were not set
 //   wrong=lstm                  adds 5 to the int8 results of an LSTM
 //   off=1                       adds 1 to the last of those
+//   off_conv=32x64              moves one int8 result by 1, in a CONV_2D from 32 to 64 channels
 //   crash=partial               dies in a model that it took only in part
 #include <algorithm>
 #include <csignal>
@@ -144,14 +145,29 @@ void spoil(Plugin& plugin, const Tensor& result) {
   }
 }
 
+// The channels of a convolution's input and of its result, as in "32x64".
+std::string channels_of(const Step& step, const Context* context) {
+  const Tensor& weights = context->tensors[entries(step.node.inputs)[1]];
+  const std::span<int> shape = entries(static_cast<IntArray*>(weights.shape_and_quantization[0]));
+  return std::to_string(shape[3]) + "x" + std::to_string(shape[0]);
+}
+
+void move_one_step(const Tensor& result) {
+  int8_t& value = static_cast<int8_t*>(result.data)[result.bytes / 2];
+  value = static_cast<int8_t>(value == INT8_MAX ? value - 1 : value + 1);
+}
+
 int run_partition(Context* context, Node* node) {
   Partition& partition = *static_cast<Partition*>(node->user_data);
   if (partition.plugin->is_partial && partition.plugin->told("crash", "partial"))
     std::raise(SIGSEGV);
   for (Step& step : partition.steps) {
     if (step.registration.invoke(context, &step.node) != kOk) return kError;
-    if (is_lstm_of(step, context, kInt8))
-      spoil(*partition.plugin, context->tensors[entries(step.node.outputs)[0]]);
+    const Tensor& result = context->tensors[entries(step.node.outputs)[0]];
+    if (is_lstm_of(step, context, kInt8)) spoil(*partition.plugin, result);
+    if (step.registration.builtin_code == kConv && result.type == kInt8 &&
+        partition.plugin->told("off_conv", channels_of(step, context)))
+      move_one_step(result);
   }
   return kOk;
 }

@@ -1,20 +1,17 @@
-#include "fuzz/faults/common.h"
-#include "fuzz/ops/registry.h"
-#include "fuzz/ops/tflite_layers/layers.h"
+#include "fuzz/ops/builtins/layers.h"
 
 namespace opdiff {
 namespace {
 
 std::string add_tflite_pool(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
-  require_layer_data(builder, x);
+  require_numbers(builder, x);
   Attributes options = with_window_options(attributes_of(stage), stage);
-  for (const char* key : {"filter_height", "filter_width"}) options.emplace(key, stage.integer(key));
-  return builder.move(without_prefix(stage.kind().op_type), {x}, options);
+  for (const char* key : {"filter_height", "filter_width"})
+    options.emplace(key, stage.integer(key));
+  return builder.move(builtin_of(stage), {x}, options);
 }
 
-Stage draw_tflite_pool(Draw& draw, ElementType type) {
-  const bool is_l2 = type == ElementType::kFloat32 && draw.percent(33);
-  Stage stage(is_l2 ? "tfl.l2_pool_2d" : draw.pick({"tfl.average_pool_2d", "tfl.max_pool_2d"}));
+void draw_tflite_pool(Draw& draw, ElementType /*type*/, Stage& stage) {
   draw_window(draw, stage);
   const Shape shape = stage.ints("shape");
   const bool is_global = draw.percent(10);
@@ -23,7 +20,6 @@ Stage draw_tflite_pool(Draw& draw, ElementType type) {
   if (height > 1) stage.set("filter_height", height);
   if (width > 1) stage.set("filter_width", width);
   draw_fused_activation(draw, stage);
-  return stage;
 }
 
 StageKind tflite_pool_stage(std::string_view function, std::string_view op_type) {
@@ -33,11 +29,13 @@ StageKind tflite_pool_stage(std::string_view function, std::string_view op_type)
           .keys = window_keys({count_key("filter_height", KeyRole::kAttribute),
                                count_key("filter_width", KeyRole::kAttribute)}),
           .build = add_tflite_pool,
+          .draw = draw_tflite_pool,
           .read_node = [](const NodeWithValues& source,
                           Stage& stage) { read_window(source.node, stage); },
           .form = {"function", function},
           .observe =
-              [](const Observer& observer, const Stage& stage, const Shape& /*in*/, const Shape& /*out*/) {
+              [](const Observer& observer, const Stage& stage, const Shape& /*in*/,
+                 const Shape& /*out*/) {
                 observe_window(observer, stage, stage.integer("filter_height"),
                                stage.integer("filter_width"));
               },
@@ -46,13 +44,11 @@ StageKind tflite_pool_stage(std::string_view function, std::string_view op_type)
 
 }  // namespace
 
-Spec draw_tflite_pool_case(Draw& draw) { return draw_layer_case(draw, draw_tflite_pool); }
-
 OperatorCases tflite_pool_cases() {
   OperatorCases cases{.stages = {tflite_pool_stage("average", "tfl.AVERAGE_POOL_2D"),
                                  tflite_pool_stage("max", "tfl.MAX_POOL_2D"),
                                  tflite_pool_stage("l2", "tfl.L2_POOL_2D")}};
-  for (const StageKind& kind : cases.stages) add_ignored_fused_activation(cases.faults, {kind.op_type});
+  add_ignored_options(cases.faults, cases.stages);
   return cases;
 }
 

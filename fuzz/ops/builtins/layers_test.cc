@@ -12,7 +12,8 @@ class TfliteLayers : public ::testing::TestWithParam<std::string> {
   static std::vector<Spec> layer_cases(uint64_t count, std::vector<ElementType> types = {}) {
     const Scope scope{Format::kTflite, std::move(types)};
     std::vector<Spec> specs;
-    for (uint64_t i = 0; i < count; ++i) specs.push_back(campaign_case(3, 1000 + i, {GetParam()}, scope));
+    for (uint64_t i = 0; i < count; ++i)
+      specs.push_back(campaign_case(3, 1000 + i, {GetParam()}, scope));
     return specs;
   }
   static std::vector<Spec> integer_layer_cases(uint64_t count) {
@@ -62,7 +63,8 @@ TEST(TfliteHybridLayer, MayQuantiseInEitherWayOrNotAtAllButInNoOther) {
   const std::string line = "tfl.fully_connected shape=3,40 n=20 weights=int8";
   const BuiltCase symmetric = build(parse_line(line));
   const auto allows = [&](const Tensors& outputs) {
-    const Bound bound = bound_graph(symmetric.test.graph, symmetric.test.calls[0], {}, {}, outputs)[0];
+    const Bound bound =
+        bound_graph(symmetric.test.graph, symmetric.test.calls[0], {}, {}, outputs)[0];
     for (int64_t at = 0; at < outputs[0].size(); ++at) {
       if (!encloses(bound.range(at), outputs[0].real_at(at))) return false;
     }
@@ -79,7 +81,8 @@ TEST(TfliteHybridLayer, MayQuantiseInEitherWayOrNotAtAllButInNoOther) {
 
 TEST(TfliteSvdf, RemembersAsManyCallsAsItsMemoryHolds) {
   for (const std::string type : {"float32", "int8"}) {
-    const BuiltCase built = build(parse_line("tfl.svdf shape=2,5 n=8 memory=3 calls=4 type=" + type));
+    const BuiltCase built =
+        build(parse_line("tfl.svdf shape=2,5 n=8 memory=3 calls=4 type=" + type));
     const auto from_call = [&](size_t first) {
       return evaluate_calls(built.test.graph, std::span(built.test.calls).subspan(first)).back();
     };

@@ -1,8 +1,7 @@
 #include "fuzz/case/key_parts.h"
 #include "fuzz/faults/common.h"
+#include "fuzz/ops/builtins/layers.h"
 #include "fuzz/ops/neighbours.h"
-#include "fuzz/ops/registry.h"
-#include "fuzz/ops/tflite_layers/layers.h"
 
 namespace opdiff {
 namespace {
@@ -10,12 +9,13 @@ namespace {
 using enum ElementType;
 
 std::string add_svdf(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
-  require_layer_data(builder, x);
+  require_numbers(builder, x);
   builder.require_arithmetic();
   const Shape in = builder.shape(x);
   const bool is_integer = builder.is_quantized();
   OPDIFF_REQUIRE(in.size() == 2, "its input must have rank 2, but has shape {}", to_text(in));
-  OPDIFF_REQUIRE(!is_integer || (!stage.has("weights") && stage.text("fused_activation_function", "RELU") == "RELU"),
+  OPDIFF_REQUIRE(!is_integer || (!stage.has("weights") &&
+                                 stage.text("fused_activation_function", "RELU") == "RELU"),
                  "an integer SVDF has no weights=, and no other activation than RELU");
   OPDIFF_REQUIRE(is_integer || !stage.has("state"), "state needs int8 data");
   const int64_t units = stage.integer("n");
@@ -28,8 +28,9 @@ std::string add_svdf(TfliteBuilder& builder, const Stage& stage, const std::stri
   const ElementType state_type = !is_integer ? kFloat32 : stage.has("state") ? kInt8 : kInt16;
   const double feature_range = fan_in_scale(in[1]);
   const double time_range = fan_in_scale(terms);
-  const std::string feature_weights = builder.stored(
-      "W", builder.reals("M", {filters, in[1]}, feature_range), builder.for_weights(feature_type, feature_range));
+  const std::string feature_weights =
+      builder.stored("W", builder.reals("M", {filters, in[1]}, feature_range),
+                     builder.for_weights(feature_type, feature_range));
   // Weights of 16 bits leave most of their range unused, so that the sums fit 32 bits.
   const Declaration of_time = builder.for_weights(is_integer ? state_type : feature_type,
                                                   time_range * (state_type == kInt16 ? 64 : 1));
@@ -62,8 +63,7 @@ void read_svdf(const NodeWithValues& source, Stage& stage) {
   if (source.input(1).type() != source.input(0).type()) stage.set("weights", "int8");
 }
 
-Stage draw_svdf(Draw& draw, ElementType type) {
-  Stage stage("tfl.svdf");
+void draw_svdf(Draw& draw, ElementType type, Stage& stage) {
   stage.set("shape", Shape{draw.pick({1, 1, 2, 3}), std::min<int64_t>(draw.length(), 67)});
   stage.set("n", std::min<int64_t>(draw.length(), 35));
   stage.set("memory", draw.pick({1, 2, 3, 4, 5, 8, 10, 17}));
@@ -71,20 +71,12 @@ Stage draw_svdf(Draw& draw, ElementType type) {
   stage.set_flag("bias", draw.percent(75));
   if (type != kFloat32) {
     if (draw.percent(30)) stage.set("state", "int8");
-    return stage;
+    return;
   }
   draw_fused_activation(draw, stage);
-  if (!draw.percent(40)) return stage;
+  if (!draw.percent(40)) return;
   stage.set("weights", "int8");
   stage.set_flag("asymmetric_quantize_inputs", draw.percent(50));
-  return stage;
-}
-
-// Only later calls read what the state remembers.
-Spec draw_svdf_case(Draw& draw) {
-  Spec spec = draw_layer_case(draw, draw_svdf);
-  if (draw.percent(85)) spec.common.set("calls", draw.between(2, 6));
-  return spec;
 }
 
 }  // namespace
@@ -92,19 +84,25 @@ Spec draw_svdf_case(Draw& draw) {
 OperatorCases svdf_cases() {
   using namespace key_parts;
   OperatorCases cases{
-      .families = {{.name = "svdf", .tflite = {draw_svdf_case}, .depends_on_profile = true}},
+      .families = {builtin_family("svdf")},
       .stages = {{.name = "tfl.svdf",
                   .family = "svdf",
                   .op_type = "tfl.SVDF",
                   .keys = on_tensor(
-                      {size("n"), size("memory"), count_key("rank", kAttribute),
-                       flag("bias", kOperand, "a bias"), weights_key({"int8"}),
+                      {size("n"),
+                       size("memory"),
+                       count_key("rank", kAttribute),
+                       flag("bias", kOperand, "a bias"),
+                       weights_key({"int8"}),
                        {"state", kWord, kOperand, {"int8"}, {}, "the type of the state"},
                        with(&Key::needs, "weights", flag("asymmetric_quantize_inputs", kAttribute)),
                        fused_activation_key()}),
                   .build = add_svdf,
+                  .draw = draw_svdf,
                   .read_node = read_svdf,
                   .has_fixed_rank = true}}};
+  // A longer batch would not fit the state, and the stage draws its own calls.
+  cases.families[0].tflite = {cases.families[0].tflite.single};
   add_ignored_input(cases.faults, {"tfl.SVDF"}, 3, {"tflite.bias_ignored", "the bias is ignored"});
   add_ignored_fused_activation(cases.faults, {"tfl.SVDF"});
   return cases;

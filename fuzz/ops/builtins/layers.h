@@ -1,9 +1,7 @@
 #pragma once
 
-#include "fuzz/case/as_line.h"
-#include "fuzz/case/tflite_builder.h"
 #include "fuzz/case/traits.h"
-#include "fuzz/generate/draw.h"
+#include "fuzz/ops/builtins/builtins.h"
 
 // What the stages of TFLite's convolutions, poolings, matrix products and SVDF share.
 namespace opdiff {
@@ -17,7 +15,8 @@ struct LayerParameters {
     bool may_be_fed = true;   // params=input makes them inputs of the model
   };
 
-  LayerParameters(TfliteBuilder& builder, const Stage& stage, const std::string& x, const Form& form);
+  LayerParameters(TfliteBuilder& builder, const Stage& stage, const std::string& x,
+                  const Form& form);
 
   std::string weights;
   std::string bias;
@@ -27,18 +26,11 @@ struct LayerParameters {
 // `weight_types` are the choices of the key `weights`.
 Keys layer_parameter_keys(const Words& weight_types);
 Key weights_key(const Words& weight_types);
-void read_layer_parameters(const Tensor& x, const Tensor& weights, const Tensor* bias, Stage& stage);
+void read_layer_parameters(const Tensor& x, const Tensor& weights, const Tensor* bias,
+                           Stage& stage);
 // Draws the keys of layer_parameter_keys, and the fused activation.
 void draw_layer_parameters(Draw& draw, ElementType type, Stage& stage);
-void draw_fused_activation(Draw& draw, Stage& stage);
-// Throws unless the case has data that a layer takes.
-void require_layer_data(const TfliteBuilder& builder, const std::string& x);
 
-// Draws a type, and then stages by `draw_stage` until one is valid.
-Spec draw_layer_case(Draw& draw, Stage (*draw_stage)(Draw&, ElementType));
-
-// A count that is 1 unless it is given.
-Key count_key(std::string_view name, KeyRole role);
 // The keys of the strides, the padding and the fused activation, after `own`.
 Keys window_keys(Keys own);
 // Adds the options that those keys stand for, and that are not attributes of the same name.
@@ -48,9 +40,5 @@ void read_window(const Node& node, Stage& stage);
 void draw_window(Draw& draw, Stage& stage);
 int64_t draw_kernel_length(Draw& draw);
 void observe_window(const Observer& observer, const Stage& stage, int64_t height, int64_t width);
-
-// These are registered beside ONNX's operators of the same family.
-StageKind fully_connected_stage();
-Spec draw_tflite_pool_case(Draw& draw);
 
 }  // namespace opdiff

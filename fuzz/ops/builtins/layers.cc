@@ -1,4 +1,4 @@
-#include "fuzz/ops/tflite_layers/layers.h"
+#include "fuzz/ops/builtins/layers.h"
 
 #include "fuzz/case/key_parts.h"
 #include "fuzz/ops/neighbours.h"
@@ -39,7 +39,8 @@ LayerParameters::LayerParameters(TfliteBuilder& builder, const Stage& stage, con
   } else if (info(type).is_integer()) {
     declared = builder.for_weights(type, range, stage.has("per_channel") ? channels : 1);
   }
-  const bool is_fed = form.may_be_fed && builder.spec().common.text("params") == "input" && type != kInt4;
+  const bool is_fed =
+      form.may_be_fed && builder.spec().common.text("params") == "input" && type != kInt4;
   const auto place = [&](std::string_view name, const Tensor& reals, const Declaration& as) {
     const std::string own = is_fed ? builder.fed(name, reals, as) : builder.stored(name, reals, as);
     return as.type == kFloat16 ? builder.add("DEQUANTIZE", {own}, {}, {}, name) : own;
@@ -58,7 +59,8 @@ LayerParameters::LayerParameters(TfliteBuilder& builder, const Stage& stage, con
 }
 
 Key weights_key(const Words& weight_types) {
-  return {"weights", ValueKind::kWord, KeyRole::kOperand, weight_types, {}, "the type of the weights"};
+  return {"weights", ValueKind::kWord,         KeyRole::kOperand, weight_types,
+          {},        "the type of the weights"};
 }
 
 Keys layer_parameter_keys(const Words& weight_types) {
@@ -69,15 +71,12 @@ Keys layer_parameter_keys(const Words& weight_types) {
           {"bias_type", kWord, kForm, {"int32"}, {}, "the type of the bias"}};
 }
 
-void read_layer_parameters(const Tensor& x, const Tensor& weights, const Tensor* bias, Stage& stage) {
-  if (weights.type() != weight_type_of(stage, x.type())) stage.set("weights", name_of(weights.type()));
+void read_layer_parameters(const Tensor& x, const Tensor& weights, const Tensor* bias,
+                           Stage& stage) {
+  if (weights.type() != weight_type_of(stage, x.type()))
+    stage.set("weights", name_of(weights.type()));
   stage.set_flag("bias", bias != nullptr);
   if (bias && x.type() == kInt16 && bias->type() == kInt32) stage.set("bias_type", "int32");
-}
-
-void draw_fused_activation(Draw& draw, Stage& stage) {
-  if (draw.feature())
-    stage.set("fused_activation_function", draw.pick({"RELU", "RELU6", "RELU_N1_TO_1"}));
 }
 
 void draw_layer_parameters(Draw& draw, ElementType type, Stage& stage) {
@@ -92,39 +91,6 @@ void draw_layer_parameters(Draw& draw, ElementType type, Stage& stage) {
   stage.set_flag("per_channel", (weights == kInt8 || weights == kInt4) && draw.percent(60));
   if (type == kInt16 && draw.percent(35)) stage.set("bias_type", "int32");
   draw_fused_activation(draw, stage);
-}
-
-void require_layer_data(const TfliteBuilder& builder, const std::string& x) {
-  require_elements(builder, x);
-  OPDIFF_REQUIRE(builder.type() == kFloat32 || builder.is_quantized(),
-                 "it needs float32, int8, uint8 or int16 data, but the case has {}",
-                 name_of(builder.type()));
-  builder.require_ordinary_values();
-}
-
-Spec draw_layer_case(Draw& draw, Stage (*draw_stage)(Draw&, ElementType)) {
-  while (true) {
-    const ElementType type =
-        draw.pick({kFloat32, kFloat32, kFloat32, kInt8, kInt8, kInt8, kInt8, kUint8, kInt16, kInt16});
-    Spec spec{{draw_stage(draw, type)}, {}};
-    if (type != kFloat32) spec.common.set("type", name_of(type));
-    // Only values=large fills the range of int16.
-    if (type == kInt16 && draw.percent(70)) {
-      spec.common.set("values", "large");
-    } else if (draw.percent(15)) {
-      spec.common.set("values", draw.pick({"positive", "sparse"}));
-    }
-    // Scales that are powers of two give many ties, which is where the profiles differ.
-    if (type != kFloat32 && draw.percent(45)) {
-      spec.common.set("quantization",
-                      draw.pick({"symmetric", "powers", "powers", "tight", "wide", "lopsided"}));
-    }
-    if (build_if_valid(spec)) return spec;
-  }
-}
-
-Key count_key(std::string_view name, KeyRole role) {
-  return {.name = name, .kind = ValueKind::kInt, .role = role, .implied = "1", .simpler = "2"};
 }
 
 Keys window_keys(Keys own) {

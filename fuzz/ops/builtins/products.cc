@@ -1,8 +1,7 @@
 #include "fuzz/case/key_parts.h"
 #include "fuzz/faults/common.h"
+#include "fuzz/ops/builtins/layers.h"
 #include "fuzz/ops/neighbours.h"
-#include "fuzz/ops/registry.h"
-#include "fuzz/ops/tflite_layers/layers.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -11,7 +10,7 @@ namespace {
 using enum ElementType;
 
 Shape matrices_shape(const TfliteBuilder& builder, const std::string& x) {
-  require_layer_data(builder, x);
+  require_numbers(builder, x);
   Shape shape = builder.shape(x);
   OPDIFF_REQUIRE(shape.size() >= 2, "its input must have rank 2 or more, but has shape {}",
                  to_text(shape));
@@ -41,14 +40,15 @@ std::string add_batch_matmul(TfliteBuilder& builder, const Stage& stage, const s
   const double range = fan_in_scale(depth);
   const Tensor reals = builder.reals("M", shape, range, stage.has("computed"));
   const bool is_hybrid = stage.has("weights") && !builder.is_quantized();
-  OPDIFF_REQUIRE(is_hybrid || !stage.has("per_channel"), "per_channel needs float32 data and weights=int8");
+  OPDIFF_REQUIRE(is_hybrid || !stage.has("per_channel"),
+                 "per_channel needs float32 data and weights=int8");
   OPDIFF_REQUIRE(!stage.has("weights") || !stage.has("computed"), "computed takes no weights=");
   const Declaration declared =
       stage.has("computed") ? builder.ranging(-range, range)
-                            : builder.for_weights(stage.has("weights") ? kInt8 : builder.type(), range,
-                                                  stage.has("per_channel") ? n : 1);
-  const std::string y =
-      stage.has("computed") ? builder.fed("M", reals, declared) : builder.stored("M", reals, declared);
+                            : builder.for_weights(stage.has("weights") ? kInt8 : builder.type(),
+                                                  range, stage.has("per_channel") ? n : 1);
+  const std::string y = stage.has("computed") ? builder.fed("M", reals, declared)
+                                              : builder.stored("M", reals, declared);
   if (stage.has("per_channel"))
     builder.declaration(y).quantization.axis = std::ssize(shape) - (stage.has("adj_y") ? 2 : 1);
   return builder.add("BATCH_MATMUL", {x, y}, builder.ranging(-3, 3), attributes_of(stage));
@@ -70,8 +70,7 @@ void follow_stack_length(Stage& stage, size_t axis, int64_t before, int64_t leng
   stage.set("stack", stack);
 }
 
-Stage draw_batch_matmul(Draw& draw, ElementType type) {
-  Stage stage("tfl.batch_matmul");
+void draw_batch_matmul(Draw& draw, ElementType type, Stage& stage) {
   const Shape shape = draw.shape(draw.pick({2, 3, 3, 4, 4, 5}), 600);
   stage.set("shape", shape);
   stage.set("n", std::min<int64_t>(draw.length(), 35));
@@ -85,57 +84,61 @@ Stage draw_batch_matmul(Draw& draw, ElementType type) {
   stage.set_flag("adj_y", draw.feature());
   if (type == kInt8 || !draw.percent(35)) {
     stage.set_flag("computed", draw.percent(50));
-    return stage;
+    return;
   }
   stage.set("weights", "int8");
   stage.set_flag("per_channel", type == kFloat32 && draw.percent(40));
   stage.set_flag("asymmetric_quantize_inputs", type == kFloat32 && draw.percent(50));
-  return stage;
 }
 
-Stage draw_tflite_product(Draw& draw, ElementType type) {
-  if (type != kUint8 && draw.percent(55)) return draw_batch_matmul(draw, type);
-  Stage stage("tfl.fully_connected");
+void draw_fully_connected(Draw& draw, ElementType type, Stage& stage) {
   stage.set("shape", draw.shape(draw.pick({2, 2, 2, 3, 4}), 1200));
   stage.set("n", std::min<int64_t>(draw.length(), 67));
   draw_layer_parameters(draw, type, stage);
   const bool is_hybrid = type == kFloat32 && stage.text("weights").starts_with("int");
   stage.set_flag("asymmetric_quantize_inputs", is_hybrid && draw.percent(50));
-  return stage;
 }
 
-}  // namespace
+void read_fully_connected(const NodeWithValues& source, Stage& stage) {
+  stage.set("n", source.input(1).shape().at(0));
+  read_layer_parameters(source.input(0), source.input(1),
+                        source.node.has_input(2) ? &source.input(2) : nullptr, stage);
+}
 
-// It has no family of its own, since the default campaign puts it beside other operators.
 StageKind fully_connected_stage() {
   using namespace key_parts;
   Keys keys{size("n")};
   append(keys, layer_parameter_keys({"int8", "float16", "int4"}));
   append(keys, {asymmetric_inputs_key(), fused_activation_key()});
-  return {.name = "tfl.fully_connected", .keys = on_tensor(keys), .build = add_fully_connected};
+  StageKind kind =
+      builtin_stage("tfl.FULLY_CONNECTED", "", keys, add_fully_connected, draw_fully_connected);
+  kind.read_node = read_fully_connected;
+  return kind;
 }
+
+}  // namespace
 
 OperatorCases tflite_product_cases() {
   using namespace key_parts;
   OperatorCases cases{
-      .families = {{.name = "matmul",
-                    .tflite = tflite_generator(
-                        [](Draw& draw) { return draw_layer_case(draw, draw_tflite_product); }),
-                    .depends_on_profile = true}},
-      .stages = {{.name = "tfl.batch_matmul",
-                  .family = "matmul",
-                  .op_type = "tfl.BATCH_MATMUL",
-                  .keys = on_tensor({size("n"),
-                                     labelled("a stack of second matrices", {"stack", kInts, kOperand}),
-                                     flag("adj_x", kAttribute), flag("adj_y", kAttribute),
-                                     flag("computed", kForm, "a second input that is not constant"),
-                                     weights_key({"int8"}),
-                                     with(&Key::needs, "weights",
-                                          flag("per_channel", kOperand, "a scale for each channel")),
-                                     asymmetric_inputs_key()}),
-                  .build = add_batch_matmul,
-                  .read_node = read_batch_matmul,
-                  .follow_length = follow_stack_length}}};
+      .families = {builtin_family("matmul", {"tfl.fully_connected"})},
+      .stages = {
+          fully_connected_stage(),
+          {.name = "tfl.batch_matmul",
+           .family = "matmul",
+           .op_type = "tfl.BATCH_MATMUL",
+           .keys = on_tensor({size("n"),
+                              labelled("a stack of second matrices", {"stack", kInts, kOperand}),
+                              flag("adj_x", kAttribute), flag("adj_y", kAttribute),
+                              flag("computed", kForm, "a second input that is not constant"),
+                              weights_key({"int8"}),
+                              with(&Key::needs, "weights",
+                                   flag("per_channel", kOperand, "a scale for each channel")),
+                              asymmetric_inputs_key()}),
+           .build = add_batch_matmul,
+           .draw = draw_batch_matmul,
+           .read_node = read_batch_matmul,
+           .follow_length = follow_stack_length}}};
   add_ignored(cases.faults, {"tfl.BATCH_MATMUL"}, {"adj_x", "adj_y"});
   return cases;
 }

@@ -1,1 +1,0 @@
-#include "reference_ops/test_support.h"
