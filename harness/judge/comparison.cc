@@ -19,6 +19,9 @@ double useful_share(ElementType type, const Precision& precision) {
   return roundoff >= info(ElementType::kFloat16).format.unit_roundoff() ? 0.25 : 0.01;
 }
 
+// A mask holds infinities, and operators that pass one on give it as both ends of the range.
+bool is_one_infinity(Interval range) { return range.low == range.high && std::isinf(range.low); }
+
 int64_t count_too_wide(const Bound& bound, const Precision& precision) {
   if (bound.exact()) return 0;
   const Intervals ranges = bound.ranges();
@@ -31,8 +34,9 @@ int64_t count_too_wide(const Bound& bound, const Precision& precision) {
   // A bound of two steps on an integer is always tight enough.
   const double widest = std::max(useful_share(bound.nominal().type(), precision) * rms,
                                  bound.nominal().type_info().is_float() ? 0 : 2.01);
-  return std::ranges::count_if(
-      ranges, [&](const Interval& range) { return !range.bounded() || range.radius() > widest; });
+  return std::ranges::count_if(ranges, [&](const Interval& range) {
+    return range.bounded() ? range.radius() > widest : !is_one_infinity(range);
+  });
 }
 
 }  // namespace
@@ -70,7 +74,8 @@ bool admits(const Bound& bound, const Tensor& actual, int64_t position) {
   if (bound.exact())
     return bound.nominal().element_bytes(position) == actual.element_bytes(position);
   const Interval range = bound.range(position);
-  return !range.bounded() || range.contains(actual.real_at(position));
+  const double value = actual.real_at(position);
+  return is_one_infinity(range) ? value == range.low : range.contains(value);
 }
 
 Ints wrong_positions(const Bound& bound, const Tensor& actual) {

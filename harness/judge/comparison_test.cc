@@ -22,6 +22,12 @@ TEST(Comparison, ARangeHoldsItsEndsAndNothingBeyond) {
               ElementsAre(2, 3, 4));
 }
 
+TEST(Comparison, AMaskedElementMustBeItsInfinity) {
+  const Bound mask(floats({-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}), Intervals(3, {-HUGE_VAL, -HUGE_VAL}));
+  EXPECT_THAT(wrong_positions(mask, floats({-HUGE_VAL, 0, HUGE_VAL})), ElementsAre(1, 2));
+  EXPECT_TRUE(is_conclusive({{mask}}, {}));
+}
+
 TEST(Comparison, OutputsMustHaveTheRightCountTypeAndShape) {
   const Bounds bounds{ones_within({HUGE_VAL, HUGE_VAL})};
   EXPECT_TRUE(admits(bounds, {floats({7, NAN})}));
