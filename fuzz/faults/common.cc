@@ -54,7 +54,7 @@ void add_common_faults(Hypotheses& hypotheses, std::string_view op_type) {
   for (size_t slot = 0; slot < op.inputs.size(); ++slot) {
     if (op.inputs[slot].arity != Arity::kOptional) continue;
     const std::string name(op.inputs[slot].name);
-    add_ignored_input(hypotheses, {op_type}, slot, {"input_ignored." + name, name + " is ignored"});
+    add_ignored_input(hypotheses, {op_type}, slot, {"ignored." + name, name + " is ignored"});
   }
   add_skipped(hypotheses, {op_type});
 }

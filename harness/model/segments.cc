@@ -12,7 +12,7 @@ namespace {
 
 // Bounds widen with each node that rounds, so a longer chain of them is cut. A quantised product
 // with its layer norm written out has about twenty.
-constexpr int kLongestChain = 32;
+constexpr int kLongestRoundingChain = 32;
 
 bool is_fixed_node(const Node& node, const Values& values) {
   return !node.outputs.empty() && values.is_fixed(node.outputs[0]);
@@ -46,7 +46,7 @@ class SegmentPlanner {
           chain[place] = std::max(chain[place], chain[*producer]);
       }
       if (!is_fixed_node(node, values_) && node_kind(node) != OperatorKind::kCopy &&
-          ++chain[place] >= kLongestChain)
+          ++chain[place] >= kLongestRoundingChain)
         is_end_[place] = true;
     }
     tap_shared_values();

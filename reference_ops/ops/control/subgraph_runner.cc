@@ -23,7 +23,8 @@ SubgraphRunner::SubgraphRunner(const Invocation& call, Mode mode) : call_(call),
   size_t slot = 0;
   for (; slot < call.node.inputs.size(); ++slot) {
     const Tensor* tensor = call.inputs.at(slot);
-    inputs_.push_back(tensor ? std::optional(Bound(*tensor)) : std::nullopt);
+    std::optional<Bound>& input = inputs_.emplace_back();
+    if (tensor) input.emplace(*tensor);
   }
   for (const std::string& name : captured_by(call.node))
     outer_.emplace(name, call.input(slot++, name));

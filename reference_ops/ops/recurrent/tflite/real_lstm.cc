@@ -90,10 +90,10 @@ Recurrence recurrence_of(const LstmLayer& layer) {
 namespace {
 
 // Lays the real values of the operands out as ONNX has them.
-class Lowering {
+class LoweredLstm {
  public:
   // Without `bounding`, the ranges are points.
-  Lowering(const LstmLayer& layer, const BoundInvocation* bounding, const ErrorModel& model)
+  LoweredLstm(const LstmLayer& layer, const BoundInvocation* bounding, const ErrorModel& model)
       : layer_(layer), slots_(layer.slots), bounding_(bounding), model_(model) {}
 
   [[nodiscard]] RecurrentOperands operands() const {
@@ -197,7 +197,7 @@ std::array<Shape, 3> result_shapes(const LstmLayer& layer) {
 Tensors evaluate_real_lstm(const LstmLayer& layer) {
   Tensors results;
   for (const Intervals& points :
-       evaluate_recurrence(recurrence_of(layer), Lowering(layer, nullptr, {}).operands(),
+       evaluate_recurrence(recurrence_of(layer), LoweredLstm(layer, nullptr, {}).operands(),
                            layer.call.options.definition_only)) {
     results.push_back(Tensor::from_reals(
         ElementType::kFloat32, result_shapes(layer).at(results.size()), values_of(points)));
@@ -215,7 +215,7 @@ Bounds bound_lstm(const LstmLayer& layer, const BoundInvocation& bounding, const
   }
   Bounds results;
   for (Intervals& ranges : bound_recurrence(
-           recurrence_of(layer), Lowering(layer, &bounding, model).operands(), model, seen)) {
+           recurrence_of(layer), LoweredLstm(layer, &bounding, model).operands(), model, seen)) {
     const Shape shape = result_shapes(layer).at(results.size());
     const size_t like = results.size() == 2 ? layer.slots.c : layer.slots.h;
     results.push_back(layer.is_integer()

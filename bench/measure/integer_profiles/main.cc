@@ -1,6 +1,7 @@
-// Compares each integer builtin with four TFLite runtimes, bit for bit, under their profiles.
-//   integer_operators CASES [STAGE...]
-// It prints a row for each stage, and to stderr the line of each case that is not equal.
+// Compares the reference with four TFLite runtimes, bit for bit, under their profiles.
+//   integer_profiles CASES [STAGE...]      generated cases of each integer builtin
+//   integer_profiles CALLS MODEL.tflite...  every tensor of whole models
+// It prints a row for each stage or model, and to stderr each case that is not equal.
 
 #include <rapidcheck/Random.h>
 
@@ -8,9 +9,12 @@
 
 #include "fuzz/case/line.h"
 #include "fuzz/ops/builtins/builtins.h"
+#include "golden/export/layers.h"
+#include "harness/api/model_calls.h"
 #include "harness/campaign/pack.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "targets/formats/model_source.h"
 #include "targets/setup/prepared_target.h"
 
 namespace opdiff {
@@ -77,25 +81,61 @@ std::vector<Tally> measure(const StageKind& kind, int64_t count, std::vector<Run
   return tallies;
 }
 
+// XNNPACK keeps its tensors to itself unless they are outputs, which changes what it fuses. So it
+// gets the model as it is.
+std::vector<Tally> measure(const Path& file, int calls, std::vector<Runtime>& runtimes) {
+  const std::unique_ptr<ModelSource> source = open_model(file);
+  const Case untouched{source->graph(), api::chosen_calls(source->graph(), {{}, calls}).calls,
+                       source->bytes()};
+  Case exposed{untouched.graph, untouched.calls};
+  exposed.graph.outputs.clear();
+  for (const Layer& layer : layers_of(untouched))
+    exposed.graph.outputs.push_back(exposed.graph.declaration(layer.name).as_port(layer.name));
+  std::vector<Tally> tallies;
+  for (const Runtime& runtime : runtimes) {
+    const Case& test = runtime.profile == Profile::kXnnpack ? untouched : exposed;
+    const Execution execution = runtime.target->execute(test, Seconds(600));
+    const auto expected = evaluate_if_able(test.graph, test.calls, runtime.profile);
+    Tally& tally = tallies.emplace_back();
+    if (execution.failure || !expected) {
+      tally.failed = calls;
+      std::cerr << fmt::format(
+          "{} | {} | {}\n", name_of(runtime.profile), file.string(),
+          execution.failure ? execution.failure->message : "not in the profile");
+      continue;
+    }
+    for (int call = 0; call < calls; ++call)
+      ++(execution.outputs[call] == (*expected)[call] ? tally.equal : tally.different);
+  }
+  return tallies;
+}
+
 int run(const Strings& arguments) {
-  OPDIFF_REQUIRE(!arguments.empty(), "usage: integer_operators CASES [STAGE...]");
+  OPDIFF_REQUIRE(!arguments.empty(), "usage: integer_profiles COUNT [STAGE or MODEL.tflite...]");
   std::vector<Runtime> runtimes;
   runtimes.emplace_back("litert:kernels=reference", Profile::kLitert);
   runtimes.emplace_back("litert:kernels=optimized", Profile::kLitertOptimized);
   runtimes.emplace_back("litert", Profile::kXnnpack);
   runtimes.emplace_back("tflm", Profile::kTflm);
   std::cout << "Each cell has the cases that are equal, that differ, and that do not run.\n"
-               "| Stage | litert | litert-optimized | xnnpack | tflm |\n|---|---|---|---|---|\n";
+               "| Of | litert | litert-optimized | xnnpack | tflm |\n|---|---|---|---|---|\n";
   bool are_all_equal = true;
-  for (const StageKind& kind : all_stage_kinds()) {
-    if (!kind.draw || (arguments.size() > 1 && !contains(arguments, kind.name))) continue;
+  const auto print_row = [&](const std::string& name, const std::vector<Tally>& tallies) {
     Strings cells;
-    for (const Tally& tally : measure(kind, parse_int(arguments[0]), runtimes)) {
+    for (const Tally& tally : tallies) {
       cells.push_back(fmt::format("{}, {}, {}", tally.equal, tally.different, tally.failed));
       are_all_equal = are_all_equal && tally.different + tally.failed == 0;
     }
     if (!cells.empty())
-      std::cout << fmt::format("| {} | {} |\n", kind.name, join(cells, " | ")) << std::flush;
+      std::cout << fmt::format("| {} | {} |\n", name, join(cells, " | ")) << std::flush;
+  };
+  const auto count = static_cast<int>(parse_int(arguments[0]));
+  for (const Path path : arguments) {
+    if (path.extension() == ".tflite") print_row(path.stem(), measure(path, count, runtimes));
+  }
+  for (const StageKind& kind : all_stage_kinds()) {
+    if (kind.draw && (arguments.size() == 1 || contains(arguments, kind.name)))
+      print_row(kind.name, measure(kind, count, runtimes));
   }
   return are_all_equal ? 0 : 1;
 }
