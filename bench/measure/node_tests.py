@@ -40,9 +40,6 @@ EXPLAINED = {
         "the stored outputs divide by a length that is not whole"
     ),
     r"test_dft_inverse(_opset19)?": "the stored outputs hold the rounding errors of an FFT",
-    r"test_cast(like)?_FLOAT(16)?_to_U?INT[24](_expanded)?": (
-        "they cast floats that are out of range, for which ONNX defines no result"
-    ),
     r"test_cast(like)?_FLOAT(16)?_to_FLOAT4E2M1(_expanded)?": (
         "the stored outputs have -0 for NaN, where ONNX's table has 6"
     ),

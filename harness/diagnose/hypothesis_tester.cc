@@ -132,6 +132,10 @@ bool HypothesisTester::rules_out_reference(const FaultHypothesis& hypothesis,
   if (!fits({&hypothesis}) && !background(known).changing.empty()) return true;
   for (size_t call = 0; call < values_.size(); ++call) {
     if (!admits(bounds_under({&hypothesis}, call), trial_.built.expected[call])) return true;
+    // The RMS test narrows the bounds only for the outputs that it is given.
+    if (policy_.tests_rms_error && !admits(bounds_under({&hypothesis}, call, trial_.built.expected),
+                                           trial_.built.expected[call]))
+      return true;
   }
   return false;
 }
@@ -189,6 +193,13 @@ bool HypothesisTester::applies(const FaultHypothesis& hypothesis) const {
 }
 
 Bounds HypothesisTester::bounds_under(const Explanation& explanation, size_t call) const {
+  return bounds_under(
+      explanation, call,
+      trial_.execution.failure ? std::span<const Tensors>() : trial_.execution.outputs);
+}
+
+Bounds HypothesisTester::bounds_under(const Explanation& explanation, size_t call,
+                                      std::span<const Tensors> observed) const {
   AccuracyPolicy policy = policy_;
   Readings readings;
   for (const FaultHypothesis* hypothesis : explanation) {
@@ -205,10 +216,9 @@ Bounds HypothesisTester::bounds_under(const Explanation& explanation, size_t cal
       Graph graph = trial_.graph();
       for (const FaultHypothesis* hypothesis : explanation)
         std::ignore = apply(*hypothesis, graph, at, readings);
-      const bool is_seen =
-          !trial_.execution.failure && trial_.execution.outputs[at].size() == graph.outputs.size();
-      Bounds bounds = allowed.next(graph, trial_.built.test.calls[at],
-                                   is_seen ? trial_.execution.outputs[at] : Tensors{});
+      const bool is_seen = !observed.empty() && observed[at].size() == graph.outputs.size();
+      Bounds bounds =
+          allowed.next(graph, trial_.built.test.calls[at], is_seen ? observed[at] : Tensors{});
       if (at == call) return bounds;
     }
   } catch (const Error&) {

@@ -48,6 +48,8 @@ class HypothesisTester {
   [[nodiscard]] bool applies(const FaultHypothesis& hypothesis) const;
   // Empty if the edited graph is not valid.
   [[nodiscard]] Bounds bounds_under(const Explanation& explanation, size_t call) const;
+  [[nodiscard]] Bounds bounds_under(const Explanation& explanation, size_t call,
+                                    std::span<const Tensors> observed) const;
   [[nodiscard]] bool changes_result(const FaultHypothesis& hypothesis,
                                     const Explanation& others = {}) const;
   [[nodiscard]] Background background(const Explanation& known) const;

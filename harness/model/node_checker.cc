@@ -91,8 +91,7 @@ void NodeChecker::judge_window(const Ints& nodes) {
   std::map<int64_t, Ints> neighbourhoods;  // of the nodes under test
   for (const int64_t place : nodes) {
     const bool is_tested = is_under_test(graph_.nodes[place]) && needs_piece(place);
-    if (needs_piece(place) && (is_tested || *context_.elements_left > 0))
-      append(names, cutter.border_of({place}));
+    if (needs_piece(place)) append(names, cutter.border_of({place}));
     if (!is_tested) continue;
     neighbourhoods[place] = neighbourhood_of(place, values_);
     append(names, cutter.border_of(neighbourhoods[place]));
@@ -105,7 +104,7 @@ void NodeChecker::judge_window(const Ints& nodes) {
   for (const int64_t place : nodes) {
     const Node& node = graph_.nodes[place];
     if (is_under_test(node) || has_subgraph(node) || node.calls_function) continue;
-    if (needs_piece(place) && take_elements_for(place))
+    if (needs_piece(place) && is_small_enough(place))
       others.at(values_.is_fixed(node.outputs.at(0)) ? 1 : 0).push_back(place);
   }
   for (const Ints& group : others) judge_side_by_side(group);
@@ -115,17 +114,16 @@ void NodeChecker::judge_window(const Ints& nodes) {
   }
 }
 
-// The reference takes far longer than a backend, so the elements that it judges are limited.
-bool NodeChecker::take_elements_for(int64_t place) {
+// A node's bounds take several times the memory of its tensors.
+bool NodeChecker::is_small_enough(int64_t place) {
   constexpr int64_t kMostElementsOfANode = 1 << 24;
   int64_t elements = 0;
   for (const std::string& name : values_.cutter().border_of({place}))
     elements += values_.find(name) ? values_.find(name)->size() : 0;
-  if (*context_.elements_left <= 0 || elements > kMostElementsOfANode) {
-    nodes_[place].verdict.note = "the model is past the size that the reference judges";
+  if (elements > kMostElementsOfANode) {
+    nodes_[place].verdict.note = "it is past the size that the reference judges";
     return false;
   }
-  *context_.elements_left -= elements;
   return !graph_.nodes[place].outputs.empty();
 }
 
@@ -191,7 +189,8 @@ void NodeChecker::judge_other(int64_t place) {
 // treat those differently: it may hold a shape in 32 bits, or have no outputs of rank 0.
 bool NodeChecker::comes_from_cutting(int64_t place, const Trial& trial) const {
   return context_.outputs_agree &&
-         (values_.is_fixed(graph_.nodes[place].outputs.at(0)) ||
+         ((values_.is_fixed(graph_.nodes[place].outputs.at(0)) &&
+           !nodes_[place].is_in_wrong_segment) ||
           std::ranges::count(trial.deviations, Deviation::Kind::kValues, &Deviation::kind) == 0);
 }
 

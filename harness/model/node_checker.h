@@ -18,8 +18,6 @@ class NodeChecker {
     bool is_verified = false;    // as a whole, so that only the operators under test need pieces
     bool outputs_agree = false;  // the model's outputs show no fault
     bool only_accepts = false;   // the target computes nothing
-    // How many more elements the other operators' pieces may have, in all graphs together.
-    std::shared_ptr<int64_t> elements_left = std::make_shared<int64_t>(int64_t{1} << 25);
   };
 
   NodeChecker(Values& values, Context context);
@@ -44,17 +42,20 @@ class NodeChecker {
     std::vector<NodeVerdict> inner{};
     std::optional<Outcome> failure{};  // why it does not run
     bool is_settled = false;           // by a tapped run, so that it needs no piece
+    bool is_in_wrong_segment = false;
   };
 
   void judge_window(const Ints& nodes);
   [[nodiscard]] bool needs_piece(int64_t place) const;
-  bool take_elements_for(int64_t place);
+  bool is_small_enough(int64_t place);
   PieceVerdict judge(const Ints& nodes, const Strings& outputs);
   const PieceVerdict& judge_piece(const Ints& nodes);
   void judge_under_test(int64_t place, const Ints& around);
   void judge_side_by_side(const Ints& nodes);
   void judge_other(int64_t place);
   [[nodiscard]] bool comes_from_cutting(int64_t place, const Trial& trial) const;
+  // The nodes, with those of `among` that dequantise their weights.
+  [[nodiscard]] Ints with_their_weights(Ints nodes, const Ints& among) const;
   // Whether it found a problem.
   bool judge_together(Ints nodes);
   // Finds the wrong nodes of a segment or a span. Whether it found any.

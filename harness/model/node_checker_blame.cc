@@ -6,6 +6,7 @@
 #include "harness/model/reduce.h"
 #include "harness/model/shrink_subgraph.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/ops/properties.h"
 
 namespace opdiff {
 namespace {
@@ -60,6 +61,21 @@ void NodeChecker::reduce_failure(const Case& whole, const Execution& execution) 
         "problems.");
 }
 
+// A layer with float weights runs on other kernels, whose faults are not those of the model.
+Ints NodeChecker::with_their_weights(Ints nodes, const Ints& among) const {
+  const Ints readers = nodes;
+  for (const int64_t place : among) {
+    const Node& node = graph_.nodes[place];
+    if (has_property(node, OpProperty::kFusesIntoProduct) && values_.is_fixed(node.outputs.at(0)) &&
+        !contains(readers, place) &&
+        std::ranges::any_of(values_.cutter().wiring().readers(node.outputs[0]),
+                            [&](int64_t reader) { return contains(readers, reader); }))
+      nodes.push_back(place);
+  }
+  std::ranges::sort(nodes);
+  return nodes;
+}
+
 // Looks for a fault of fusion. Nodes that are wrong alone would hide one, so they are left out.
 bool NodeChecker::judge_together(Ints nodes) {
   const auto is_wrong = [&](const Ints& some) { return judge_piece(some).trial.has_value(); };
@@ -77,7 +93,9 @@ bool NodeChecker::judge_together(Ints nodes) {
     return piece_verdicts_.contains({place}) && is_wrong({place});
   });
   if (nodes.empty() || !is_wrong(nodes)) return false;
-  nodes = fewest_nodes(std::move(nodes), is_wrong);
+  const Ints fewest = fewest_nodes(
+      nodes, [&](const Ints& some) { return is_wrong(with_their_weights(some, nodes)); });
+  nodes = with_their_weights(fewest, nodes);
   add_problem(nodes, judge_piece(nodes).trial.value());
   return true;
 }

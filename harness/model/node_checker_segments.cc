@@ -16,7 +16,10 @@ void NodeChecker::take_verdicts(const TappedRun& tapped) {
   const Ints wrong = tapped.wrong_segments();
   // A segment's own test is tighter than that of the whole model, which may have passed its nodes.
   for (const int64_t end : wrong) {
-    for (const int64_t place : tapped.nodes_of(end)) nodes_[place].verdict.outcome.reset();
+    for (const int64_t place : tapped.nodes_of(end)) {
+      nodes_[place].verdict.outcome.reset();
+      nodes_[place].is_in_wrong_segment = true;
+    }
   }
   for (size_t k = 0; k < wrong.size(); ++k) {
     context_.target_session.show_progress(

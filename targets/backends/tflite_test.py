@@ -144,8 +144,7 @@ def test_eval_equals_each_runtime_on_real_models(opdiff, real_models, model, sha
     [
         ("keras_lstm_float", "pass", "pass"),
         ("keras_lstm_hybrid", "pass", "mismatch"),
-        # After three loops, the bound of its one-element output is too wide.
-        ("keras_gru_while", "inconclusive", "mismatch"),
+        ("keras_gru_while", "pass", "mismatch"),
     ],
 )
 def test_real_float_models_are_judged(opdiff, real_models, model, on_litert, on_tflm):

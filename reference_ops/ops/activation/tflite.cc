@@ -66,9 +66,11 @@ StepFunction leaky_relu_steps(const Invocation& call) {
       return shift_up(x * std::llrint(256 * (x >= 0 ? ratio : ratio * alpha)), 8);
     };
   }
-  const Multiplier above = Multiplier::of(ratio);
-  const Multiplier below =
-      Multiplier::of(in.scale * std::abs(alpha) / Affine::of_output(call).scale);
+  const float out = Affine::of_output(call).scale;
+  const bool in_float32 = multiplies_tensor_scales_in_float32(profile_of(call));
+  const Multiplier above = Multiplier::of(in_float32 ? ratio : double{in.scale} / out);
+  const Multiplier below = Multiplier::of(in_float32 ? in.scale * std::abs(alpha) / out
+                                                     : double{in.scale} * std::abs(alpha) / out);
   // The optimised kernel gives the mantissa alpha's sign, while the others negate the result.
   const bool signs_mantissa = runs_optimized_kernels(call) && in.type == kInt16;
   return [=](int64_t x) {

@@ -100,8 +100,12 @@ int64_t common_run(const Shape& a, const Shape& b) {
 }
 
 Ints addition_steps(const Invocation& call, const Shape& shape) {
+  // The vector code for int16 does not broadcast.
+  const ElementType type = call.input(0).type();
   const bool has_vectors =
-      runs_optimized_kernels(call) && call.input(0).type() == ElementType::kInt8;
+      runs_optimized_kernels(call) &&
+      (type == ElementType::kInt8 ||
+       (type == ElementType::kInt16 && call.input(0).size() == call.input(1).size()));
   const std::array kernels{sum_kernel(call, 1, false), sum_kernel(call, 1, has_vectors)};
   const int64_t run = common_run(call.input(0).shape(), call.input(1).shape());
   Ints steps = input_steps(call, 0, shape);
@@ -131,7 +135,9 @@ Ints multiplication_steps(const Invocation& call, const Shape& shape) {
 // The dividend is shifted to fill 32 bits, and is multiplied by the divisor's reciprocal.
 Ints division_steps(const Invocation& call, const Shape& shape) {
   const BinaryScales scales(call);
-  const Multiplier to_out = Multiplier::of(scales.a / (scales.b * scales.out));
+  const Multiplier to_out = Multiplier::of(multiplies_tensor_scales_in_float32(profile_of(call))
+                                               ? scales.a / (scales.b * scales.out)
+                                               : scales.a / (double{scales.b} * scales.out));
   return each_pair(call, shape, [=](int64_t a, int64_t b) {
     OPDIFF_REQUIRE(b != 0, "it divides by zero");
     if (b < 0) a = -a;

@@ -55,7 +55,9 @@ StepFunction inverse_root_steps(const Invocation& call) {
     };
   }
   constexpr int kFractionBits = 20;
-  Multiplier to_out = Multiplier::of(1.0 / (std::sqrt(in.scale) * out.scale));
+  Multiplier to_out = Multiplier::of(profile_of(call) == Profile::kTflm
+                                         ? 1 / (std::sqrt(double{in.scale}) * out.scale)
+                                         : 1.0 / (std::sqrt(in.scale) * out.scale));
   to_out.exponent -= kFractionBits;
   return [=](int64_t x) {
     require_root(x);

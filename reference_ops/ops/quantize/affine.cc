@@ -81,6 +81,10 @@ bool runs_optimized_kernels(const Invocation& call) {
   return profile_of(call) == Profile::kLitertOptimized || profile_of(call) == Profile::kXnnpack;
 }
 
+bool multiplies_tensor_scales_in_float32(Profile profile) {
+  return profile == Profile::kTflite214 || profile == Profile::kCmsisNn;
+}
+
 ElementType output_type(const Invocation& call) {
   return call.graph.declaration(output_name(call, 0)).type;
 }

@@ -34,6 +34,8 @@ AttributeRule fused_activation_rule();
 Profile profile_of(const Invocation& call);
 // Whether the profile runs LiteRT's optimised kernel, if XNNPACK does not take the node.
 bool runs_optimized_kernels(const Invocation& call);
+// Whether the profile's runtime rounds the product of two whole tensors' scales to float32.
+bool multiplies_tensor_scales_in_float32(Profile profile);
 ElementType output_type(const Invocation& call);
 bool has_quantized_output(const Invocation& call);
 

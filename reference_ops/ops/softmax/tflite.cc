@@ -99,8 +99,9 @@ Ints softmax_of_int16(const Invocation& call, float scale, float beta) {
   const SoftmaxTables& tables = on_micro || profile_of(call) == Profile::kTflite214
                                     ? softmax_tables<float>()
                                     : softmax_tables<double>();
-  const Multiplier to_table =
-      Multiplier::of((on_micro ? double{scale} * beta : scale * beta) / (10.0 / UINT16_MAX));
+  const Multiplier to_table = Multiplier::of(
+      (profile_of(call) == Profile::kTflite214 ? scale * beta : double{scale} * beta) /
+      (10.0 / UINT16_MAX));
   return each_row(call, [&](std::span<int64_t> row, int64_t largest) {
     for (int64_t& q : row) q = tables.exp(to_table.times(q - largest) + INT16_MAX);
     const int64_t sum = std::accumulate(row.begin(), row.end(), int64_t{0});

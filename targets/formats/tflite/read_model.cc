@@ -7,6 +7,7 @@
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "reference_ops/ops/recurrent/tflite/lstm_layer.h"
+#include "reference_ops/ops/recurrent/tflite/states.h"
 #include "targets/formats/packing.h"
 #include "targets/formats/tflite/builtins.h"
 #include "targets/formats/tflite/model.h"
@@ -298,18 +299,18 @@ class GraphReader {
     return name;
   }
 
-  // An LSTM overwrites its states. Here each new state is an output, which later nodes read.
+  // A recurrent layer overwrites its states. Here each new state is an output, which later nodes
+  // read.
   void add_state_outputs(Node& node, const Ints& inputs) {
-    const std::vector<tfl::LstmSlots> directions = tfl::LstmSlots::of(node);
-    const size_t results = node.get<int64_t>("merge_outputs", 0) != 0 ? 1 : directions.size();
-    OPDIFF_REQUIRE(directions.empty() || node.outputs.size() == results,
+    const std::vector<size_t> slots = tfl::state_slots(node);
+    const size_t results =
+        tfl::LstmSlots::of(node).size() == 2 && node.get<int64_t>("merge_outputs", 0) == 0 ? 2 : 1;
+    OPDIFF_REQUIRE(slots.empty() || node.outputs.size() == results,
                    "it must have {} outputs, but has {}", results, node.outputs.size());
-    for (const tfl::LstmSlots& slots : directions) {
-      for (const size_t slot : {slots.h, slots.c}) {
-        OPDIFF_REQUIRE(node.has_input(slot) && first_names_.contains(inputs[slot]),
-                       "input {} must be a variable tensor, but is not", slot);
-        node.outputs.push_back(next_state(inputs[slot]));
-      }
+    for (const size_t slot : slots) {
+      OPDIFF_REQUIRE(node.has_input(slot) && first_names_.contains(inputs[slot]),
+                     "input {} must be a variable tensor, but is not", slot);
+      node.outputs.push_back(next_state(inputs[slot]));
     }
   }
 

@@ -4,7 +4,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/wiring.h"
-#include "reference_ops/ops/recurrent/tflite/lstm_layer.h"
+#include "reference_ops/ops/recurrent/tflite/states.h"
 
 namespace opdiff::tfl {
 namespace {
@@ -34,7 +34,7 @@ Graph with_resource_variables(Graph graph) {
   std::vector<Node> last;
   std::erase_if(graph.variables, [&](const Variable& variable) {
     const std::optional<int64_t> writer = wiring.producer(variable.updated);
-    if (!writer || !LstmSlots::of(graph.nodes[*writer]).empty()) return false;
+    if (!writer || !state_slots(graph.nodes[*writer]).empty()) return false;
     const std::string handle = variable.name + "/resource";
     graph.declared.at(variable.updated).origin = graph.declared.at(variable.name).origin = -1;
     const Declaration& declared = start.declared[variable.name] = graph.declaration(variable.name);

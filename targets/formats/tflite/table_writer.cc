@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "reference_ops/core/collections.h"
-#include "reference_ops/ops/recurrent/tflite/lstm_layer.h"
+#include "reference_ops/ops/recurrent/tflite/states.h"
 #include "targets/formats/packing.h"
 
 namespace opdiff::tfl {
@@ -65,13 +65,11 @@ Offset<file::Tensor> TableWriter::tensor(const Graph& graph, const std::string& 
 }
 
 std::vector<std::pair<std::string, std::string>> TableWriter::overwritten(const Node& node) {
-  const std::vector<LstmSlots> directions = LstmSlots::of(node);
+  const std::vector<size_t> slots = state_slots(node);
   std::vector<std::pair<std::string, std::string>> states;
-  size_t output = node.outputs.size() - 2 * directions.size();
-  for (const LstmSlots& slots : directions) {
-    for (const size_t slot : {slots.h, slots.c})
-      states.emplace_back(node.outputs.at(output++), node.inputs.at(slot));
-  }
+  size_t output = node.outputs.size() - slots.size();
+  for (const size_t slot : slots)
+    states.emplace_back(node.outputs.at(output++), node.inputs.at(slot));
   return states;
 }
 

@@ -14,11 +14,11 @@ from .graph import Graph, attribute, ones_except, set_attributes
 FAULTS = Catalogue()
 
 # The shapes and checksums of single layers' weights.
-RESNET_LAYER_39 = (256, 256, 3, 3), 0x67B7BA26
-RESNET_LAYER_40 = (1024, 256, 1, 1), 0xC384D4BE
-MINILM_EXPANSION_4 = (384, 1536), 0xB04A9353
-MINILM_CONTRACTION_5 = (1536, 384), 0x7970E22A
-MINILM_QUANTIZED_CONTRACTION_5 = (1536, 384), 0x8DC9A000
+RESNET_LAYER_39 = (256, 256, 3, 3), 0x30ECF829
+RESNET_LAYER_40 = (1024, 256, 1, 1), 0x3E03D390
+MINILM_EXPANSION_4 = (384, 1536), 0xF37459C7
+MINILM_CONTRACTION_5 = (1536, 384), 0x80CC2008
+MINILM_QUANTIZED_CONTRACTION_5 = (1536, 384), 0x6889E4C1
 
 
 def replace_erf_by_tanh(graph: Graph, erf: NodeProto) -> None:

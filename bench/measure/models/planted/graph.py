@@ -54,9 +54,13 @@ class Graph:
         return self.shapes.get(name)
 
     def checksum(self, name: str) -> int | None:
-        """Tells apart the constants of layers that are otherwise alike."""
-        tensor = self.constants.get(name)
-        return zlib.crc32(numpy_helper.to_array(tensor).tobytes()) if tensor else None
+        """Tells apart the constants of layers that are otherwise alike. It goes by the order of
+        their first values, since the last bits of exported weights depend on the machine.
+        """
+        if name not in self.constants:
+            return None
+        first = numpy_helper.to_array(self.constants[name]).ravel()[:65]
+        return zlib.crc32((first[:-1] > first[1:]).tobytes())
 
     def has_weights(self, node: NodeProto, shape: tuple[int, ...], checksum: int = 0) -> bool:
         weights = node.input[1]

@@ -6,9 +6,9 @@ from .graph import Graph, attribute, ones_except, set_attributes
 FAULTS = Catalogue()
 
 # The shapes and checksums of single layers' weights.
-RESNET_LAYER_41 = (256, 1024, 1, 1), 0xE393C1B1
-VIT_NORM_20 = (768,), 0x43919591
-MINILM_CONTRACTION_4 = (1536, 384), 0x3BA5EEFB
+RESNET_LAYER_41 = (256, 1024, 1, 1), 0x1330B573
+VIT_NORM_20 = (768,), 0x920212A1
+MINILM_CONTRACTION_4 = (1536, 384), 0x661DB589
 
 
 @FAULTS.add("resnet50")

@@ -169,10 +169,6 @@ RowQuantization row_quantization_of(const Node& node) {
                                                      : RowQuantization::kSymmetric;
 }
 
-bool multiplies_tensor_scales_in_float32(Profile profile) {
-  return profile == Profile::kTflite214 || profile == Profile::kCmsisNn;
-}
-
 AttributeRule quantized_bias_type_rule() {
   return {.name = "quantized_bias_type", .default_value = 0};
 }

@@ -77,8 +77,6 @@ struct WeightedLayer {
 
 // The quantisation that the option asymmetric_quantize_inputs asks for.
 RowQuantization row_quantization_of(const Node& node);
-// Whether the profile's runtime rounds the product of two whole tensors' scales to float32.
-bool multiplies_tensor_scales_in_float32(Profile profile);
 AttributeRule quantized_bias_type_rule();
 
 // Gives the sums of each row of a quantised layer, with its bias.
