@@ -125,18 +125,18 @@ ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Val
 // One for each call. It is null where the segments could not be judged. The calls of a model with a
 // state share one.
 std::vector<std::shared_ptr<TappedRun>> tapped_runs(const CheckJob& job, const WholeRun& run,
-                                                    const Values& values) {
+                                                    const Values& values, Strings& notes) {
   const Execution& execution = run.execution();
   std::vector<std::shared_ptr<TappedRun>> runs(job.calls.size());
   if (execution.failure || execution.only_accepts) return runs;
   if (!values.graph().variables.empty()) {
-    runs.assign(runs.size(),
-                TappedRun::judge(values, run.model().calls, execution.outputs, job.target_session));
+    runs.assign(runs.size(), TappedRun::judge(values, run.model().calls, execution.outputs,
+                                              job.target_session, notes));
     return runs;
   }
   for (size_t call = 0; call < runs.size(); ++call) {
     runs[call] = TappedRun::judge(values, {&job.calls[call], 1}, {&execution.outputs.at(call), 1},
-                                  job.target_session);
+                                  job.target_session, notes);
   }
   return runs;
 }
@@ -197,7 +197,8 @@ ModelCheck check_model(const CheckJob& job) {
   WholeRun run(
       {graph, job.calls, job.is_cut_out ? job.source.write_part(graph) : job.source.bytes()},
       values.value(), job.target_session);
-  const std::vector<std::shared_ptr<TappedRun>> tapped = tapped_runs(job, run, values.value());
+  Strings notes_on_taps;
+  const auto tapped = tapped_runs(job, run, values.value(), notes_on_taps);
   std::vector<bool> verified(graph.outputs.size());
   for (size_t k = 0; k < verified.size(); ++k)
     verified[k] = std::ranges::all_of(
@@ -219,6 +220,7 @@ ModelCheck check_model(const CheckJob& job) {
     if (each) append(model_check.integer_layers, each->integer_layers());
   }
   model_check.notes = run.notes();
+  if (!notes_on_taps.empty()) model_check.notes.push_back(notes_on_taps[0]);
   for (size_t call = 0; call < job.calls.size(); ++call) {
     if (call > 0) values.emplace(job.source, graph, job.calls[call], job.hosts);
     add_call(model_check, check_call(job, run, call, values.value(), tapped[call].get()));

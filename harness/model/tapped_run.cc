@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "harness/diagnose/signature.h"
 #include "harness/judge/rms_error.h"
 #include "harness/model/model_check.h"
 #include "harness/model/output_difference.h"
@@ -67,7 +68,7 @@ TappedRun::TappedRun(const Values& values, std::span<const NamedTensors> calls,
 std::unique_ptr<TappedRun> TappedRun::judge(const Values& values,
                                             std::span<const NamedTensors> calls,
                                             std::span<const Tensors> untouched,
-                                            const TargetSession& target_session) {
+                                            const TargetSession& target_session, Strings& notes) {
   const Graph& graph = values.graph();
   const auto lacks_outputs = [&](const Tensors& call) {
     return call.size() != graph.outputs.size();
@@ -86,9 +87,17 @@ std::unique_ptr<TappedRun> TappedRun::judge(const Values& values,
     }
   }
   target_session.show_progress(fmt::format("running the model with {} taps", run->ends_.size()));
-  ValuesOfCalls tapped =
-      bytes * std::ssize(calls) <= kMostBytesOfTaps ? run->run_with_taps(0) : ValuesOfCalls{};
-  if (tapped.empty()) return nullptr;
+  std::string why_not = "they would not fit in memory";
+  ValuesOfCalls tapped = bytes * std::ssize(calls) <= kMostBytesOfTaps
+                             ? run->run_with_taps(0, &why_not)
+                             : ValuesOfCalls{};
+  if (tapped.empty()) {
+    notes.push_back(fmt::format(
+        "The nodes were judged in pieces, since the model does not run with their results as "
+        "outputs: {}.",
+        why_not));
+    return nullptr;
+  }
   for (size_t call = 0; call < calls.size(); ++call) {
     Values& taps = call == 0 ? run->taps_
                              : run->taps_of_calls_.emplace_back(values.source(), graph, calls[call],
@@ -113,7 +122,7 @@ Strings TappedRun::taps_of(int64_t end) const {
   return names;
 }
 
-TappedRun::ValuesOfCalls TappedRun::run_with_taps(size_t first) const {
+TappedRun::ValuesOfCalls TappedRun::run_with_taps(size_t first, std::string* why_not) const {
   Case tapped{graph_, calls_};
   std::vector<Port>& ports = tapped.graph.outputs;
   // Declared lengths would let the target fold shapes that it computes in the untouched model.
@@ -133,6 +142,8 @@ TappedRun::ValuesOfCalls TappedRun::run_with_taps(size_t first) const {
     tapped.model_bytes = taps_.source().write_part(tapped.graph);
     execution = target_session_.run(tapped);
   }
+  if (why_not)
+    *why_not = execution.failure ? gist_of(execution.failure->message) : "some do not come back";
   if (execution.failure) return {};
   ValuesOfCalls values;
   for (Tensors& outputs : execution.outputs) {

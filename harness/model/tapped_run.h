@@ -16,7 +16,7 @@ class TappedRun {
   // `untouched` are the outputs of the model as it is. Only a model with a state has several calls.
   static std::unique_ptr<TappedRun> judge(const Values& values, std::span<const NamedTensors> calls,
                                           std::span<const Tensors> untouched,
-                                          const TargetSession& target_session);
+                                          const TargetSession& target_session, Strings& notes);
 
   // Whether every segment that holds the node is right.
   [[nodiscard]] bool is_verified(int64_t place) const { return is_verified_[place]; }
@@ -53,7 +53,7 @@ class TappedRun {
   [[nodiscard]] Strings taps_of(int64_t end) const;
   // The model's outputs and then the taps of the segments from `first` on. Empty if it does not
   // run.
-  [[nodiscard]] ValuesOfCalls run_with_taps(size_t first) const;
+  [[nodiscard]] ValuesOfCalls run_with_taps(size_t first, std::string* why_not = nullptr) const;
   [[nodiscard]] Case piece_of(int64_t end) const;
   [[nodiscard]] std::vector<Tensors> observed(const Case& piece) const;
   [[nodiscard]] SegmentVerdict judge_segment(int64_t end) const;

@@ -61,23 +61,37 @@ void compare(Runtime& runtime, const std::vector<Case>& cases, Tally& tally) {
 // Empty if the operator has no integer form.
 std::vector<Tally> measure(const StageKind& kind, int64_t count, std::vector<Runtime>& runtimes) {
   std::vector<Tally> tallies(runtimes.size());
-  std::vector<Case> cases;
-  for (int64_t number = 0; number < count; ++number) {
+  // A runtime may lack a whole type, so each type goes in models of its own.
+  std::map<ElementType, std::vector<Case>> waiting;
+  std::set<std::pair<Profile, ElementType>> lacking;
+  const auto compare_waiting = [&](ElementType type) {
+    const std::vector<Case> cases = std::exchange(waiting[type], {});
+    for (size_t k = 0; k < runtimes.size(); ++k) {
+      if (lacking.contains({runtimes[k].profile, type})) continue;
+      Tally own;
+      compare(runtimes[k], cases, own);
+      if (own.failed > 0 && own.equal + own.different == 0) {
+        lacking.emplace(runtimes[k].profile, type);
+        continue;
+      }
+      for (const auto part : {&Tally::equal, &Tally::different, &Tally::failed})
+        tallies[k].*part += own.*part;
+    }
+  };
+  for (int64_t number = 0; count > 0; ++number) {
     Draw draw([random = rc::Random(number)]() mutable { return random.next(); });
     std::optional<Spec> spec = draw_builtin_case(draw, kind, kQuantizedTypes);
     if (!spec) return {};
     spec->common.set("seed", number);
     // Another seed has other scales, which a kernel may not take.
-    if (std::optional<BuiltCase> built = build_if_valid(*spec)) {
-      cases.push_back(std::move(built->test));
-      cases.back().line = to_line(*spec);
-    } else {
-      ++count;
-    }
-    if (std::ssize(cases) < kCasesInAModel && number + 1 < count) continue;
-    for (size_t k = 0; k < runtimes.size(); ++k) compare(runtimes[k], cases, tallies[k]);
-    cases.clear();
+    std::optional<BuiltCase> built = build_if_valid(*spec);
+    if (!built) continue;
+    --count;
+    built->test.line = to_line(*spec);
+    waiting[spec->type()].push_back(std::move(built->test));
+    if (std::ssize(waiting[spec->type()]) == kCasesInAModel) compare_waiting(spec->type());
   }
+  std::ranges::for_each(kQuantizedTypes, compare_waiting);
   return tallies;
 }
 

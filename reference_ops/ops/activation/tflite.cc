@@ -16,10 +16,6 @@ Operator rectifier(std::string_view op_type, std::vector<AttributeRule> attribut
           .attributes = std::move(attributes)};
 }
 
-float ratio_of_scales(const Invocation& call) {
-  return Affine::of_input(call, 0).scale / Affine::of_output(call).scale;
-}
-
 StepFunction clamping_steps(const Invocation& call, float lowest, float highest) {
   const Affine out = Affine::of_output(call);
   const auto limit = [&](float real) {
@@ -56,7 +52,7 @@ Bound leaky_relu_formula(const Lowering& onnx) {
 StepFunction leaky_relu_steps(const Invocation& call) {
   const float alpha = attribute_of<float>(call.node, "alpha");
   const Affine in = Affine::of_input(call, 0);
-  const float ratio = ratio_of_scales(call);
+  const float ratio = in.scale / Affine::of_output(call).scale;
   const auto suits_xnnpack = [](float factor) {
     return std::abs(factor) >= 0x1p-8F && factor <= 128 && factor >= 0x1p-8F - 128;
   };
@@ -66,11 +62,8 @@ StepFunction leaky_relu_steps(const Invocation& call) {
       return shift_up(x * std::llrint(256 * (x >= 0 ? ratio : ratio * alpha)), 8);
     };
   }
-  const float out = Affine::of_output(call).scale;
-  const bool in_float32 = multiplies_tensor_scales_in_float32(profile_of(call));
-  const Multiplier above = Multiplier::of(in_float32 ? ratio : double{in.scale} / out);
-  const Multiplier below = Multiplier::of(in_float32 ? in.scale * std::abs(alpha) / out
-                                                     : double{in.scale} * std::abs(alpha) / out);
+  const Multiplier above = Multiplier::of(ratio_of_scales(call));
+  const Multiplier below = Multiplier::of(ratio_of_scales(call, std::abs(alpha)));
   // The optimised kernel gives the mantissa alpha's sign, while the others negate the result.
   const bool signs_mantissa = runs_optimized_kernels(call) && in.type == kInt16;
   return [=](int64_t x) {
@@ -81,13 +74,8 @@ StepFunction leaky_relu_steps(const Invocation& call) {
 }
 
 Ints prelu_steps(const Invocation& call, const Shape& shape) {
-  const float in = Affine::of_input(call, 0).scale;
-  const float slope = Affine::of_input(call, 1).scale;
-  const float out = Affine::of_output(call).scale;
-  const bool in_double = is_micro(profile_of(call));
-  const Multiplier above = Multiplier::of(in_double ? static_cast<double>(in) / out : in / out);
-  const Multiplier below =
-      Multiplier::of(in_double ? static_cast<double>(in) * slope / out : in * slope / out);
+  const Multiplier above = Multiplier::of(ratio_of_scales(call));
+  const Multiplier below = Multiplier::of(ratio_of_scales(call, Affine::of_input(call, 1).scale));
   Ints steps = input_steps(call, 0, shape);
   const Ints alphas = input_steps(call, 1, shape);
   for (size_t i = 0; i < steps.size(); ++i)

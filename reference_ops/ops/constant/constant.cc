@@ -128,6 +128,7 @@ Operators constant_operators() {
        .family = "constant",
        .kind = OperatorKind::kConstant,
        .inputs = {{"input", kUnread}},
+       .attributes = {{"out_type"}},
        .infer = tflite_shape,
        .evaluate = tflite_shape},
   };

@@ -229,6 +229,7 @@ Operators cast_operators() {
        .family = "elementwise",
        .kind = OperatorKind::kConvert,
        .inputs = {{"input", kMoved}},
+       .attributes = {{"in_data_type"}, {"out_data_type"}},
        .infer = infer_tflite_cast,
        .evaluate = tflite_cast,
        .bound = bound_tflite_cast},

@@ -5,8 +5,7 @@ namespace opdiff::tfl {
 namespace {
 
 StepFunction absolute_steps(const Invocation& call) {
-  const Multiplier to_out =
-      Multiplier::of(Affine::of_input(call, 0).scale / Affine::of_output(call).scale);
+  const Multiplier to_out = Multiplier::of(ratio_of_scales(call));
   return [=](int64_t x) { return to_out.times(std::abs(x)); };
 }
 

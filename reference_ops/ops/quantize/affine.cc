@@ -85,6 +85,13 @@ bool multiplies_tensor_scales_in_float32(Profile profile) {
   return profile == Profile::kTflite214 || profile == Profile::kCmsisNn;
 }
 
+double ratio_of_scales(const Invocation& call, float factor) {
+  const float in = Affine::of_input(call, 0).scale;
+  const float out = Affine::of_output(call).scale;
+  return multiplies_tensor_scales_in_float32(profile_of(call)) ? in * factor / out
+                                                               : double{in} * factor / out;
+}
+
 ElementType output_type(const Invocation& call) {
   return call.graph.declaration(output_name(call, 0)).type;
 }

@@ -138,6 +138,8 @@ Tables arithmetic_tables() {
       // The output's type is given by its code: 2 is int32 and 4 is int64.
       {"ARG_MAX", {40, {{"output_type", 0, kByte}}}},
       {"ARG_MIN", {57, {{"output_type", 0, kByte}}}},
+      {"SHAPE", {55, {{"out_type", 0, kByte}}}},
+      {"CAST", {37, {{"in_data_type", 0, kByte}, {"out_data_type", 1, kByte}}}},
       {"CUMSUM", {102, {{"exclusive", 0, kByte}, {"reverse", 1, kByte}}}},
   };
 }

@@ -94,25 +94,32 @@ bool holds_all_of(const Bound& bound, const Tensor& values) {
   return true;
 }
 
-// Runtimes disagree on how to quantise the input, and some do not quantise it at all. A result must
-// follow one of these ways throughout. Where the result is not known, it may follow any.
+// Runtimes disagree on how to quantise the input: some give each pixel of an image a scale of its
+// own, and some do not quantise at all. A result must follow one of these ways throughout. Where
+// the result is not known, it may follow any.
 Bound bound_hybrid_layer(const WeightedLayer& layer, const BoundInvocation& bounding) {
   using enum RowQuantization;
   const ErrorModel model = ErrorModel::of(kFloat32, bounding.precision);
   const Bound rows = real_rows(layer, bounding);
   const Shape& shape = rows.nominal().shape();
   const int64_t width = rows.nominal().size() / std::max<int64_t>(shape[0], 1);
-  const auto quantizing = [&](RowQuantization how) {
-    const Bound through(kFloat32, shape, through_int8(rows.loaded(model), width, how, model));
+  using Way = std::pair<RowQuantization, int64_t>;  // with the number of values that share a scale
+  const Way usual{layer.row_quantization, width};
+  const auto quantizing = [&](Way way) {
+    const Bound through(kFloat32, shape,
+                        through_int8(rows.loaded(model), way.second, way.first, model));
     return bound_result(layer.call, real_sums(layer, bounding, through));
   };
   const Tensor* observed = bounding.observed_as(0, kFloat32, layer.shape);
-  Bound own = quantizing(layer.row_quantization);
+  Bound own = quantizing(usual);
   if (observed && holds_all_of(own, *observed)) return own;
   Intervals any = own.ranges();
-  for (const RowQuantization how : {kAsymmetric, kSymmetric, kNone}) {
-    if (how == layer.row_quantization) continue;
-    Bound other = quantizing(how);
+  for (const Way& way : std::set<Way>{{kAsymmetric, width},
+                                      {kSymmetric, width},
+                                      {kNone, width},
+                                      {kAsymmetric, shape.back()}}) {
+    if (way == usual) continue;
+    Bound other = quantizing(way);
     if (observed && holds_all_of(other, *observed)) return other;
     for (int64_t i = 0; i < std::ssize(any); ++i) any[i] = hull(any[i], other.range(i));
   }
