@@ -16,9 +16,10 @@ void print_digests_of_examples() {
   std::map<std::string, Strings> by_operator;
   for (const unsigned seed : {1, 2, 3}) {
     for (const auto& [op_type, graphs] : testing::all_examples(seed)) {
-      for (const Graph& graph : graphs)
-        by_operator[op_type].push_back(
-            digests_of({{graph, {}}, {evaluate(graph, {})}, {}}).at("outputs"));
+      for (const Graph& graph : graphs) {
+        const Tensors outputs = evaluate(graph, {});
+        by_operator[op_type].push_back(digests_of({{graph, {}}, {outputs}, {}}).at("outputs"));
+      }
     }
   }
   for (auto& [op_type, digests] : by_operator) {

@@ -101,9 +101,8 @@ std::vector<Measurement> BenchSubject::judge() {
     measurement.outcome = name_of(verdict.outcome);
     if (verdict.finding)
       measurement.note = cause_text(results.known_findings.findings()[*verdict.finding], target_);
-    // A deep model's bound is too wide to judge by, and a refusal may be the inputs' fault.
-    if (each.source &&
-        (verdict.outcome == Outcome::kInconclusive || verdict.outcome == Outcome::kRefused))
+    // A deep model's outputs may not show a wrong node, and a refusal may be the inputs' fault.
+    if (each.source && (!is_failure(verdict.outcome) || verdict.outcome == Outcome::kRefused))
       judge_nodes(each, measurement);
   }
   return measurements;

@@ -4,6 +4,9 @@ import json
 import sqlite3
 from pathlib import Path
 
+import onnx
+import onnx.parser
+
 GRU = "gru t=3 hidden=4"
 
 
@@ -54,16 +57,18 @@ def test_two_live_targets_get_an_interval_for_each_figure(opdiff):
     assert all(ratio["low"] <= ratio["ratio"] <= ratio["high"] for ratio in ratios.values())
 
 
-def test_any_model_is_timed_and_says_that_it_is_not_judged(opdiff, real_models):
-    done = opdiff.json(
-        "bench", "run", "-t", "litert", real_models / "mnist_lstm.tflite", "--processes", 2
-    )
+def test_any_model_is_timed_and_says_that_it_is_not_judged(opdiff):
+    model = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["" : 17, "com.microsoft" : 1]>
+        g (float[2, 3] x) => (float[2, 3] y) { a = Relu(x)  y = com.microsoft.Gelu(a) }""")
+    onnx.save(model, opdiff.folder / "model.onnx")
+    done = opdiff.json("bench", "run", "-t", opdiff.onnxruntime, "model.onnx", "--processes", 2)
     (result,) = done["runs"][0]["results"]
     assert result["outcome"] == "unjudged" and result["median"] > 0
-    assert result["note"].startswith("Incomplete: 3 of 4 nodes verified")
+    assert result["note"].startswith("Incomplete: 1 of 2 nodes verified")
 
 
-def test_a_wrong_node_flags_a_model_that_the_reference_cannot_compute(opdiff, real_models):
+def test_a_wrong_node_flags_a_model_whose_outputs_do_not_show_it(opdiff, real_models):
     delegate = Path(opdiff.program).parent / "libtest_delegate.so"
     target = f"litert:delegate={delegate},delegate.wrong=lstm"
     done = opdiff.json("bench", "run", "-t", target, real_models / "mnist_lstm_int8.tflite")

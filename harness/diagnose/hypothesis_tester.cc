@@ -141,6 +141,9 @@ bool HypothesisTester::rules_out_reference(const FaultHypothesis& hypothesis,
 }
 
 bool HypothesisTester::is_conclusive_under(const FaultHypothesis& hypothesis) const {
+  // The RMS test tells rounded inputs from right ones in a layer of any width.
+  if (policy_.tests_rms_error && hypothesis.outcome == Outcome::kImprecise && !hypothesis.widens())
+    return true;
   return is_conclusive({bounds_under({&hypothesis}, values_.size() - 1)},
                        {hypothesis.precision.value_or(policy_.precision)});
 }

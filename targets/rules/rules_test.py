@@ -60,7 +60,7 @@ def test_fix_mends_the_resizes_and_leaves_what_api_level_29_cannot_take(opdiff, 
     assert any("half_pixel_centers" in cause for cause in causes(model, "rules:nnapi-29"))
     assert opdiff("fix", model, "-t", "rules:nnapi-29", "-o", "fixed.tflite").returncode == 1
     (cause,) = causes("fixed.tflite", "rules:nnapi-29")
-    assert "QUANTIZE: a conversion to int8 needs API level 30" in cause
+    assert "a conversion to int8 needs API level 30" in cause
     assert causes("fixed.tflite", "rules:nnapi-30") == []
 
 

@@ -11,7 +11,8 @@ template <class Edit, class Check>
 void for_each_formula(ElementType type, Edit edit, Check check) {
   for (auto& [name, graphs] : all_examples(7)) {
     const Operator& op = operator_named(name);
-    if (!is_one_of(op.family, {"pool", "norm", "softmax", "attention", "sample", "signal"}) ||
+    if (format_of(name) != Format::kOnnx ||
+        !is_one_of(op.family, {"pool", "norm", "softmax", "attention", "sample", "signal"}) ||
         (name == "RotaryEmbedding" && type == ElementType::kFloat64))
       continue;
     SCOPED_TRACE(fmt::format("{} in {}", name, name_of(type)));

@@ -27,5 +27,17 @@ OPDIFF_EXAMPLES(pooling) {
           {"GlobalLpPool", {data({2, 2, 5})}, {{"p", 1}}}};
 }
 
+OPDIFF_EXAMPLES(tflite_pooling) {
+  using enum ElementType;
+  const Attributes window{
+      {"filter_height", 3}, {"filter_width", 2}, {"stride_h", 2}, {"stride_w", 1}};
+  std::vector<Single> all{{"tfl.L2_POOL_2D", {data({2, 4, 3, 2})}, window}};
+  for (const ElementType type : {kFloat32, kInt8}) {
+    for (const char* name : {"tfl.AVERAGE_POOL_2D", "tfl.MAX_POOL_2D"})
+      all.push_back(giving(type, {name, {data({2, 4, 3, 2}, type)}, window}));
+  }
+  return all;
+}
+
 }  // namespace
 }  // namespace opdiff::testing
