@@ -13,6 +13,8 @@ namespace {
 // Bounds widen with each node that rounds, so a longer chain of them is cut. A quantised product
 // with its layer norm written out has about twenty.
 constexpr int kLongestRoundingChain = 32;
+// The cut waits for up to this many more nodes, so that it does not fall inside such a formula.
+constexpr int kMostNodesToAGoodCut = 12;
 
 bool is_fixed_node(const Node& node, const Values& values) {
   return !node.outputs.empty() && values.is_fixed(node.outputs[0]);
@@ -37,16 +39,27 @@ class SegmentPlanner {
       if (producer) is_end_[*producer] = true;
     }
     std::vector<int> chain(graph_.nodes.size());
+    // For each node, the last reader of any value before it in its chain, but for those of
+    // residuals and masks, which are far away.
+    Ints last_reader(graph_.nodes.size());
     for (int64_t place = 0; place < std::ssize(graph_.nodes); ++place) {
       tap_around(place);
       const Node& node = graph_.nodes[place];
       for (const std::string& name : varying_reads(node)) {
         const std::optional<int64_t> producer = wiring_.producer(name);
-        if (producer && !is_end_[*producer])
-          chain[place] = std::max(chain[place], chain[*producer]);
+        if (!producer || is_end_[*producer]) continue;
+        chain[place] = std::max(chain[place], chain[*producer]);
+        last_reader[place] = std::max(last_reader[place], last_reader[*producer]);
+        for (const int64_t reader : wiring_.readers(name)) {
+          if (reader <= *producer + kMostNodesToAGoodCut)
+            last_reader[place] = std::max(last_reader[place], reader);
+        }
       }
-      if (!is_fixed_node(node, values_) && node_kind(node) != OperatorKind::kCopy &&
-          ++chain[place] >= kLongestRoundingChain)
+      if (is_fixed_node(node, values_) || node_kind(node) == OperatorKind::kCopy) continue;
+      // A backend may compute a tap inside a fused formula apart from the value that it goes on
+      // with.
+      const bool is_inside_formula = last_reader[place] > place || is_only_scaled_or_shifted(node);
+      if (++chain[place] >= kLongestRoundingChain + (is_inside_formula ? kMostNodesToAGoodCut : 0))
         is_end_[place] = true;
     }
     tap_shared_values();
@@ -60,6 +73,14 @@ class SegmentPlanner {
     Strings names = reads_of(node);
     std::erase_if(names, [&](const std::string& name) { return values_.is_fixed(name); });
     return names;
+  }
+
+  // Whether the one reader of the node's result combines it with a constant.
+  [[nodiscard]] bool is_only_scaled_or_shifted(const Node& node) const {
+    if (!node.has_output(0) || wiring_.readers(node.outputs[0]).size() != 1) return false;
+    const Node& reader = graph_.nodes[wiring_.readers(node.outputs[0])[0]];
+    return node_kind(reader) == OperatorKind::kElementwise && reader.inputs.size() == 2 &&
+           varying_reads(reader).size() == 1;
   }
 
   void tap(const std::string& name) {

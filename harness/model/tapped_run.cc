@@ -9,7 +9,6 @@
 #include "harness/model/model_check.h"
 #include "harness/model/output_difference.h"
 #include "harness/model/segments.h"
-#include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/ops/properties.h"
 #include "reference_ops/ops/unimplemented.h"
 #include "reference_ops/schema/registry.h"
@@ -109,7 +108,6 @@ std::unique_ptr<TappedRun> TappedRun::judge(const Values& values,
     }
   }
   run->judge_segments();
-  run->compare_with_untouched();
   return run;
 }
 
@@ -143,7 +141,9 @@ TappedRun::ValuesOfCalls TappedRun::run_with_taps(size_t first, std::string* why
     execution = target_session_.run(tapped);
   }
   if (why_not)
-    *why_not = execution.failure ? gist_of(execution.failure->message) : "some do not come back";
+    *why_not = execution.failure              ? gist_of(execution.failure->message)
+               : execution.limitation.empty() ? "some do not come back"
+                                              : execution.limitation;
   if (execution.failure) return {};
   ValuesOfCalls values;
   for (Tensors& outputs : execution.outputs) {
@@ -247,41 +247,22 @@ void TappedRun::judge_segments() {
   }
 }
 
-// Some models amplify rounding errors. The tapped run shows by how much, if its segments are right,
-// so the untouched run may be about as far from the reference.
-void TappedRun::compare_with_untouched() {
-  constexpr double kMostTimesAsFar = 3;
-  constexpr double kLargestAmplifiedRounding = 3e-4;
-  std::optional<std::vector<Tensors>> expected;
-  const auto reference = [&]() -> const std::vector<Tensors>& {
-    if (!expected) expected = evaluate_calls(graph_, calls_);
-    return *expected;
-  };
-  const auto agrees = [&](size_t call, size_t output) {
-    const Tensor& own = untouched_[call][output];
-    const Tensor& tapped = *taps_of_calls_[call].find(graph_.outputs[output].name);
-    const OutputDifference difference(own, tapped);
-    if (difference.is_rounding(target_session_.policy)) return true;
-    if (target_session_.policy.tolerance || !own.type_info().is_float() ||
-        !wrong_segments().empty() || difference.relative_rms() > kLargestAmplifiedRounding)
-      return false;
-    try {
-      const Tensor& right = reference()[call][output];
-      return OutputDifference(own, right).relative_rms() <=
-             kMostTimesAsFar * OutputDifference(tapped, right).relative_rms();
-    } catch (const Error&) {
-      return false;  // the reference lacks an operator
-    }
-  };
-  for (size_t output = 0; output < graph_.outputs.size(); ++output) {
-    carries_over_.push_back(std::ranges::all_of(
-        iota(std::ssize(calls_)), [&](int64_t call) { return agrees(call, output); }));
-  }
+bool TappedRun::carries_over(size_t output) const {
+  return std::ranges::equal(
+      untouched_, taps_of_calls_, [&](const Tensors& own, const Values& taps) {
+        return OutputDifference(own[output], *taps.find(graph_.outputs[output].name))
+            .is_rounding(target_session_.policy);
+      });
+}
+
+bool TappedRun::carries_over() const {
+  return std::ranges::all_of(iota(std::ssize(graph_.outputs)),
+                             [&](int64_t output) { return carries_over(output); });
 }
 
 bool TappedRun::verifies_output(size_t output) const {
   const std::string& name = graph_.outputs[output].name;
-  return taps_.cutter().wiring().producer(name) && carries_over_[output] &&
+  return taps_.cutter().wiring().producer(name) && carries_over(output) &&
          std::ranges::all_of(taps_.ancestors({name}, Values::Extent::kAll), [&](int64_t place) {
            return is_verified_[place] || is_constant_node(graph_.nodes[place]);
          });

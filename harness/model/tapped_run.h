@@ -20,9 +20,10 @@ class TappedRun {
 
   // Whether every segment that holds the node is right.
   [[nodiscard]] bool is_verified(int64_t place) const { return is_verified_[place]; }
-  // Whether the outputs of the untouched model are the same as with taps, to within rounding.
-  [[nodiscard]] bool carries_over() const { return std::ranges::count(carries_over_, false) == 0; }
-  // Whether that holds of one output, and all the nodes that it follows from are verified.
+  // Whether the output of the untouched model is the same as with taps, to within rounding.
+  [[nodiscard]] bool carries_over(size_t output) const;
+  [[nodiscard]] bool carries_over() const;  // for every output
+  // Whether it carries over, and all the nodes that it follows from are verified.
   [[nodiscard]] bool verifies_output(size_t output) const;
   [[nodiscard]] int64_t random_nodes() const;
   [[nodiscard]] std::vector<IntegerLayer> integer_layers() const;
@@ -58,7 +59,6 @@ class TappedRun {
   [[nodiscard]] std::vector<Tensors> observed(const Case& piece) const;
   [[nodiscard]] SegmentVerdict judge_segment(int64_t end) const;
   void judge_segments();
-  void compare_with_untouched();
   [[nodiscard]] double largest_change(const ValuesOfCalls& outputs) const;
 
   const TargetSession& target_session_;
@@ -71,7 +71,6 @@ class TappedRun {
   NamedTensors forms_;  // placeholders, as far as they can be inferred before the run
   std::map<int64_t, SegmentVerdict> verdicts_;
   std::vector<bool> is_verified_;
-  std::vector<bool> carries_over_;  // for each output
 };
 
 }  // namespace opdiff

@@ -118,12 +118,7 @@ StepFunction elu_steps(const Invocation& call) {
     if (x >= 0) return x;
     return subtracts_one ? rounded_function(mpfr_exp, x) - 1 : rounded_function(mpfr_expm1, x);
   };
-  if (profile_of(call) != Profile::kXnnpack) return tabulated_function(call, elu);
-  return [=, in = Affine::of_input(call, 0), out = Affine::of_output(call)](int64_t x) {
-    const float stored = elu(static_cast<float>(x) * in.scale) * (1 / out.scale) +
-                         static_cast<float>(out.zero_point);
-    return static_cast<int64_t>(info(out.type).round(stored)) - out.zero_point;
-  };
+  return tabulated_also_by_xnnpack(call, elu);
 }
 
 Bound gelu_formula(const Lowering& onnx) {

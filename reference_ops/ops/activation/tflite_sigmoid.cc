@@ -48,7 +48,7 @@ StepFunction sigmoid_or_tanh(const Invocation& call, bool is_sigmoid) {
   if (call.input(0).type() == ElementType::kInt16)
     return sigmoid_or_tanh_of_int16(call, is_sigmoid);
   if (is_micro(profile_of(call))) return micro_sigmoid_or_tanh(call, is_sigmoid);
-  return tabulated_function(call, [is_sigmoid](float x) {
+  return tabulated_also_by_xnnpack(call, [is_sigmoid](float x) {
     if (!is_sigmoid) return rounded_function(mpfr_tanh, x);
     return 1 / (1 + rounded_function(mpfr_exp, -x));
   });

@@ -134,13 +134,10 @@ Bounds bound_arithmetic(const BoundInvocation& bounding) {
   constexpr bool kAdds = !kDivides<Operation> && !kMultiplies<Operation>;
   const double term_error =
       model.sum_error(static_cast<double>(kAdds ? a.summed_terms + b.summed_terms : 2));
-  Bound result(evaluate_arithmetic<Operation>(bounding.call)[0],
-               pair.map_ranges(a, b, model, [&](Interval x, Interval y) {
-                 return enclose_arithmetic<Operation>(x, y, term_error, model);
-               }));
-  // Optimisers turn x · g + b into (x + b / g) · g, which rounds b twice more.
-  if (kMultiplies<Operation>) result.summed_terms = 3;
-  return only(std::move(result));
+  return only(Bound(evaluate_arithmetic<Operation>(bounding.call)[0],
+                    pair.map_ranges(a, b, model, [&](Interval x, Interval y) {
+                      return enclose_arithmetic<Operation>(x, y, term_error, model);
+                    })));
 }
 
 template <class Operation>

@@ -78,9 +78,16 @@ Kernel sum_kernel(const Invocation& call, int sign, bool in_vector) {
   const auto ratio = [&](double x, double y) {
     return Multiplier::of(in_float ? static_cast<float>(x / y) : x / y);
   };
-  const auto to_common = [&](float scale) {
+  const auto to_common = [&](float scale) -> StepFunction {
     const Multiplier multiplier = ratio(scale, scales.common());
-    // The vector code shifts before it multiplies, and so rounds once.
+    // The vector code for uint8 truncates its shift.
+    if (in_vector && call.input(0).type() == ElementType::kUint8) {
+      return [=](int64_t x) {
+        return high_product(x * (int64_t{1} << finer_bits), multiplier.mantissa, 32) >>
+               -multiplier.exponent;
+      };
+    }
+    // That for the other types shifts before it multiplies, and so rounds once.
     const int early = in_vector ? std::min(-multiplier.exponent, finer_bits) : 0;
     return [finer = int64_t{1} << (finer_bits - early),
             rest = Multiplier{multiplier.mantissa, multiplier.exponent + early}](int64_t x) {
@@ -104,14 +111,14 @@ Ints addition_steps(const Invocation& call, const Shape& shape) {
   const ElementType type = call.input(0).type();
   const bool has_vectors =
       runs_optimized_kernels(call) &&
-      (type == ElementType::kInt8 ||
-       (type == ElementType::kInt16 && call.input(0).size() == call.input(1).size()));
+      (type != ElementType::kInt16 || call.input(0).size() == call.input(1).size());
+  const int64_t width = type == ElementType::kUint8 ? 8 : 16;
   const std::array kernels{sum_kernel(call, 1, false), sum_kernel(call, 1, has_vectors)};
   const int64_t run = common_run(call.input(0).shape(), call.input(1).shape());
   Ints steps = input_steps(call, 0, shape);
   const Ints others = input_steps(call, 1, shape);
   for (int64_t i = 0; i < std::ssize(steps); ++i)
-    steps[i] = kernels.at(i % run < run / 16 * 16 ? 1 : 0)(steps[i], others[i]);
+    steps[i] = kernels.at(i % run < run / width * width ? 1 : 0)(steps[i], others[i]);
   return steps;
 }
 

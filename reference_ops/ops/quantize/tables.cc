@@ -57,6 +57,16 @@ StepFunction tabulated_function(const Invocation& call,
   };
 }
 
+StepFunction tabulated_also_by_xnnpack(const Invocation& call,
+                                       const std::function<float(float)>& function) {
+  if (profile_of(call) != Profile::kXnnpack) return tabulated_function(call, function);
+  return [=, in = Affine::of_input(call, 0), out = Affine::of_output(call)](int64_t x) {
+    const float stored = function(static_cast<float>(x) * in.scale) * (1 / out.scale) +
+                         static_cast<float>(out.zero_point);
+    return static_cast<int64_t>(info(out.type).round(stored)) - out.zero_point;
+  };
+}
+
 std::function<void(const BoundInvocation&, Intervals&)> allow_interpolation(
     const MakeStepFunction& make) {
   return [make](const BoundInvocation& bounding, Intervals& reals) {

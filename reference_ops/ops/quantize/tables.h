@@ -24,6 +24,10 @@ std::function<Ints(const Invocation&, const Shape&)> each_step(const MakeStepFun
 // nodes of an InterpolatedTable for int16.
 StepFunction tabulated_function(const Invocation& call,
                                 const std::function<float(float)>& function);
+// The same for an operator on 8-bit data that XNNPACK takes. It adds the zero point before it
+// rounds.
+StepFunction tabulated_also_by_xnnpack(const Invocation& call,
+                                       const std::function<float(float)>& function);
 // For IntegerKernel::allow. A table of int16 can be far from a function that bends sharply, so this
 // allows all from the real value to what the kernel gives.
 std::function<void(const BoundInvocation&, Intervals&)> allow_interpolation(
