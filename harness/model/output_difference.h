@@ -16,11 +16,6 @@ class OutputDifference {
   // The same for a quantised model, where a tie that is rounded the other way moves later values by
   // whole steps.
   [[nodiscard]] bool is_quantization_noise() const;
-  // Whether its RMS error and its largest error are at most `factor` times those of another.
-  [[nodiscard]] bool is_within(double factor, const OutputDifference& other) const {
-    return rms_error_ <= factor * other.rms_error_ &&
-           largest_error_ <= factor * other.largest_error_ && largest_error_ < HUGE_VAL;
-  }
   // The RMS error as a share of the RMS. It is infinite if the forms or the NaNs differ.
   [[nodiscard]] double relative_rms() const { return rms_error_ == 0 ? 0 : rms_error_ / rms_; }
   // "by up to 0.3, with an RMS error of 0.1 at an RMS of 1"

@@ -4,7 +4,6 @@
 #include "harness/model/input_check.h"
 #include "harness/model/output_difference.h"
 #include "harness/model/piece_verdict.h"
-#include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/ops/properties.h"
 #include "reference_ops/ops/unimplemented.h"
 #include "reference_ops/schema/registry.h"
@@ -164,7 +163,7 @@ void WholeRun::compare_outputs(const std::vector<bool>& verified, Values& values
         other =
             values.is_made_up(graph.outputs[k].name) ? nullptr : values.find(graph.outputs[k].name);
       }
-      OutputSupport support = support_of(call, k, other, has_host);
+      OutputSupport support = support_of(k, actual[k], other, has_host);
       if (support.level < support_[k].level) support_[k] = std::move(support);
     }
   }
@@ -185,26 +184,8 @@ Tensor WholeRun::expected_output(size_t output, const Tensor& actual, const Tens
   return is_excused ? actual : *on_host;
 }
 
-// Some models amplify rounding errors. The host's distance from the reference shows by how much,
-// and the target may be about as far.
-bool WholeRun::is_amplified_rounding(size_t call, size_t output, const Tensor& on_host) {
-  constexpr double kMostTimesAsFar = 3;
-  constexpr double kLargestShare = 1e-4;
-  const Tensor& actual = execution_.outputs[call][output];
-  if (target_session_.policy.tolerance || !actual.type_info().is_float() ||
-      OutputDifference(actual, on_host).relative_rms() > kLargestShare)
-    return false;
-  try {
-    if (by_reference_.empty()) by_reference_ = evaluate_calls(model_.graph, model_.calls);
-  } catch (const Error&) {
-    return false;  // the reference lacks an operator
-  }
-  const OutputDifference own(actual, by_reference_[call][output]);
-  return own.is_within(kMostTimesAsFar, OutputDifference(on_host, by_reference_[call][output]));
-}
-
-OutputSupport WholeRun::support_of(size_t call, size_t output, const Tensor* other, bool is_host) {
-  const Tensor& actual = execution_.outputs[call][output];
+OutputSupport WholeRun::support_of(size_t output, const Tensor& actual, const Tensor* other,
+                                   bool is_host) {
   using enum OutputSupport::Level;
   const Port& port = model_.graph.outputs[output];
   const std::string subject = fmt::format("the output '{}'", port.title());
@@ -212,8 +193,7 @@ OutputSupport WholeRun::support_of(size_t call, size_t output, const Tensor* oth
     return {kNotComparable, subject + " is random", ", so it cannot be compared"};
   if (!other) return {kNone, "nothing could compute " + subject, ", to compare it"};
   const OutputDifference difference(actual, *other);
-  if (!difference.is_rounding(target_session_.policy) &&
-      !(is_host && is_amplified_rounding(call, output, *other))) {
+  if (!difference.is_rounding(target_session_.policy)) {
     const bool is_noise = is_quantized_ && difference.is_quantization_noise();
     differs_from_host_ = differs_from_host_ || (is_host && !is_noise);
     return {is_host && is_noise ? kCompared : kNone,

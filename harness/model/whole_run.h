@@ -44,8 +44,7 @@ class WholeRun {
  private:
   [[nodiscard]] Tensor expected_output(size_t output, const Tensor& actual,
                                        const Tensor* on_host) const;
-  bool is_amplified_rounding(size_t call, size_t output, const Tensor& on_host);
-  OutputSupport support_of(size_t call, size_t output, const Tensor* other, bool is_host);
+  OutputSupport support_of(size_t output, const Tensor& actual, const Tensor* other, bool is_host);
 
   Case model_;
   const TargetSession& target_session_;
@@ -53,7 +52,6 @@ class WholeRun {
   std::optional<Trial> trial_;
   std::optional<Trial> against_host_;
   std::vector<OutputSupport> support_;
-  std::vector<Tensors> by_reference_;  // empty until it is needed
   std::set<std::string> random_values_;
   std::set<std::string> values_of_varying_shape_;
   bool is_quantized_ = false;

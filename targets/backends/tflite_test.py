@@ -65,6 +65,38 @@ def test_a_runtime_is_told_by_its_bits(opdiff, profile):
     assert all("each channel" in cause for cause in causes(report, "mismatch"))
 
 
+BUILTINS = "conv,conv_transpose,pool,matmul,activation,elementwise,softmax,norm,pad,gather"
+
+
+@pytest.mark.parametrize("profile", ["litert", "litert-optimized", "xnnpack"])
+def test_the_builtins_equal_litert_under_its_profile(opdiff, profile):
+    options = ["--op", BUILTINS, "--profile", profile, "--type", "int8,uint8", "--cases", 600]
+    assert opdiff.json("test", "-t", RUNTIMES[profile], *options)["counts"] == {"pass": 600}
+
+
+def test_the_float_builtins_raise_no_false_alarm(opdiff):
+    options = ["--op", BUILTINS + ",reduce,svdf", "--type", "float32", "--cases", 600]
+    report = opdiff.json("test", "-t", "litert", *options)
+    assert report["counts"]["pass"] > 570 and causes(report, "mismatch") == []
+
+
+@pytest.mark.parametrize("profile", ["litert", "litert-optimized", "xnnpack", "tflm"])
+def test_the_reductions_and_states_equal_each_runtime(opdiff, profile):
+    lines = [
+        "tfl.mean shape=2,5,5,37 axes=1,2 keep_dims=1 quantization=powers",
+        "tfl.sum shape=9,4,21 axes=1",
+        "tfl.svdf shape=2,9 n=20 memory=5 rank=2 bias=1 calls=4",
+    ]
+    if profile != "tflm":
+        lines.append(
+            "tfl.lstm operator=cell narrow=1 cifg=1 layer_norm=1 bias=1 projection=1 "
+            "projection_bias=1 cell_power=-15 batch=2 input=7 hidden=9 width=5 calls=3"
+        )
+    cases = [f"{line} type=int8 values=large" for line in lines]
+    report = opdiff.json("run", *cases, "-t", RUNTIMES[profile], "--profile", profile)
+    assert [result["bit_exact"] for result in report["results"]] == [True] * len(cases)
+
+
 def test_the_wrong_profile_is_named_by_the_right_one(opdiff):
     line = "tfl.lstm t=20 input=8 hidden=16 type=int8"
     report = opdiff.json("run", line, "-t", "tflm", "--profile", "litert")

@@ -124,6 +124,21 @@ std::vector<Tally> measure(const Path& file, int calls, std::vector<Runtime>& ru
   return tallies;
 }
 
+// Campaigns do not draw the 8x8->8 kernel, since it has only this one form.
+StageKind narrow_lstm_stage() {
+  StageKind kind = stage_kind("tfl.lstm");
+  kind.draw = [](Draw& draw, ElementType /*type*/, Stage& stage) {
+    for (const char* key :
+         {"narrow", "cifg", "layer_norm", "projection", "projection_bias", "bias"})
+      stage.set(key, 1);
+    stage.set("operator", "cell");
+    stage.set("cell_power", -15);
+    for (const char* key : {"batch", "input", "hidden", "width"})
+      stage.set(key, draw.between(1, 12));
+  };
+  return kind;
+}
+
 int run(const Strings& arguments) {
   OPDIFF_REQUIRE(!arguments.empty(), "usage: integer_profiles COUNT [STAGE or MODEL.tflite...]");
   std::vector<Runtime> runtimes;
@@ -147,7 +162,9 @@ int run(const Strings& arguments) {
   for (const Path path : arguments) {
     if (path.extension() == ".tflite") print_row(path.stem(), measure(path, count, runtimes));
   }
-  for (const StageKind& kind : all_stage_kinds()) {
+  std::vector<StageKind> kinds(all_stage_kinds().begin(), all_stage_kinds().end());
+  kinds.push_back(narrow_lstm_stage());
+  for (const StageKind& kind : kinds) {
     if (kind.draw && (arguments.size() == 1 || contains(arguments, kind.name)))
       print_row(kind.name, measure(kind, count, runtimes));
   }

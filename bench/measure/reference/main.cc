@@ -26,9 +26,9 @@ void fill_significands(NamedTensors& tensors) {
   }
 }
 
-// A case line, or an ONNX file whose inputs lie beside it in a .npz file of the same name.
+// A case line, or a model file whose inputs lie beside it in a .npz file of the same name.
 Case case_to_time(const std::string& source) {
-  if (!source.ends_with(".onnx")) {
+  if (!source.ends_with(".onnx") && !source.ends_with(".tflite")) {
     Case test = build(parse_line(source)).test;
     fill_significands(test.calls[0]);
     return test;

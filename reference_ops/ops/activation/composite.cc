@@ -75,7 +75,8 @@ UnaryFunction hard_swish() {
             // Computing the gate as x·(1/6) + 1/2 takes three roundings of numbers up to 1.
             const Interval gate =
                 widen((x + Interval::point(3)) / Interval::point(6), 3 * model.storage);
-            return x * clamp(gate, 0, 1);
+            // Computing x·6·(1/6) rounds twice more than the product itself.
+            return model.store(x * clamp(gate, 0, 1), 2);
           }};
 }
 

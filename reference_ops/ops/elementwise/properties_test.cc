@@ -78,6 +78,7 @@ std::vector<NaiveFunction> naive_functions() {
       {"Swish", -20, 20, [](float x) { return x / (1 + std::exp(-0.3F * x)); }, {{"alpha", 0.3F}}},
       {"Mish", -20, 20, [](float x) { return x * std::tanh(std::log(1 + std::exp(x))); }},
       {"HardSwish", -5, 5, [](float x) { return x * std::clamp(x * (1.F / 6) + .5F, 0.F, 1.F); }},
+      {"HardSwish", -5, 5, [](float x) { return x * std::clamp(x + 3, 0.F, 6.F) / 6; }},
       {"Selu", -9, 9,
        [](float x) { return 1.05070102F * (x > 0 ? x : 1.67326319F * (std::exp(x) - 1)); }},
       {"Celu",
