@@ -290,9 +290,8 @@ Ints TappedRun::wrong_segments() const {
 
 Trial TappedRun::trial_of(int64_t end) const {
   Trial trial = Trial::of(piece_of(end), "");
-  const Execution in_model{observed(trial.built.test)};
   run_and_judge(
-      trial, [&](const Case&) { return in_model; }, target_session_.policy);
+      trial, [&](const Case& piece) { return Execution{observed(piece)}; }, target_session_.policy);
   return trial;
 }
 

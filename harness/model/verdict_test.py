@@ -66,7 +66,8 @@ def test_any_model_must_give_outputs_like_the_hosts(opdiff, save_model, faulty, 
 
 def test_a_stale_declaration_and_random_values_accuse_no_one(opdiff, save_model):
     save_model("""g (float[n, 5] x) => (float[7, 5] y, int64[2, k] z) <float zero = {0}> {
-        y = com.microsoft.Gelu(x)  r = RandomNormalLike(x)  m = Greater(r, zero)  z = NonZero(m) }""")
+        y = com.microsoft.Gelu(x)  r = RandomNormalLike(x)  m = Greater(r, zero)
+        z = NonZero(m) }""")
     done = check(opdiff, opdiff.onnxruntime, "--shape", "n=300")
     assert (done["status"], done["verdict"], done["findings"]) == (0, "incomplete", [])
 

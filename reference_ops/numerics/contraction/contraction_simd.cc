@@ -175,11 +175,10 @@ void multiply_packed(const double* packed_rows, int64_t rows, const double* pack
                      Kernels::Upcoming upcoming) {
   for (int64_t row = 0, height = 0; row < rows; row += height) {
     height = rows - row >= kTileRows ? kTileRows : rows - row >= 4 ? 4 : 1;
-    (height == 1   ? multiply_rows<1>
-     : height == 4 ? multiply_rows<4>
-                   : multiply_rows<kTileRows>)(packed_rows + row * Kernels::kPackedRow,
-                                               packed_columns, columns, depth, accumulates,
-                                               sums + row * Kernels::kColumnBlock, upcoming);
+    auto multiply = multiply_rows<kTileRows>;
+    if (height < kTileRows) multiply = height == 1 ? multiply_rows<1> : multiply_rows<4>;
+    multiply(packed_rows + row * Kernels::kPackedRow, packed_columns, columns, depth, accumulates,
+             sums + row * Kernels::kColumnBlock, upcoming);
   }
 }
 

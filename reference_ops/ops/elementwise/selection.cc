@@ -46,7 +46,7 @@ Tensors infer_extreme(const Invocation& call) {
 }
 
 template <bool kLargest>
-Operator extreme_operator(std::string_view op_type, std::vector<InputRule> inputs) {
+Operator extreme_operator(std::string_view op_type, const std::vector<InputRule>& inputs) {
   const auto evaluate = [](const Invocation& call) {
     infer_extreme(call);
     Tensor result = call.input(0);
@@ -65,7 +65,7 @@ Operator extreme_operator(std::string_view op_type, std::vector<InputRule> input
   return {.op_type = op_type,
           .family = "elementwise",
           .kind = OperatorKind::kSelect,
-          .inputs = std::move(inputs),
+          .inputs = inputs,
           .infer = infer_extreme,
           .evaluate = evaluate,
           .bound = bound};

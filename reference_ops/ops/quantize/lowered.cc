@@ -117,7 +117,7 @@ Bound Lowering::apply(std::string_view onnx_op, const Bounds& inputs, Attributes
   for (const Bound& input : inputs) tensors.push_back(input.nominal());
   return Bound(mode_ == Mode::kInfer
                    ? infer_as_onnx(call_, onnx_op, tensors, std::move(attributes)).at(0)
-                   : run_as_onnx(call_, onnx_op, tensors, std::move(attributes)).at(0));
+                   : run_as_onnx(call_, onnx_op, tensors, attributes).at(0));
 }
 
 RealFormula same_as(std::string_view onnx_op) {

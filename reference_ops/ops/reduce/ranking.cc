@@ -145,7 +145,8 @@ std::vector<Place> possible_places(const Intervals& members) {
       lowest = std::min(lowest, members[order[end]].low);
       are_points = are_points && is_point(members[order[end]]);
       indices = hull(indices, Interval::point(static_cast<double>(order[end])));
-    } while (++end < order.size() && members[order[end]].high >= lowest);
+      ++end;
+    } while (end < order.size() && members[order[end]].high >= lowest);
     // Among values that are certainly equal, the lower index comes first.
     for (size_t rank = first; rank < end; ++rank) {
       places[rank] = {{lows[rank], members[order[rank]].high},
