@@ -85,11 +85,14 @@ bool multiplies_tensor_scales_in_float32(Profile profile) {
   return profile == Profile::kTflite214 || profile == Profile::kCmsisNn;
 }
 
-double ratio_of_scales(const Invocation& call, float factor) {
-  const float in = Affine::of_input(call, 0).scale;
-  const float out = Affine::of_output(call).scale;
+double ratio_of_scales(const Invocation& call, float in, float factor, float out) {
   return multiplies_tensor_scales_in_float32(profile_of(call)) ? in * factor / out
                                                                : double{in} * factor / out;
+}
+
+double ratio_of_scales(const Invocation& call, float factor) {
+  return ratio_of_scales(call, Affine::of_input(call, 0).scale, factor,
+                         Affine::of_output(call).scale);
 }
 
 ElementType output_type(const Invocation& call) {

@@ -36,7 +36,9 @@ Profile profile_of(const Invocation& call);
 bool runs_optimized_kernels(const Invocation& call);
 // Whether the profile's runtime rounds the product of two whole tensors' scales to float32.
 bool multiplies_tensor_scales_in_float32(Profile profile);
-// The first input's scale times `factor`, over the output's, as the profile's runtime rounds that.
+// The scale `in` times `factor`, over the scale `out`, as the profile's runtime rounds that.
+double ratio_of_scales(const Invocation& call, float in, float factor, float out);
+// The same, with the scales of the node's first input and its output.
 double ratio_of_scales(const Invocation& call, float factor = 1);
 ElementType output_type(const Invocation& call);
 bool has_quantized_output(const Invocation& call);

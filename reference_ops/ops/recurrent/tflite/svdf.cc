@@ -142,9 +142,10 @@ Tensors integer_svdf(const Svdf& svdf) {
   const Affine held = svdf_state_affine(svdf);
   const Affine out = Affine::of_output(call);
   const Multiplier to_state =
-      Multiplier::of(Affine::of_input(call, kSvdfInput).scale *
-                     Affine::of_input(call, kFeatureWeights).scale / held.scale);
-  const Multiplier to_output = Multiplier::of(held.scale * svdf.time_scale() / out.scale);
+      Multiplier::of(ratio_of_scales(call, Affine::of_input(call, kSvdfInput).scale,
+                                     Affine::of_input(call, kFeatureWeights).scale, held.scale));
+  const Multiplier to_output =
+      Multiplier::of(ratio_of_scales(call, held.scale, svdf.time_scale(), out.scale));
   const Node node = svdf.feature_node();
   const Invocation feature_call = svdf.feature_call(node);
   Ints features;
