@@ -134,9 +134,9 @@ class NarrowLstm {
       const float real =
           (static_cast<float>(sums[j]) - mean) * inverse * element(slots_.norms.at(gate)) * scale +
           element(slots_.biases.at(gate)) * (scale * 0x1p-10F);
-      // x86-64 converts what does not fit int32, and NaN, to its lowest value.
+      // The variance of equal sums can round below zero. LiteRT 2.4 turns the NaN into 0.
       const float steps = std::round(real / kNarrowGateStep);
-      sums[j] = std::abs(steps) < 0x1p31F ? saturate(static_cast<int64_t>(steps), 16) : INT16_MIN;
+      sums[j] = std::isnan(steps) ? 0 : static_cast<int64_t>(std::clamp(steps, -32768.F, 32767.F));
     }
   }
 
