@@ -20,8 +20,8 @@ opdiff_module(targets
   TEST onnx_proto protobuf::libprotobuf
   COLD formats/npy formats/operator_schemas formats/toml native/ recipe/ remote/ rules/ setup/
   FUZZED formats/limits formats/model_file formats/npy formats/onnx/ formats/packing formats/tflite/
-         known_values platform/files platform/interrupt platform/notes platform/process
-         worker/message)
+         known_values platform/files platform/interrupt platform/mapped_file platform/notes
+         platform/process worker/message)
 add_custom_target(opdiff_schemas DEPENDS ${schema_headers})
 add_dependencies(opdiff_options opdiff_schemas)
 

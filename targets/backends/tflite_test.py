@@ -76,8 +76,14 @@ def test_the_builtins_equal_litert_under_its_profile(opdiff, profile):
 
 def test_the_float_builtins_raise_no_false_alarm(opdiff):
     options = ["--op", BUILTINS + ",reduce,svdf", "--type", "float32", "--cases", 600]
-    report = opdiff.json("test", "-t", "litert", *options)
+    report = opdiff.json("test", "-t", RUNTIMES["litert-optimized"], *options)
     assert report["counts"]["pass"] > 570 and causes(report, "mismatch") == []
+
+
+def test_xnnpack_drops_an_element_from_a_window_that_is_longer_than_the_input(opdiff):
+    line = "tfl.average_pool_2d shape=1,5,1,1 filter_height=7 stride_h=2"
+    assert opdiff.json("run", line, "-t", "litert")["counts"] == {"mismatch": 1}
+    assert opdiff.json("run", line, "-t", RUNTIMES["litert"])["counts"] == {"pass": 1}
 
 
 @pytest.mark.parametrize("profile", ["litert", "litert-optimized", "xnnpack", "tflm"])

@@ -110,14 +110,13 @@ Bound Lowering::constant(double value) const {
   return Bound(Tensor::from_reals(input(0).nominal().type(), {}, {value}));
 }
 
-Bound Lowering::apply(std::string_view onnx_op, const Bounds& inputs, Attributes attributes) const {
-  if (mode_ == Mode::kBound)
-    return bound_as_onnx(*bounding_, onnx_op, inputs, std::move(attributes));
+Bound Lowering::apply(std::string_view onnx_op, const Bounds& inputs,
+                      const Attributes& attributes) const {
+  if (mode_ == Mode::kBound) return bound_as_onnx(*bounding_, onnx_op, inputs, attributes);
   Tensors tensors;
   for (const Bound& input : inputs) tensors.push_back(input.nominal());
-  return Bound(mode_ == Mode::kInfer
-                   ? infer_as_onnx(call_, onnx_op, tensors, std::move(attributes)).at(0)
-                   : run_as_onnx(call_, onnx_op, tensors, attributes).at(0));
+  return Bound(mode_ == Mode::kInfer ? infer_as_onnx(call_, onnx_op, tensors, attributes).at(0)
+                                     : run_as_onnx(call_, onnx_op, tensors, attributes).at(0));
 }
 
 RealFormula same_as(std::string_view onnx_op) {

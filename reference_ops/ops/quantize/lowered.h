@@ -24,7 +24,7 @@ class Lowering {
   // A scalar of the type of the first input.
   [[nodiscard]] Bound constant(double value) const;
   [[nodiscard]] Bound apply(std::string_view onnx_op, const Bounds& inputs,
-                            Attributes attributes = {}) const;
+                            const Attributes& attributes = {}) const;
 
  private:
   const Invocation& call_;
