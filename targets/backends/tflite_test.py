@@ -74,16 +74,17 @@ def test_the_builtins_equal_litert_under_its_profile(opdiff, profile):
     assert opdiff.json("test", "-t", RUNTIMES[profile], *options)["counts"] == {"pass": 600}
 
 
-def test_the_float_builtins_raise_no_false_alarm(opdiff):
+# Each has one real fault in these operators, which the other does not share.
+@pytest.mark.parametrize(
+    ("kernels", "faulty"),
+    [("xnnpack", "tfl.average_pool_2d"), ("litert-optimized", "tfl.batch_matmul")],
+)
+def test_the_float_builtins_raise_no_false_alarm(opdiff, kernels, faulty):
     options = ["--op", BUILTINS + ",reduce,svdf", "--type", "float32", "--cases", 600]
-    report = opdiff.json("test", "-t", RUNTIMES["litert-optimized"], *options)
-    assert report["counts"]["pass"] > 570 and causes(report, "mismatch") == []
-
-
-def test_xnnpack_drops_an_element_from_a_window_that_is_longer_than_the_input(opdiff):
-    line = "tfl.average_pool_2d shape=1,5,1,1 filter_height=7 stride_h=2"
-    assert opdiff.json("run", line, "-t", "litert")["counts"] == {"mismatch": 1}
-    assert opdiff.json("run", line, "-t", RUNTIMES["litert"])["counts"] == {"pass": 1}
+    report = opdiff.json("test", "-t", RUNTIMES[kernels], *options)
+    assert report["counts"]["pass"] > 570
+    wrong = [each["case"] for each in report["findings"] if each["outcome"] == "mismatch"]
+    assert {line.split()[0] for line in wrong} == {faulty}
 
 
 @pytest.mark.parametrize("profile", ["litert", "litert-optimized", "xnnpack", "tflm"])
