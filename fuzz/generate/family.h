@@ -17,6 +17,10 @@ struct Generator {
   int64_t params_percent = 0;
   int64_t dynamic_percent = 0;
   int64_t calls_percent = 0;
+
+  // Whether the seed can make a case invalid, as a negative input does an integer SQRT. Such a case
+  // is drawn again.
+  bool needs_valid_values = false;
 };
 
 inline Generator onnx_generator(std::function<Spec(Draw&)> single,

@@ -65,6 +65,10 @@ void draw_common_keys(Draw& draw, const Family& family, Spec& spec) {
   spec.common.set("seed", draw.below(1000));
 }
 
+bool has_valid_values(const Generator& generator, const Spec& spec) {
+  return !generator.needs_valid_values || build_if_valid(spec);
+}
+
 Spec draw_spec(const rc::Random& random, const Strings& families, Format format = Format::kOnnx,
                std::span<const uint8_t> bytes = {}) {
   Draw draw = draw_from(random, bytes);
@@ -76,10 +80,13 @@ Spec draw_spec(const rc::Random& random, const Strings& families, Format format 
                  join(families, ", "));
   const Family& family = *draw.pick(tickets);
   const Generator& generator = family.in(format);
-  Spec spec = generator.pattern && draw.percent(family.pattern_percent) ? generator.pattern(draw)
-                                                                        : generator.single(draw);
-  draw_common_keys(draw, family, spec);
-  return spec;
+  for (uint64_t redraw = 0; redraw < kMostRedraws; ++redraw) {
+    Spec spec = generator.pattern && draw.percent(family.pattern_percent) ? generator.pattern(draw)
+                                                                          : generator.single(draw);
+    draw_common_keys(draw, family, spec);
+    if (has_valid_values(generator, spec)) return spec;
+  }
+  throw std::logic_error(fmt::format("the generator of {} draws no valid case", family.name));
 }
 
 // Whether the case has the feature, and most backends will run it.
@@ -107,7 +114,8 @@ Spec case_with(const Feature& feature, uint64_t seed, uint64_t index, Format for
   for (uint64_t redraw = 0; redraw < kMostRedraws; ++redraw) {
     Spec spec = family.in(format).single(draw);
     spec.common.set("seed", draw.below(1000));
-    if (is_plain_case_with(feature, family, spec, for_npus) && has_effect(feature, spec))
+    if (is_plain_case_with(feature, family, spec, for_npus) &&
+        has_valid_values(family.in(format), spec) && has_effect(feature, spec))
       return spec;
   }
   throw std::logic_error(fmt::format("the generator of {} draws no case that {} changes",

@@ -50,8 +50,9 @@ Family builtin_family(std::string_view name, const Words& others) {
                             kInt8,    kInt8,    kUint8,   kInt16, kInt16};
     return draw_builtin_case(draw, *draw.pick(kinds), types).value();
   };
-  return {
-      .name = std::string(name), .tflite = tflite_generator(draw_case), .depends_on_profile = true};
+  Generator generator = tflite_generator(draw_case);
+  generator.needs_valid_values = true;
+  return {.name = std::string(name), .tflite = generator, .depends_on_profile = true};
 }
 
 std::optional<Spec> draw_builtin_case(Draw& draw, const StageKind& kind,

@@ -59,6 +59,15 @@ TEST_P(TfliteLayers, EveryProfileLiesWithinTheRoundingOfTheOnnxOperator) {
   EXPECT_GT(narrow, elements * 9 / 10);
 }
 
+// The seed decides whether an integer SQRT meets a negative input.
+TEST(TfliteBuiltins, AreValidWithTheSeedThatTheyAreDrawnWith) {
+  const Scope scope{Format::kTflite, {ElementType::kInt8}};
+  for (uint64_t index = 0; index < 1500; ++index) {
+    const Spec spec = campaign_case(0, index, {"elementwise"}, scope);
+    ASSERT_TRUE(build_if_valid(spec)) << to_line(spec);
+  }
+}
+
 TEST(TfliteHybridLayer, MayQuantiseInEitherWayOrNotAtAllButInNoOther) {
   const std::string line = "tfl.fully_connected shape=3,40 n=20 weights=int8";
   const BuiltCase symmetric = build(parse_line(line));
