@@ -72,10 +72,13 @@ std::string findings_text(const TargetReport& target, const RunReport& run) {
 std::string features_text(const Results& results, const Features& all) {
   std::string text = "\nBy feature: what passed, and what the smallest failing cases need\n";
   std::string before;
-  for (const FeatureRow& row : feature_table(results)) {
-    text +=
-        wrapped(fmt::format("  {:<10}{:<10}", row.family == before ? "" : row.family, row.verdict),
-                row.features);
+  const auto rows = feature_table(results);
+  size_t width = 10;
+  for (const FeatureRow& row : rows) width = std::max(width, row.family.size() + 1);
+  for (const FeatureRow& row : rows) {
+    text += wrapped(
+        fmt::format("  {:<{}}{:<10}", row.family == before ? "" : row.family, width, row.verdict),
+        row.features);
     before = row.family;
   }
   const size_t features = all.size();

@@ -96,9 +96,7 @@ const SoftmaxTables& softmax_tables() {
 Ints softmax_of_int16(const Invocation& call, float scale, float beta) {
   require_output_quantization(call, 0x1p-15F, 0);
   const bool on_micro = is_micro(profile_of(call));
-  const SoftmaxTables& tables = on_micro || profile_of(call) == Profile::kTflite214
-                                    ? softmax_tables<float>()
-                                    : softmax_tables<double>();
+  const SoftmaxTables& tables = on_micro ? softmax_tables<float>() : softmax_tables<double>();
   const Multiplier to_table = Multiplier::of(
       (profile_of(call) == Profile::kTflite214 ? scale * beta : double{scale} * beta) /
       (10.0 / UINT16_MAX));

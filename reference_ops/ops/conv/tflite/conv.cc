@@ -129,6 +129,9 @@ Rescaling transpose_conv_rescaling(const WeightedLayer& layer, const ImageWindow
   layer.require_kernel(
       !is_micro(profile_of(call)) || layer.x.type() != kInt16 || layer.has_64_bit_sums(),
       "int16 data and 32-bit sums");
+  // TFLite 2.14 knows from the bias alone that the sums are wide.
+  if (profile_of(call) == Profile::kTflite214 && layer.x.type() == kInt16 && !layer.bias)
+    return {SumRounding::kDouble};
   const bool leaves_gaps =
       has_same_padding(call.node) &&
       std::ranges::any_of(window, [](const auto& axis) { return axis.kernel < axis.stride; });

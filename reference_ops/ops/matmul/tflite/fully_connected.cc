@@ -15,7 +15,8 @@ Rescaling fully_connected_rescaling(const WeightedLayer& layer) {
   const Profile profile = profile_of(layer.call);
   const bool is_int4 = layer.weights.type() == kInt4;
   const bool is_16_bit = layer.x.type() == kInt16;
-  const bool is_wide = layer.has_64_bit_sums();
+  // TFLite 2.14 knows from the bias alone that the sums are wide.
+  const bool is_wide = layer.has_64_bit_sums() && (layer.bias || profile != Profile::kTflite214);
   layer.require_kernel(!is_micro(profile) || layer.x.type() != kUint8, "uint8 data");
   layer.require_kernel(!is_micro(profile) || !is_int4 || !layer.is_per_channel(),
                        "int4 weights that have a scale for each channel");
