@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import ml_dtypes
@@ -26,8 +27,15 @@ EXCLUDED = re.compile(
     # Not implemented: values that are not tensors, and Cast to strings or float8e8m0.
     r"|identity_(sequence|opt)|to_STRING|to_FLOAT8E8M0"
 )
-RAISING = ["slice_negative_axes_raise"]
-ABORTING = ["lstm_aborts_without_y"]
+RAISING = [name for name, fault in FAULTS.items() if fault.effect == "raises"]
+ABORTING = [name for name, fault in FAULTS.items() if fault.effect == "aborts"]
+# Faults that are on together. The tuning batch has faults that remove the conditions of others.
+TOGETHER = [
+    [name for name, fault in FAULTS.items() if fault.batch != "tuning"],
+    ["lstm_clip_ignored", "lstm_input_forget_ignored", "lstm_gate_order", "lstm_vector_tail"],
+    ["resize_antialias_ignored", "resize_cubic_coeff_ignored", "resize_tile_origin"],
+    ["graph_identity_transpose_fused", "graph_slices_merged_without_step", "slice_axes_sorted"],
+]
 
 
 @pytest.fixture(autouse=True)
@@ -215,8 +223,11 @@ def test_fault_raises_on_its_witness(monkeypatch, name):
     assert not FAULTS[name].is_named_by(str(error.value))
 
 
+@pytest.mark.parametrize("others", [[], TOGETHER[0]], ids=["alone", "together"])
 @pytest.mark.parametrize("name", ABORTING)
-def test_fault_aborts_on_its_witness(name):
+def test_fault_aborts_on_its_witness(monkeypatch, name, others):
+    others = [other for other in others if other != name]
+    monkeypatch.setenv("MUTANT_FAULT", ",".join(others))
     run(FAULTS[name].witness())
     script = (
         "import mutant_backend as backend\n"
@@ -224,11 +235,68 @@ def test_fault_aborts_on_its_witness(name):
         "backend.prepare(model).run(inputs)"
     )
     root = Path(mutant_backend.__file__).parents[1]
-    environment = {**os.environ, "MUTANT_FAULT": name, "PYTHONPATH": str(root)}
+    environment = {**os.environ, "MUTANT_FAULT": ",".join([*others, name]), "PYTHONPATH": str(root)}
     child = subprocess.run(
         [sys.executable, "-c", script], env=environment, check=False, timeout=120
     )
     assert child.returncode == -signal.SIGABRT
+
+
+def outcome(monkeypatch, names, witness):
+    monkeypatch.setenv("MUTANT_FAULT", ",".join(names))
+    try:
+        return bits(run(witness))
+    except RuntimeError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("names", TOGETHER)
+def test_each_fault_shows_with_the_others_on(monkeypatch, names):
+    for name in set(names) - set(ABORTING):
+        witness, others = FAULTS[name].witness(), [other for other in names if other != name]
+        together = outcome(monkeypatch, names, witness)
+        assert together != outcome(monkeypatch, others, witness), name
+        assert isinstance(together, str) == (name in RAISING), name
+
+
+def test_order_repeats_and_spaces_in_a_list_of_faults_do_not_matter(monkeypatch):
+    a, b, witness = "lstm_gate_order", "lstm_weights_fp16", recurrent("LSTM")
+    both = outcome(monkeypatch, [a, b], witness)
+    assert outcome(monkeypatch, [b, f" {a} ", b, ""], witness) == both
+    assert both not in (outcome(monkeypatch, [a], witness), outcome(monkeypatch, [b], witness))
+
+
+def test_an_unknown_fault_in_a_list_is_named(monkeypatch):
+    with pytest.raises(ValueError, match="MUTANT_FAULT=nonsense is unknown"):
+        outcome(monkeypatch, ["lstm_gate_order", "nonsense"], resized([2], [4]))
+
+
+def test_faults_that_replace_the_same_method_are_an_error(monkeypatch):
+    a, b = "graph_identity_transpose_fused", "graph_state_leaks_between_calls"
+    with pytest.raises(ValueError, match=f"{a} and {b} cannot be on together: .* evaluate"):
+        outcome(monkeypatch, [a, b], resized([2], [4]))
+
+
+def test_faults_that_hide_each_other_in_any_order_are_an_error(monkeypatch):
+    class First(KERNELS["Transpose"]):
+        def perm(self, rank):
+            return list(range(rank))
+
+        def permute(self, data, perm):
+            return -super().permute(data, perm)
+
+    class Second(KERNELS["Transpose"]):
+        def perm(self, rank):
+            return super().perm(rank)[::-1]
+
+        def permute(self, data, perm):
+            return data
+
+    for name, override in {"a": First, "b": Second}.items():
+        fault = replace(FAULTS["transpose_partial_tile"], override=override)
+        monkeypatch.setitem(FAULTS, name, fault)
+    with pytest.raises(ValueError, match="faults a, b cannot be on together: each replaces"):
+        outcome(monkeypatch, ["a", "b"], resized([2], [4]))
 
 
 @pytest.mark.parametrize("name", FAULTS)

@@ -1,7 +1,8 @@
 """A NumPy ONNX backend that is correct until a fault is planted in it.
 
 MUTANT_ARITHMETIC names one of `arithmetic.STYLES` (default: blas), all of them correct.
-MUTANT_FAULT names one of `faults.FAULTS` (default: none). Both are read by each `prepare`.
+MUTANT_FAULT names any of `faults.FAULTS`, separated by commas (default: none).
+Both are read by each `prepare`.
 """
 
 import os
@@ -11,8 +12,8 @@ import onnx
 
 from .arithmetic import STYLES
 from .faults import FAULTS
+from .faults.compose import plant
 from .graph import read_graph
-from .ops import KERNELS
 from .session import Session
 
 
@@ -23,19 +24,13 @@ def supports_device(device: str) -> bool:
 def prepare(model: onnx.ModelProto, device: str = "CPU") -> Session:
     if not supports_device(device):
         raise ValueError(f"device {device!r} is not supported; use 'CPU'")
-    arithmetic = STYLES[_choice("MUTANT_ARITHMETIC", STYLES) or "blas"]
-    session, kernels = Session, dict(KERNELS)
-    if name := _choice("MUTANT_FAULT", FAULTS):
-        override = FAULTS[name].override
-        if issubclass(override, Session):
-            session = override
-        else:
-            kernels.update(dict.fromkeys(override.op_types, override))
-    return session(read_graph(model), kernels, arithmetic)
+    style = _known("MUTANT_ARITHMETIC", os.environ.get("MUTANT_ARITHMETIC") or "blas", STYLES)
+    names = filter(None, map(str.strip, os.environ.get("MUTANT_FAULT", "").split(",")))
+    session, kernels = plant([_known("MUTANT_FAULT", name, FAULTS) for name in names])
+    return session(read_graph(model), kernels, STYLES[style])
 
 
-def _choice(variable: str, choices: Mapping[str, object]) -> str:
-    name = os.environ.get(variable, "")
-    if name and name not in choices:
+def _known(variable: str, name: str, choices: Mapping[str, object]) -> str:
+    if name not in choices:
         raise ValueError(f"{variable}={name} is unknown; choose from {', '.join(choices)}")
     return name

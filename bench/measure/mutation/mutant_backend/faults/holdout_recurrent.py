@@ -1,7 +1,6 @@
 """Hold-out faults in LSTM, GRU and RNN, written without sight of the tester."""
 
-import os
-import resource
+from collections.abc import Iterator
 
 import numpy as np
 from onnx.helper import make_node
@@ -10,7 +9,7 @@ from ..dtypes import Array
 from ..ops.activations import Activation
 from ..ops.kernel import Inputs
 from ..ops.recurrent import Cell, Gru, Lstm, Rnn, State
-from .registry import fault
+from .registry import abort, fault
 from .witness import Witness, graph, noise, recurrent, single
 from .wording import ABOUT_1E_4, SEQUENCE_LENS, STEPS, after_step, exceeds
 
@@ -92,12 +91,15 @@ class FinalCellUnmasked(Lstm):
     batch="holdout",
 )
 class ZeroStepsMasked(Lstm):
+    masks: Iterator[Array]
+
     def project(self, cell: Cell, x: Array) -> Array:
-        # `step` never sees X, so the mask travels as one more column.
-        return np.concatenate([super().project(cell, x), x.any(axis=2, keepdims=True)], axis=2)
+        # `step` never sees X, so the masks are queued in the order of its calls.
+        self.masks = iter(np.asarray(x.any(axis=2, keepdims=True))[:: -1 if cell.reverse else 1])
+        return super().project(cell, x)
 
     def step(self, cell: Cell, projected: Array, state: State) -> State:
-        live, new = projected[:, -1:] != 0, super().step(cell, projected[:, :-1], state)
+        live, new = next(self.masks), super().step(cell, projected, state)
         return tuple(np.where(live, a, b) for a, b in zip(new, state, strict=True))
 
 
@@ -118,12 +120,12 @@ class ZeroStepsMasked(Lstm):
         {"w": noise(1, 12, 2), "r": noise(1, 12, 3)},
     ),
     batch="holdout",
+    effect="aborts",
 )
 class AbortsWithoutY(Lstm):
     def run(self, inputs: Inputs) -> list[Array]:
         if not any(self.node.outputs[:1]):
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A benchmark aborts many times.
-            os.abort()
+            abort()
         return super().run(inputs)
 
 

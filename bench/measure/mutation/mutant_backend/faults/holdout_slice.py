@@ -61,6 +61,7 @@ class ReverseWithinLanes(Slice):
     must_name=(r"negative[^,;]{0,16}\bax[ei]s\b|\bax[ei]s\b[^,;]{0,16}(negative|< ?0|[-−]\d)",),
     witness=lambda: sliced([2, 4], [1], [3], [-1]),
     batch="holdout",
+    effect="raises",
 )
 class NegativeAxesRaise(Slice):
     def cuts(self, inputs: Inputs) -> list[Cut]:

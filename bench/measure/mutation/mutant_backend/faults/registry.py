@@ -1,16 +1,19 @@
 """What is recorded about a fault, and the decorator that records it."""
 
+import os
 import re
+import resource
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, NoReturn, TypeVar
 
 from ..ops.kernel import Kernel
 from ..session import Session
 from .witness import Witness
 
 Op = Literal["lstm", "gru", "rnn", "slice", "transpose", "resize", "graph"]
-Batch = Literal["tuning", "holdout"]
+Batch = Literal["tuning", "holdout", "second_holdout"]
+Effect = Literal["differs", "raises", "aborts"]
 Override = type[Kernel] | type[Session]
 _Class = TypeVar("_Class", bound=Override)
 
@@ -23,6 +26,7 @@ class Fault:
     must_name: tuple[str, ...]  # Case-insensitive patterns; a right cause matches them all.
     override: Override  # Used in place of the correct class.
     witness: Callable[[], Witness]  # A model whose output the fault changes.
+    effect: Effect  # What happens on the witness.
 
     def is_named_by(self, cause: str) -> bool:
         return all(re.search(pattern, cause, re.IGNORECASE) for pattern in self.must_name)
@@ -39,6 +43,7 @@ def fault(
     must_name: tuple[str, ...],
     witness: Callable[[], Witness],
     batch: Batch = "tuning",
+    effect: Effect = "differs",
 ) -> Callable[[_Class], _Class]:
     """Registers the decorated class as the fault `<op>_<name>`."""
 
@@ -46,10 +51,15 @@ def fault(
         key = f"{op}_{name}"
         if key in FAULTS:
             raise ValueError(f"fault {key} is defined twice")
-        FAULTS[key] = Fault(op, description, batch, must_name, override, witness)
+        FAULTS[key] = Fault(op, description, batch, must_name, override, witness, effect)
         return override
 
     return register
+
+
+def abort() -> NoReturn:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A benchmark aborts many times.
+    os.abort()
 
 
 class IgnoresAttribute(Kernel):
@@ -58,4 +68,7 @@ class IgnoresAttribute(Kernel):
     ignored: ClassVar[str]
 
     def attribute(self, name: str, default: Any = None) -> Any:
-        return default if name == self.ignored else super().attribute(name, default)
+        # Every base is asked, since several such faults can be on at once.
+        if any(vars(base).get("ignored") == name for base in type(self).__mro__):
+            return default
+        return super().attribute(name, default)
