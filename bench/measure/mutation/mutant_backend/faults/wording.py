@@ -25,3 +25,19 @@ def exceeds(subject: str, limit: int) -> str:
 def after_step(count: int) -> str:
     """Says that the first `count` steps are right, counting steps from either 0 or 1."""
     return rf"{exceeds(STEPS, count)}|\b(step|t) ?(>=|≥|=)? ?({count}|{count + 1})\b|{count} steps"
+
+
+IMPRECISE = r"as precise as|imprecis|precision|rounding error"
+
+
+def never(*claims: str) -> str:
+    """Matches a cause that makes none of these misleading claims."""
+    return rf"^(?!.*({'|'.join(claims)}))"
+
+
+def ignored(subject: str) -> str:
+    """Says that `subject` has no effect at all."""
+    return (
+        rf"({subject})( ?= ?\S+)? ((is|are) )?(ignored|not applied|dropped|unused|has no effect)"
+        rf"|ignor(es|ing) (the )?({subject})"
+    )
