@@ -33,6 +33,7 @@ ABORTING = [name for name, fault in FAULTS.items() if fault.effect == "aborts"]
 TOGETHER = [
     [name for name, fault in FAULTS.items() if fault.batch != "tuning"],
     ["lstm_clip_ignored", "lstm_input_forget_ignored", "lstm_gate_order", "lstm_vector_tail"],
+    ["lstm_clip_before_bias", "lstm_clip_before_peephole", "gru_bias_outside_reset"],
     ["resize_antialias_ignored", "resize_cubic_coeff_ignored", "resize_tile_origin"],
     ["graph_identity_transpose_fused", "graph_slices_merged_without_step", "slice_axes_sorted"],
 ]
@@ -306,3 +307,39 @@ def test_must_name_accepts_the_description_and_rejects_generic_causes(name):
     for cause in ("wrong values", "wrong shape", "output 0 differs by 0.25", "cause unknown"):
         assert not fault.is_named_by(cause)
         assert not fault.is_named_by(f"{fault.op}: {cause}")
+
+
+@pytest.mark.parametrize(
+    ("name", "conditions"),
+    [
+        ("lstm_clip_before_bias", "clip is set and B is given"),
+        ("lstm_clip_before_peephole", "clip is set and P is given"),
+        ("gru_bias_outside_reset", "linear_before_reset is 1 and B is given"),
+    ],
+)
+def test_a_misplaced_term_is_not_named_as_imprecise_or_ignored(name, conditions):
+    fault = FAULTS[name]
+    assert fault.is_named_by(f"wrong values when {conditions}")
+    attribute = conditions.split()[0]
+    for claim in ("only as precise as bfloat16", f"{attribute} is ignored"):
+        assert not fault.is_named_by(claim)
+        assert not fault.is_named_by(f"{claim} when {conditions}")
+    assert not fault.is_named_by("linear_before_reset is ignored")
+
+
+@pytest.mark.parametrize(
+    ("names", "total"),
+    [
+        ("", 0.5),
+        ("lstm_clip_before_bias", 0.75),
+        ("lstm_clip_before_peephole", 1.5),
+        ("lstm_clip_before_bias,lstm_clip_before_peephole", 1.75),
+    ],
+)
+def test_misplaced_clip_check_values(monkeypatch, names, total):
+    # W·x is 2, the forget gate's bias is 0.25 and its peephole term is 1. The candidate is 0.
+    monkeypatch.setenv("MUTANT_FAULT", names)
+    one, w, b = f32(1, 1, 1, 1), f32([0, 0, 2, 0], 1, 4, 1), f32([0, 0, 0.125, 0] * 2, 1, 8)
+    p = f32([0, 0, 1], 1, 3)
+    *_, y_c = run(single("LSTM", one, w, w, b, None, None, one, p, outputs=3, clip=0.5))
+    assert_close(y_c, [1 / (1 + np.exp(-total))])

@@ -10,7 +10,16 @@ from ..ops.kernel import Inputs
 from ..ops.recurrent import INITIAL_H, Cell, Gru, State
 from .registry import IgnoresAttribute, fault
 from .witness import recurrent
-from .wording import ABOUT_1E_4, GATE_ORDER, SEQUENCE_LENS, after_step, exceeds
+from .wording import (
+    ABOUT_1E_4,
+    GATE_ORDER,
+    IMPRECISE,
+    SEQUENCE_LENS,
+    after_step,
+    exceeds,
+    ignored,
+    never,
+)
 
 
 @fault(
@@ -22,6 +31,26 @@ from .wording import ABOUT_1E_4, GATE_ORDER, SEQUENCE_LENS, after_step, exceeds
 )
 class LinearBeforeResetIgnored(IgnoresAttribute, Gru):
     ignored = "linear_before_reset"
+
+
+@fault(
+    "gru",
+    "bias_outside_reset",
+    "with linear_before_reset=1, Rbh is added outside the reset gate: r·(R·h) + Rbh",
+    must_name=(
+        r"linear[_ ]before[_ ]reset|\breset|\br ?[*·⊙]",
+        r"bias|\bB\b|\bRb",
+        never(IMPRECISE, ignored(r"linear[_ ]before[_ ]reset|bias|\bB|\bRb_?h?")),
+    ),
+    witness=lambda: recurrent("GRU", linear_before_reset=1),
+)
+class BiasOutsideReset(Gru):
+    def candidate_sum(
+        self, projected: Array, reset: Array, h: Array, r: Array, bias: Array
+    ) -> Array:
+        if self.attribute("linear_before_reset", 0):
+            projected, bias = projected + bias, np.zeros_like(bias)
+        return super().candidate_sum(projected, reset, h, r, bias)
 
 
 @fault(

@@ -10,8 +10,18 @@ from ..ops.kernel import Inputs
 from ..ops.recurrent import INITIAL_C, Cell, Lstm, P, State
 from .registry import IgnoresAttribute, fault
 from .witness import recurrent
-from .wording import ABOUT_1E_4, GATE_ORDER, SEQUENCE_LENS, after_step, exceeds
+from .wording import (
+    ABOUT_1E_4,
+    GATE_ORDER,
+    IMPRECISE,
+    SEQUENCE_LENS,
+    after_step,
+    exceeds,
+    ignored,
+    never,
+)
 
+_BIAS = r"bias|\b[WR]?b\b"
 _PEEPHOLE = r"peephole|\bP(_?[iof])?\b"
 
 
@@ -35,6 +45,38 @@ class InputForgetIgnored(IgnoresAttribute, Lstm):
 )
 class ClipIgnored(IgnoresAttribute, Lstm):
     ignored = "clip"
+
+
+@fault(
+    "lstm",
+    "clip_before_bias",
+    "the gate sums are clipped before the bias is added",
+    must_name=(r"\bclip", _BIAS, never(IMPRECISE, ignored(rf"clip|{_BIAS}"), _PEEPHOLE)),
+    witness=lambda: recurrent("LSTM", clip=0.5),
+)
+class ClipBeforeBias(Lstm):
+    def gate_input(self, cell: Cell, index: int, total: Array, c: Array) -> Array:
+        if self.attribute("clip") is None:
+            return super().gate_input(cell, index, total, c)
+        bias = (cell.w_bias + cell.r_bias).reshape(4, -1)[index]
+        return np.asarray(super().gate_input(cell, index, total - bias, c) + bias)
+
+
+@fault(
+    "lstm",
+    "clip_before_peephole",
+    "the gate sums are clipped before the peephole term is added",
+    must_name=(
+        r"\bclip",
+        _PEEPHOLE,
+        never(IMPRECISE, ignored(rf"clip|peepholes|{_PEEPHOLE}"), r"before the bias"),
+    ),
+    witness=lambda: recurrent("LSTM", clip=0.5),
+)
+class ClipBeforePeephole(Lstm):
+    def gate_input(self, cell: Cell, index: int, total: Array, c: Array) -> Array:
+        clipped = super().gate_input(replace(cell, peepholes=None), index, total, c)
+        return self.peep(cell, index, clipped, c)
 
 
 @fault(

@@ -129,10 +129,13 @@ class Recurrent(Kernel):
         return tuple(widen(part.astype(cell.storage, copy=False)) for part in state)
 
     def gate(self, function: Activation, total: Array) -> Array:
+        return self.activate(function, self.clip(total))
+
+    def clip(self, total: Array) -> Array:
         limit = self.attribute("clip")
         if limit is not None and not limit > 0:
             raise ValueError(f"clip must be positive, got {limit}")
-        return self.activate(function, total if limit is None else np.clip(total, -limit, limit))
+        return total if limit is None else np.clip(total, -limit, limit)
 
     def activate(self, function: Activation, x: Array) -> Array:
         return function.apply(self.arithmetic, x)
@@ -185,23 +188,28 @@ class Lstm(Recurrent):
         f, g, _ = cell.activations
         totals = projected + self.recur(h, cell.r, cell.r_bias)
         u_i, u_o, u_f, u_c = totals.reshape(len(h), 4, h.shape[1]).swapaxes(0, 1)
-        admit = self.gate(f, self.peep(cell, 0, u_i, c))
+        admit = self.activate(f, self.gate_input(cell, 0, u_i, c))
         forget = self.forget_gate(cell, u_f, admit, c)
-        new_c = self.arithmetic.multiply_add(forget, c, admit * self.gate(g, u_c))
+        candidate = self.activate(g, self.gate_input(cell, 3, u_c, c))
+        new_c = self.arithmetic.multiply_add(forget, c, admit * candidate)
         return self.emit(cell, self.output_gate(cell, u_o, c, new_c), new_c), new_c
 
+    def gate_input(self, cell: Cell, index: int, total: Array, c: Array) -> Array:
+        """The argument of a gate's activation. `index` counts in the order i, o, f, c."""
+        return self.clip(self.peep(cell, index, total, c))
+
     def peep(self, cell: Cell, index: int, total: Array, c: Array) -> Array:
-        if cell.peepholes is None:
+        if cell.peepholes is None or index == 3:
             return total
         return self.arithmetic.multiply_add(cell.peepholes[index], c, total)
 
     def forget_gate(self, cell: Cell, total: Array, admit: Array, c: Array) -> Array:
         if self.attribute("input_forget", 0):
             return np.asarray(1 - admit)
-        return self.gate(cell.activations[0], self.peep(cell, 2, total, c))
+        return self.activate(cell.activations[0], self.gate_input(cell, 2, total, c))
 
     def output_gate(self, cell: Cell, total: Array, old_c: Array, new_c: Array) -> Array:
-        return self.gate(cell.activations[0], self.peep(cell, 1, total, new_c))
+        return self.activate(cell.activations[0], self.gate_input(cell, 1, total, new_c))
 
     def emit(self, cell: Cell, output: Array, c: Array) -> Array:
         # `clip` reaches the gate sums only, never the cell state.
