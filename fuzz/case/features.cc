@@ -1,5 +1,6 @@
 #include "fuzz/case/features.h"
 
+#include "fuzz/generate/op_words.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -37,10 +38,8 @@ std::optional<Format> sole_format_of_common_key(const Feature& form, bool is_of_
 
 Features all_features(const Strings& families, Format format) {
   Features features;
-  for (const StageKind& kind : all_stage_kinds()) {
-    const bool is_wanted =
-        families.empty() ? contains(core_families(), kind.family) : contains(families, kind.family);
-    if (!is_wanted || format_of(kind.name) != format) continue;
+  for (const StageKind* named : stages_named(families, format)) {
+    const StageKind& kind = *named;
     for (const Key& key : kind.keys) {
       if (!changes_result(key)) continue;
       const std::string name(key.name);

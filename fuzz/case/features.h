@@ -18,7 +18,7 @@ struct Feature {
 using Features = std::set<Feature>;
 using FeatureCounts = std::map<Feature, int64_t>;
 
-// The attributes and operands of the named families, or of the core ones if none is named.
+// The attributes and operands of what these words of `--op` draw, or else of the core families.
 Features all_features(const Strings& families, Format format = Format::kOnnx);
 // Those that one stage uses. Each is meant to change the result.
 Features features_of(const Stage& stage);

@@ -41,12 +41,29 @@ double float_value(const ValueSource& source, uint64_t random) {
   const double unit = std::ldexp(static_cast<double>(static_cast<int64_t>(random) >> 11), -52);
   if (source.style == "grid") return static_cast<double>(random % 17) / 4 - 2;
   if (source.style == "positive") return (unit + 1) * source.scale;
+  if (source.style == "negative") return (unit - 1) * source.scale;
+  if (source.style == "offset") return unit * source.scale + (source.seed % 2 == 0 ? 100 : -100);
+  if (source.style == "wide") return std::ldexp(unit, static_cast<int>(mix(random, 2) % 25) - 12);
   if (source.style == "small") return unit * (15.0 / 32) * source.scale;
   return unit * (source.style == "large" ? 64 : 1) * source.scale;
 }
 
+// Magnitudes just past 2^24, 2^32 and 2^53, where a float32, an int32 and a float64 lose digits.
+// They stay well below the type's end, so that short sums do not overflow.
+uint64_t wide_bits(const TypeInfo& type, uint64_t random) {
+  const std::array<int, 8> widths = type.bits == 64   ? std::array{4, 26, 30, 33, 40, 54, 55, 56}
+                                    : type.bits == 32 ? std::array{4, 12, 25, 25, 25, 26, 26, 27}
+                                    : type.bits == 16 ? std::array{2, 4, 8, 9, 10, 12, 12, 13}
+                                                      : std::array{1, 2, 3, 3, 4, 4, 5, 6};
+  const uint64_t top = uint64_t{1} << (widths[random % 8] - 1);
+  const uint64_t magnitude = top | (mix(random, 2) & (top - 1));
+  return type.kind == TypeKind::kSigned && (random & 8) != 0 ? -magnitude : magnitude;
+}
+
 uint64_t integer_bits(const ValueSource& source, const TypeInfo& type, uint64_t random) {
   if (source.style == "large" || type.bits < 8) return random;
+  if (source.style == "wide") return wide_bits(type, random);
+  if (source.style == "negative" && type.kind == TypeKind::kSigned) return ~(random % 100);
   const uint64_t half = source.style == "grid" ? 4 : source.style == "positive" ? 50 : 100;
   const bool centred = type.kind == TypeKind::kSigned && source.style != "positive";
   return random % (2 * half + 1) - (centred ? half : 0);

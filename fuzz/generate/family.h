@@ -32,9 +32,12 @@ inline Generator tflite_generator(std::function<Spec(Draw&)> single,
   return {std::move(single), std::move(pattern), 8, 6, 8};
 }
 
-// The operators that one word of `--op` stands for, and how their cases are drawn.
+// Operators whose cases are counted together, and how those are drawn. Two files may each register
+// one format of the same family.
 struct Family {
   std::string name;
+  // The word of `--op` that takes it together with others, such as "reduce" for "reducesum".
+  std::string group{};
   // Its place among core_families(), from 1. Other families have 0, and are drawn only by name.
   int core_rank = 0;
   size_t weight = 5;            // its share of a campaign, beside the other families' weights
@@ -51,6 +54,8 @@ struct Family {
   bool (*can_carry_state)(const Stage& first) = nullptr;
   // Some profile cannot compute some of its integer cases.
   bool depends_on_profile = false;
+  // Set in the copy of a family that an operator's own name stands for.
+  std::string_view only_operator{};
 
   [[nodiscard]] const Generator& in(Format format) const {
     return format == Format::kOnnx ? onnx : tflite;
@@ -60,7 +65,8 @@ struct Family {
 std::span<const Family> all_families();
 // The core families come first.
 Strings family_names();
-// By its own name, or by that of one of its stages. Null if there is none.
+// By its own name, or by that of one of its stages. Any other word of `--op` gives a family
+// without generators. Null if there is none.
 const Family* find_family(std::string_view name);
 
 }  // namespace opdiff

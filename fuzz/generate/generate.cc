@@ -5,7 +5,7 @@
 #include <rapidcheck/shrinkable/Create.h>
 
 #include "fuzz/case/build.h"
-#include "fuzz/generate/family.h"
+#include "fuzz/generate/op_words.h"
 #include "fuzz/shrink/simplify.h"
 #include "fuzz/translate/translate.h"
 #include "reference_ops/core/collections.h"
@@ -22,21 +22,43 @@ constexpr uint64_t kTourStride = 1009;
 // After the tour, this many cases are Family::early_pattern's.
 constexpr uint64_t kEarlyPatterns = 240;
 constexpr uint64_t kMostRedraws = 20000;
+constexpr size_t kMostWeightOfGroup = 20;
+// Outside the core families, a feature may have no plain case, as BitShift has none in float32.
+// After this many cases with the feature, any case will do.
+constexpr int kMostTriesForPlainCase = 20;
 
 Draw draw_from(const rc::Random& random, std::span<const uint8_t> bytes = {}) {
   return Draw([random = random]() mutable { return random.next(); }, bytes);
 }
 
-// Those that are named, or else the core ones.
-std::vector<const Family*> chosen_families(const Strings& names) {
-  for (const std::string& name : names)
-    OPDIFF_REQUIRE(find_family(name), "there are no cases of {}", name);
-  std::vector<const Family*> chosen;
-  for (const Family& family : all_families()) {
-    if (names.empty() ? family.core_rank > 0 : contains(names, family.name))
-      chosen.push_back(&family);
-  }
+FamilyGroup chosen_families(const Strings& words, Format format) {
+  FamilyGroup chosen;
+  for (const FamilyGroup& group : groups_named(words, format)) append(chosen, group);
   return chosen;
+}
+
+bool are_core(const Strings& words) {
+  return std::ranges::all_of(
+      words, [](const std::string& word) { return contains(core_families(), word); });
+}
+
+// First a group and then one of its families, each by its weight.
+const Family& draw_family(Draw& draw, const Strings& words, Format format) {
+  const std::vector<FamilyGroup>& groups = groups_named(words, format);
+  OPDIFF_REQUIRE(!groups.empty(), "there are no {} cases of {}", title_of(format),
+                 join(words, ", "));
+  std::vector<const FamilyGroup*> group_tickets;
+  for (const FamilyGroup& group : groups) {
+    size_t weight = 0;
+    for (const Family* family : group) weight += family->weight;
+    group_tickets.insert(group_tickets.end(),
+                         group.size() == 1 ? weight : std::min(weight, kMostWeightOfGroup), &group);
+  }
+  const FamilyGroup& group = *draw.pick(group_tickets);
+  if (group.size() == 1) return *group[0];
+  FamilyGroup tickets;
+  for (const Family* family : group) tickets.insert(tickets.end(), family->weight, family);
+  return *draw.pick(tickets);
 }
 
 // Draws the keys of the case as a whole.
@@ -72,13 +94,7 @@ bool has_valid_values(const Generator& generator, const Spec& spec) {
 Spec draw_spec(const rc::Random& random, const Strings& families, Format format = Format::kOnnx,
                std::span<const uint8_t> bytes = {}) {
   Draw draw = draw_from(random, bytes);
-  std::vector<const Family*> tickets;
-  for (const Family* family : chosen_families(families)) {
-    if (family->in(format).single) tickets.insert(tickets.end(), family->weight, family);
-  }
-  OPDIFF_REQUIRE(!tickets.empty(), "there are no {} cases of {}", title_of(format),
-                 join(families, ", "));
-  const Family& family = *draw.pick(tickets);
+  const Family& family = draw_family(draw, families, format);
   const Generator& generator = family.in(format);
   for (uint64_t redraw = 0; redraw < kMostRedraws; ++redraw) {
     Spec spec = generator.pattern && draw.percent(family.pattern_percent) ? generator.pattern(draw)
@@ -89,11 +105,9 @@ Spec draw_spec(const rc::Random& random, const Strings& families, Format format 
   throw std::logic_error(fmt::format("the generator of {} draws no valid case", family.name));
 }
 
-// Whether the case has the feature, and most backends will run it.
-bool is_plain_case_with(const Feature& feature, const Family& family, const Spec& spec,
-                        bool for_npus) {
+// Whether most backends will run the case.
+bool is_plain_case(const Feature& feature, const Family& family, const Spec& spec, bool for_npus) {
   const Stage& stage = spec.stages[0];
-  if (!features_of(stage).contains(feature)) return false;
   const Operator* op = find_operator(stage.kind().op_type);
   const int newest_opset = std::max(22, op ? op->since : 1);
   return spec.format() == Format::kTflite ||
@@ -111,11 +125,15 @@ Spec case_with(const Feature& feature, uint64_t seed, uint64_t index, Format for
                bool for_npus) {
   const Family& family = *find_family(feature.family);
   Draw draw = draw_from(rc::Random::Key{seed, index, 1, 0});
+  int tries = 0;
   for (uint64_t redraw = 0; redraw < kMostRedraws; ++redraw) {
     Spec spec = family.in(format).single(draw);
     spec.common.set("seed", draw.below(1000));
-    if (is_plain_case_with(feature, family, spec, for_npus) &&
-        has_valid_values(family.in(format), spec) && has_effect(feature, spec))
+    if (!features_of(spec.stages[0]).contains(feature)) continue;
+    if (family.core_rank == 0) ++tries;
+    if ((tries > kMostTriesForPlainCase || is_plain_case(feature, family, spec, for_npus)) &&
+        has_valid_values(family.in(format), spec) &&
+        (tries > 2 * kMostTriesForPlainCase || has_effect(feature, spec)))
       return spec;
   }
   throw std::logic_error(fmt::format("the generator of {} draws no case that {} changes",
@@ -124,14 +142,22 @@ Spec case_with(const Feature& feature, uint64_t seed, uint64_t index, Format for
 
 std::optional<Spec> tour_case(uint64_t seed, uint64_t index, const Strings& families,
                               Format format) {
+  // Many other operators have no feature, so there the tour takes only every second place.
+  if (!are_core(families)) {
+    if (index % 2 == 1) return std::nullopt;
+    index /= 2;
+  }
   if (index >= kTourLength) return std::nullopt;
+  std::vector<const Family*> early = chosen_families(families, format);
+  if (std::ranges::any_of(early,
+                          [](const Family* family) { return !family->only_operator.empty(); }))
+    return std::nullopt;
   const Features all = all_features(families, format);
   if (index < 2 * all.size()) {
     return case_with(
         *std::next(all.begin(), static_cast<int64_t>(index * kTourStride % all.size())), seed,
         index, format, index >= all.size());
   }
-  std::vector<const Family*> early = chosen_families(families);
   std::erase_if(early, [](const Family* family) { return !family->early_pattern; });
   // They take every second place, so that a short run still has its variety.
   if (format != Format::kOnnx || early.empty() || index % 2 == 1 ||
@@ -160,10 +186,7 @@ std::optional<Spec> first_choice(uint64_t seed, uint64_t index, const Strings& f
   std::optional<Spec> spec = scope.format == Format::kTflite
                                  ? tour_case(seed, index, families, scope.format)
                                  : std::nullopt;
-  const auto is_in_onnx = [](const Family* family) { return family->onnx.single != nullptr; };
-  if (spec || (scope.format == Format::kTflite &&
-               std::ranges::none_of(chosen_families(families), is_in_onnx)))
-    return spec;
+  if (spec || (scope.format == Format::kTflite && !are_core(families))) return spec;
   spec = tour_case(seed, index, families, Format::kOnnx);
   if (!spec) spec = draw_spec(rc::Random(rc::Random::Key{seed, index, 0, 0}), families);
   return has_wanted_type(*spec, scope) ? in_format(*spec, scope.format) : std::nullopt;

@@ -12,8 +12,8 @@ namespace opdiff {
 // Stored with each campaign. It goes up whenever a seed comes to draw other cases.
 constexpr int kGeneratorVersion = 1;
 
-// Valid cases of the named families, or of the core ones if none is named. They shrink to valid
-// cases.
+// Valid cases of these words of `--op`, or of the core families if there is none. They shrink to
+// valid cases.
 rc::Gen<Spec> any_spec(const Strings& families = {});
 
 // What the cases of a campaign must be, beside their operators.

@@ -118,9 +118,10 @@ void add_unary_operators(OperatorCases& cases) {
                             .op_type = op.op_type,
                             .keys = key_parts::on_tensor(key_parts::attribute_keys(op.op_type)),
                             .build = add_unary});
-    cases.families.push_back({.name = name, .onnx = onnx_generator([&op](Draw& draw) {
-                                              return draw_unary_case(draw, op);
-                                            })});
+    cases.families.push_back(
+        {.name = name, .group = std::string(op.family), .onnx = onnx_generator([&op](Draw& draw) {
+                                                          return draw_unary_case(draw, op);
+                                                        })});
     add_common_faults(cases.faults, op.op_type);
   }
 }

@@ -70,13 +70,24 @@ void add_faults_of_other_operators(Hypotheses& faults) {
   }
 }
 
+// Where both formats have a family of one name, the ONNX part gives its settings.
+void add_or_merge(std::vector<Family>& families, Family family) {
+  const auto known = std::ranges::find(families, family.name, &Family::name);
+  if (known == families.end()) return families.push_back(std::move(family));
+  if (family.onnx.single) std::swap(*known, family);
+  if (family.onnx.single || known->tflite.single)
+    throw std::logic_error(fmt::format("{} has two generators in one format", family.name));
+  known->tflite = std::move(family.tflite);
+  known->depends_on_profile |= family.depends_on_profile;
+}
+
 const OperatorCases& registered_cases() {
   static const OperatorCases cases = [] {
     using namespace key_parts;
     OperatorCases all;
     for (const auto make : kAllCases) {
       OperatorCases part = make();
-      append(all.families, std::move(part.families));
+      for (Family& family : part.families) add_or_merge(all.families, std::move(family));
       append(all.stages, std::move(part.stages));
       for (FaultHypothesis& fault : part.faults) add_or_extend(all.faults, std::move(fault));
     }
@@ -117,15 +128,6 @@ const StageKind& stage_kind(std::string_view name) {
   OPDIFF_REQUIRE(found != by_name.end(), "there is no operator '{}'; the operators are: {}", name,
                  join(key_parts::names_of(all_stage_kinds()), ", "));
   return *found->second;
-}
-
-const Family* find_family(std::string_view name) {
-  for (const StageKind& kind : all_stage_kinds()) {
-    if (kind.name == name && format_of(name) == Format::kOnnx && !kind.family.empty())
-      name = kind.family;
-  }
-  const auto found = std::ranges::find(all_families(), name, &Family::name);
-  return found == all_families().end() ? nullptr : &*found;
 }
 
 Strings family_names() {

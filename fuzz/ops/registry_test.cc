@@ -27,7 +27,11 @@ class EveryFamily : public ::testing::TestWithParam<std::string> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Cases, EveryFamily, ::testing::ValuesIn(family_names()),
-                         [](const auto& instance) { return instance.param; });
+                         [](const auto& instance) {
+                           std::string name = instance.param;
+                           std::ranges::replace(name, '.', '_');
+                           return name;
+                         });
 
 TEST_P(EveryFamily, DrawsValidCasesThatReplayFromTheirLines) {
   for (const Spec& spec : some_cases(100)) {

@@ -1,6 +1,6 @@
 #include "harness/api/campaign.h"
 
-#include "fuzz/generate/family.h"
+#include "fuzz/generate/op_words.h"
 #include "harness/api/generated_cases.h"
 #include "harness/api/given_cases.h"
 #include "harness/api/judge_targets.h"
@@ -28,9 +28,8 @@ Shard parse_shard(const std::string& text) {
 Strings parse_families(const Strings& ops) {
   Strings families;
   for (const std::string& op : ops) {
-    const Family* family = find_family(lower_case(trimmed(op)));
-    if (!family) fail("--op takes {}, but got '{}'", join(family_names(), ", "), op);
-    if (!contains(families, family->name)) families.push_back(family->name);
+    std::string word = parse_op_word(op);
+    if (!contains(families, word)) families.push_back(std::move(word));
   }
   return families;
 }

@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
-#include "fuzz/generate/family.h"
+#include "fuzz/generate/op_words.h"
 #include "harness/api/campaign.h"
 #include "harness/cli/shared_options.h"
 
@@ -27,7 +27,10 @@ void add_test(Commands& commands) {
   CLI::App* command = commands.app.add_subcommand(
       "test", "Generate cases, judge backends on them, and write findings");
   add_judging_options(*command, options, kFailingOfAnyCase, console);
-  command->add_option("--op", options.ops, "Only these of " + list_text(family_names()))
+  command
+      ->add_option("--op", options.ops,
+                   "Only these: " + join(op_words(), ", ") +
+                       ", or an operator's own name, such as ReduceSum")
       ->delimiter(',')
       ->type_name("OPS");
   command->add_option("--type", options.types, "Only data of these types, such as int8,int16")

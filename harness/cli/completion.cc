@@ -1,6 +1,6 @@
 #include <CLI/CLI.hpp>
 
-#include "fuzz/generate/family.h"
+#include "fuzz/generate/op_words.h"
 #include "harness/cli/commands.h"
 #include "reference_ops/core/profile.h"
 #include "reference_ops/core/text.h"
@@ -70,7 +70,7 @@ int print_completion(const CLI::App& app, const std::string& shell) {
   for (const Backend& backend : all_backends()) targets.push_back(backend.name);
   std::cout << completion_script(shell, commands,
                                  {{"-t | --target | install | doctor", targets},
-                                  {"--op", family_names()},
+                                  {"--op", op_words()},
                                   {"--profile", {kProfileNames.begin(), kProfileNames.end()}},
                                   {"completion", {"bash", "zsh"}}});
   return 0;

@@ -111,7 +111,7 @@ def test_a_terminal_gets_a_progress_line(opdiff):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        (["--op", "conv"], "conv"),
+        (["--op", "convolve"], "convolve"),
         (["--time", "soon"], "soon"),
         (["--cases", "0"], "--cases"),
         (["--shard", "0/2"], "0/2"),

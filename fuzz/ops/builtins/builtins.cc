@@ -40,15 +40,23 @@ StageKind builtin_stage(std::string_view op_type, std::string_view family, Keys 
 
 std::string_view builtin_of(const Stage& stage) { return without_prefix(stage.kind().op_type); }
 
+std::function<Spec(Draw&)> builtin_drawer(std::vector<const StageKind*> kinds) {
+  return [kinds = std::move(kinds)](Draw& draw) {
+    const std::vector types{kFloat32, kFloat32, kFloat32, kInt8,  kInt8,
+                            kInt8,    kInt8,    kUint8,   kInt16, kInt16};
+    return draw_builtin_case(draw, *draw.pick(kinds), types).value();
+  };
+}
+
 Family builtin_family(std::string_view name, const Words& others) {
   const auto draw_case = [name, others](Draw& draw) {
     std::vector<const StageKind*> kinds;
     for (const StageKind& kind : all_stage_kinds()) {
-      if (kind.draw && (kind.family == name || contains(others, kind.name))) kinds.push_back(&kind);
+      if (kind.draw && format_of(kind.name) == Format::kTflite &&
+          (kind.family == name || contains(others, kind.name)))
+        kinds.push_back(&kind);
     }
-    const std::vector types{kFloat32, kFloat32, kFloat32, kInt8,  kInt8,
-                            kInt8,    kInt8,    kUint8,   kInt16, kInt16};
-    return draw_builtin_case(draw, *draw.pick(kinds), types).value();
+    return builtin_drawer(std::move(kinds))(draw);
   };
   Generator generator = tflite_generator(draw_case);
   generator.needs_valid_values = true;

@@ -20,6 +20,8 @@ std::string_view builtin_of(const Stage& stage);
 // The family of all stages that name it. It also draws the stages `others`, which have no family
 // since a default campaign puts them beside its operators.
 Family builtin_family(std::string_view name, const Words& others = {});
+// Draws a case of one of these stages.
+std::function<Spec(Draw&)> builtin_drawer(std::vector<const StageKind*> kinds);
 // A valid case of one stage, with one of these types. Empty if the operator takes none of them.
 std::optional<Spec> draw_builtin_case(Draw& draw, const StageKind& kind,
                                       const std::vector<ElementType>& types);

@@ -54,6 +54,8 @@ OperatorCases quantize_cases() {
                   .build = add_quantization,
                   .observe = observe_quantizer},
                  builtin_stage("tfl.QUANTIZE", "", {}, add_tflite_quantize, draw_any_shape)}};
+  cases.families.push_back(builtin_family("tfl.quantize", {"tfl.quantize"}));
+  cases.families.back().group = "quantize";
   add_to_group(cases.faults, FaultGroup::kSkippedNode,
                {{{"QuantizeLinear"},
                  {"quantize_pair_dropped", "a QuantizeLinear and DequantizeLinear pair is dropped"},
