@@ -67,6 +67,10 @@ struct StageKind {
 
   // The stages that compute the same in the other format, if there are any.
   std::optional<std::vector<Stage>> (*twin)(const StageInCase& own) = nullptr;
+
+  // What no exporter writes, each as a key or as `key=value`. The function refuses anything more.
+  Words never_exported{};
+  bool (*is_exported)(const Stage& stage) = nullptr;
 };
 
 std::span<const StageKind> all_stage_kinds();

@@ -38,6 +38,13 @@ std::string activation_feature(const Stage& stage, const std::string& function) 
   return uses_default ? function + "()" : function;
 }
 
+// Keras offers a hard sigmoid for the gates, and ReLU for the rest.
+bool has_exported_activations(const Stage& stage) {
+  return std::ranges::all_of(stage.words("activations"), [](const std::string& function) {
+    return is_one_of(function, {"Sigmoid", "Tanh", "Relu", "HardSigmoid"});
+  });
+}
+
 StageKind onnx_layer(std::string_view op_type, Keys own, const Words& outputs) {
   Keys keys = layer_sizes();
   append(keys, {layers_key(),
@@ -78,7 +85,10 @@ StageKind onnx_layer(std::string_view op_type, Keys own, const Words& outputs) {
       .vary = vary_recurrent,
       .repair = repair_recurrent,
       .has_fixed_rank = true,
-      .twin = op_type == "RNN" ? nullptr : recurrent_as_tflite};
+      .twin = op_type == "RNN" ? nullptr : recurrent_as_tflite,
+      .never_exported = {"layout=1", "clip", "peepholes", "input_forget=1", "linear_before_reset=2",
+                         "activation_alpha", "activation_beta", "lens=0"},
+      .is_exported = has_exported_activations};
 }
 
 SequenceForm tflite_sequence_form(const Stage& stage) {
@@ -126,6 +136,19 @@ StageKind tflite_lstm() {
       add_tflite_lstm);
   kind.op_type = "tfl.UNIDIRECTIONAL_SEQUENCE_LSTM";
   kind.read_node = read_tflite_lstm_node;
+  kind.never_exported = {"operator=bidirectional",
+                         "operator=cell",
+                         "operator=basic",
+                         "cifg",
+                         "peepholes",
+                         "projection",
+                         "layer_norm",
+                         "diagonal",
+                         "cell_clip=0.25",
+                         "fused_activation_function=NONE",
+                         "fused_activation_function=RELU_N1_TO_1",
+                         "fused_activation_function=RELU6",
+                         "fused_activation_function=RELU"};
   return kind;
 }
 

@@ -169,7 +169,8 @@ std::vector<StageKind> tflite_slice_stages() {
            .observe = observe_tflite_slice,
            .simplify = simplify_strided_slice,
            .vary = [](const Editor& editor) { vary_steps(editor, "strides"); },
-           .twin = slice_as_onnx}};
+           .twin = slice_as_onnx,
+           .never_exported = {"offset"}}};
 }
 
 }  // namespace opdiff

@@ -1,0 +1,29 @@
+#include "fuzz/generate/realistic.h"
+
+#include "fuzz/case/line.h"
+#include "reference_ops/test_support.h"
+
+namespace opdiff::testing {
+namespace {
+
+TEST(Realistic, HoldsForWhatExportersWriteAtAnySize) {
+  for (const char* line :
+       {"lstm t=2 hidden=1 direction=bidirectional", "rnn activations=Relu",
+        "gru linear_before_reset=1 h0=1 dynamic=1 calls=2", "resize shape=2 scales=2 mode=linear",
+        "slice shape=3 starts=-1 ends=-9 steps=-1", "transpose shape=2,2 type=int64 values=wide",
+        "tfl.lstm t=2 cell_clip=10 type=int8", "maxpool shape=1,1,3 kernel_shape=2 ceil_mode=1"})
+    EXPECT_TRUE(is_realistic(parse_line(line))) << line;
+}
+
+TEST(Realistic, FailsForWhatOnlyTheSpecificationAllows) {
+  for (const char* line :
+       {"rnn activations=ThresholdedRelu", "lstm layout=1", "gru clip=0.5", "gru t=0",
+        "lstm t=2 lens=0", "transpose shape=0,2", "lstm type=float64", "lstm opset=7",
+        "transpose shape=2 values=special", "upsample shape=2 scales=2", "tfl.lstm diagonal=1",
+        "resize shape=2 scales=2 coordinates=tf_crop_and_resize roi=0,1",
+        "resize shape=2 scales=2 type=int32", "transpose shape=1,1,1 then lstm peepholes=1"})
+    EXPECT_FALSE(is_realistic(parse_line(line))) << line;
+}
+
+}  // namespace
+}  // namespace opdiff::testing
