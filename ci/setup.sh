@@ -39,7 +39,8 @@ install_build_packages() {
     libeigen3-dev libmpfr-dev libgmp-dev libboost-dev libfmt-dev libcli11-dev nlohmann-json3-dev \
     libtomlplusplus-dev libonnx-dev libprotobuf-dev protobuf-compiler libflatbuffers-dev \
     flatbuffers-compiler flatbuffers-compiler-dev librapidcheck-dev libxxhash-dev libgtest-dev \
-    libgmock-dev libdnnl-dev libsqlitecpp-dev libsqlite3-dev libbenchmark-dev libminizip-dev
+    libgmock-dev libdnnl-dev libsqlitecpp-dev libsqlite3-dev libbenchmark-dev libminizip-dev \
+    zlib1g-dev
 }
 
 # This and `compile` lock the folder, since scripts that run side by side may share it.

@@ -5,7 +5,7 @@ opdiff_embed(cause_aliases.inc ${CMAKE_CURRENT_SOURCE_DIR}/judge/cause_aliases.t
 opdiff_module(harness
   PUBLIC opdiff_bench opdiff_golden
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads
-          tomlplusplus::tomlplusplus
+          tomlplusplus::tomlplusplus ZLIB::ZLIB
   COLD api/ cli/ findings/store/ fix/ model/ report/)
 target_compile_definitions(opdiff_harness PUBLIC OPDIFF_VERSION="${PROJECT_VERSION}")
 

@@ -7,6 +7,17 @@ foreach(schema IN ITEMS worker/wire formats/tflite/schema)
     DEPENDS ${schema}.fbs)
   list(APPEND schema_headers ${header})
 endforeach()
+# A Python worker loads this library to print a crash's stack. opdiff holds it as hexadecimal text.
+add_library(crash_stack MODULE worker/crash_stack/main.cc)
+target_include_directories(crash_stack PRIVATE native/include)
+target_compile_options(crash_stack PRIVATE -fno-sanitize=all -fno-exceptions)
+target_link_options(crash_stack PRIVATE -fno-sanitize=all -s LINKER:--as-needed)
+set(header ${PROJECT_BINARY_DIR}/generated/crash_stack_library.inc)
+add_custom_command(OUTPUT ${header}
+  COMMAND ${CMAKE_COMMAND} -DFROM=$<TARGET_FILE:crash_stack> -DTO=${header}
+          -P ${PROJECT_SOURCE_DIR}/cmake/write_hex.cmake
+  DEPENDS crash_stack)
+list(APPEND schema_headers ${header})
 file(GLOB worker_files CONFIGURE_DEPENDS worker/python/*.py */replay.py native/include/opdiff/*.h
   rules/*.json
   backends/*/*.py backends/*/*.toml backends/*/*.cc backends/*/*.h)

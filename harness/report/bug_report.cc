@@ -3,6 +3,8 @@
 #include "harness/report/evidence.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/markdown.h"
+#include "harness/report/short_script.h"
+#include "harness/report/specification.h"
 #include "reference_ops/core/collections.h"
 #include "targets/formats/model_file.h"
 #include "targets/platform/system.h"
@@ -98,20 +100,42 @@ std::string expectation(const Finding& finding, const AccuracyPolicy& policy) {
   }
 }
 
-std::string how_to_reproduce(const TargetName& name) {
+// Empty if the user chose the interpreter.
+std::string install_command(const TargetName& name, bool needs_onnx) {
+  if (name.options.contains("python")) return "";
+  const bool is_pinned = !name.backend->package.empty();
+  Strings packages = is_pinned ? requirements_of(name) : Strings{"numpy"};
+  const auto is_onnx = [](const std::string& package) { return package.starts_with("onnx=="); };
+  if (needs_onnx && std::ranges::none_of(packages, is_onnx)) packages.emplace_back("onnx");
+  return fmt::format("pip install {}\n", join(packages, " "));
+}
+
+std::string how_to_reproduce(const ShortScript& script, const TargetName& name) {
   if (name.backend->kind == Backend::Kind::kRules)
     return "No backend has run. The attached folder has the model, to try on the real one.";
-  const bool is_pinned = !name.backend->package.empty() && !name.options.contains("python");
-  const std::string install =
-      fmt::format("pip install {}\n", is_pinned ? join(requirements_of(name), " ") : "numpy");
+  const std::string_view where = name.place.is_remote() ? ", on the board" : "";
+  if (script.text.empty()) {
+    return fmt::format(
+        "There is no script to paste, since {}. In the attached folder{}:\n\n{}\n{}The script "
+        "exits with 0 once the backend gives the expected values. The folder is also a case in "
+        "ONNX's test layout.",
+        markdown_text(script.why_absent), where,
+        code_block(install_command(name, false) + "python reproduce.py"),
+        name.backend->kind == Backend::Kind::kPython
+            ? ""
+            : "It runs the programs that replay.json names. ");
+  }
+  // No line of the script can close the fence: the model's names are string literals on one line.
   return fmt::format(
-      "In the attached folder{}:\n\n{}\n{}The script exits with 0 once the backend gives the "
-      "expected values.",
-      name.place.is_remote() ? ", on the board" : "",
-      code_block((name.options.contains("python") ? "" : install) + "python reproduce.py"),
-      name.backend->kind == Backend::Kind::kPython
-          ? ""
-          : "It runs the programs that replay.json names. ");
+      "Save this as `{}`:\n\n```python\n{}```\n\nThen run it{}:\n\n{}\n{}It exits with 0 once the "
+      "backend is right.",
+      kShortScriptName, script.text, where,
+      code_block(fmt::format("{}{}python {}", install_command(name, script.needs_onnx),
+                             script.may_need_filled_memory ? "MALLOC_PERTURB_=165 " : "",
+                             kShortScriptName)),
+      script.may_need_filled_memory ? "The variable makes glibc fill new and freed memory, so that "
+                                      "a wrong use of it shows. "
+                                    : "");
 }
 
 }  // namespace
@@ -119,17 +143,24 @@ std::string how_to_reproduce(const TargetName& name) {
 std::string bug_report(const Finding& finding, const TargetReport& target, const RunReport& run) {
   const SystemInfo system = this_system();
   const TargetName& name = target.target;
-  return fmt::format(
-      "# {}: {}\n\nOn {}, version {}, {}. Outcome: {}.\n\n"
-      "## What happens\n\n{}\n{}\n\n## The model\n\n{}\n"
-      "## To reproduce\n\n{} The folder is also a case in ONNX's test layout.\n\n"
-      "Found with opdiff {}, which replays it with:\n\n{}",
-      finding.trial.family(), markdown_text(cause_text(finding, name)),
-      markdown_text(name.backend->name), markdown_text(target.version),
+  const std::string cause = cause_text(finding, name);
+  const ShortScript script = short_script(finding, target, run);
+  std::string text = fmt::format(
+      "# {}: {}\n\nOn {}, version {}, {}. Outcome: {}.\n\n## What happens\n\n{}\n{}\n\n",
+      finding.trial.family(), markdown_text(cause), markdown_text(name.backend->name),
+      markdown_text(target.version),
       name.place.is_remote() ? "on a board" : system.name + " " + system.architecture,
       name_of(finding.outcome), code_block(evidence_of(finding.trial)),
-      expectation(finding, run.policy), code_block(model_text(finding.trial.built.test)),
-      how_to_reproduce(name), OPDIFF_VERSION, code_block(replay_command(finding, target, run)));
+      expectation(finding, run.policy));
+  if (const std::string clauses = specification_text(finding.trial.graph(), cause);
+      !clauses.empty())
+    text += fmt::format("## The specification\n\n{}\n", clauses);
+  if (!script.spells_out_model)
+    text += fmt::format("## The model\n\n{}\n", code_block(model_text(finding.trial.built.test)));
+  return text +
+         fmt::format("## To reproduce\n\n{}\n\nFound with opdiff {}, which replays it with:\n\n{}",
+                     how_to_reproduce(script, name), OPDIFF_VERSION,
+                     code_block(replay_command(finding, target, run)));
 }
 
 }  // namespace opdiff

@@ -4,6 +4,8 @@
 #include "harness/report/embedded.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
+#include "harness/report/script_bounds.h"
+#include "harness/report/short_script.h"
 #include "targets/formats/model_file.h"
 #include "targets/formats/npy.h"
 #include "targets/formats/onnx/test_layout.h"
@@ -25,21 +27,6 @@ std::string script_for(const std::string& adaptor) {
                      checks.substr(checks.find("def show_fault")));
 }
 
-// The trial's bounds restart each step from the backend's own faulty outputs, so they could reject
-// a fixed backend too. They are stored only if bounds from the inputs alone cannot show the fault.
-std::vector<Bounds> bounds_to_store(const Trial& trial, const AccuracyPolicy& policy) {
-  if (trial.is_held_to_host) return trial.bounds;
-  if (trial.built.expected.at(0).empty()) return std::vector<Bounds>(trial.built.test.calls.size());
-  std::vector<Bounds> free;
-  bool shows_fault = trial.deviations.empty();
-  CallBounds allowed(trial.held_to(policy));
-  for (const NamedTensors& inputs : trial.built.test.calls) {
-    free.push_back(allowed.next(trial.graph(), inputs));
-    shows_fault = shows_fault || !admits(free.back(), trial.execution.outputs[free.size() - 1]);
-  }
-  return shows_fault ? free : trial.bounds;
-}
-
 void write_array(const Path& folder, const std::string& name, const Tensor& tensor) {
   write_file(folder / "arrays" / (name + ".npy"), write_npy(tensor));
   if (numpy_has(tensor.type())) return;
@@ -48,7 +35,7 @@ void write_array(const Path& folder, const std::string& name, const Tensor& tens
 
 void write_arrays(const Path& folder, const Trial& trial, const AccuracyPolicy& policy) {
   const std::vector<Port> inputs = fed_inputs(trial.built.test);
-  const std::vector<Bounds> bounds = bounds_to_store(trial, policy);
+  const std::vector<Bounds> bounds = script_bounds(trial, policy);
   for (size_t call = 0; call < bounds.size(); ++call) {
     for (size_t k = 0; k < inputs.size(); ++k) {
       write_array(folder, fmt::format("call{}_input{}", call, k),
@@ -103,6 +90,11 @@ void update_finding(const Finding& finding, const TargetReport& target, const Ru
   const Path folder = folder_of(finding, target.target, run);
   Json json = json_document("opdiff-finding", kFindingVersion, card_json(finding, target, run));
   write_file(folder / "report.md", json.at("bug_report").get<std::string>());
+  if (const ShortScript script = short_script(finding, target, run); script.text.empty()) {
+    std::filesystem::remove(folder / kShortScriptName);
+  } else {
+    write_file(folder / kShortScriptName, script.text);
+  }
   for (const char* key : {"path", "remark", "bug_report"}) json.erase(key);
   json.update({{"options", target.target.adaptor_options()},
                {"model", model_file_name(finding.trial.graph().format)},

@@ -32,6 +32,16 @@ Json settings_of(const RunReport& run) {
   return Json::parse(json_text(json));
 }
 
+// Release 0.1 stored no version for a module without __version__, so that matches any version.
+bool are_same_targets(const Json& stored, const Json& now) {
+  return std::ranges::equal(stored, now, [](const Json& a, const Json& b) {
+    constexpr std::string_view kNone = "(no version)";
+    const auto before = a.get<std::string>();
+    return a == b || (before.ends_with(kNone) &&
+                      b.get<std::string>().starts_with(before.substr(0, before.rfind(kNone))));
+  });
+}
+
 // A forgotten --resume must not cost the campaign, so an earlier store is renamed and never
 // replaced.
 void set_aside(const Path& path) {
@@ -81,7 +91,8 @@ Recorder::Recorder(const RunReport& run, bool resumes) : run_(run) {
                  stored.value("opdiff", ""));
   for (const auto& entry : settings.items()) {
     const Json before = stored.value(entry.key(), Json());
-    OPDIFF_REQUIRE(entry.key() == "opdiff" || before == entry.value(),
+    OPDIFF_REQUIRE(entry.key() == "opdiff" || before == entry.value() ||
+                       (entry.key() == "targets" && are_same_targets(before, entry.value())),
                    "--resume: {} is of a campaign with {} {}, but this one has {}", path.string(),
                    entry.key(), before.dump(), entry.value().dump());
   }

@@ -45,6 +45,7 @@ void add_onnx_schemas(Schemas& schemas) {
     OperatorSchema& schema = schemas[op.key()];
     schema.most_inputs = op.value().at("inputs");
     schema.most_outputs = op.value().at("outputs");
+    schema.versions = op.value().at("versions").get<Ints>();
     for (const auto& attribute : op.value().at("attributes").items()) {
       schema.attributes[attribute.key()] = {attribute.value().at("number"),
                                             attribute.value().at("defaults"),

@@ -18,6 +18,7 @@ struct OperatorSchema {
   std::map<std::string, AttributeSchema, std::less<>> attributes{};
   int64_t most_inputs = INT_MAX;
   int64_t most_outputs = INT_MAX;
+  Ints versions{};  // ONNX only: the opsets that changed it, in rising order
 };
 
 // By Node::op_type.

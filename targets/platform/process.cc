@@ -18,7 +18,6 @@
 namespace opdiff {
 namespace {
 
-constexpr size_t kKeptOutputBytes = 4000;
 constexpr size_t kKeptLogBytes = 16 << 20;
 constexpr int kPollMilliseconds = 50;
 constexpr int kLifelineNumber = 99;  // in the child
@@ -151,9 +150,10 @@ Completion Process::complete(Clock::time_point deadline) {
   return {"", std::move(log), true};
 }
 
-std::string Process::take_output() {
+std::string Process::take_output(size_t most_bytes) {
   // Read only once, so that a child that never stops printing cannot hold us here.
   collect_output();
+  if (output_.size() > most_bytes) output_.erase(0, output_.size() - most_bytes);
   return std::exchange(output_, "");
 }
 
@@ -172,7 +172,7 @@ bool Process::collect_output() {
   std::array<char, 1 << 16> buffer;
   const ssize_t got = read(log_.get(), buffer.data(), buffer.size());
   if (got > 0) output_.append(buffer.data(), got);
-  if (output_.size() > kKeptOutputBytes) output_.erase(0, output_.size() - kKeptOutputBytes);
+  if (output_.size() > kLongestOutput) output_.erase(0, output_.size() - kLongestOutput);
   return got != 0;
 }
 

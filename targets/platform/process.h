@@ -37,8 +37,10 @@ class Process {
 
   // Waits for the end. Empty for success; otherwise "SIGABRT" or "exit status 1".
   std::string wait(Clock::time_point deadline);
-  // The end of what it wrote to stderr since the last call.
-  std::string take_output();
+  // The end of what it wrote to stderr since the last call, up to 64 kB.
+  static constexpr size_t kShortOutput = 4000;
+  static constexpr size_t kLongestOutput = 1 << 16;
+  std::string take_output(size_t most_bytes = kShortOutput);
   // Gives it no input, and waits for the end.
   Completion complete(Clock::time_point deadline);
 

@@ -34,6 +34,7 @@ def describe(schemas: list[Any]) -> dict[str, Any]:
         "inputs": max(schema.max_input for schema in schemas),
         "outputs": max(schema.max_output for schema in schemas),
         "attributes": attributes,
+        "versions": [schema.since_version for schema in schemas],
     }
 
 

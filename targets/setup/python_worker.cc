@@ -7,6 +7,10 @@
 namespace opdiff {
 namespace {
 
+constexpr const char* kCrashStackLibrary =
+#include <crash_stack_library.inc>
+    ;
+
 std::string python_file(std::string_view name) {
   return embedded_text(fmt::format("worker/python/{}.py", name));
 }
@@ -27,7 +31,8 @@ std::string python_setup_line(const TargetName& target, bool timed) {
   const nlohmann::json setup{{"modules", modules},
                              {"adaptor", embedded_text(target.backend->folder + "/adaptor.py")},
                              {"options", target.adaptor_options()},
-                             {"timed", timed}};
+                             {"timed", timed},
+                             {"crash_stack", kCrashStackLibrary}};
   return setup.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
 }
 

@@ -8,8 +8,8 @@ namespace opdiff {
 
 // Runs bootstrap.py in the interpreter.
 Strings python_worker_command(const std::string& python);
-// The line of JSON that bootstrap.py reads first: the worker's modules, the adaptor and its
-// options.
+// The line of JSON that bootstrap.py reads first: the worker's modules, the adaptor, its
+// options, and the library that prints a crash's stack.
 std::string python_setup_line(const TargetName& target, bool timed);
 
 }  // namespace opdiff

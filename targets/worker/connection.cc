@@ -9,6 +9,7 @@
 #include "targets/platform/interrupt.h"
 #include "targets/remote/shell.h"
 #include "targets/setup/python_worker.h"
+#include "targets/worker/crash_output.h"
 
 namespace opdiff {
 namespace {
@@ -95,12 +96,12 @@ WorkerConnection::Reply WorkerConnection::exchange(std::string_view request,
                 fmt::format("no answer in {:g} s", timeout.count()));
   if (progress == Progress::kEnded) {
     std::string ending = process_->wait(after(kExitTimeout));
-    std::string output = process_->take_output();
+    std::string output = process_->take_output(Process::kLongestOutput);
     process_.reset();
     if (target_.place.is_remote()) ending = remote_ending(output);
-    return {
-        {},
-        Failure{Failure::Kind::kCrash, stage, ending.empty() ? "exit status 0" : ending, output}};
+    return {{},
+            Failure{Failure::Kind::kCrash, stage, ending.empty() ? "exit status 0" : ending,
+                    crash_output(output)}};
   }
   is_idle_ = true;
   try {
@@ -119,7 +120,10 @@ WorkerConnection::Reply WorkerConnection::understand(Message message, const std:
     return {{}, {}, message.text.empty() ? "the worker cannot pass this case on" : message.text};
   const auto failure = failures.find(message.kind);
   if (failure == failures.end()) return {std::move(message)};
-  Failure failed{failure->second, stage, std::move(message.text), process_->take_output()};
+  Failure failed{failure->second, stage, std::move(message.text),
+                 failure->second == Failure::Kind::kCrash
+                     ? crash_output(process_->take_output(Process::kLongestOutput))
+                     : process_->take_output()};
   if (failed.kind == Failure::Kind::kRefused && target_.backend->prints_its_errors) {
     failed.message = trimmed(std::exchange(failed.last_output, "") + failed.message);
   }

@@ -1,7 +1,9 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import importlib
+import importlib.metadata
 import importlib.util
 import sys
 from pathlib import Path
@@ -35,11 +37,31 @@ def module_at(name: str) -> Any:
     return module
 
 
+def version_of(module: Any) -> str:
+    """Its own, or that of the distribution that installed it, or a digest of its source."""
+    if getattr(module, "__version__", None):
+        return str(module.__version__)
+    if not getattr(module, "__file__", None) or not Path(module.__file__).is_file():
+        return "(no version)"
+    file = Path(module.__file__).absolute()
+    for folder in file.parents:
+        for distribution in importlib.metadata.distributions(path=[str(folder)]):
+            if f"\n{file.relative_to(folder)}," in f"\n{distribution.read_text('RECORD')}":
+                return distribution.version
+    sources = [file]
+    if hasattr(module, "__path__"):
+        sources = sorted([*file.parent.rglob("*.py"), *file.parent.rglob("*.so")])
+    digest = hashlib.sha256()
+    for source in filter(Path.is_file, sources):
+        digest.update(source.read_bytes())
+    return f"source-{digest.hexdigest()[:12]}"
+
+
 def start(options: dict[str, str]) -> str:
     module = module_at(options["module"])
     if not hasattr(module, "prepare"):
         raise AttributeError(f"module {module.__name__} has no function prepare(model)")
-    return str(getattr(module, "__version__", "(no version)"))
+    return version_of(module)
 
 
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:

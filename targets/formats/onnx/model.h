@@ -12,5 +12,7 @@ namespace opdiff {
 Case read_onnx(std::string_view bytes, const std::optional<Path>& file = {},
                bool is_for_target = true);
 std::string write_onnx(const Graph& graph);
+// The lowest that suits the opset.
+int ir_version_for(int opset);
 
 }  // namespace opdiff

@@ -10,14 +10,6 @@
 namespace opdiff {
 namespace {
 
-// The lowest that suits the opset. Before 4, every constant would have to be an input too.
-int ir_version_for(int opset) {
-  constexpr int kLowest = 4;
-  constexpr std::array kFirstOpsetOfNext{10, 11, 12, 15, 19, 21, 23, 24, 25, 29};
-  return kLowest + static_cast<int>(std::ranges::count_if(
-                       kFirstOpsetOfNext, [&](int first) { return opset >= first; }));
-}
-
 void write_graph(const Graph& graph, onnx::GraphProto& proto) {
   proto.set_name("case");
   for (const Port& port : graph.inputs) write_port(port, *proto.add_input());
@@ -84,6 +76,13 @@ struct AttributeWriter {
 };
 
 }  // namespace
+
+int ir_version_for(int opset) {
+  constexpr int kLowest = 4;  // before it, every constant would have to be an input too
+  constexpr std::array kFirstOpsetOfNext{10, 11, 12, 15, 19, 21, 23, 24, 25, 29};
+  return kLowest + static_cast<int>(std::ranges::count_if(
+                       kFirstOpsetOfNext, [&](int first) { return opset >= first; }));
+}
 
 void write_node(const Node& node, onnx::NodeProto& proto) {
   const std::string domain = domain_of(node);

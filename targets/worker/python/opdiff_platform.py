@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import faulthandler
 import os
 import resource
 from pathlib import Path
@@ -13,6 +14,15 @@ _M_PERTURB = -6  # from glibc's malloc.h
 
 def forbid_core_dumps() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def print_stacks_at_crash(library: bytes) -> None:
+    """The native stack comes first, and is left out on a board that cannot load the library."""
+    faulthandler.enable(all_threads=False)
+    with contextlib.suppress(AttributeError, OSError), open(os.memfd_create("stack"), "wb") as file:
+        file.write(library)
+        file.flush()
+        ctypes.CDLL(f"/proc/self/fd/{file.fileno()}").opdiff_print_stack_at_crash()
 
 
 def fill_new_memory() -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 import opdiff_wire as wire
 from opdiff_arrays import NAMES, dtype_of, number_of
-from opdiff_platform import MemoryGauge, fill_new_memory, forbid_core_dumps
+from opdiff_platform import MemoryGauge, fill_new_memory, forbid_core_dumps, print_stacks_at_crash
 from opdiff_respawn import Fork, serve_in_forks
 from opdiff_timing import repeat, timed
 
@@ -118,6 +118,8 @@ def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
 
     # Crashes are expected, and must not litter the user's folder.
     forbid_core_dumps()
+    # Before the import, so that a backend's own signal handlers come first.
+    print_stacks_at_crash(bytes.fromhex(setup["crash_stack"]))
     adaptor: dict[str, Any] = {"__name__": "adaptor"}
     try:
         exec(compile(setup["adaptor"], "adaptor", "exec"), adaptor)

@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstdio>
 
+#include "worker_stack.h"
 #include "worker_wire.h"
 
 namespace opdiff::worker {
@@ -95,6 +96,7 @@ inline int serve(int argc, char** argv, const std::function<Backend(const Option
   setvbuf(stdout, nullptr, _IONBF, 0);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
+  print_stack_at_crash();
 
   const auto reply = [&](const std::function<Envelope()>& answer) {
     Envelope envelope;
