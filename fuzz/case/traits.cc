@@ -27,13 +27,15 @@ void observe_keys(const Observer& observer, const KeyValues& settings, std::span
     if (key.role == KeyRole::kSize) {
       observer.size(trait.name, settings.integer(key.name));
     } else if (key.kind == ValueKind::kWord) {
-      // An attribute written out at its default is not the same, to a converter, as none.
-      const bool visible = key.role == KeyRole::kAttribute || key.implied.empty();
-      const std::string value = settings.text(key.name, visible ? "absent" : key.implied);
+      const std::string value =
+          settings.text(key.name, key.implied.empty() ? "absent" : key.implied);
       Choice& choice = observer.traits.choices[trait];
       // Ordinary data only make a fault more or less visible, but NaN and infinity can cause one.
       if (choice.name.empty() || settings.has(key.name))
         choice = {in_prose(key, value), key.name == "values" && value != "special"};
+      // An attribute written out at its default is not the same, to a converter, as none.
+      if (key.role == KeyRole::kAttribute && settings.has(key.name))
+        observer.traits.settings.insert({observer.op, trait.name + " is given"});
     } else if (settings.has(key.name)) {
       observer.traits.settings.insert({observer.op, trait.name + " is given",
                                        key.is_revealing ? Role::kRevealing : Role::kOrdinary});
@@ -44,7 +46,7 @@ void observe_keys(const Observer& observer, const KeyValues& settings, std::span
 }
 
 void observe_shapes(const Observer& observer, const Shape& in, const Shape& out) {
-  observer.size("rank", std::ssize(in));
+  observer.size("rank", std::ssize(in), Role::kEnumerable);
   observer.fact(element_count(in) == 0, "the input is empty");
   observer.fact(element_count(out) == 0, "the output is empty");
   observer.fact(element_count(out) > 0, "the output is not empty", Role::kPrerequisite);
@@ -79,7 +81,7 @@ Traits traits_of(const Spec& spec, const BuiltCase& built) {
   traits.line = to_line(spec);
   const Observer whole{traits, ""};
   observe_keys(whole, spec.common, common_keys());
-  whole.size("opset", spec.opset(), Role::kVersion);
+  whole.size("opset", spec.opset(), Role::kEnumerable);
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     const Stage& stage = spec.stages[k];
     const StageKind& kind = stage.kind();

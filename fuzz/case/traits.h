@@ -15,7 +15,7 @@ struct Trait {
     kAbsence,       // a key is left out, as it is in most shrunk cases
     kRevealing,     // many faults need it to become visible, such as a state that is not zero
     kPrerequisite,  // nearly all faults need it; of a size, they need it to be above 1
-    kVersion,       // a number that is no length, so its remainders mean nothing
+    kEnumerable,    // a number with few values, such as a rank, whose remainders mean nothing
   };
 
   std::string op;  // the stage that it belongs to; empty for the case as a whole

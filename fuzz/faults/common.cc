@@ -15,7 +15,7 @@ constexpr int64_t kSkippedSingly = 3;
 FaultHypothesis skipped(std::string_view op_type, int64_t later) {
   return {{op_type},
           {fmt::format("skipped.{}", op_type),
-           fmt::format("{} is skipped, and returns its input", op_type)},
+           fmt::format("{} is skipped", op_type)},
           [=](const Site& site) {
             const Node* const begin = &site.node + 1;
             const Node* const end = site.graph.nodes.data() + site.graph.nodes.size();

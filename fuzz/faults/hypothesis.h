@@ -88,6 +88,12 @@ struct FaultHypothesis {
   // Several families have this cause, and a backend has it in all of their operators at once.
   bool is_shared = false;
 
+  [[nodiscard]] bool is_about_profile() const { return profile || any_rounding; }
+  // Such a hypothesis follows from an operator's definition, and its words state no condition.
+  [[nodiscard]] bool is_generic() const {
+    return group == FaultGroup::kSkippedNode ||
+           (group >= FaultGroup::kIgnoredAttribute && group <= FaultGroup::kForcedAttribute);
+  }
   // Such a hypothesis admits all that the reference does, and more.
   [[nodiscard]] bool widens() const {
     return precision || any_rounding || readings.has(kInexactBoundary);

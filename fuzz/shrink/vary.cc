@@ -7,8 +7,8 @@ namespace {
 
 void vary_rank(const Editor& editor) {
   editor.edit(add_first_axis);
-  // Some devices take only images.
-  for (const size_t rank : {3, 4}) {
+  // Kernels are often written for a few ranks only.
+  for (const size_t rank : {3, 4, 5}) {
     editor.edit([&](Stage& stage) {
       while (stage.ints("shape").size() < rank) add_first_axis(stage);
     });
@@ -18,7 +18,7 @@ void vary_rank(const Editor& editor) {
 void vary_sizes(const Editor& editor) {
   for_each_size(editor, [&](int64_t size, const auto& change) {
     const int64_t aligned = (size / 8 + 1) * 8;
-    const Ints longer = size < 3 ? Ints{size + 1 + size / 2, size == 0 ? 2 : 9}
+    const Ints longer = size < 3 ? Ints{size + 1, size == 0 ? 2 : 9}
                                  : Ints{size + 1, size + 2,    size + 3,     size + 4,
                                         aligned,  aligned + 8, aligned + 11, 2 * size - 2};
     for (const int64_t other : longer) editor.edit([&](Stage& edited) { change(edited, other); });
@@ -45,14 +45,35 @@ Spec with_narrow_layers(Spec spec) {
   return spec;
 }
 
-std::vector<Spec> variations(const Spec& spec) {
+std::vector<Spec> size_variations(const Spec& spec) {
   std::vector<Spec> edits;
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     const Editor editor(spec, k, edits);
     vary_sizes(editor);
-
     if (spec.stages.size() == 1 && editor.stage().has("shape")) vary_rank(editor);
     if (const auto vary = editor.stage().kind().vary) vary(editor);
+  }
+  return edits;
+}
+
+std::vector<Spec> additions(const Spec& spec) {
+  std::vector<Spec> edits;
+  for (size_t k = 0; k < spec.stages.size(); ++k) {
+    const Editor editor(spec, k, edits);
+    for (const Key& key : editor.stage().keys()) {
+      if (editor.stage().has(key.name) || !key.is_trait || key.role == KeyRole::kForm) continue;
+      if (key.kind == ValueKind::kFlag) editor.set(key.name, 1);
+      if (key.kind == ValueKind::kWord && key.choices.size() > 1)
+        editor.set(key.name, key.choices[1]);
+    }
+  }
+  return edits;
+}
+
+std::vector<Spec> variations(const Spec& spec) {
+  std::vector<Spec> edits = size_variations(spec);
+  for (size_t k = 0; k < spec.stages.size(); ++k) {
+    const Editor editor(spec, k, edits);
     for (const Key& key : editor.stage().keys()) {
       if (key.kind != ValueKind::kWord || !editor.stage().has(key.name)) continue;
       for (const std::string_view choice : key.choices) editor.set(key.name, choice);

@@ -7,6 +7,10 @@ namespace opdiff {
 // Other values for what is left in a shrunk spec, to learn which of them a fault needs.
 // Some are not valid: build them to see.
 std::vector<Spec> variations(const Spec& spec);
+// Those among them that change a size or a list, and no choice.
+std::vector<Spec> size_variations(const Spec& spec);
+// Each has one flag or choice that the spec lacks, to learn whether that prevents a fault.
+std::vector<Spec> additions(const Spec& spec);
 
 // With layers as wide as a small real model's.
 Spec with_wide_layers(Spec spec);

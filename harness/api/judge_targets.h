@@ -24,6 +24,7 @@ RunReport judge_targets(const JudgingOptions& options, const Planner& planner, R
 Results judge_alone(const Plan& plan, std::unique_ptr<Target> target);
 
 // For the pass rule. Each of `families` must have a judged case.
-RunTotals totals_of(const Results& results, const Strings& families = {});
+RunTotals totals_of(const Results& results, const std::set<Outcome>& failing,
+                    const Strings& families = {});
 
 }  // namespace opdiff::api

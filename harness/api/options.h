@@ -34,6 +34,8 @@ struct JudgingOptions {
   std::string profile;  // empty: any
   std::string baseline;
   bool resume = false;
+  bool all = false;
+  bool features = false;
 };
 
 // What a user's model is fed.

@@ -18,12 +18,11 @@ MatrixReport report(const ReportOptions& options) {
 DiffReport diff(const DiffOptions& options) {
   const std::set<Outcome> failing = failing_outcomes(options.fail_on, kFailingOfAnyCase);
   DiffReport result{compare_runs(options.old_source, options.new_source)};
-  RunTotals totals;
   for (const TargetDifference& target : result.targets) {
-    for (const ChangedFinding& finding : target.broken) ++totals.new_findings[finding.outcome];
+    result.new_faults += std::ranges::count_if(target.broken, [&](const ChangedFinding& finding) {
+      return failing.contains(finding.outcome) || (finding.is_loss && !failing.empty());
+    });
   }
-  for (const ReasonToFail& reason : reasons_to_fail(totals, failing))
-    result.new_faults += reason.findings;
   return result;
 }
 

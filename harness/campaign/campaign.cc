@@ -1,25 +1,21 @@
 #include "harness/campaign/campaign.h"
 
-#include <algorithm>
-#include <atomic>
+#include <condition_variable>
+#include <future>
 
-#include "harness/campaign/counting.h"
-#include "harness/campaign/failure_queues.h"
-#include "targets/platform/interrupt.h"
+#include "harness/campaign/failure_queue.h"
+#include "harness/diagnose/diagnose.h"
+#include "harness/findings/grouping.h"
 
 namespace opdiff {
 namespace {
 
-constexpr int64_t kFirstRound = 16;
-constexpr int64_t kLargestRound = 256;
+constexpr std::chrono::milliseconds kBetweenReports{25};
+// Cases wait in memory for a slow one before them, or for its diagnosis.
+constexpr size_t kMostCasesWaiting = 512;
 
-// The result of a run that the end of the campaign cut short. It is no hang, since the backend did
-// not get the whole timeout.
-Execution unanswered(const Case& test) {
-  return Execution::limited(test, "--time ran out before the backend answered");
-}
-
-// Runs the cases in rounds, and has the failures of each round diagnosed before the next.
+// Each worker takes a failure to look into if one is due, and otherwise the next cases. Results are
+// taken in under one lock, and in the order of the cases.
 class Campaign {
  public:
   Campaign(const Plan& plan, WorkerPool& workers, const Listener& listener, Results earlier)
@@ -29,24 +25,62 @@ class Campaign {
         clock_(plan.time, earlier.elapsed, plan.is_slow),
         resumed_at_(earlier.counts().total()),
         started_(resumed_at_),
+        taken_in_(resumed_at_),
         results_(std::move(earlier)),
-        failures_(plan, workers, listener, clock_, results_) {}
+        case_runner_(plan, clock_, results_.coverage),
+        failures_(plan, clock_, results_) {}
 
   Results run() {
-    for (int64_t round = kFirstRound; !is_over(); round = std::min(2 * round, kLargestRound)) {
-      run_round(std::min(round, plan_.cases.value_or(INT64_MAX) - started_));
-      for (bool has_more = true; has_more; report_progress())
-        has_more = failures_.diagnose_next(started_);
-    }
-    failures_.count_the_rest();
-    results_.elapsed = clock_.elapsed();
+    std::future<void> working = std::async(std::launch::async, [&] {
+      workers_.for_each(workers_.size(), [&](size_t /*worker*/, Target& target) {
+        abandoning_on_error([&] { work(target); });
+      });
+    });
+    abandoning_on_error([&] {
+      while (working.wait_for(kBetweenReports) != std::future_status::ready) report();
+    });
+    working.get();
+    report();
+    results_.group(plan_.policy);
+    for (Finding& finding : results_.findings) finding.is_generated = plan_.generated;
     return std::move(results_);
   }
 
  private:
-  [[nodiscard]] bool has_no_time() const { return interrupted() || Clock::now() > clock_.end; }
-  [[nodiscard]] bool is_over() const {
-    return failures_.should_stop() || has_no_time() || started_ >= plan_.cases.value_or(INT64_MAX);
+  void abandoning_on_error(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (...) {
+      is_abandoned_ = true;
+      throw;
+    }
+  }
+
+  [[nodiscard]] bool has_more_cases() const {
+    return !failures_.should_stop() && !interrupted() && Clock::now() <= clock_.end &&
+           started_ < plan_.cases.value_or(INT64_MAX);
+  }
+
+  void work(Target& target) {
+    std::unique_lock lock(mutex_);
+    while (!is_abandoned_) {
+      const bool has_cases = has_more_cases();
+      const size_t waiting = finished_.size() + (plan_.is_repeatable() ? failures_.size() : 0);
+      if (FailureQueue::Task* task = failures_.next_task(has_cases)) {
+        lock.unlock();
+        failures_.investigate(*task, target);
+        lock.lock();
+        failures_.finish(*task);
+      } else if (has_cases && waiting < kMostCasesWaiting) {
+        run_next_cases(target, lock);
+      } else if (!has_cases && taken_in_ == started_ && failures_.size() == 0) {
+        break;
+      } else {
+        changed_.wait_for(lock, kBetweenReports);
+        continue;
+      }
+      changed_.notify_all();
+    }
   }
 
   // A resumed campaign first runs the earlier cases that were not counted.
@@ -55,64 +89,58 @@ class Campaign {
     return turn - resumed_at_ < std::ssize(gaps) ? gaps[turn - resumed_at_] : turn;
   }
 
-  void run_round(int64_t count) {
-    CaseRunner case_runner{results_,        plan_.policy, plan_.timeout,
-                           plan_.generated, {},           plan_.judge_further};
-    if (plan_.generated) case_runner.avoided.insert(Outcome::kTimeout);
-    if (plan_.time) case_runner.avoided.insert(Outcome::kCrash);
-    if (plan_.is_slow) case_runner.avoided.insert({Outcome::kRefused, Outcome::kFallback});
-    std::vector<std::vector<CaseResult>> slots(count);
-    // Each hang costs the whole timeout. So the round ends at the first one, and the next round
-    // can avoid its trigger.
-    std::atomic<int64_t> first_hang = count;
-    const int64_t pack = plan_.generated ? plan_.pack : 1;
-    workers_.for_each((count + pack - 1) / pack, [&](size_t slot, Target& target) {
-      const auto i = static_cast<int64_t>(slot) * pack;
-      if (has_no_time() || i > first_hang) return;
-      std::vector<CaseResult> cases;
-      for (int64_t turn = started_ + i; turn < started_ + std::min(i + pack, count); ++turn)
-        cases.push_back({plan_.case_numbered(number_of_case(turn)), number_of_case(turn)});
-      TimeLimitedTarget limited(target, clock_.limit, unanswered);
-      slots[i] = case_runner.run_cases(std::move(cases), limited);
-      const auto hung = [](const CaseResult& each) {
-        return each.trial.outcome == Outcome::kTimeout;
-      };
-      if (!plan_.generated || std::ranges::none_of(slots[i], hung)) return;
-      for (int64_t known = first_hang; i < known && !first_hang.compare_exchange_weak(known, i);) {
+  void run_next_cases(Target& target, std::unique_lock<std::mutex>& lock) {
+    const int64_t first = started_;
+    started_ += std::min(plan_.generated ? plan_.pack : 1, plan_.cases.value_or(INT64_MAX) - first);
+    Ints numbers;
+    for (int64_t turn = first; turn < started_; ++turn) numbers.push_back(number_of_case(turn));
+    const KnownDiagnoses known = failures_.known();
+    lock.unlock();
+    const Clock::time_point start = Clock::now();
+    std::vector<CaseResult> cases = case_runner_.run(numbers, known, target);
+    lock.lock();
+    failures_.note_time_on_cases(Clock::now() - start);
+    finished_.emplace(first, Batch{std::ssize(numbers), std::move(cases)});
+    while (!finished_.empty() && finished_.begin()->first == taken_in_) {
+      Batch batch = std::move(finished_.extract(finished_.begin()).mapped());
+      taken_in_ += batch.turns;
+      for (CaseResult& each : batch.cases) {
+        case_runner_.add_coverage(each);
+        failures_.take(std::move(each));
       }
-    });
-    slots.resize(std::min(count, first_hang + pack));
-    started_ += std::ssize(slots);
-    for (std::vector<CaseResult>& slot : slots) {
-      for (CaseResult& case_result : slot) take(std::move(case_result));
     }
-    report_progress();
   }
 
-  void take(CaseResult case_result) {
-    results_.coverage.add(case_result.use);
-    if (!case_result.trial.execution.failure)
-      results_.known_findings.learn_from_completed(case_result.trial);
-    results_.extra_runs += case_result.counted ? 0 : 1;
-    results_.replaced += case_result.counted && case_result.replaced ? 1 : 0;
-    if (!case_result.trial.failed() || (case_result.finding && !case_result.audit))
-      return count_case(case_result, plan_, results_);
-    failures_.add(std::move(case_result));
-  }
-
-  void report_progress() {
+  void report() {
+    const std::scoped_lock lock(mutex_);
     results_.elapsed = clock_.elapsed();
+    for (const size_t place : failures_.take_new_causes()) {
+      results_.findings.push_back(finding_of(results_.log, place));
+      results_.findings.back().is_generated = plan_.generated;
+      listener_.on_finding(results_);
+    }
     listener_.on_progress(results_);
   }
+
+  struct Batch {
+    int64_t turns;
+    std::vector<CaseResult> cases;  // fewer than the turns if it was interrupted
+  };
 
   const Plan& plan_;
   WorkerPool& workers_;
   const Listener& listener_;
   CampaignClock clock_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::atomic<bool> is_abandoned_ = false;
   int64_t resumed_at_;
   int64_t started_;
+  int64_t taken_in_;
+  std::map<int64_t, Batch> finished_;  // by first turn, until all before it have finished too
   Results results_;
-  FailureQueues failures_;
+  CaseRunner case_runner_;
+  FailureQueue failures_;
 };
 
 }  // namespace
@@ -120,6 +148,19 @@ class Campaign {
 Results run_campaign(const Plan& plan, WorkerPool& workers, const Listener& listener,
                      Results earlier) {
   return Campaign(plan, workers, listener, std::move(earlier)).run();
+}
+
+void finish_diagnoses(Results& results, const Plan& plan, WorkerPool& workers) {
+  workers.for_each(results.log.size(), [&](size_t place, Target& target) {
+    LogEntry& entry = results.log[place];
+    const Trial& cut = entry.diagnosis->trial;
+    if (entry.diagnosis->shrunk || !cut.spec) return;
+    CachedRunner runner({target, plan.policy, plan.timeout}, Clock::time_point::max(), plan.cache);
+    const Trial* trial = runner.attempt(*cut.spec);
+    if (!trial || trial->outcome != cut.outcome) return;
+    entry.diagnosis = diagnose(*trial, verdict_of(*trial, runner), runner).back();
+    entry.sighting.is_known = plan.is_known(*entry.diagnosis);
+  });
 }
 
 }  // namespace opdiff

@@ -1,91 +1,119 @@
 #include "harness/campaign/case_runner.h"
 
 #include "fuzz/shrink/simplify.h"
+#include "harness/campaign/pack.h"
+#include "harness/diagnose/explain.h"
 
 namespace opdiff {
 namespace {
 
-constexpr size_t kMostFollowUps = 3;
-constexpr int64_t kSightingsBeforeAvoiding = 3;
-
-}  // namespace
-
-std::vector<CaseResult> CaseRunner::run_cases(std::vector<CaseResult> cases, Target& target) const {
-  std::vector<const Case*> tests;
-  for (CaseResult& case_result : cases) {
-    avoid_known_triggers(case_result);
-    tests.push_back(&case_result.trial.built.test);
-  }
-  std::vector<EarlierRun> results = run_packed(tests, target, timeout);
-  std::vector<CaseResult> all;
-  for (size_t k = 0; k < cases.size(); ++k) {
-    run(all.emplace_back(std::move(cases[k])), target, std::move(results[k]));
-    if (follows_up && cases.size() == 1) follow_up(all, target);
-  }
-  return all;
+// The result of a run that the end of the campaign cut short. It is no hang, since the backend did
+// not get the whole timeout.
+Execution unanswered(const Case& test) {
+  return Execution::limited(test, "--time ran out before the backend answered");
 }
 
-void CaseRunner::follow_up(std::vector<CaseResult>& all, Target& target) const {
-  const int64_t number = all.back().number;
-  while (all.size() <= kMostFollowUps && all.back().finding) {
-    const Finding& finding = known.known_findings.findings()[*all.back().finding];
-    if (finding.hypothesis) break;
-    std::optional<Trial> next = without_trigger(all.back().trial, finding, number);
-    if (!next) break;
-    avoid_known_triggers(all.emplace_back(CaseResult{std::move(*next), number, false}));
-    run(all.back(), target);
-  }
+bool is_expected_in(const Trial& trial, const SharedDiagnosis& known) {
+  return known && known->trial.spec && trial.spec && known->shrunk && known->repeats_alone &&
+         known->trigger.matches(trial.traits);
 }
 
-void CaseRunner::run(CaseResult& case_result, Target& target,
-                     std::optional<EarlierRun> earlier) const {
-  Trial& trial = case_result.trial;
-  const TargetSession target_session{target, policy, timeout};
-  target_session.judge(trial, std::move(earlier));
-  if (judge_further) judge_further(trial, target_session);
-  if (!follows_up) return;
-  case_result.use = known.coverage.measure(trial, policy);
-  if (trial.failed()) case_result.finding = known.known_findings.recognise(trial, policy);
-  // A finding without a named cause matches any mismatch that meets its conditions. So some of
-  // those are diagnosed anyway, ever more rarely.
-  if (case_result.finding && trial.outcome == Outcome::kMismatch &&
-      !known.known_findings.findings()[*case_result.finding].hypothesis) {
-    case_result.audit = case_result.number % (known.sightings[*case_result.finding].cases + 2) == 0;
-  }
-}
-
-std::optional<Trial> CaseRunner::without_trigger(const Trial& trial, const Finding& finding,
-                                                 int64_t number) const {
-  const Trigger* trigger = finding.trigger_of(trial);
-  if (!trial.spec || !trigger) return std::nullopt;
+std::optional<Trial> without_trigger(const Trial& trial, const Diagnosis& known, int64_t number) {
   const std::vector<Spec> specs =
-      without_features_of(trigger->shrunk(), *trial.spec, trial.built.shapes);
+      without_features_of(*known.trial.spec, *trial.spec, trial.built.shapes);
   std::optional<Trial> plainer;
   // The case's number decides which of the trigger's features is removed, so that each of them
   // stays tested in some cases.
   for (size_t i = 0; i < specs.size(); ++i) {
     std::optional<Trial> other = Trial::of_valid(specs[(number + i) % specs.size()]);
-    if (other && !finding.covers(*other)) return other;
+    if (other && !known.trigger.matches(other->traits)) return other;
     if (other && !plainer && other->title.size() < trial.title.size()) plainer = std::move(other);
   }
   // Several stages may each have the trigger.
-  return plainer ? without_trigger(*plainer, finding, number) : std::nullopt;
+  return plainer ? without_trigger(*plainer, known, number) : std::nullopt;
 }
 
-bool CaseRunner::is_avoided(size_t finding) const {
-  const Finding& fault = known.known_findings.findings()[finding];
-  return avoided.contains(fault.outcome) && fault.repeats_alone &&
-         known.sightings[finding].cases >= kSightingsBeforeAvoiding;
+// A scheduler such as Slurm signals every process of a job, so the backend may die along with us.
+bool was_stopped_with_us(const std::vector<Failure>& crashes) {
+  return interrupted() && std::ranges::any_of(crashes, is_interrupt_ending, &Failure::message);
 }
 
-void CaseRunner::avoid_known_triggers(CaseResult& case_result) const {
-  const std::vector<Finding>& findings = known.known_findings.findings();
-  for (size_t i = 0; i < findings.size(); ++i) {
-    if (!is_avoided(i) || !findings[i].covers(case_result.trial)) continue;
-    if (std::optional<Trial> other =
-            without_trigger(case_result.trial, findings[i], case_result.number)) {
-      case_result.trial = std::move(*other);
-      case_result.replaced = true;
+}  // namespace
+
+std::vector<CaseResult> CaseRunner::run(const Ints& numbers, const KnownDiagnoses& known,
+                                        Target& target) {
+  std::vector<CaseResult> cases;
+  for (const int64_t number : numbers) {
+    cases.push_back({plan_.case_numbered(number), number});
+    if (!plan_.is_repeatable()) avoid_known_triggers(cases.back(), *known);
+  }
+  std::vector<CaseResult> judged;
+  try {
+    std::vector<const Case*> tests;
+    for (const CaseResult& each : cases) tests.push_back(&each.trial.built.test);
+    TimeLimitedTarget limited(target, clock_.limit, unanswered);
+    std::vector<EarlierRun> runs =
+        cases.size() > 1 ? run_packed(tests, limited, plan_.timeout) : std::vector<EarlierRun>{};
+    for (size_t k = 0; k < cases.size(); ++k) {
+      if (judge(cases[k], known, target,
+                runs.empty() ? std::nullopt : std::optional(std::move(runs[k]))))
+        judged.push_back(std::move(cases[k]));
+    }
+  } catch (const Interrupted&) {
+    target.restart();
+  }
+  return judged;
+}
+
+bool CaseRunner::judge(CaseResult& result, const KnownDiagnoses& known, Target& target,
+                       std::optional<EarlierRun> earlier) {
+  Trial& trial = result.trial;
+  TimeLimitedTarget limited(target, clock_.limit, unanswered);
+  TargetSession session{limited, plan_.policy, plan_.timeout};
+  // Each hang would cost the whole timeout, so one that is expected gets less.
+  if (plan_.generated && std::ranges::any_of(*known, [&](const SharedDiagnosis& each) {
+        return each && each->outcome == Outcome::kTimeout && is_expected_in(trial, each) &&
+               each->trigger.is_specific();
+      }))
+    session.timeout = session.short_timeout();
+  std::vector<Failure> crashes;
+  session.judge(trial, std::move(earlier), &crashes);
+  if (was_stopped_with_us(crashes)) return false;
+  if (!crashes.empty() && trial.outcome != Outcome::kCrash) result.stray_crash = crashes.front();
+  if (plan_.judge_further) plan_.judge_further(trial, session);
+
+  if (plan_.generated) {
+    {
+      const std::shared_lock lock(coverage_mutex_);
+      result.use = coverage_.use_of(trial);
+    }
+    measure_effects(result.use, trial, plan_.policy);
+  }
+  result.verdict = {trial.outcome};
+  if (!trial.failed()) return true;
+  TimeLimitedTarget cut(target, clock_.limit, [](const Case&) -> Execution { throw Interrupted{}; });
+  CachedRunner runner({cut, plan_.policy, plan_.timeout}, Clock::time_point::max(), plan_.cache);
+  result.verdict = verdict_of(trial, runner);
+  result.extra_runs = runner.runs();
+  result.explained_by = explaining(*known, trial, result.verdict.outcome, plan_.policy);
+  result.compared_with = known;
+  return !runner.out_of_time();
+}
+
+void CaseRunner::add_coverage(const CaseResult& result) {
+  const std::scoped_lock lock(coverage_mutex_);
+  coverage_.add(result.use, result.trial.title);
+}
+
+void CaseRunner::avoid_known_triggers(CaseResult& result, const Diagnoses& known) const {
+  for (const SharedDiagnosis& each : known) {
+    if (!each || !each->trial.execution.failure) continue;
+    const bool is_costly =
+        plan_.is_slow || each->outcome == Outcome::kCrash || each->outcome == Outcome::kTimeout;
+    if (!is_costly || !is_expected_in(result.trial, each)) continue;
+    if (std::optional<Trial> other = without_trigger(result.trial, *each, result.number)) {
+      result.trial = std::move(*other);
+      result.replaced = true;
     }
   }
 }

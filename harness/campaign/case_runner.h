@@ -1,45 +1,48 @@
 #pragma once
 
-#include "harness/campaign/pack.h"
-#include "harness/campaign/results.h"
-#include "harness/judge/target_session.h"
+#include <shared_mutex>
+
+#include "harness/campaign/campaign.h"
+#include "harness/campaign/time_limit.h"
+#include "harness/diagnose/case_verdict.h"
 
 namespace opdiff {
 
-// A trial in a campaign. A case that fails by a known cause may hide another fault, so it gets a
-// follow-up: the same case without that trigger. This has the same number, but is not counted.
+// The diagnoses at one moment of a campaign, for a worker to use without the lock.
+using KnownDiagnoses = std::shared_ptr<const Diagnoses>;
+
+// A judged case of a campaign.
 struct CaseResult {
   Trial trial;
   int64_t number;
-  bool counted = true;
-  std::optional<size_t> finding{};  // the one that accounts for it
-  bool audit = false;               // it seems to have a known cause, and is diagnosed to make sure
-  bool replaced = false;            // a known trigger was removed from it before it ran
+  CaseVerdict verdict{Outcome::kInconclusive};
+  std::optional<size_t> explained_by{};  // a place in the log
+  KnownDiagnoses compared_with{};        // the diagnoses among which that was looked for
+  std::optional<Failure> stray_crash{};  // it happened once, and not again in a new process
+  bool replaced = false;                 // a known trigger was removed from it before it ran
+  int64_t extra_runs = 0;
   Coverage::Use use{};
-  bool was_diagnosed = false;
 };
 
-// Runs cases, and matches their failures with the findings so far. It changes nothing, so workers
-// can share one.
-struct CaseRunner {
-  const Results& known;
-  const AccuracyPolicy& policy;
-  Seconds timeout;
-  bool follows_up;
-  std::set<Outcome> avoided;  // a known trigger of these is taken out of a case before it runs
-  std::function<void(Trial&, const TargetSession&)> judge_further{};  // as in Plan
+// Runs cases, and gives each its verdict. Workers share one.
+class CaseRunner {
+ public:
+  CaseRunner(const Plan& plan, CampaignClock& clock, Coverage& coverage)
+      : plan_(plan), clock_(clock), coverage_(coverage) {}
 
-  // Runs the cases in one model, and returns them with their follow-ups.
-  [[nodiscard]] std::vector<CaseResult> run_cases(std::vector<CaseResult> cases,
-                                                  Target& target) const;
+  // Runs the cases in one model. It leaves out those that an interrupt kept from their verdict.
+  std::vector<CaseResult> run(const Ints& numbers, const KnownDiagnoses& known, Target& target);
+  void add_coverage(const CaseResult& result);
 
  private:
-  void run(CaseResult& case_result, Target& target, std::optional<EarlierRun> earlier = {}) const;
-  void follow_up(std::vector<CaseResult>& all, Target& target) const;
-  [[nodiscard]] std::optional<Trial> without_trigger(const Trial& trial, const Finding& finding,
-                                                     int64_t number) const;
-  [[nodiscard]] bool is_avoided(size_t finding) const;
-  void avoid_known_triggers(CaseResult& case_result) const;
+  bool judge(CaseResult& result, const KnownDiagnoses& known, Target& target,
+             std::optional<EarlierRun> earlier);
+  void avoid_known_triggers(CaseResult& result, const Diagnoses& known) const;
+
+  const Plan& plan_;
+  CampaignClock& clock_;
+  Coverage& coverage_;
+  std::shared_mutex coverage_mutex_;
 };
 
 }  // namespace opdiff

@@ -9,6 +9,6 @@ namespace opdiff {
 int64_t size_of(const Trial& trial);
 
 // Adds a case to the results, once it has passed or no more will be done to diagnose it.
-void count_case(const CaseResult& case_result, const Plan& plan, Results& results);
+void count_case(const CaseResult& result, const Plan& plan, Results& results);
 
 }  // namespace opdiff

@@ -34,7 +34,12 @@ Features effective_features(const Trial& trial, const Spec& spec, size_t stage,
 
 }  // namespace
 
-Coverage::Use Coverage::measure(const Trial& trial, const AccuracyPolicy& policy) const {
+void measure_effects(Coverage::Use& use, const Trial& trial, const AccuracyPolicy& policy) {
+  for (Coverage::StageUse& each : use.stages)
+    each.effective = effective_features(trial, *trial.spec, each.stage, policy);
+}
+
+Coverage::Use Coverage::use_of(const Trial& trial) const {
   const bool is_accepted = trial.outcome == Outcome::kAccepted;
   if (!trial.spec || (!is_judged(trial.outcome) && !is_accepted)) return {};
   Use use{{}, forms_of(*trial.spec), trial.outcome == Outcome::kPass || is_accepted};
@@ -42,7 +47,7 @@ Coverage::Use Coverage::measure(const Trial& trial, const AccuracyPolicy& policy
   for (size_t k = 0; k < trial.spec->stages.size(); ++k) {
     Features present = features_of(trial.spec->stages[k]);
     if (trial.output_elements() > kLargestMeasured || !could_add(present, use.passed)) continue;
-    use.stages.push_back({std::move(present), effective_features(trial, *trial.spec, k, policy)});
+    use.stages.push_back({k, std::move(present)});
   }
   return use;
 }
@@ -51,14 +56,19 @@ void Coverage::add(const Coverage& other) {
   tested.insert(other.tested.begin(), other.tested.end());
   passed.insert(other.passed.begin(), other.passed.end());
   tested_pairs.insert(other.tested_pairs.begin(), other.tested_pairs.end());
+  examples.insert(other.examples.begin(), other.examples.end());
   for (const auto& [feature, count] : other.passes) passes[feature] += count;
   for (const auto& [pair, count] : other.pair_draws) pair_draws[pair] += count;
 }
 
-void Coverage::add(const Use& use) {
-  for (const Feature& feature : use.all) ++passes[feature];
+void Coverage::add(const Use& use, const std::string& line) {
+  for (const Feature& feature : use.all) {
+    if (++passes[feature] == 1) examples.emplace(feature, line);
+  }
   if (use.passed) passed.insert(use.forms.begin(), use.forms.end());
   for (const StageUse& stage : use.stages) {
+    // A worker may have measured it before it saw the cases just before this one.
+    if (!could_add(stage.present, use.passed)) continue;
     tested.insert(stage.effective.begin(), stage.effective.end());
     if (use.passed) passed.insert(stage.effective.begin(), stage.effective.end());
     for (const Pair& pair : pairs_of(stage.present)) ++pair_draws[pair];

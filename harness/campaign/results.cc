@@ -1,5 +1,8 @@
 #include "harness/campaign/results.h"
 
+#include "harness/findings/grouping.h"
+#include "reference_ops/core/collections.h"
+
 namespace opdiff {
 
 int64_t Counts::total() const {
@@ -18,12 +21,6 @@ void Counts::add(const Counts& more) {
   for (const auto& [outcome, count] : more) (*this)[outcome] += count;
 }
 
-void Sighting::add(const Sighting& more) {
-  cases += more.cases;
-  is_known = is_known || more.is_known;
-  for (const auto& [feature, count] : more.features) features[feature] += count;
-}
-
 Counts Tally::all() const {
   Counts sum;
   for (const auto& [size, counts] : by_size) sum.add(counts);
@@ -35,6 +32,28 @@ Counts Tally::largest_tenth() const {
   Counts sum;
   for (auto size = by_size.rbegin(); 10 * sum.total() < total; ++size) sum.add(size->second);
   return sum;
+}
+
+void Results::group(const AccuracyPolicy& policy) { findings = group_findings(log, policy); }
+
+size_t Results::finding_with(size_t entry) const {
+  const size_t first = place_in(log, *log.at(entry).diagnosis).value();
+  return std::ranges::find_if(findings,
+                              [&](const Finding& each) { return contains(each.entries, first); }) -
+         findings.begin();
+}
+
+void Results::count_loss(const Loss& loss) {
+  ++lost_cases;
+  if (loss.entry >= 0) ++log[loss.entry].sighting.lost_cases;
+  const auto kind = [](const Loss& each) { return std::tie(each.before, each.now, each.entry); };
+  const auto alike =
+      std::ranges::find_if(losses, [&](const Loss& each) { return kind(each) == kind(loss); });
+  if (alike == losses.end()) {
+    losses.push_back(loss);
+  } else if (loss.line.size() < alike->line.size()) {
+    alike->line = loss.line;
+  }
 }
 
 void Results::count_limitation(const std::string& reason) {

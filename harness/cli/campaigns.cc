@@ -47,6 +47,8 @@ void add_test(Commands& commands) {
       ->add_option("--shard", options.shard,
                    "Run the Ith of N parts of the campaign, counting from 1")
       ->type_name("I/N");
+  command->add_flag("--features", options.features,
+                    "Print which features were right, wrong and refused");
   command->add_flag("--resume", options.resume,
                     "Go on with the campaign in the output folder, if there is one");
   commands.actions.emplace_back(command, [&] {

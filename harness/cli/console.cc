@@ -19,7 +19,7 @@ api::Callbacks Console::callbacks(bool announces_findings) {
   callbacks.on_progress = [this](const TargetReport& target, const Results& results) {
     show_progress(results.elapsed, Seconds(30), [&] {
       return fmt::format("{}, {} on {}", counted(results.counts().total(), "case"),
-                         counted(std::ssize(results.sightings), "finding"), target.target.text);
+                         counted(std::ssize(results.findings), "finding"), target.target.text);
     });
   };
   callbacks.on_model_progress = [this, start = Clock::now()](const std::string& step) {
@@ -27,13 +27,13 @@ api::Callbacks Console::callbacks(bool announces_findings) {
   };
   callbacks.on_finding = [this, announces_findings](const TargetReport& target,
                                                     const Results& results) {
-    const Finding& finding = results.known_findings.findings().back();
+    const Finding& finding = results.findings.back();
     if (!announces_findings || finding.outcome > Outcome::kImprecise) return;
     erase_progress();
     fmt::print(
         stderr, "{}",
         printable_line(fmt::format("{} after {:.0f} s: {}: {}", name_of(finding.outcome),
-                                   results.sightings.back().diagnosed_after.count(),
+                                   finding.sighting.diagnosed_after.count(),
                                    finding.trial.family(), cause_text(finding, target.target))));
   };
   callbacks.on_target_done = [this] {

@@ -64,6 +64,7 @@ void add_judging_options(CLI::App& command, api::JudgingOptions& options,
   add_tolerance_options(command, options);
   command.add_option("--baseline", options.baseline, "Known findings, which do not fail the run")
       ->type_name("FILE");
+  command.add_flag("--all", options.all, "List every finding in full, and not only the worst");
   add_profile_option(command, options.profile);
   add_json_flag(command, console);
 }

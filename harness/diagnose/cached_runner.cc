@@ -3,6 +3,12 @@
 #include "fuzz/case/line.h"
 
 namespace opdiff {
+namespace {
+
+// Only small cases come up in several diagnoses.
+constexpr int64_t kMostElementsCached = 256;
+
+}  // namespace
 
 const Trial* CachedRunner::attempt(const Spec& spec) {
   const std::string line = to_line(spec);
@@ -10,21 +16,21 @@ const Trial* CachedRunner::attempt(const Spec& spec) {
   if (known == trials_.end()) {
     if (out_of_time()) return nullptr;
     std::optional<Trial> trial = Trial::of_valid(spec);
-    if (!trial) return nullptr;
-    const Seconds full = session_.timeout;
-    const Seconds brief = std::min(full, std::max(full / 20, Seconds(0.25)));
-    trial = run(std::move(*trial), has_short_timeout_ ? brief : full);
-    if (!trial) return nullptr;
-    known = trials_.emplace(line, std::move(*trial)).first;
+    if (trial) {
+      const Seconds timeout = has_short_timeout_ ? session_.short_timeout() : session_.timeout;
+      trial = run(std::move(*trial), timeout, true);
+      if (!trial) return nullptr;
+    }
+    known = trials_.emplace(line, std::move(trial)).first;
   }
-  return &known->second;
+  return known->second ? &*known->second : nullptr;
 }
 
-const Trial* CachedRunner::attempt_for(const Spec& spec, const SameCause& wanted) {
+const Trial* CachedRunner::attempt_for(const Spec& spec, const SameCause& wanted, int seeds) {
   const Trial* first = attempt(spec);
   if (!first || first->execution.failure || wanted(*first)) return first;
   Spec reseeded = spec;
-  for (int seed = 1; seed < value_tries_; ++seed) {
+  for (int seed = 1; seed < seeds; ++seed) {
     reseeded.common.set("seed", seed);
     const Trial* trial = attempt(reseeded);
     if (trial && wanted(*trial)) return trial;
@@ -32,21 +38,48 @@ const Trial* CachedRunner::attempt_for(const Spec& spec, const SameCause& wanted
   return first;
 }
 
-std::optional<bool> CachedRunner::repeats_in_new_worker(const Trial& trial,
-                                                        const SameCause& same_cause) {
-  return session_.repeats_in_new_worker(
-      [&] { return interrupted() ? std::nullopt : run(trial, session_.timeout); }, same_cause);
+std::optional<Trial> CachedRunner::in_new_worker(const Trial& trial) {
+  if (interrupted()) return std::nullopt;
+  session_.target.restart();
+  crashes_.clear();
+  return run(trial, session_.timeout, false);
 }
 
-std::optional<Trial> CachedRunner::run(Trial trial, Seconds timeout) {
+std::optional<Trial> CachedRunner::run(Trial trial, Seconds timeout, bool may_use_cache) {
+  may_use_cache = may_use_cache && trial.output_elements() <= kMostElementsCached;
+  const Runner runner = [&](const Case& test) {
+    // A case and its twin with more outputs have the same line.
+    const std::string key = fmt::format("{} {}", test.graph.outputs.size(), trial.title);
+    if (may_use_cache) {
+      if (std::optional<Execution> known = cache_->runs.find(key)) return std::move(*known);
+    }
+    ++runs_;
+    Execution execution = session_.execute(test, timeout, &crashes_);
+    const bool died = execution.failure && execution.failure->kind >= Failure::Kind::kCrash;
+    if (may_use_cache && !died) cache_->runs.keep(key, execution);
+    return execution;
+  };
   try {
-    run_and_judge(
-        trial, [&](const Case& test) { return session_.target.execute(test, timeout); }, policy());
+    run_and_judge(trial, runner, policy());
     return trial;
   } catch (const Interrupted&) {
     deadline_ = Clock::time_point::min();
     return std::nullopt;
   }
+}
+
+SharedDiagnosis described_once(const Trial& shrunk, const Diagnoses& aside, const std::string& cause,
+                               CachedRunner& runner, const std::function<Diagnosis()>& describe) {
+  Strings parts{shrunk.title, std::string(name_of(shrunk.outcome)), cause};
+  for (const SharedDiagnosis& each : aside) parts.push_back(each->trial.title);
+  const std::string key = join(parts, "\n");
+  if (const auto known = shrunk.spec ? runner.cache().diagnoses.find(key) : std::nullopt)
+    return *known;
+  auto diagnosis = std::make_shared<Diagnosis>(describe());
+  diagnosis->shrunk = !shrunk.spec || !runner.out_of_time();
+  if (shrunk.spec && diagnosis->shrunk && diagnosis->trial.title == shrunk.title)
+    runner.cache().diagnoses.keep(key, diagnosis);
+  return diagnosis;
 }
 
 }  // namespace opdiff

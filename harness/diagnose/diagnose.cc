@@ -2,57 +2,65 @@
 
 #include <algorithm>
 
-#include "harness/diagnose/make_finding.h"
-#include "harness/diagnose/mismatch.h"
+#include "harness/diagnose/cases_around.h"
+#include "harness/diagnose/explain.h"
 #include "harness/diagnose/shrink.h"
 #include "harness/diagnose/signature.h"
-#include "harness/diagnose/wording.h"
-#include "reference_ops/core/collections.h"
+#include "harness/diagnose/wrong_outputs.h"
 
 namespace opdiff {
 namespace {
 
-Finding diagnose_failure(const Trial& failed, const Failure& failure, CachedRunner& runner) {
-  const SameCause same = [alike = fails_like(failure)](const Trial& trial) {
-    return alike(trial.execution);
-  };
+constexpr size_t kMostFaultsInACase = 3;
+
+// A neighbour with another failure may have stopped before it reached this one. It counts as
+// passing if this failure is in loading or unloading and its own is not. At the same stage it
+// counts only if it is simpler, since removing a feature seldom causes a new failure.
+bool got_past(const Failure& failure, const Trial& neighbour, const CasesAround& around) {
+  const std::optional<Failure>& other = neighbour.execution.failure;
+  if (!other) return neighbour.execution.limitation.empty();
+  if (other->kind == Failure::Kind::kCrash && failure.kind == Failure::Kind::kCrash) return false;
+  return other->stage == failure.stage ? around.is_simpler(neighbour)
+                                       : failure.stage == "load" || other->stage == "unload";
+}
+
+Diagnosis describe_failure(const Trial& failed, const Trial& shrunk, const SameCause& same,
+                           CachedRunner& runner) {
   const bool hangs = failed.outcome == Outcome::kTimeout;
-  const bool kills = hangs || failed.outcome == Outcome::kCrash;
-  // A crash may come from memory that an earlier case corrupted.
-  const bool repeats = failed.outcome != Outcome::kCrash ||
-                       runner.repeats_in_new_worker(failed, same).value_or(true);
-  if (hangs) runner.shorten_timeout();
-  const auto simplify = failed.outcome == Outcome::kFallback ? shrink_rank_last : shrink;
-  Trials trail = repeats ? simplify(failed, runner, same) : Trials{&failed};
-  if (kills && trail.size() > 1) {
-    // Confirming a hang takes the whole timeout, so it is skipped once the time is up.
-    const bool is_confirmed = !(hangs && runner.out_of_time()) &&
-                              runner.repeats_in_new_worker(*trail.back(), same).value_or(false);
-    if (!is_confirmed) trail.resize(1);
+  // Confirming a hang takes the whole timeout, so it is skipped once the time is up.
+  if ((hangs || failed.outcome == Outcome::kCrash) && !runner.out_of_time()) {
+    const std::optional<Trial> again = runner.in_new_worker(shrunk);
+    if (again && again->outcome != failed.outcome) {
+      Diagnosis diagnosis = diagnosis_as_it_is(failed);
+      const std::optional<Trial> whole = runner.in_new_worker(failed);
+      diagnosis.repeats_alone = !whole || whole->outcome == failed.outcome;
+      diagnosis.trigger.is_exact = false;
+      return diagnosis;
+    }
   }
-  const Trial& shrunk = *trail.back();
-  const auto neighbours = hangs ? simpler_neighbours : all_neighbours;
-  const Trials near = repeats ? neighbours(shrunk, runner, same) : Trials{};
-  Trials showing = those_of(near, same);
-  showing.insert(showing.end(), trail.rbegin(), trail.rend());
-  const Trials simpler = repeats ? simpler_neighbours(shrunk, runner, same) : Trials{};
-  const Trials passing = those_of(near, [&](const Trial& trial) {
-    if (!trial.execution.failure || same(trial)) return !same(trial);
-    // A neighbour with another failure may have stopped before it reached this one. It counts as
-    // passing if this failure is in loading or unloading and its own is not. At the same
-    // stage it counts only if it is simpler, since removing a feature seldom causes a new failure.
-    const std::string& stage = trial.execution.failure->stage;
-    return stage == failure.stage ? contains(simpler, &trial)
-                                  : failure.stage == "load" || stage == "unload";
+  Diagnosis diagnosis = diagnosis_as_it_is(shrunk);
+  CasesAround around(shrunk, runner, same, 1,
+                     hangs ? CasesAround::Extent::kSimpler : CasesAround::Extent::kAll);
+  const Failure& failure = *shrunk.execution.failure;
+  const auto alike = fails_like(failure);
+  diagnosis.trigger = around.confirmed_trigger([&](const Trial& trial) {
+    if (alike(trial.execution)) return same(trial) ? Evidence::kShows : Evidence::kNone;
+    return got_past(failure, trial, around) ? Evidence::kPasses : Evidence::kNone;
   });
-  Finding finding = make_finding(failed, shrunk, showing, passing, runner.out_of_time());
-  finding.headline = headline_of(shrunk.execution.failure.value_or(failure));
-  const Placement& placement = shrunk.execution.placement;
-  if (kills && placement.delegates_any() && placement.leaves_any())
-    finding.headline += ", after a partial delegation,";
-  finding.signature = signature_of(failure);
-  finding.repeats_alone = repeats;
-  return finding;
+  diagnosis.damages_memory =
+      failed.outcome == Outcome::kCrash && are_from_damaged_memory(runner.crashes());
+  return diagnosis;
+}
+
+SharedDiagnosis diagnose_failure(const Trial& failed, const Diagnoses& aside,
+                                 CachedRunner& runner) {
+  const SameCause same = [&, alike = fails_like(*failed.execution.failure)](const Trial& trial) {
+    return alike(trial.execution) && !explaining(aside, trial, trial.outcome, runner.policy());
+  };
+  if (failed.outcome == Outcome::kTimeout) runner.shorten_timeout();
+  const Trial& shrunk = shrink(failed, runner, same);
+  return described_once(shrunk, aside, "", runner,
+                        [&] { return describe_failure(failed, shrunk, same, runner); });
 }
 
 }  // namespace
@@ -64,23 +72,27 @@ std::function<bool(const Execution&)> fails_like(const Failure& failure) {
   };
 }
 
-Finding diagnose(const Trial& failed, const FindingSet& known_findings, CachedRunner& runner) {
-  const std::optional<Failure>& failure = failed.execution.failure;
-  Finding finding = failure ? diagnose_failure(failed, *failure, runner)
-                            : diagnose_outputs(failed, known_findings, runner);
-  const HypothesisTester tester(finding.trial, runner.policy());
-  for (const FaultHypothesis* known : known_findings.hypotheses_for(finding.trial)) {
-    // A known fault can cause a refusal only by giving a result that a later node cannot take.
-    if (failure ? finding.outcome == Outcome::kRefused && tester.invalidates(*known)
-                : tester.affects(*known))
-      finding.required_faults.push_back(known);
-  }
-  // A new mismatch blames the backend, so it is first confirmed in a new process.
-  if (finding.outcome == Outcome::kMismatch && known_findings.is_new(finding)) {
-    finding.repeats_alone =
-        runner.repeats_in_new_worker(finding.trial, &Trial::failed).value_or(true);
-  }
-  return finding;
+Diagnosis diagnosis_as_it_is(const Trial& failed) {
+  Diagnosis diagnosis{failed, failed.outcome};
+  diagnosis.trigger.ops = failed.traits.ops;
+  if (failed.execution.failure) diagnosis.signature = signature_of(*failed.execution.failure);
+  return diagnosis;
+}
+
+Diagnoses diagnose(const Trial& failed, const CaseVerdict& verdict, CachedRunner& runner) {
+  Diagnoses found;
+  do {
+    found.push_back(failed.execution.failure ? diagnose_failure(failed, found, runner)
+                                             : diagnose_outputs(failed, verdict, found, runner));
+    // Shrinking got nowhere past the earlier faults, so those are all that can be said.
+    if (found.size() > 1 && !found.back()->repeats_alone) {
+      found.pop_back();
+      break;
+    }
+  } while (failed.spec && found.size() < kMostFaultsInACase && found.back()->repeats_alone &&
+           found.back()->trial.title != failed.title && !runner.out_of_time() &&
+           !explaining(found, failed, verdict.outcome, runner.policy()));
+  return found;
 }
 
 }  // namespace opdiff

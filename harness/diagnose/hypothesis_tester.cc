@@ -66,6 +66,31 @@ bool holds_only(const Tensors& outputs, ElementType type) {
 
 }  // namespace
 
+const FaultHypothesis& gravest(const Explanation& explanation) {
+  return **std::ranges::min_element(explanation, {}, &FaultHypothesis::outcome);
+}
+
+bool have_one_cause(const FaultHypothesis& a, const FaultHypothesis& b) {
+  const auto storage = [](const FaultHypothesis& hypothesis) {
+    return hypothesis.precision ? hypothesis.precision->storage : std::nullopt;
+  };
+  if (storage(a) && storage(a) == storage(b)) return true;
+  // "axes is ignored" is one cause in Slice, and another in Resize.
+  return a.cause.id == b.cause.id && (a.outcome != Outcome::kMismatch || a.op_types == b.op_types);
+}
+
+Explanation forms_of_cause(const FaultHypothesis& hypothesis) {
+  Explanation forms;
+  for (const FaultHypothesis& other : all_hypotheses()) {
+    if (!have_one_cause(other, hypothesis)) continue;
+    if (hypothesis.precision
+            ? other.precision && other.precision->accumulator == hypothesis.precision->accumulator
+            : other.op_types == hypothesis.op_types)
+      forms.push_back(&other);
+  }
+  return forms;
+}
+
 HypothesisTester::HypothesisTester(const Trial& trial, const AccuracyPolicy& policy)
     : trial_(trial), policy_(trial.held_to(policy)) {
   for (const NamedTensors& inputs : trial.built.test.calls) {
@@ -176,7 +201,7 @@ bool HypothesisTester::apply(const FaultHypothesis& hypothesis, Graph& graph, si
 }
 
 bool HypothesisTester::applies(const FaultHypothesis& hypothesis) const {
-  if ((hypothesis.profile || hypothesis.any_rounding) &&
+  if (hypothesis.is_about_profile() &&
       (!trial_.profile || hypothesis.profile == trial_.profile))
     return false;
   const auto concerned = [&](const Node& node) {
@@ -209,7 +234,7 @@ Bounds HypothesisTester::bounds_under(const Explanation& explanation, size_t cal
     readings = readings.with(hypothesis->readings);
     if (hypothesis->precision)
       policy = {coarsest_of(policy.precision, *hypothesis->precision), {}, policy.tests_rms_error};
-    if (hypothesis->profile || hypothesis->any_rounding)
+    if (hypothesis->is_about_profile())
       policy.precision.profile = hypothesis->profile;
   }
   CallBounds allowed(policy, readings);

@@ -8,6 +8,16 @@ namespace opdiff {
 // Fault hypotheses that are applied together.
 using Explanation = std::vector<const FaultHypothesis*>;
 
+// The hypothesis with the most serious outcome, which is the outcome of the whole explanation.
+const FaultHypothesis& gravest(const Explanation& explanation);
+
+// Whether two hypotheses name one cause. They may edit different nodes, or be two of the ways in
+// which storing a coarse type can show.
+bool have_one_cause(const FaultHypothesis& a, const FaultHypothesis& b);
+// The hypothesis, with the others that its fault may show as. For example, one kernel of a backend
+// may round its results where another keeps them wide.
+Explanation forms_of_cause(const FaultHypothesis& hypothesis);
+
 // Tests fault hypotheses against one trial. A hypothesis is a change to the reference, and it fits
 // if the changed reference allows the outputs that the backend gave.
 class HypothesisTester {
@@ -21,6 +31,8 @@ class HypothesisTester {
   [[nodiscard]] bool fits_beside(const FaultHypothesis& suspect, const Explanation& known) const;
   // Whether `suspect` would have shown in this trial, and did not.
   [[nodiscard]] bool contradicts(const FaultHypothesis& suspect, const Explanation& known) const;
+  // Whether the trial has a node that the hypothesis is about.
+  [[nodiscard]] bool applies(const FaultHypothesis& hypothesis) const;
   // Whether the hypothesis alone changes the result, or makes the graph invalid.
   [[nodiscard]] bool affects(const FaultHypothesis& hypothesis) const {
     return applies(hypothesis) && changes_result(hypothesis);
@@ -45,7 +57,6 @@ class HypothesisTester {
 
   [[nodiscard]] bool apply(const FaultHypothesis& hypothesis, Graph& graph, size_t call,
                            const Readings& readings = {}) const;
-  [[nodiscard]] bool applies(const FaultHypothesis& hypothesis) const;
   // Empty if the edited graph is not valid.
   [[nodiscard]] Bounds bounds_under(const Explanation& explanation, size_t call) const;
   [[nodiscard]] Bounds bounds_under(const Explanation& explanation, size_t call,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "fuzz/case/stage_kind.h"
+#include "harness/diagnose/memo.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/platform/regex.h"
@@ -81,12 +82,7 @@ Innermost innermost_of(const std::string& message) {
   return innermost;
 }
 
-}  // namespace
-
-std::string signature_of(const Failure& failure) {
-  if (failure.kind == Failure::Kind::kTimeout) return failure.stage;
-  if (failure.kind != Failure::Kind::kRefused && !failure.is_from_log)
-    return failure.stage + " " + failure.message;
+std::string signature_of_message(const Failure& failure) {
   static const Regex word(R"([A-Za-z_][A-Za-z0-9_]*)");
   const Innermost innermost = innermost_of(failure.message);
   const std::string plain = lower_case(outside_brackets(innermost.text));
@@ -102,6 +98,27 @@ std::string signature_of(const Failure& failure) {
     if (++words == kWordsInASignature) break;
   }
   return signature;
+}
+
+}  // namespace
+
+std::string signature_of(const Failure& failure) {
+  if (failure.kind == Failure::Kind::kTimeout) return failure.stage;
+  if (failure.kind != Failure::Kind::kRefused && !failure.is_from_log)
+    return failure.stage + " " + failure.message;
+  // Matching takes longer than a backend takes to refuse a case, and most messages come again.
+  static Memo<std::string> signatures(1024);
+  const std::string key = (failure.is_from_log ? failure.stage : "") + "\n" + failure.message;
+  if (std::optional<std::string> known = signatures.find(key)) return std::move(*known);
+  std::string signature = signature_of_message(failure);
+  signatures.keep(key, signature);
+  return signature;
+}
+
+bool are_from_damaged_memory(const std::vector<Failure>& crashes) {
+  return std::ranges::any_of(crashes, [&](const Failure& crash) {
+    return crash.stage == "unload" || signature_of(crash) != signature_of(crashes.front());
+  });
 }
 
 std::string gist_of(const std::string& message) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/diagnose/wrong_places.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -212,16 +213,27 @@ Symptom plain_symptom(const Trials& trials) {
   return {SymptomKind::kWrongValues, name};
 }
 
-bool makes_nan(const Trial& trial) {
-  return std::ranges::any_of(wrong_values({&trial}), [](const WrongValue& v) {
-    return std::isnan(v.actual) && !std::isnan(v.expected);
-  });
+Symptom symptom_of(const Trials& core, const Trials& witnesses) {
+  Trials all = core;
+  append(all, witnesses);
+  // Witnesses may have other faults as well, and later time steps blur a pattern. So the core is
+  // also searched alone, if it has enough values.
+  const Trial& shrunk = *core.front();
+  const bool is_enough =
+      core.size() >= kEnoughValues || (shrunk.spec && shrunk.spec->common.text("values") == "special");
+  std::optional<Symptom> symptom = specific_symptom(all);
+  if (!symptom && is_enough) symptom = specific_symptom(core);
+  if (symptom) return *symptom;
+  const Symptom plain = plain_symptom(core);
+  return plain.kind == SymptomKind::kWrongValues ? wrong_places(all, plain).value_or(plain) : plain;
 }
 
 double largest_error(const Trials& trials) {
   double largest = 0;
-  for (const WrongValue& value : wrong_values(trials))
-    largest = std::max(largest, std::abs(value.actual - value.expected));
+  for (const WrongValue& value : wrong_values(trials)) {
+    const double error = std::abs(value.actual - value.expected);
+    if (std::isfinite(error)) largest = std::max(largest, error);
+  }
   return largest;
 }
 

@@ -3,127 +3,185 @@
 #include <algorithm>
 #include <functional>
 
-#include "harness/diagnose/wording.h"
-#include "reference_ops/core/collections.h"
-
 namespace opdiff {
 namespace {
 
-constexpr size_t kAdmittedTogether = 4;
-// Fewer random cases than this share many traits by chance, so their condition is not reported.
-constexpr int64_t kRandomCasesAsEvidence = 6;
-// Without a limit, a long campaign's memory would grow with each diagnosis.
-constexpr size_t kMostCasesKept = 256;
+using enum Condition::Test;
+using Sizes = std::set<int64_t>;
+
+// A case outside a condition may fail by another fault. So one such case is excused for every so
+// many that pass.
+constexpr int64_t kPassingForAnException = 8;
+// A trigger is exact if it has this many failing cases for each one that passed.
+constexpr int64_t kShowingForAPass = 5;
+
+struct PassingCase {
+  const Traits* traits;
+  int64_t weight;
+};
+using PassingCases = std::vector<PassingCase>;
+
+// Offers the shorter of two lists: the values that fail, or those that never do.
+void add_value_lists(Conditions& all, const Trait& trait, const std::set<std::string>& showing,
+                     std::set<std::string> passing) {
+  std::erase_if(passing, [&](const std::string& value) { return showing.contains(value); });
+  if (passing.empty()) return;
+  all.push_back(showing.size() == 1 || showing.size() < passing.size() || passing.size() > 4
+                    ? Condition{kOneOf, trait, 0, showing}
+                    : Condition{kNoneOf, trait, 0, passing});
+}
+
+void add_choice_conditions(Conditions& all, Trait trait, const std::vector<Traits>& showing,
+                           const PassingCases& passing) {
+  std::set<std::string> shown;
+  std::set<std::string> passed;
+  bool are_all_revealing = true;
+  for (const Traits& traits : showing) {
+    shown.insert(traits.choices.at(trait).name);
+    are_all_revealing = are_all_revealing && traits.choices.at(trait).is_revealing;
+  }
+  for (const PassingCase& each : passing) passed.insert(each.traits->choices.at(trait).name);
+  if (are_all_revealing) trait.role = Trait::Role::kRevealing;
+  add_value_lists(all, trait, shown, passed);
+}
+
+void add_enumerable_conditions(Conditions& all, const Trait& trait, const Sizes& shown,
+                               const Sizes& passed) {
+  const auto texts = [](const Sizes& sizes) {
+    std::set<std::string> words;
+    for (const int64_t size : sizes) words.insert(std::to_string(size));
+    return words;
+  };
+  // Where values were skipped, a limit lies just beside the nearest one that passed.
+  if (const auto above = passed.upper_bound(*shown.rbegin()); above != passed.end())
+    all.push_back({kAtMost, trait, *above - 1});
+  if (const auto below = passed.lower_bound(*shown.begin()); below != passed.begin())
+    all.push_back({kAtLeast, trait, *std::prev(below) + 1});
+  add_value_lists(all, trait, texts(shown), texts(passed));
+}
+
+void add_length_conditions(Conditions& all, const Trait& trait, const Sizes& shown,
+                           const Sizes& passed) {
+  const int64_t least = *shown.begin();
+  if (least > 1 && passed.contains(least - 1) && (least == 2 || shown.size() >= 3))
+    all.push_back({kAtLeast, trait, least});
+  if (shown.size() == 1 && least <= 1) all.push_back({kAtMost, trait, least});
+  const int64_t most = *shown.rbegin();
+  if (shown.size() >= 3 && passed.contains(most + 1) && *passed.rbegin() > most + 1)
+    all.push_back({kAtMost, trait, most});
+  if (shown.size() < 3) return;
+  for (const int64_t width : {2, 4, 8, 16, 32, 64}) {
+    const auto is_multiple = [&](int64_t size) { return size % width == 0; };
+    const auto passed_above = [&](const auto& test) {
+      return std::count_if(passed.upper_bound(least), passed.end(), test);
+    };
+    if (std::ranges::none_of(shown, is_multiple) && passed_above(is_multiple) >= 2)
+      all.push_back({kNotMultiple, trait, width});
+    if (std::ranges::all_of(shown, is_multiple) && passed_above(std::not_fn(is_multiple)) >= 2)
+      all.push_back({kMultiple, trait, width});
+  }
+}
+
+// The conditions on the shrunk case's traits that are worth trying, the plainest first.
+Conditions candidates_for(const std::vector<Traits>& showing, const PassingCases& passing) {
+  Conditions all;
+  const Traits& shrunk = showing.front();
+  for (const auto& choice : shrunk.choices)
+    add_choice_conditions(all, choice.first, showing, passing);
+  for (const auto* traits : {&shrunk.settings, &shrunk.facts}) {
+    for (const Trait& trait : *traits) all.push_back({kHolds, trait});
+  }
+  for (const auto& size : shrunk.sizes) {
+    const Trait& trait = size.first;
+    Sizes shown;
+    Sizes passed;
+    for (const Traits& traits : showing) {
+      if (traits.sizes.contains(trait)) shown.insert(traits.sizes.at(trait));
+    }
+    for (const PassingCase& each : passing) {
+      if (each.traits->sizes.contains(trait)) passed.insert(each.traits->sizes.at(trait));
+    }
+    const bool is_enumerable = trait.role == Trait::Role::kEnumerable;
+    (is_enumerable ? add_enumerable_conditions : add_length_conditions)(all, trait, shown, passed);
+  }
+  return all;
+}
+
+// The weight of the passing cases that the condition rules out. 0 if failing cases contradict it.
+int64_t worth_of(const Condition& condition, const std::vector<Traits>& showing,
+                 const PassingCases& passing) {
+  int64_t weight = 0;
+  int64_t count = 0;
+  for (const PassingCase& each : passing) {
+    if (condition.holds(*each.traits)) continue;
+    weight += each.weight;
+    ++count;
+  }
+  const int64_t exceptions =
+      std::ranges::count_if(showing, [&](const Traits& traits) { return !condition.holds(traits); });
+  return weight >= 2 && exceptions * kPassingForAnException <= count ? weight : 0;
+}
+
+PassingCases those_meeting(const Conditions& conditions, PassingCases cases) {
+  std::erase_if(cases, [&](const PassingCase& each) { return !all_hold(conditions, *each.traits); });
+  return cases;
+}
+
+// Each step takes the condition that rules out the most of the passing cases that are left.
+Conditions separating(const std::vector<Traits>& showing, const PassingCases& passing) {
+  Conditions chosen;
+  for (PassingCases left = passing; !left.empty(); left = those_meeting(chosen, left)) {
+    const Conditions candidates = candidates_for(showing, left);
+    Ints worths;
+    for (const Condition& each : candidates) worths.push_back(worth_of(each, showing, left));
+    const auto best = std::ranges::max_element(worths);
+    if (best == worths.end() || *best == 0) break;
+    chosen.push_back(candidates[best - worths.begin()]);
+  }
+  // A later choice may have made an earlier one needless.
+  for (size_t i = chosen.size(); i-- > 0;) {
+    Conditions fewer = chosen;
+    fewer.erase(fewer.begin() + static_cast<int64_t>(i));
+    if (worth_of(chosen[i], showing, those_meeting(fewer, passing)) == 0) chosen = fewer;
+  }
+  return chosen;
+}
 
 }  // namespace
 
-Trigger::Trigger(Spec shrunk, Traits traits, std::vector<Traits> passing)
-    : shrunk_(std::move(shrunk)),
-      ops_(traits.ops),
-      showing_{std::move(traits)},
-      passing_(std::move(passing)) {
-  // A passing case is of no use if it has other operators, since those are matched separately. Nor
-  // is one that no trait tells apart, which happens when a fault depends on the values.
-  const Conditions conditions = common_conditions(showing_);
-  std::erase_if(passing_, [&](const Traits& other) {
-    return other.ops != ops_ || all_hold(conditions, other);
+Trigger fit_trigger(const TriggerEvidence& evidence) {
+  Trigger trigger{evidence.showing.at(0).ops};
+  // Cases of other operators say nothing, since the operators are matched separately.
+  std::vector<Traits> showing = evidence.showing;
+  std::erase_if(showing, [&](const Traits& traits) { return traits.ops != trigger.ops; });
+  PassingCases passing;
+  for (const Traits& traits : evidence.passing_near) passing.push_back({&traits, 2});
+  for (const Traits& traits : evidence.passing_fresh) passing.push_back({&traits, 1});
+  std::erase_if(passing, [&](const PassingCase& each) { return each.traits->ops != trigger.ops; });
+
+  trigger.conditions = separating(showing, passing);
+  const int64_t unexplained = std::ssize(those_meeting(trigger.conditions, passing));
+  trigger.is_exact = unexplained * kShowingForAPass <= std::ssize(showing);
+  // A limit that leaves many passing cases unexplained is only the shortest length that was seen.
+  if (unexplained * 2 > std::ssize(showing))
+    std::erase_if(trigger.conditions, std::mem_fn(&Condition::limits_a_length));
+  std::ranges::stable_sort(trigger.conditions, {}, [](const Condition& condition) {
+    return std::pair(condition.only_affects_visibility(), std::max(condition.test, kNoneOf));
   });
-  choose_conditions();
-}
-
-void Trigger::admit(std::vector<Traits> cases) {
-  std::erase_if(cases,
-                [&](const Traits& traits) { return !std::ranges::includes(traits.ops, ops_); });
-  // "Not a multiple of 8" needs three sizes as evidence, so cases are added in groups.
-  for (size_t first = 0; first < cases.size();) {
-    size_t count = std::min(cases.size() - first, kAdmittedTogether);
-    for (; count > 0; --count) {
-      std::vector<Traits> wider = showing_;
-      wider.insert(wider.end(), &cases[first], &cases[first] + count);
-      if (!rule_out(common_conditions(wider), passing_)) continue;
-      showing_ = std::move(wider);
-      break;
-    }
-    first += std::max<size_t>(count, 1);
-  }
-  choose_conditions();
-}
-
-bool Trigger::absorb(const Trigger& other) {
-  if (ops_ != other.ops_ || narrowing_) return false;
-  if (showing_.size() + passing_.size() > kMostCasesKept) return matches_case_of(other);
-  Trigger both = *this;
-  append(both.showing_, other.showing_);
-  append(both.passing_, other.passing_);
-  if (!rule_out(common_conditions(both.showing_), both.passing_)) return false;
-  *this = std::move(both);
-  choose_conditions();
-  return true;
-}
-
-void Trigger::add_passing_case(const Traits& traits) {
-  if (traits.ops != ops_ || !all_hold(conditions_, traits)) return;
-  if (!narrowing_) {
-    narrowing_ = common_conditions({showing_.front()});
-    // The condition that holds for the most failing cases is the likeliest to be the real one.
-    std::ranges::stable_sort(*narrowing_, {}, [&](const Condition& condition) {
-      const auto misses = std::ranges::count_if(
-          showing_, [&](const Traits& shown) { return !condition.holds(shown); });
-      return std::pair(misses, condition.trait.op.empty());
-    });
-  }
-  ++passing_random_cases_;
-  std::erase_if(*narrowing_, [&](const Condition& condition) { return condition.holds(traits); });
+  return trigger;
 }
 
 bool Trigger::matches(const Traits& traits) const {
-  return std::ranges::includes(traits.ops, ops_) && all_hold(conditions_, traits) &&
-         (!narrowing_ || narrowing_->empty() || narrowing_->front().holds(traits));
+  return std::ranges::includes(traits.ops, ops) && all_hold(conditions, traits);
 }
 
-bool Trigger::subsumes(const Trigger& other) const {
-  if (matches_case_of(other)) return true;
-  const auto essentials = [](const Trigger& trigger) {
-    std::set<Condition> all;
-    for (const Condition& condition : trigger.conditions_) {
-      if (condition.only_affects_visibility()) continue;
-      Condition general = condition.in_any_stage();
-      // Shrinking may stop short of a threshold, so only the size that has one is compared.
-      if (general.test == Condition::Test::kAtLeast) general.number = 0;
-      all.insert(std::move(general));
-    }
-    return all;
-  };
-  const std::set<Condition> own = essentials(*this);
-  const std::set<Condition> theirs = essentials(other);
-  return !narrowing_ && ops_.size() <= other.ops_.size() &&
-         (ops_.size() == 1 || std::ranges::includes(other.ops_, ops_)) &&
-         own.empty() == theirs.empty() && std::ranges::includes(theirs, own);
-}
-
-bool Trigger::shares_a_condition_with(const Trigger& other) const {
-  return std::ranges::any_of(conditions_, [&](const Condition& condition) {
-    return std::ranges::find(other.conditions_, condition.in_any_stage(),
-                             &Condition::in_any_stage) != other.conditions_.end();
-  });
-}
-
-TriggerSummary Trigger::summary() const {
-  const bool is_narrowed =
-      narrowing_ && !narrowing_->empty() && passing_random_cases_ >= kRandomCasesAsEvidence;
-  TriggerSummary summary{
-      conditions_, {}, showing_.front().deprecated_operator, narrowing_ && !is_narrowed};
-  if (is_narrowed) summary.conditions.push_back(narrowing_->front());
-  std::erase_if(summary.conditions, std::mem_fn(&Condition::is_prerequisite));
-  if (*ops_.begin() == *ops_.rbegin()) {
-    for (Condition& condition : summary.conditions) condition = condition.in_any_stage();
+std::set<Condition> Trigger::cures() const {
+  std::set<Condition> essential;
+  for (Condition condition : conditions) {
+    condition.trait.op.clear();
+    if (!condition.only_affects_visibility()) essential.insert(std::move(condition));
   }
-  if (shrunk_.stages.size() > 1) {
-    for (const Stage& stage : shrunk_.stages) summary.pattern.push_back(stage.op);
-  }
-  return summary;
+  return essential;
 }
-
-std::string Trigger::text() const { return text_of(summary()); }
 
 }  // namespace opdiff

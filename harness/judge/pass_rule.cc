@@ -23,11 +23,14 @@ std::vector<ReasonToFail> reasons_to_fail(const RunTotals& totals,
   using enum ReasonToFail::Kind;
   std::vector<ReasonToFail> reasons;
   for (const Outcome outcome : failing) {
-    if (totals.new_findings.contains(outcome))
+    if (totals.new_findings.contains(outcome)) {
       reasons.push_back({kNewFindings, outcome, totals.new_findings.at(outcome)});
-    if (totals.without_finding.contains(outcome))
+    } else if (totals.without_finding.contains(outcome)) {
       reasons.push_back({kCasesWithoutFinding, outcome});
+    }
   }
+  if (totals.lost_cases > 0 && !failing.empty())
+    reasons.push_back({.kind = kLostCases, .count = totals.lost_cases});
   for (const std::string& family : totals.unjudged)
     reasons.push_back({.kind = kNothingJudged, .family = family});
   return reasons;

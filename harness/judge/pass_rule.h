@@ -23,23 +23,24 @@ std::set<Outcome> failing_outcomes(const Strings& fail_on, const std::vector<Out
 // All that the rule needs to know of a run on one target.
 struct RunTotals {
   std::map<Outcome, int64_t> new_findings{};  // those that are not in the baseline
-  std::set<Outcome> without_finding{};        // outcomes that occurred, but have no finding at all
+  std::set<Outcome> without_finding{};        // outcomes of cases that no finding accounts for
   // The families that were asked for, but of which nothing was judged. An empty name stands for the
   // whole run.
   Strings unjudged{};
+  int64_t lost_cases = 0;  // they worked in the baseline, or in the old run
 };
 
 struct ReasonToFail {
-  enum class Kind { kNewFindings, kCasesWithoutFinding, kNothingJudged };
+  enum class Kind { kNewFindings, kCasesWithoutFinding, kNothingJudged, kLostCases };
 
   Kind kind;
   Outcome outcome = Outcome::kInconclusive;
-  int64_t findings = 0;
+  int64_t count = 0;  // of findings or of cases
   std::string family{};
 };
 
 // A run passes if this is empty. It fails on a failing outcome that is not known to the baseline,
-// and also, whatever outcomes are failing, if it has judged nothing.
+// and on a loss unless no outcome is failing. It always fails if it has judged nothing.
 std::vector<ReasonToFail> reasons_to_fail(const RunTotals& totals,
                                           const std::set<Outcome>& failing);
 

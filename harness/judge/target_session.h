@@ -26,11 +26,20 @@ struct TargetSession {
   std::function<void(const std::string&)> show_progress = [](const std::string&) {};
 
   [[nodiscard]] bool is_out_of_time() const { return Clock::now() >= deadline; }
+  // For a case that is expected to hang.
+  [[nodiscard]] Seconds short_timeout() const {
+    return std::min(timeout, std::max(timeout / 20, Seconds(0.25)));
+  }
+  // A crash may come from memory that an earlier case damaged. So with `crashes`, a case that
+  // crashes is run again in the process that follows, and both crashes are added to the list.
+  [[nodiscard]] Execution execute(const Case& test, Seconds wait,
+                                  std::vector<Failure>* crashes) const;
   // Runs a case without judging its outputs. Leaving a node to the CPU counts as a failure.
   [[nodiscard]] Execution run(const Case& test) const;
   // Runs the trial's case, unless `earlier` has done so, and judges the outputs. If they show no
   // fault, a copy with narrower layers is run too, and replaces the trial if it is wrong.
-  void judge(Trial& trial, std::optional<EarlierRun> earlier = {}) const;
+  void judge(Trial& trial, std::optional<EarlierRun> earlier = {},
+             std::vector<Failure>* crashes = nullptr) const;
   // Restarts the target, so that no earlier case can be to blame, and tells whether the trial that
   // `rerun` then gives has the same cause. Empty if `rerun` could not give one.
   [[nodiscard]] std::optional<bool> repeats_in_new_worker(

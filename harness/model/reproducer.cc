@@ -6,8 +6,6 @@
 #include "harness/diagnose/diagnose.h"
 #include "harness/diagnose/hypothesis_tester.h"
 #include "harness/diagnose/signature.h"
-#include "harness/diagnose/wording.h"
-#include "harness/findings/duplicates.h"
 #include "harness/model/anonymize.h"
 #include "harness/model/host_trial.h"
 #include "harness/model/piece_verdict.h"
@@ -80,8 +78,8 @@ class Reproducer {
       Finding finding = conclude(trail.back());
       finding.hypothesis = precision;
       finding.outcome = precision->outcome;
-      finding.headline = with_largest_error(precision->cause.text, {&finding.trial});
-      finding.states_largest_error = true;
+      finding.largest_error = largest_error({&finding.trial});
+      finding.names_operators = false;
       return {std::move(finding), kSynthetic, {}};
     }
     for (; !trail.empty(); trail.pop_back()) {
@@ -118,12 +116,11 @@ class Reproducer {
             : std::nullopt;
     const Trial* line = spec ? runner_.attempt(*spec) : nullptr;
     if (!line || !shows_it(*line)) return std::nullopt;
-    Finding finding = diagnose(*line, {}, runner_);
+    Finding finding = diagnosed(*line);
     // Anything milder than a mismatch must hold for the real nodes too.
     if (finding.hypothesis && finding.outcome != Outcome::kMismatch &&
         !explains(finding, real_, target_session_.policy))
       return std::nullopt;
-    finding.found_in = finding.trial.title;  // the unshrunk line would reveal the model's sizes
     return finding;
   }
 
@@ -158,21 +155,22 @@ class Reproducer {
     });
   }
 
+  // Its `found_in` is the shrunk case too, since the unshrunk one would reveal the model's sizes.
+  Finding diagnosed(const Trial& trial) {
+    return Finding(*diagnose(trial, verdict_of(trial, runner_), runner_).back());
+  }
+
   Finding conclude(Trial trial) {
     trial.title = operators_of(trial.graph());
-    const std::optional<Failure>& failure = trial.execution.failure;
-    Finding finding = failure || trial.is_held_to_host ? Finding{trial, trial.title, trial.outcome}
-                                                       : diagnose(trial, {}, runner_);
-    if (failure) {
-      finding.headline = headline_of(*failure);
-      finding.signature = signature_of(*failure);
-    } else if (trial.is_held_to_host) {
-      const std::optional<Symptom> symptom = specific_symptom({&trial});
-      finding.headline = symptom ? headline_of(*symptom) : "an output is not finite";
-    }
-    finding.families = {trial.family()};
-    if (!finding.hypothesis && (trial.graph().nodes.size() > 1 || trial.family() == kNoFamily))
-      finding.headline += " with " + trial.title;
+    Finding finding = trial.execution.failure || trial.is_held_to_host
+                          ? Finding(diagnosis_as_it_is(trial))
+                          : diagnosed(trial);
+    if (trial.is_held_to_host && !trial.execution.failure)
+      finding.symptom = specific_symptom({&trial}).value_or(Symptom{Symptom::Kind::kOverflow});
+    // The reproducer's names for its tensors mean nothing to the user.
+    if (finding.symptom) finding.symptom->output = "the result";
+    finding.names_operators =
+        !finding.hypothesis && (trial.graph().nodes.size() > 1 || trial.family() == kNoFamily);
     return finding;
   }
 
@@ -194,14 +192,33 @@ std::string kind_of_problem(const Problem& problem) {
                      operators_of(trial.graph()));
 }
 
+// Each finding of a model lists its nodes, so what it says must hold for them all.
+bool say_the_same(const Finding& known, const Finding& fresh) {
+  if (known.outcome != fresh.outcome || known.trial.family() != fresh.trial.family()) return false;
+  // If a node under test fails only beside other nodes, it does not matter which those are.
+  const bool are_joint =
+      known.trial.family() != kNoFamily &&
+      std::min(known.trial.graph().nodes.size(), fresh.trial.graph().nodes.size()) > 1;
+  if (are_joint && known.trial.execution.failure) return known.signature == fresh.signature;
+  if (known.hypothesis || fresh.hypothesis) return known.hypothesis == fresh.hypothesis;
+  const auto claims = [](const Finding& finding) {
+    const std::optional<Failure>& failure = finding.trial.execution.failure;
+    return std::tuple(finding.symptom.value_or(Symptom{}).kind,
+                      failure ? failure->stage + gist_of(failure->message) : "",
+                      finding.names_operators ? finding.trial.title : "", finding.trigger.ops,
+                      finding.trigger.conditions, finding.repeats_alone, finding.shrunk);
+  };
+  return claims(known) == claims(fresh);
+}
+
 }  // namespace
 
 Finding ModelFinding::as_in_model() const {
   Finding seen = finding;
-  if (!finding.states_largest_error) return seen;
+  if (finding.outcome != Outcome::kImprecise) return seen;
   Trials trials;
   for (const Problem* problem : places) trials.push_back(&problem->trial);
-  seen.headline = with_largest_error(finding.hypothesis->cause.text, trials);
+  seen.largest_error = largest_error(trials);
   return seen;
 }
 
@@ -214,7 +231,7 @@ std::vector<ModelFinding> explain_problems(const std::vector<Problem>& problems,
   std::map<std::pair<std::string, Outcome>, std::pair<size_t, int>> by_operators;
   const auto place_of_new = [&](ModelFinding fresh) -> size_t {
     const auto known = std::ranges::find_if(findings, [&](const ModelFinding& other) {
-      return relation_between(other.finding, fresh.finding, Origin::kModel) == Relation::kSame;
+      return say_the_same(other.finding, fresh.finding);
     });
     if (known != findings.end()) return known - findings.begin();
     if (fresh.sharing == kSynthetic || fresh.sharing == kNeedsRealValues) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/findings/finding_set.h"
+#include "harness/findings/finding.h"
 #include "harness/model/model_check.h"
 
 namespace opdiff {

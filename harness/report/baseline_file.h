@@ -7,10 +7,11 @@
 
 namespace opdiff {
 
-std::vector<KnownFinding> read_baseline(const Path& path);
+Baseline read_baseline(const Path& path);
 
-// Appends the findings of a support matrix that the file lacks. Its existing text, with any
-// comments, stays as it is.
-void extend_baseline(const Path& path, const nlohmann::ordered_json& report);
+// Appends the findings of a support matrix that the file lacks, and each record of `worked` that
+// differs from its last. Its existing text, with any comments, stays as it is.
+void extend_baseline(const Path& path, const nlohmann::ordered_json& report,
+                     const std::vector<WorkedCases>& worked);
 
 }  // namespace opdiff

@@ -1,32 +1,78 @@
 #include "harness/report/cause_line.h"
 
-#include "harness/diagnose/wording.h"
+#include <cstring>
+
+#include "harness/diagnose/signature.h"
+#include "harness/report/wording.h"
+#include "reference_ops/core/collections.h"
 
 namespace opdiff {
 namespace {
 
-constexpr size_t kLongestTriggersText = 130;
+constexpr size_t kLongestTitle = 100;
+constexpr size_t kShortestQuote = 16;
 
-std::string triggers_text(const std::vector<TriggerSummary>& triggers) {
-  Strings texts;
-  for (const TriggerSummary& trigger : triggers) texts.push_back(text_of(trigger));
-  const size_t count = texts.size();
-  while (texts.size() > 1 && join(texts, ", or ").size() > kLongestTriggersText) texts.pop_back();
-  return join(texts, ", or ") + (texts.size() < count ? ", among others" : "");
+std::string shortened(const std::string& text, size_t room) {
+  constexpr std::string_view kMark = " ...";
+  if (text.size() <= room) return text;
+  const size_t end = room - kMark.size();
+  return text.substr(0, std::min(text.rfind(' ', end), end)) + std::string(kMark);
+}
+
+std::string headline_with_details(const Finding& finding) {
+  std::string text = headline_of(finding);
+  if (finding.names_operators) text += " with " + finding.trial.title;
+  if (finding.needs_rare_values) text += " for some values";
+  const Placement& placement = finding.trial.execution.placement;
+  if (finding.outcome == Outcome::kCrash || finding.outcome == Outcome::kTimeout)
+    text += placement.delegates_any() && placement.leaves_any() ? " after a partial delegation" : "";
+  return text;
+}
+
+// Whether the backend's own message says why it failed.
+bool has_message(const Finding& finding) {
+  const std::optional<Failure>& failure = finding.trial.execution.failure;
+  return failure && (finding.outcome == Outcome::kRefused || failure->is_from_log);
 }
 
 }  // namespace
 
-std::string cause_line(const Finding& finding) {
-  std::string text = finding.headline;
-  if (finding.needs_rare_values) text += " for some values";
-  if (finding.outcome != Outcome::kDisputed)
-    text = trimmed(text + " " + triggers_text(finding.reported_triggers()));
-  if (text.ends_with(',')) text.pop_back();
-  if (const std::optional<std::string> message = finding.quoted_message()) text += ": " + *message;
-  if (!finding.repeats_alone)
-    text += " (not in a fresh process: it needs an earlier case, or chance)";
-  return finding.shrunk ? text : text + " (time ran out before it was shrunk)";
+std::string cause_line(const Finding& finding, const std::string& remark) {
+  if (finding.stored_words) return finding.stored_words->cause;
+  const std::string end = (!finding.shrunk          ? " (time ran out before it was shrunk)"
+                           : !finding.repeats_alone ? " (not in a fresh process)"
+                                                    : "") +
+                          remark;
+  // The parts come in the order of their worth, and each gets the room that is left.
+  const size_t taken = join(finding.families, ", ").size() + std::strlen(": ") + end.size();
+  const size_t room = finding.is_generated ? kLongestTitle - std::min(taken, kLongestTitle / 2)
+                                           : std::string::npos;
+  const std::string headline = shortened(headline_with_details(finding), room);
+  const std::string conditions = trigger_text(finding, room - std::min(room, headline.size() + 1));
+  std::string text = trimmed(headline + " " + conditions);
+  if (finding.outcome == Outcome::kImprecise && finding.largest_error > 0 &&
+      !finding.hypothesis->is_about_profile()) {
+    const std::string sized = trimmed(
+        fmt::format("{} (errors of up to {:.1g}) {}", headline, finding.largest_error, conditions));
+    if (sized.size() <= room) text = sized;
+  }
+  if (has_message(finding) && text.size() + kShortestQuote <= room)
+    text = shortened(text + ": " + gist_of(finding.trial.execution.failure->message), room);
+  return text + end;
+}
+
+Strings other_symptoms(const Finding& finding) {
+  std::set<std::string> symptoms;
+  const std::optional<Failure>& own = finding.trial.execution.failure;
+  for (const auto& [signal, stage] : finding.sighting.crashes) {
+    if (!own || (!own->is_from_log && (signal != own->message || stage != own->stage)))
+      symptoms.insert(fmt::format("{} at {}", signal, stage));
+  }
+  for (const SharedDiagnosis& other : finding.others) {
+    if (other->outcome != Outcome::kCrash && !other->hypothesis) symptoms.insert(headline_of(*other));
+  }
+  symptoms.erase(headline_of(finding));
+  return {symptoms.begin(), symptoms.end()};
 }
 
 }  // namespace opdiff

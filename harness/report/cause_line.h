@@ -4,7 +4,12 @@
 
 namespace opdiff {
 
-// The finding's headline and conditions in one line: "input_forget is ignored when hidden > 4".
-std::string cause_line(const Finding& finding);
+// The finding's headline and conditions in one line: "input_forget is ignored when hidden > 4",
+// followed by `remark`. With the names of its operators in front, the line of a campaign's finding
+// has at most 100 characters.
+std::string cause_line(const Finding& finding, const std::string& remark = "");
+
+// The other ways in which the finding's cause has shown, such as "SIGABRT at unload".
+Strings other_symptoms(const Finding& finding);
 
 }  // namespace opdiff

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "harness/findings/identity.h"
+#include "harness/findings/grouping.h"
+#include "harness/report/wording.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -14,8 +15,9 @@ const std::vector<std::pair<Outcome, std::string>> kVerdicts{
     {Outcome::kFallback, "falls back"}, {Outcome::kRefused, "refuses"}};
 
 // The text that stands for a finding that needs no feature, such as one about a size.
-std::string conditions_of(const Trigger& trigger) {
-  return trigger.text().empty() ? "plain cases" : trigger.text();
+std::string conditions_of(const Diagnosis& diagnosis) {
+  const std::string text = trigger_text(diagnosis);
+  return text.empty() ? "plain cases" : text;
 }
 
 // Values of one key stand together: "mode=cubic|linear".
@@ -63,16 +65,14 @@ std::vector<FeatureRow> feature_table(const Results& results) {
     std::map<Outcome, std::set<Features>> blamed;
     Features right = results.coverage.passed;
     std::erase_if(right, [&](const Feature& feature) { return feature.family != family; });
-    for (const Finding& finding : results.known_findings.findings()) {
-      if (!finding.shrunk || !contains(finding.families, family)) continue;
-      for (const Trigger& trigger : finding.triggers) {
-        Features needed =
-            finding.trial.family() == family ? needed_by(trigger.shrunk()) : Features{};
-        if (needed.empty()) needed.insert({family, conditions_of(trigger)});
-        blamed[finding.outcome].insert(needed);
-        if (needed.size() == 1 && finding.outcome == Outcome::kMismatch)
-          right.erase(*needed.begin());
-      }
+    for (const SharedDiagnosis& each : diagnoses_in(results.log)) {
+      if (!each || !each->shrunk || !each->repeats_alone || !each->trial.spec ||
+          each->trial.family() != family)
+        continue;
+      Features needed = needed_by(*each->trial.spec);
+      if (needed.empty()) needed.insert({family, conditions_of(*each)});
+      blamed[each->outcome].insert(needed);
+      if (needed.size() == 1 && each->outcome == Outcome::kMismatch) right.erase(*needed.begin());
     }
     if (!right.empty())
       rows.push_back({family, results.counts().of(Outcome::kAccepted) > 0 ? "accepted" : "right",

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <boost/crc.hpp>
-#include <numeric>
 
 #include "harness/report/cause_line.h"
+#include "harness/report/wording.h"
 #include "reference_ops/core/collections.h"
 #include "targets/formats/model_file.h"
 #include "targets/platform/posix_shell.h"
@@ -28,7 +28,7 @@ std::string slug(std::string text, size_t most_words) {
 }  // namespace
 
 std::string cause_text(const Finding& finding, const TargetName& target) {
-  return cause_line(finding) + cause_remark(finding, target);
+  return cause_line(finding, cause_remark(finding, target));
 }
 
 std::string cause_remark(const Finding& finding, const TargetName& target) {
@@ -53,14 +53,14 @@ std::string basis_note(const TargetName& target) {
 }
 
 Path folder_of(const Finding& finding, const TargetName& target, const RunReport& run) {
-  std::string identity = join(Strings{target.text, finding.trial.title, finding.headline}, "\n");
+  std::string identity = join(Strings{target.text, finding.trial.title, headline_of(finding)}, "\n");
   // A reproducer's title only lists its operators, so two findings may share it.
   if (run.command == Command::kCheck && !finding.trial.spec) identity += finding.signature;
   boost::crc_32_type digest;
   digest.process_bytes(identity.data(), identity.size());
   return run.folder / "findings" /
          fmt::format("{}-{}-{}-{:08x}{}", slug(target.backend->name, kWordsInAName),
-                     finding.trial.family(), slug(finding.headline, kWordsInAName),
+                     finding.trial.family(), slug(headline_of(finding), kWordsInAName),
                      digest.checksum(), finding.holds_real_values ? "-private" : "");
 }
 
@@ -82,15 +82,6 @@ std::string replay_command(const Finding& finding, const TargetReport& target,
       finding.outcome == Outcome::kTimeout
           ? fmt::format(" --timeout {:.3f}s", target.timeout.count())
           : "");
-}
-
-std::vector<size_t> order_by_severity(const std::vector<Finding>& findings) {
-  std::vector<size_t> order(findings.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](size_t i) {
-    return std::pair(findings[i].outcome, findings[i].trial.family());
-  });
-  return order;
 }
 
 }  // namespace opdiff

@@ -17,7 +17,5 @@ Path folder_of(const Finding& finding, const TargetName& target, const RunReport
 // The finding's case, as an `opdiff run` to paste into a shell.
 std::string replay_command(const Finding& finding, const TargetReport& target,
                            const RunReport& run);
-// The indices of the findings: the most severe first, then by operator, then in the order found.
-std::vector<size_t> order_by_severity(const std::vector<Finding>& findings);
 
 }  // namespace opdiff

@@ -2,12 +2,15 @@
 
 #include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
-#include "harness/findings/identity.h"
+#include "harness/findings/harm.h"
 #include "harness/report/bug_report.h"
+#include "harness/report/cause_line.h"
 #include "harness/report/evidence.h"
 #include "harness/report/feature_table.h"
+#include "harness/report/finding_id.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/picture.h"
+#include "harness/report/wording.h"
 
 namespace opdiff {
 namespace {
@@ -47,10 +50,10 @@ Json target_json(const TargetReport& target, const RunReport& run) {
                {"bit_exact", results.bit_exact},
                {"extra_runs", results.extra_runs},
                {"replaced", results.replaced},
-               {"undiagnosed", results.undiagnosed},
+               {"undiagnosed", results.undiagnosed.total()},
                {"ops", Json::object()}});
   if (!results.limitations.empty()) json["limitations"] = results.limitations;
-  if (run.has_baseline) json["gone"] = results.gone;
+  if (run.has_baseline) json.update({{"gone", results.gone}, {"lost", losses_json(results)}});
   for (const auto& [family, tally] : results.by_family) {
     json["ops"][family] = {{"counts", counts_json(tally.all())},
                            {"largest_tenth", counts_json(tally.largest_tenth())}};
@@ -69,13 +72,48 @@ Json verdict_json(const Verdict& verdict, const TargetReport& target) {
   Json json{{"target", target.target.text},
             {"case", verdict.title},
             {"outcome", name_of(verdict.outcome)},
-            {"bit_exact", verdict.bit_exact}};
+            {"bit_exact", verdict.bit_exact},
+            {"is_line", verdict.is_line}};
   if (!verdict.placement.empty()) json["placement"] = verdict.placement;
   if (!verdict.limitation.empty()) json["limitation"] = verdict.limitation;
-  if (verdict.finding)
-    json["cause"] =
-        cause_text(target.results.known_findings.findings()[*verdict.finding], target.target);
+  if (verdict.entry) {
+    const Results& results = target.results;
+    json["cause"] = cause_text(results.findings[results.finding_with(*verdict.entry)], target.target);
+  }
   return json;
+}
+
+Json conditions_json(const Conditions& conditions) {
+  // In the order of Condition::Test.
+  constexpr std::array<std::string_view, 7> kTests{
+      "one_of", "none_of", "holds", "at_least", "at_most", "not_multiple_of", "multiple_of"};
+  Json list = Json::array();
+  for (const Condition& each : conditions) {
+    if (each.is_prerequisite()) continue;
+    list.push_back({{"stage", each.trait.op},
+                    {"key", each.trait.name},
+                    {"test", kTests.at(static_cast<size_t>(each.test))},
+                    {"value", each.test < Condition::Test::kHolds    ? Json(each.values)
+                              : each.test == Condition::Test::kHolds ? Json(true)
+                                                                     : Json(each.number)}});
+  }
+  return list;
+}
+
+Json triggers_json(const Finding& finding) {
+  Json list = Json::array();
+  for (const Diagnosis* each : finding.diagnoses()) {
+    if (each->stored_words) {
+      for (const auto& [line, text] : each->stored_words->triggers)
+        list.push_back({{"case", line}, {"text", text}});
+    } else if (each->trial.spec && (each->repeats_alone || list.empty())) {
+      list.push_back({{"case", each->trial.title},
+                      {"text", trigger_text(*each)},
+                      {"outcome", name_of(each->outcome)},
+                      {"conditions", conditions_json(each->trigger.conditions)}});
+    }
+  }
+  return list;
 }
 
 }  // namespace
@@ -106,11 +144,25 @@ Json about_json(const TargetReport& target) {
           {"format", name_of(target.target.format())}};
 }
 
-Json triggers_json(const Finding& finding) {
-  Json list = Json::array();
-  for (const Trigger& trigger : finding.triggers)
-    list.push_back({{"case", to_line(trigger.shrunk())}, {"text", trigger.text()}});
-  return list;
+Json losses_json(const Results& results) {
+  Json json{{"cases", results.lost_cases}, {"examples", Json::array()}};
+  for (const Loss& loss : results.losses) {
+    Json& entry = json["examples"].emplace_back(
+        Json{{"case", loss.line}, {"before", name_of(loss.before)}, {"now", name_of(loss.now)}});
+    if (loss.entry >= 0) entry["id"] = id_of(results.findings[results.finding_with(loss.entry)]);
+  }
+  return json;
+}
+
+Json group_fields(const Finding& finding) {
+  Json samples = Json::array();
+  for (const ValueSample& each : finding.sighting.samples)
+    samples.push_back({each.line, each.checksum, each.tolerance});
+  return {{"ops", finding.families},
+          {"triggers", triggers_json(finding)},
+          {"symptoms", other_symptoms(finding)},
+          {"realistic", can_hit_real_models(finding)},
+          {"samples", samples}};
 }
 
 Json card_json(const Finding& finding, const TargetReport& target, const RunReport& run) {
@@ -132,13 +184,12 @@ Json finding_json(const Finding& finding, const TargetReport& target, const RunR
                {"path", folder.string()},
                {"evidence", evidence_of(finding.trial)},
                {"found_in", finding.found_in},
-               {"ops", finding.families},
                {"id", id_of(finding)},
                {"repeats_alone", finding.repeats_alone},
                {"shrunk", finding.shrunk},
                {"named", finding.hypothesis ? finding.hypothesis->cause.text : ""},
-               {"cause_id", finding.hypothesis ? finding.hypothesis->cause.id : ""},
-               {"triggers", triggers_json(finding)}});
+               {"cause_id", finding.hypothesis ? finding.hypothesis->cause.id : ""}});
+  json.update(group_fields(finding));
   if (finding.trial.execution.failure) json["stage"] = finding.trial.execution.failure->stage;
   return json;
 }
@@ -154,12 +205,13 @@ Json run_json(const RunReport& run) {
     counts.add(results.counts());
     elapsed += results.elapsed;
     targets.push_back(target_json(target, run));
-    for (const size_t i : order_by_severity(results.known_findings.findings())) {
-      findings.push_back(finding_json(results.known_findings.findings()[i], target, run));
-      findings.back().update({{"sightings", results.sightings[i].cases},
-                              {"first_case", results.sightings[i].first_case},
-                              {"known", results.sightings[i].is_known},
-                              {"seconds", results.sightings[i].diagnosed_after.count()}});
+    for (const Finding& finding : results.findings) {
+      const Sighting& sighting = finding.sighting;
+      findings.push_back(finding_json(finding, target, run));
+      findings.back().update({{"sightings", std::max<int64_t>(sighting.cases, 1)},
+                              {"first_case", sighting.first_case},
+                              {"known", sighting.is_known},
+                              {"seconds", sighting.diagnosed_after.count()}});
     }
     for (const auto& verdict : results.verdicts)
       verdicts.push_back(verdict_json(verdict.second, target));

@@ -18,7 +18,10 @@ Json counts_json(const Counts& counts);
 Json target_fields(const TargetReport& target);
 // What a store keeps about a target.
 Json about_json(const TargetReport& target);
-Json triggers_json(const Finding& finding);
+// The cases that worked in the baseline's run, and do not now.
+Json losses_json(const Results& results);
+// The fields of a finding that depend on all of its diagnoses.
+Json group_fields(const Finding& finding);
 
 Json finding_json(const Finding& finding, const TargetReport& target, const RunReport& run);
 // A card is a finding together with its wrong values, its picture and its bug report.

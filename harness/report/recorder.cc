@@ -1,6 +1,7 @@
 #include "harness/report/recorder.h"
 
 #include "fuzz/generate/generate.h"
+#include "harness/findings/grouping.h"
 #include "harness/findings/store/store.h"
 #include "harness/report/json.h"
 #include "targets/platform/interrupt.h"
@@ -8,9 +9,6 @@
 
 namespace opdiff {
 namespace {
-
-// Old findings are saved again this often, since their conditions get more exact over time.
-constexpr Seconds kBetweenWholeSaves{30};
 
 // The settings that choose and judge the cases, which a resumed campaign must repeat. The number of
 // cases and the time are not among them, so those may grow.
@@ -106,40 +104,47 @@ std::optional<Results> Recorder::earlier(size_t target) const {
   return store_->load(place, run_.policy_for(run_.targets[target].target)).results;
 }
 
-Results Recorder::renumber(size_t target, const Results& results, const Ints& new_places) {
-  const TargetReport& report = run_.targets[target];
-  store_->renumber(static_cast<int64_t>(target), results, new_places, [&](size_t place) {
-    return card_json(results.known_findings.findings()[place], report, run_);
-  });
-  return earlier(target).value();
-}
-
 void Recorder::update(size_t target, Results& results) {
-  if (Clock::now() > next_whole_save_) {
-    save(target, results, 0, false);
-  } else if (Clock::now() > next_save_ || results.sightings.size() > findings_saved_) {
-    save(target, results, findings_saved_, false);
-  }
+  if (Clock::now() > next_save_ || results.log.size() > entries_saved_) save(target, results, false);
 }
 
 void Recorder::finish(size_t target, Results& results) {
-  save(target, results, 0, !interrupted());
-  next_whole_save_ = {};
+  save(target, results, !interrupted());
+  entries_saved_ = 0;
+  next_save_ = {};
 }
 
-void Recorder::save(size_t target, Results& results, size_t first_finding, bool is_finished) {
+void Recorder::save(size_t target, Results& results, bool is_finished) {
   const TargetReport& report = run_.targets[target];
   Json about = about_json(report);
   about["finished"] = is_finished;
   if (store_) {
-    store_->save(static_cast<int64_t>(target), about, results, first_finding, [&](size_t place) {
-      return card_json(results.known_findings.findings()[place], report, run_);
-    });
+    store_->save(static_cast<int64_t>(target), about, results, run_.policy_for(report.target),
+                 entries_saved_, [&](size_t place) {
+                   Finding finding = finding_of(results.log, place);
+                   finding.is_generated = true;
+                   return card_json(finding, report, run_);
+                 });
   }
   results.unsaved.clear();
-  findings_saved_ = results.sightings.size();
+  for (; entries_saved_ < results.log.size(); ++entries_saved_)
+    results.log[entries_saved_].origin.reset();
   next_save_ = after(Seconds(1));
-  if (first_finding == 0) next_whole_save_ = after(kBetweenWholeSaves);
 }
+
+std::string campaign_of(Json stored_settings) {
+  for (const char* key : {"opdiff", "shard", "targets"}) stored_settings.erase(key);
+  Strings parts;
+  for (const auto& entry : stored_settings.items()) {
+    const Json& value = entry.value();
+    if (!value.empty() && value != "" && value != false) parts.push_back(entry.key() + "=" + value.dump());
+  }
+  std::ranges::sort(parts);
+  std::string text = join(parts, " ");
+  std::erase(text, '"');
+  return text;
+}
+
+std::string campaign_of(const RunReport& run) { return run.seed ? campaign_of(settings_of(run)) : ""; }
 
 }  // namespace opdiff

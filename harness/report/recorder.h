@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "harness/report/run_report.h"
 
 namespace opdiff {
@@ -16,21 +18,23 @@ class Recorder {
   // What an earlier run of the campaign has left of this target, if anything.
   [[nodiscard]] std::optional<Results> earlier(size_t target) const;
 
-  // Stores what finish_diagnoses made of the earlier results, and reads them again.
-  Results renumber(size_t target, const Results& results, const Ints& new_places);
-  // Saves at once if there is a new finding, and otherwise about once a second.
+  // Saves at once if there is a new diagnosis, and otherwise about once a second.
   void update(size_t target, Results& results);
   void finish(size_t target, Results& results);
 
  private:
-  void save(size_t target, Results& results, size_t first_finding, bool is_finished);
+  void save(size_t target, Results& results, bool is_finished);
 
   const RunReport& run_;
   std::optional<FileLock> lock_;
   std::unique_ptr<ResultStore> store_;  // null while another run has the folder
-  size_t findings_saved_ = 0;
+  size_t entries_saved_ = 0;
   Clock::time_point next_save_{};
-  Clock::time_point next_whole_save_{};
 };
+
+// The settings that choose and judge a campaign's cases, in one line. It is the same for all of its
+// shards, and empty for a run of given cases.
+std::string campaign_of(const RunReport& run);
+std::string campaign_of(nlohmann::ordered_json stored_settings);
 
 }  // namespace opdiff

@@ -31,6 +31,8 @@ struct RunReport {
   Strings families{};  // named by the user
   Strings types{};
   bool has_baseline = false;
+  bool lists_all = false;  // this and the next are about the text only
+  bool shows_features = false;
   std::vector<TargetReport> targets{};
   bool interrupted = false;
 

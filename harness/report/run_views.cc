@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "harness/report/evidence.h"
 #include "harness/report/feature_table.h"
 #include "harness/report/finding_text.h"
+#include "harness/report/findings_list.h"
 #include "harness/report/json.h"
 #include "harness/report/profile_text.h"
 
@@ -12,7 +12,6 @@ namespace opdiff {
 namespace {
 
 constexpr size_t kWidth = 100;
-constexpr size_t kMostRefusalsListed = 12;
 
 // What each Outcome means, in the order of the enum, for a reader who has not seen the manual.
 constexpr std::array<std::string_view, kOutcomeNames.size()> kMeanings{
@@ -40,33 +39,6 @@ std::string wrapped(const std::string& head, const Strings& items) {
     column += item.size() + 1;
   }
   return text + "\n";
-}
-
-std::string findings_text(const TargetReport& target, const RunReport& run) {
-  const std::vector<Finding>& findings = target.results.known_findings.findings();
-  std::string text;
-  size_t refusals = 0;
-  for (const size_t i : order_by_severity(findings)) {
-    const Finding& finding = findings[i];
-    const bool is_known = target.results.sightings[i].is_known;
-    const bool brief =
-        is_known || (run.command != Command::kRun && finding.outcome > Outcome::kImprecise);
-    if (brief && finding.outcome >= Outcome::kFallback && ++refusals > kMostRefusalsListed)
-      continue;
-    text += finding_line(name_of(finding.outcome),
-                         (is_known ? "(known) " : "") + join(finding.families, ", "),
-                         cause_text(finding, target.target));
-    if (brief) continue;
-    if (!finding.trial.deviations.empty()) text += detail_line(evidence_of(finding.trial));
-    text += detail_line(replay_command(finding, target, run));
-    text += detail_line(folder_of(finding, target.target, run).string()) + "\n";
-  }
-  if (refusals > kMostRefusalsListed)
-    text += fmt::format("  and {} more refusals or fallbacks, which results.json lists\n",
-                        refusals - kMostRefusalsListed);
-  return text.empty() ? ""
-                      : "\nFindings, one for each cause\n" +
-                            text.substr(0, text.find_last_not_of('\n') + 1) + "\n";
 }
 
 std::string features_text(const Results& results, const Features& all) {
@@ -118,9 +90,9 @@ std::string counts_text(const Results& results) {
         kMeanings.at(static_cast<size_t>(outcome)),
         outcome == Outcome::kPass ? fmt::format("; {} bit-exact", results.bit_exact) : "");
   }
-  if (results.undiagnosed > 0)
+  if (results.undiagnosed.total() > 0)
     text += fmt::format("  {} failed in a way that there was no time to diagnose.\n",
-                        counted(results.undiagnosed, "case"));
+                        counted(results.undiagnosed.total(), "case"));
   if (results.replaced > 0)
     text += fmt::format("  {} ran without the trigger of a known failure.\n",
                         counted(results.replaced, "case"));
@@ -134,12 +106,8 @@ std::string summary_text(const RunReport& run) {
     text += run.seed ? fmt::format(", seed {}\n", *run.seed) : "\n";
     text += basis_note(target.target);
     if (run.command == Command::kRun) text += verdicts_text(target.results);
-    text += findings_text(target, run);
-    if (!target.results.gone.empty())
-      text += "\nGone: these are in the baseline, and no longer show\n";
-    for (const auto& [id, words] : target.results.gone)
-      text += printable_line(fmt::format("  {} {}", id, words));
-    if (run.seed)
+    text += findings_text(target, run) + baseline_changes_text(target, run);
+    if (run.seed && run.shows_features)
       text += features_text(target.results, all_features(run.families, target.target.format()));
     if (const Strings lines = profile_lines(target.results.profiles); !lines.empty())
       text += fmt::format("\nInteger arithmetic\n  {}\n", join(lines, "\n  "));
@@ -153,8 +121,11 @@ std::string reason_text(const ReasonToFail& reason, const RunReport& run) {
   using enum ReasonToFail::Kind;
   if (reason.kind == kNothingJudged)
     return reason.family.empty() ? "no judged case" : "no judged case of " + reason.family;
-  if (reason.kind == kCasesWithoutFinding) return fmt::format("{} cases", name_of(reason.outcome));
-  return counted(reason.findings, fmt::format("{}{} finding", run.has_baseline ? "new " : "",
+  if (reason.kind == kCasesWithoutFinding)
+    return fmt::format("undiagnosed {} cases", name_of(reason.outcome));
+  if (reason.kind == kLostCases)
+    return fmt::format("lost {} of the baseline", counted(reason.count, "case"));
+  return counted(reason.count, fmt::format("{}{} finding", run.has_baseline ? "new " : "",
                                               name_of(reason.outcome)));
 }
 

@@ -43,8 +43,8 @@ AccuracyPolicy policy_for(const KernelOptions& options) {
 KernelReport report_on(const Results& results) {
   KernelReport report;
   const Counts counts = results.counts();
-  report.passed =
-      reasons_to_fail(api::totals_of(results), failing_outcomes({}, kFailingOfAnyCase)).empty();
+  const std::set<Outcome> failing = failing_outcomes({}, kFailingOfAnyCase);
+  report.passed = reasons_to_fail(api::totals_of(results, failing), failing).empty();
   Strings parts;
   for (const auto& [outcome, count] : counts) {
     report.counts.emplace(name_of(outcome), count);
@@ -52,8 +52,7 @@ KernelReport report_on(const Results& results) {
   }
   report.text = fmt::format("Cases: {}{}\n", join(parts, ", "),
                             counts.judged() == 0 ? "; none was judged" : "");
-  for (const size_t i : order_by_severity(results.known_findings.findings())) {
-    const Finding& finding = results.known_findings.findings()[i];
+  for (const Finding& finding : results.findings) {
     report.findings.push_back({std::string(name_of(finding.outcome)), cause_line(finding),
                                finding.trial.title, evidence_of(finding.trial)});
     report.text += fmt::format("{}: {}\n", name_of(finding.outcome), cause_line(finding));

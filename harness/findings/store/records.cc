@@ -1,6 +1,7 @@
 #include "harness/findings/store/records.h"
 
 #include "fuzz/case/line.h"
+#include "harness/diagnose/diagnose.h"
 #include "harness/judge/cause_aliases.h"
 #include "reference_ops/core/text.h"
 #include "targets/worker/message.h"
@@ -12,19 +13,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Failure::Kind, {{Failure::Kind::kRefused, "refused"
                                              {Failure::Kind::kCrash, "crash"},
                                              {Failure::Kind::kTimeout, "timeout"}})
 
-void to_json(Json& json, const Feature& feature) {
-  json = Strings{feature.family, feature.key, feature.value};
-}
-
-void from_json(const Json& json, Feature& feature) {
-  feature = {json.at(0), json.at(1), json.at(2)};
-}
-
 namespace {
 
 Json trial_record(const Trial& trial, const std::string& role, Message& outputs) {
   const Execution& execution = trial.execution;
-  Json json{{"case", trial.title}, {"placement", Json::array()}};
+  const bool has_too_many =
+      !trial.deviations.empty() && trial.deviations[0].kind == Deviation::Kind::kCount;
+  Json json{{"case", trial.title}, {"placement", Json::array()}, {"too_many", has_too_many}};
   for (size_t call = 0; call < execution.outputs.size(); ++call) {
     for (const Tensor& tensor : execution.outputs[call]) {
       outputs.names.push_back(role + std::to_string(call));
@@ -88,119 +83,117 @@ const FaultHypothesis* restored_hypothesis(const Json& json) {
   return found;
 }
 
+Json trigger_record(const Trigger& trigger) {
+  Json json{{"is_exact", trigger.is_exact}, {"conditions", Json::array()}};
+  for (const Condition& each : trigger.conditions)
+    json["conditions"].push_back(
+        {each.test, each.trait.op, each.trait.name, each.trait.role, each.number, each.values});
+  return json;
+}
+
+void restore_trigger(const Json& json, Trigger& trigger) {
+  trigger.is_exact = json.at("is_exact");
+  for (const Json& row : json.at("conditions")) {
+    trigger.conditions.push_back({row.at(0),
+                                  {row.at(1), row.at(2), row.at(3)},
+                                  row.at(4),
+                                  row.at(5).get<std::set<std::string>>()});
+  }
+}
+
+std::vector<Traits> traits_of_lines(const Strings& lines) {
+  std::vector<Traits> all;
+  for (const std::string& line : lines) all.push_back(Trial::of(parse_line(line)).traits);
+  return all;
+}
+
+// Earlier releases stored a finding's words, and the cases that its conditions were learned from.
+void restore_from_words(const Json& json, const Json& card, Diagnosis& diagnosis) {
+  StoredWords words{card.at("id"), card.at("cause"), json.at("families").get<Strings>(), {}};
+  for (const Json& trigger : card.at("triggers"))
+    words.triggers.emplace_back(trigger.at("case"), trigger.at("text"));
+  diagnosis.stored_words = std::move(words);
+  if (json.at("triggers").empty()) return;
+  const Json& first = json["triggers"][0];
+  diagnosis.trigger =
+      fit_trigger({traits_of_lines(first.at("showing")), traits_of_lines(first.at("spared"))});
+}
+
 }  // namespace
 
 std::string json_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + (indent < 0 ? "" : "\n");
 }
 
-FindingRecord record_of(const Finding& finding) {
+FindingRecord record_of(const LogEntry& entry) {
+  const Diagnosis& diagnosis = *entry.diagnosis;
   Message outputs{Message::Kind::kDone};
-  Json json{{"trial", trial_record(finding.trial, "trial", outputs)},
-            {"found_in", finding.found_in},
-            {"outcome", name_of(finding.outcome)},
-            {"variant", hypothesis_record(finding.hypothesis)},
-            {"headline", finding.headline},
-            {"signature", finding.signature},
-            {"telling", finding.has_specific_symptom},
-            {"families", finding.families},
-            {"needs_rare_values", finding.needs_rare_values},
-            {"shrunk", finding.shrunk},
-            {"repeats_alone", finding.repeats_alone},
-            {"triggers", Json::array()},
-            {"entangled", Json::array()}};
-  const std::vector<Deviation>& deviations = finding.trial.deviations;
-  json["trial"]["too_many"] = !deviations.empty() && deviations[0].kind == Deviation::Kind::kCount;
-  if (finding.widest) json["widest"] = trial_record(*finding.widest, "widest", outputs);
-  for (const FaultHypothesis* hypothesis : finding.required_faults)
-    json["entangled"].push_back(hypothesis_record(hypothesis));
-  for (const Trigger& trigger : finding.triggers) {
-    const Trigger::Evidence evidence = trigger.evidence();
-    json["triggers"].push_back({{"showing", evidence.showing},
-                                {"spared", evidence.passing},
-                                {"narrowing", evidence.narrowing},
-                                {"spared_from_afar", evidence.passing_random_cases}});
+  Json json{{"trial", trial_record(diagnosis.trial, "trial", outputs)},
+            {"found_in", entry.found_in},
+            {"outcome", name_of(diagnosis.outcome)},
+            {"variant", hypothesis_record(diagnosis.hypothesis)},
+            {"beside", Json::array()},
+            {"signature", diagnosis.signature},
+            {"trigger", trigger_record(diagnosis.trigger)},
+            {"largest_error", diagnosis.largest_error},
+            {"needs_rare_values", diagnosis.needs_rare_values},
+            {"shrunk", diagnosis.shrunk},
+            {"repeats_alone", diagnosis.repeats_alone},
+            {"damages_memory", diagnosis.damages_memory},
+            {"has_stable_values", diagnosis.has_stable_values},
+            {"is_spare", entry.is_spare}};
+  if (const std::optional<Symptom>& symptom = diagnosis.symptom)
+    json["symptom"] = {symptom->kind, symptom->output, symptom->number, name_of(symptom->type),
+                       symptom->axis};
+  if (diagnosis.widest) json["widest"] = trial_record(*diagnosis.widest, "widest", outputs);
+  for (const FaultHypothesis* hypothesis : diagnosis.beside)
+    json["beside"].push_back(hypothesis_record(hypothesis));
+  if (entry.origin) {
+    json["origin"] = trial_record(entry.origin->trial, "origin", outputs);
+    json["origin"].update(
+        {{"number", entry.origin->number}, {"outcome", name_of(entry.origin->outcome)}});
   }
   return {std::move(json), encode(outputs).substr(sizeof(uint32_t))};
 }
 
-Finding restored_finding(const FindingRecord& record, const AccuracyPolicy& policy) {
+void restore_entry(const FindingRecord& record, const Json& card, const AccuracyPolicy& policy,
+                   LogEntry& entry) {
   const Json& json = record.fields;
   const Message outputs = decode(record.outputs);
-  Finding finding{restored_trial(json.at("trial"), "trial", outputs, policy),
-                  json.at("found_in"),
-                  outcome_named(json.at("outcome").get<std::string>()),
-                  restored_hypothesis(json.at("variant")),
-                  json.at("headline"),
-                  json.at("signature"),
-                  json.at("telling")};
-  json.at("families").get_to(finding.families);
-  finding.needs_rare_values = json.at("needs_rare_values");
-  finding.shrunk = json.at("shrunk");
-  finding.repeats_alone = json.at("repeats_alone");
+  const auto outcome_in = [](const Json& part) {
+    return outcome_named(part.at("outcome").get<std::string>());
+  };
+  Diagnosis diagnosis = diagnosis_as_it_is(restored_trial(json.at("trial"), "trial", outputs, policy));
+  diagnosis.outcome = outcome_in(json);
+  diagnosis.hypothesis = restored_hypothesis(json.at("variant"));
+  diagnosis.signature = json.at("signature");
+  diagnosis.largest_error = json.value("largest_error", 0.0);
+  diagnosis.needs_rare_values = json.at("needs_rare_values");
+  diagnosis.shrunk = json.at("shrunk");
+  diagnosis.repeats_alone = json.at("repeats_alone");
+  diagnosis.damages_memory = json.value("damages_memory", false);
+  diagnosis.has_stable_values = json.value("has_stable_values", false);
+  if (const Json row = json.value("symptom", Json()); !row.is_null())
+    diagnosis.symptom = Symptom{row.at(0), row.at(1), row.at(2),
+                                type_named(row.at(3).get<std::string>()).value(), row.at(4)};
   if (json.contains("widest"))
-    finding.widest = restored_trial(json["widest"], "widest", outputs, policy);
-  for (const Json& entry : json.at("entangled")) {
-    if (const FaultHypothesis* hypothesis = restored_hypothesis(entry))
-      finding.required_faults.push_back(hypothesis);
+    diagnosis.widest = restored_trial(json["widest"], "widest", outputs, policy);
+  for (const Json& each : json.value("beside", Json::array())) {
+    if (const FaultHypothesis* hypothesis = restored_hypothesis(each))
+      diagnosis.beside.push_back(hypothesis);
   }
-  for (const Json& entry : json.at("triggers")) {
-    finding.triggers.emplace_back(Trigger::Evidence{entry.at("showing"), entry.at("spared"),
-                                                    entry.at("narrowing"),
-                                                    entry.at("spared_from_afar")});
+  if (json.contains("trigger")) {
+    restore_trigger(json["trigger"], diagnosis.trigger);
+  } else {
+    restore_from_words(json, card, diagnosis);
   }
-  return finding;
-}
-
-Json state_of(const Results& results) {
-  const Coverage& coverage = results.coverage;
-  Json json{{"seconds", results.elapsed.count()},
-            {"bit_exact", results.bit_exact},
-            {"extra_runs", results.extra_runs},
-            {"replaced", results.replaced},
-            {"undiagnosed", results.undiagnosed},
-            {"gone", results.gone},
-            {"limitations", results.limitations},
-            {"tested", coverage.tested},
-            {"passed", coverage.passed},
-            {"passes", coverage.passes},
-            {"pair_draws", coverage.pair_draws},
-            {"tested_pairs", coverage.tested_pairs},
-            {"unexplained", {results.profiles.unexplained, results.profiles.unexplained_steps_off}},
-            {"profiles", Json::object()},
-            {"sightings", Json::array()}};
-  for (const auto& [profile, entry] : results.profiles.by_profile)
-    json["profiles"][std::string(name_of(profile))] = {entry.cases, entry.equal, entry.steps_off};
-  for (const Sighting& each : results.sightings) {
-    json["sightings"].push_back(
-        {each.first_case, each.diagnosed_after.count(), each.cases, each.is_known, each.features});
-  }
-  return json;
-}
-
-void restore_state(const Json& state, Results& results) {
-  results.elapsed = Seconds(state.at("seconds").get<double>());
-  results.bit_exact = state.at("bit_exact");
-  results.extra_runs = state.at("extra_runs");
-  results.replaced = state.at("replaced");
-  state.at("gone").get_to(results.gone);
-  state.value("limitations", Json::object()).get_to(results.limitations);
-  Coverage& coverage = results.coverage;
-  state.at("tested").get_to(coverage.tested);
-  state.at("passed").get_to(coverage.passed);
-  state.at("passes").get_to(coverage.passes);
-  state.at("pair_draws").get_to(coverage.pair_draws);
-  state.at("tested_pairs").get_to(coverage.tested_pairs);
-  results.profiles.unexplained = state.at("unexplained").at(0);
-  results.profiles.unexplained_steps_off = state.at("unexplained").at(1);
-  for (const auto& entry : state.at("profiles").items()) {
-    const Json& row = entry.value();
-    if (const std::optional<Profile> profile = profile_named(entry.key()))
-      results.profiles.by_profile[*profile] = {row.at(0), row.at(1), row.at(2)};
-  }
-  for (const Json& row : state.at("sightings")) {
-    results.sightings.push_back({row.at(0), Seconds(row.at(1).get<double>()), row.at(2), row.at(3),
-                                 row.at(4).get<FeatureCounts>()});
+  entry.diagnosis = std::make_shared<Diagnosis>(std::move(diagnosis));
+  entry.found_in = json.at("found_in");
+  entry.is_spare = json.value("is_spare", false);
+  if (json.contains("origin")) {
+    const Json& origin = json["origin"];
+    entry.origin = Origin{origin.at("number"), outcome_in(origin),
+                          restored_trial(origin, "origin", outputs, policy)};
   }
 }
 

@@ -21,11 +21,15 @@ struct FindingRecord {
   std::string outputs;  // the backend's tensors, as a worker's message
 };
 
-FindingRecord record_of(const Finding& finding);
-// Its trial is judged again, from the stored outputs.
-Finding restored_finding(const FindingRecord& record, const AccuracyPolicy& policy);
+FindingRecord record_of(const LogEntry& entry);
+// Fills in all but the entry's sighting. Its trials are judged again, from the stored outputs.
+void restore_entry(const FindingRecord& record, const Json& card, const AccuracyPolicy& policy,
+                   LogEntry& entry);
 
-// All of the results except the findings and the counts that follow from the cases' own records.
+Json policy_record(const AccuracyPolicy& policy);
+AccuracyPolicy restored_policy(const Json& json);
+
+// All of the results except the diagnoses and the counts that follow from the cases' own records.
 Json state_of(const Results& results);
 void restore_state(const Json& state, Results& results);
 

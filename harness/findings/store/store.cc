@@ -22,9 +22,10 @@ Json json_column(SQLite::Statement& row, int column) {
 
 void write_findings(const Database& database, int64_t target, const Results& results, size_t first,
                     const std::function<Json(size_t)>& card) {
-  const std::vector<Finding>& findings = results.known_findings.findings();
-  for (size_t place = first; place < findings.size(); ++place) {
-    const FindingRecord record = record_of(findings[place]);
+  for (size_t place = first; place < results.log.size(); ++place) {
+    // The row of an earlier release stays as that wrote it.
+    if (results.log[place].diagnosis->stored_words) continue;
+    const FindingRecord record = record_of(results.log[place]);
     SQLite::Statement row = database.query("REPLACE INTO findings VALUES (?, ?, ?, ?, ?)", target,
                                            static_cast<int64_t>(place), json_text(card(place), -1),
                                            json_text(record.fields, -1));
@@ -81,7 +82,9 @@ StoredTarget ResultStore::load(int64_t target, const AccuracyPolicy& policy) con
         database_->query("SELECT about, state FROM targets WHERE target = ?", target);
     row.executeStep();
     stored.about = json_column(row, 0);
-    restore_state(json_column(row, 1), stored.results);
+    const Json state = json_column(row, 1);
+    restore_state(state, stored.results);
+    stored.policy = state.contains("policy") ? restored_policy(state["policy"]) : policy;
     SQLite::Statement findings = database_->query(
         "SELECT card, record, outputs FROM findings WHERE target = ? ORDER BY finding", target);
     while (findings.executeStep()) {
@@ -91,13 +94,13 @@ StoredTarget ResultStore::load(int64_t target, const AccuracyPolicy& policy) con
     int64_t next = 0;
     for_each_case(target, [&](const CaseRecord& each) {
       ++stored.results.by_family[each.family].by_size[each.elements][each.outcome];
-      stored.results.undiagnosed += each.finding < 0 && is_failure(each.outcome) ? 1 : 0;
+      if (each.entry < 0 && is_failure(each.outcome)) ++stored.results.undiagnosed[each.outcome];
       for (; next < each.number; ++next) stored.results.gaps.push_back(next);
       ++next;
     });
   });
-  for (const FindingRecord& record : records)
-    stored.results.known_findings.restore(restored_finding(record, policy));
+  for (size_t place = 0; place < records.size(); ++place)
+    restore_entry(records[place], stored.cards[place], stored.policy, stored.results.log.at(place));
   return stored;
 }
 
@@ -116,36 +119,19 @@ void ResultStore::for_each_case(int64_t target,
   });
 }
 
-void ResultStore::renumber(int64_t target, const Results& results, const Ints& new_places,
-                           const std::function<Json(size_t)>& card) {
-  database_->write([&] {
-    database_->insert("UPDATE targets SET state = ? WHERE target = ?",
-                      json_text(state_of(results), -1), target);
-    database_->insert("DELETE FROM findings WHERE target = ?", target);
-    write_findings(*database_, target, results, 0, card);
-    Json moves = Json::array();
-    for (const int64_t place : new_places)
-      moves.push_back({place, name_of(results.known_findings.findings().at(place).outcome)});
-    // A case with wrong values has the outcome of its finding.
-    database_->insert(R"(
-UPDATE cases SET finding = json_extract(?1, '$[' || finding || '][0]'),
-                 outcome = iif(outcome IN ('mismatch', 'imprecise', 'disputed'),
-                               json_extract(?1, '$[' || finding || '][1]'), outcome)
-WHERE target = ?2 AND finding >= 0)",
-                      json_text(moves, -1), target);
-  });
-}
-
-void ResultStore::save(int64_t target, const Json& about, const Results& results, size_t first,
+void ResultStore::save(int64_t target, const Json& about, const Results& results,
+                       const AccuracyPolicy& policy, size_t first,
                        const std::function<Json(size_t)>& card) {
+  Json state = state_of(results);
+  state["policy"] = policy_record(policy);
   database_->write([&] {
     database_->insert("REPLACE INTO targets VALUES (?, ?, ?)", target, json_text(about, -1),
-                      json_text(state_of(results), -1));
+                      json_text(state, -1));
     write_findings(*database_, target, results, first, card);
     SQLite::Statement row = database_->query("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?)");
     for (const CaseRecord& each : results.unsaved) {
       SQLite::bind(row, target, each.number, each.digest, each.family, each.elements,
-                   std::string(name_of(each.outcome)), each.finding);
+                   std::string(name_of(each.outcome)), each.entry);
       row.exec();
       row.reset();
     }

@@ -13,7 +13,8 @@ class Database;
 struct StoredTarget {
   Json about = Json::object();
   Results results;
-  std::vector<Json> cards;  // each finding, as the report of its own run gave it
+  std::vector<Json> cards;  // each entry of the log, as the report of its own run gave it
+  AccuracyPolicy policy{};
 };
 
 // One campaign, or one shard of it, in an SQLite file. docs/formats.md has the schema.
@@ -27,16 +28,14 @@ class ResultStore {
   // The number of targets that the campaign has begun.
   [[nodiscard]] int64_t targets() const;
   [[nodiscard]] Json about(int64_t target) const;
+  // `policy` serves where the store has none.
   [[nodiscard]] StoredTarget load(int64_t target, const AccuracyPolicy& policy = {}) const;
   void for_each_case(int64_t target, const std::function<void(const CaseRecord&)>& take) const;
 
-  // Replaces the findings. The cases of each old one go to its entry in `new_places`.
-  void renumber(int64_t target, const Results& results, const Ints& new_places,
-                const std::function<Json(size_t)>& card);
-  // Writes, in one transaction, the results' unsaved cases, their state, and the findings from
-  // `first` on.
-  void save(int64_t target, const Json& about, const Results& results, size_t first,
-            const std::function<Json(size_t)>& card);
+  // Writes, in one transaction, the results' unsaved cases, their state, and the entries of their
+  // log from `first` on.
+  void save(int64_t target, const Json& about, const Results& results, const AccuracyPolicy& policy,
+            size_t first, const std::function<Json(size_t)>& card);
 
  private:
   std::unique_ptr<Database> database_;

@@ -1,8 +1,10 @@
 #include "harness/report/matrix/column.h"
 
+#include "fuzz/case/line.h"
 #include "harness/report/cause_line.h"
 #include "harness/report/json.h"
 #include "harness/report/matrix/sources.h"
+#include "harness/report/recorder.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 
@@ -14,7 +16,7 @@ constexpr size_t kMostShardsNamed = 1000;
 // One target of one file.
 struct Part : StoredTarget {
   std::vector<CaseRecord> cases{};
-  std::vector<size_t> places{};  // of its findings, in the column
+  std::vector<size_t> places{};  // for each entry of its log, the place of its card in the column
 
   [[nodiscard]] std::string shard() const { return about.at("settings").at("shard"); }
   [[nodiscard]] int64_t shard_part(size_t k) const { return parse_int(split(shard(), '/').at(k)); }
@@ -73,40 +75,52 @@ void note_shards(Column& column, const std::vector<Part>& parts) {
   }
 }
 
-// Merges the findings by the rules of a single run. Those with a named cause go first, so that they
-// can absorb unnamed findings that are only their symptoms.
 void merge_findings(Column& column, std::vector<Part>& parts) {
-  std::multimap<std::tuple<bool, bool, int64_t>, std::pair<Part*, size_t>> ordered;
-  for (Part& part : parts) {
-    for (const Finding& finding : part.results.known_findings.findings()) {
-      const size_t k = part.places.size();
-      part.places.emplace_back();
-      const int64_t number =
-          part.results.sightings.at(k).first_case * part.shard_part(1) + part.shard_part(0);
-      ordered.insert({{!finding.shrunk, !finding.hypothesis, number}, {&part, k}});
-    }
-  }
+  std::vector<const DiagnosisLog*> logs;
+  for (const Part& part : parts) logs.push_back(&part.results.log);
+  MergedLog merged = merge_logs(logs, column.policy);
   Results& results = column.results;
-  for (const auto& entry : ordered) {
-    const auto [part, k] = entry.second;
-    const Finding& finding = part->results.known_findings.findings()[k];
-    const size_t place = part->places[k] = parts.size() == 1
-                                               ? results.known_findings.restore(finding)
-                                               : results.known_findings.learn(finding);
-    if (place == column.cards.size()) column.cards.push_back(part->cards[k]);
-    results.sightings.resize(column.cards.size());
-    results.sightings[place].add(part->results.sightings[k]);
-  }
-  for (size_t place = 0; place < column.cards.size(); ++place) {
-    Json& card = column.cards[place];
-    const Finding& finding = results.known_findings.findings()[place];
-    card.update({{"cause", cause_line(finding) + card.value("remark", "")},
-                 {"ops", finding.families},
-                 {"shrunk", finding.shrunk},
-                 {"triggers", triggers_json(finding)},
-                 {"sightings", results.sightings[place].cases},
-                 {"known", results.sightings[place].is_known}});
+  results.log = std::move(merged.log);
+  results.group(column.policy);
+  for (Finding& finding : results.findings) {
+    const auto [part, place] = merged.sources[finding.entries[0]];
+    Json& card = column.cards.emplace_back(parts[part].cards[place]);
+    finding.is_generated = true;
+    card.update(group_fields(finding));
+    card.update({{"cause", cause_line(finding, card.value("remark", ""))},
+                 {"sightings", std::max<int64_t>(finding.sighting.cases, 1)},
+                 {"known", finding.sighting.is_known}});
     card.erase("remark");
+  }
+  for (size_t part = 0; part < parts.size(); ++part) {
+    for (const size_t entry : merged.places[part])
+      parts[part].places.push_back(results.finding_with(entry));
+  }
+}
+
+void add_worked_cases(Column& column, const Part& part) {
+  const Json& settings = part.about.at("settings");
+  const std::string campaign = settings.at("seed").is_null() ? "" : campaign_of(settings);
+  auto worked = std::ranges::find(column.worked, campaign, &WorkedCases::campaign);
+  if (worked == column.worked.end())
+    worked = column.worked.insert(worked, {column.about.at("name"), campaign, {}, ""});
+  std::set<std::string> lines;
+  for (const Spec& spec : worked->cases) lines.insert(to_line(spec));
+  for (const auto& [feature, line] : part.results.coverage.examples) {
+    // An earlier shard may have an example of the feature already.
+    const bool is_new = column.results.coverage.examples.emplace(feature, line).second;
+    if ((is_new || part.shard_part(1) == 1) && lines.insert(line).second)
+      worked->cases.push_back(parse_line(line));
+  }
+  // A case that was changed to avoid a known failure is not the one that its number stands for. The
+  // store does not say which those are, so such a campaign gets no letters.
+  if (part.results.replaced > 0) return;
+  const int64_t count = part.shard_part(1);
+  const int64_t offset = part.shard_part(0) - 1;
+  for (const CaseRecord& each : part.cases) {
+    const auto number = static_cast<size_t>(each.number * count + offset);
+    if (number >= worked->outcomes.size()) worked->outcomes.resize(number + 1, kUnknownOutcome);
+    worked->outcomes[number] = letter_of(each.outcome);
   }
 }
 
@@ -125,6 +139,7 @@ void add_bare_cards(Column& column, const Part& part) {
 
 Column merged(std::vector<Part>& parts) {
   Column column{parts[0].about};
+  column.policy = parts[0].policy;
   for (const char* key : {"settings", "finished"}) column.about.erase(key);
   std::set<int64_t> generators;
   for (const Part& part : parts) {
@@ -138,13 +153,15 @@ Column merged(std::vector<Part>& parts) {
     add_bare_cards(column, part);
     Results& results = column.results;
     results.elapsed += part.results.elapsed;
-    results.undiagnosed += part.results.undiagnosed;
+    add_worked_cases(column, part);
+    results.undiagnosed.add(part.results.undiagnosed);
+    results.lost_cases += part.results.lost_cases;
     results.gone.merge(part.results.gone);
     results.coverage.add(part.results.coverage);
     for (const auto& [family, tally] : part.results.by_family)
       results.by_family[family].by_size[0].add(tally.all());
     for (CaseRecord& each : part.cases) {
-      if (each.finding >= 0) each.finding = static_cast<int64_t>(part.places.at(each.finding));
+      if (each.entry >= 0) each.entry = static_cast<int64_t>(part.places.at(each.entry));
       column.cases.emplace(each.digest, std::move(each));
     }
   }

@@ -10,12 +10,15 @@ namespace opdiff {
 struct Column {
   Json about;
   Results results{};
-  // The JSON of each finding. Those from a store come first, in the order of `results`; those from
+  // The JSON of each finding. Those from a store come first, in the order of its findings; those from
   // a results.json have no Finding there.
   std::vector<Json> cards{};
   Strings missing_shards{};
   Strings unfinished_shards{};
+  // These two are filled only `with_cases`. Each record's `entry` is the place of its card.
   std::unordered_map<int64_t, CaseRecord> cases{};  // by digest
+  std::vector<WorkedCases> worked{};                // one for each campaign
+  AccuracyPolicy policy{};
 };
 
 // A source is an output folder, a folder of those, a results.db or a results.json.

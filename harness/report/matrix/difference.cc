@@ -1,57 +1,117 @@
 #include "harness/report/matrix/difference.h"
 
-#include "harness/findings/duplicates.h"
+#include "harness/findings/grouping.h"
 #include "harness/report/matrix/matrix.h"
 
 namespace opdiff {
 namespace {
 
 const Finding* finding_behind(const Column& column, size_t card) {
-  const std::vector<Finding>& findings = column.results.known_findings.findings();
+  const std::vector<Finding>& findings = column.results.findings;
   return card < findings.size() ? &findings[card] : nullptr;
 }
 
-bool has_the_same(const Column& other, const Column& own, size_t card) {
+// The card of the other run that has the same outcome and cause.
+std::optional<size_t> twin_of(const Column& own, size_t card, const Column& other) {
   const Json& words = own.cards[card];
   const Finding* finding = finding_behind(own, card);
   for (size_t k = 0; k < other.cards.size(); ++k) {
     const Json& theirs = other.cards[k];
-    if (theirs.at("outcome") != words.at("outcome")) continue;
+    const Finding* known = finding_behind(other, k);
+    const bool is_overrun = finding && known && (finding->damages_memory || known->damages_memory);
+    if (theirs.at("outcome") != words.at("outcome") && !is_overrun) continue;
     if (theirs.at("id") == words.at("id") ||
         (theirs.at("op") == words.at("op") && theirs.at("cause") == words.at("cause")))
-      return true;
-    const Finding* known = finding_behind(other, k);
-    if (finding && known &&
-        (relation_between(*known, *finding) != Relation::kNone ||
-         relation_between(*finding, *known) != Relation::kNone))
-      return true;
+      return k;
+    if (finding && known && std::ranges::any_of(known->diagnoses(), [&](const Diagnosis* each) {
+          return have_one_cause(*each, *finding, own.policy);
+        }))
+      return k;
   }
-  return false;
+  return std::nullopt;
 }
 
-std::vector<ChangedFinding> only_in(const Column& own, const Column& other) {
-  // For each finding: what the other run made of its cases.
+// For each card: what the other run made of the very same cases.
+std::vector<Counts> outcomes_in_other(const Column& own, const Column& other) {
   std::vector<Counts> there(own.cards.size());
   for (const auto& [digest, record] : own.cases) {
     const auto twin = other.cases.find(digest);
-    if (record.finding >= 0 && twin != other.cases.end())
-      ++there.at(record.finding)[twin->second.outcome];
+    if (record.entry >= 0 && twin != other.cases.end() &&
+        twin->second.outcome != Outcome::kInconclusive)
+      ++there.at(record.entry)[twin->second.outcome];
   }
-  std::vector<ChangedFinding> findings;
-  for (size_t k = 0; k < own.cards.size(); ++k) {
-    const Json& card = own.cards[k];
-    Counts& counts = there[k];
-    counts.erase(Outcome::kInconclusive);
-    const Outcome outcome = outcome_named(card.at("outcome").get<std::string>());
-    const int64_t alike = counts.of(outcome);
-    // Skip a finding that the other run has too, or whose cases all fail there in the same way: the
-    // two diagnoses have then only grouped them differently.
-    if (has_the_same(other, own, k) || (alike > 0 && alike == counts.total())) continue;
-    findings.push_back(
-        {card.at("id"), outcome, card.at("op"), card.at("cause"), card.at("case"), counts});
+  return there;
+}
+
+bool has_other_values(const Finding& old, const Finding& fresh) {
+  return std::ranges::any_of(old.sighting.samples, [&](const ValueSample& before) {
+    const auto now = std::ranges::find(fresh.sighting.samples, before.line, &ValueSample::line);
+    return now != fresh.sighting.samples.end() && !now->agrees_with(before);
+  });
+}
+
+ChangedFinding change_of(const Json& card, const Counts& in_other_run) {
+  const Outcome outcome = outcome_named(card.at("outcome").get<std::string>());
+  return {card.at("id"), outcome, card.at("op"), card.at("cause"), card.at("case"), in_other_run};
+}
+
+// If its cases all fail in the other run in the same way, the two have only grouped them differently.
+bool fails_alike(const ChangedFinding& finding) {
+  const int64_t alike = finding.in_other_run.of(finding.outcome);
+  return alike > 0 && alike == finding.in_other_run.total();
+}
+
+void add_broken(const Column& old, const Column& fresh, TargetDifference& difference) {
+  const std::vector<Counts> before = outcomes_in_other(fresh, old);
+  for (size_t k = 0; k < fresh.cards.size(); ++k) {
+    ChangedFinding change = change_of(fresh.cards[k], before[k]);
+    const std::optional<size_t> twin = twin_of(fresh, k, old);
+    const Finding* now = finding_behind(fresh, k);
+    const Finding* then = twin ? finding_behind(old, *twin) : nullptr;
+    // A known overrun may spare a case in one run, and not in the next.
+    change.is_loss = !(then && then->damages_memory) &&
+                     std::ranges::any_of(before[k], [&](const auto& entry) {
+                       return is_loss(entry.first, change.outcome);
+                     });
+    if (now && then && has_other_values(*then, *now)) {
+      change.is_loss = true;
+      change.cause += ", now with other values";
+    }
+    // Two faults with different names are different, even in the same cases.
+    const bool is_regrouped = fails_alike(change) && !(now && now->hypothesis);
+    if (change.is_loss || (!twin && !is_regrouped)) {
+      difference.broken.push_back(std::move(change));
+    } else {
+      ++difference.unchanged;
+    }
   }
-  std::ranges::stable_sort(findings, {}, &ChangedFinding::outcome);
-  return findings;
+}
+
+void add_fixed(const Column& old, const Column& fresh, TargetDifference& difference) {
+  const std::vector<Counts> after = outcomes_in_other(old, fresh);
+  for (size_t k = 0; k < old.cards.size(); ++k) {
+    ChangedFinding change = change_of(old.cards[k], after[k]);
+    if (change.outcome == Outcome::kDisputed && after[k].of(Outcome::kPass) > 0) {
+      change.is_loss = true;
+      change.cause = "no longer follows this reading: " + change.cause;
+      difference.broken.push_back(std::move(change));
+    } else if (!twin_of(old, k, fresh) && !fails_alike(change)) {
+      difference.fixed.push_back(std::move(change));
+    }
+  }
+}
+
+// A timed run may have had no time to diagnose the cases that it lost.
+void add_undiagnosed(const Column& old, const Column& fresh, TargetDifference& difference) {
+  std::map<std::pair<Outcome, std::string>, Counts> lost;
+  for (const auto& [digest, record] : fresh.cases) {
+    const auto twin = old.cases.find(digest);
+    if (record.entry < 0 && is_failure(record.outcome) && twin != old.cases.end() &&
+        is_loss(twin->second.outcome, record.outcome))
+      ++lost[{record.outcome, record.family}][twin->second.outcome];
+  }
+  for (const auto& [kind, before] : lost)
+    difference.broken.push_back({"", kind.first, kind.second, "not diagnosed", "", before, true});
 }
 
 }  // namespace
@@ -66,10 +126,9 @@ std::vector<TargetDifference> compare_runs(const std::string& old_source,
     const size_t before = targets.size();
     for (const Column& old : olds) {
       if (old.about.at("name") != fresh.about.at("name") && olds.size() + news.size() > 2) continue;
-      const std::vector<ChangedFinding> broken = only_in(fresh, old);
       targets.push_back({title_of_column(old.about), title_of_column(fresh.about),
-                         generators_of(old), generators_of(fresh), broken, only_in(old, fresh),
-                         std::ssize(fresh.cards) - std::ssize(broken)});
+                         generators_of(old), generators_of(fresh)});
+      for (const auto add : {add_broken, add_fixed, add_undiagnosed}) add(old, fresh, targets.back());
       has_pair = true;
     }
     if (targets.size() == before) targets.push_back({"", title_of_column(fresh.about)});

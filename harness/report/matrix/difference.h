@@ -5,7 +5,7 @@
 
 namespace opdiff {
 
-// A finding that only one of two runs has.
+// A finding that only one of two runs has, or that has spread to cases which worked.
 struct ChangedFinding {
   std::string id;
   Outcome outcome;
@@ -14,6 +14,7 @@ struct ChangedFinding {
   std::string title;  // of its case
   // What the other run made of the very same cases. If it ran none, the change is not confirmed.
   Counts in_other_run;
+  bool is_loss = false;  // cases that worked in the old run no longer give what they gave there
 };
 
 // One target in two runs.
@@ -33,7 +34,7 @@ std::vector<TargetDifference> compare_runs(const std::string& old_source,
 
 struct DiffReport {
   std::vector<TargetDifference> targets;
-  int64_t new_faults = 0;  // broken findings with a failing outcome
+  int64_t new_faults = 0;  // broken findings that have a failing outcome, or are losses
 
   [[nodiscard]] bool passed() const { return new_faults == 0; }
 };

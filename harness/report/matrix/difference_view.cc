@@ -39,6 +39,7 @@ Json changes_json(const std::vector<ChangedFinding>& findings) {
   Json list = Json::array();
   for (const ChangedFinding& finding : findings)
     list.push_back({{"confirmed", !finding.in_other_run.empty()},
+                    {"lost", finding.is_loss},
                     {"in_other_run", counts_json(finding.in_other_run)},
                     {"id", finding.id},
                     {"outcome", name_of(finding.outcome)},

@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "harness/report/matrix/matrix.h"
+#include "harness/report/text.h"
 #include "targets/platform/regex.h"
 
 namespace opdiff {
@@ -52,6 +53,8 @@ void add_target(Element& suites, const Json& matrix, size_t column) {
   for (const std::string kind : {"missing", "unfinished"}) {
     for (const Json& shard : target.at(kind + "_shards")) suite.add("shards", shard, "error", kind);
   }
+  if (const int64_t lost = target.at("lost_cases"); lost > 0)
+    suite.add("baseline", "what worked still works", "failure", counted(lost, "lost case"));
   for (const Json& finding : matrix.at("findings")) {
     if (finding.at("column") != column) continue;
     const std::string outcome = finding.at("outcome");

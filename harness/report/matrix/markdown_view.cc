@@ -64,7 +64,7 @@ std::string findings_tables(const Json& matrix) {
           markdown_text(title_of_column(matrix.at("targets").at(column.get<size_t>()))));
     text += table_row(
         {plain(finding.at("outcome")) + (finding.value("known", false) ? ", known" : ""),
-         plain(finding.at("op")) + ": " + plain(finding.at("cause")), plain(finding.at("case"))});
+         markdown_text(join(finding.value("ops", Strings{finding.at("op")}), ", ")) + ": " + plain(finding.at("cause")), plain(finding.at("case"))});
   }
   return text;
 }

@@ -23,9 +23,10 @@ class Cells {
  public:
   // Adds the column's findings to `findings`, the worst first.
   Cells(const Column& column, size_t number, Json& findings) : column_(column) {
-    std::multimap<std::pair<Outcome, std::string>, size_t> ordered;
+    // The cards of stores are in the order of their harm, but those of other files follow them.
+    std::multimap<Outcome, size_t> ordered;
     for (const Json& card : column.cards)
-      ordered.insert({{outcome_in(card), card.at("op")}, ordered.size()});
+      ordered.emplace(std::max(outcome_in(card), Outcome::kImprecise), ordered.size());
     for (const auto& entry : ordered) {
       for (const Feature& row : blamed_rows(column, entry.second))
         blamed_[row].push_back({entry.second, findings.size()});
@@ -62,7 +63,8 @@ class Cells {
               {"count", is_right ? passes : 0}};
     }
     const std::vector<Blame>& blames = blamed_.at(row);
-    const Outcome worst = outcome_in(column_.cards[blames[0].card]);
+    Outcome worst = Outcome::kRefused;
+    for (const Blame& blame : blames) worst = std::min(worst, outcome_in(column_.cards[blame.card]));
     Json json{{"state", kCellStates.at(static_cast<size_t>(worst))}};
     int64_t count = 0;
     for (const Blame& blame : blames) {
@@ -99,9 +101,9 @@ class Cells {
   }
 
   [[nodiscard]] int64_t sightings_of(size_t card, const Feature& row) const {
-    const std::vector<Sighting>& sightings = column_.results.sightings;
-    if (card < sightings.size() && sightings[card].features.contains(row))
-      return sightings[card].features.at(row);
+    const std::vector<Finding>& findings = column_.results.findings;
+    if (card < findings.size() && findings[card].sighting.features.contains(row))
+      return findings[card].sighting.features.at(row);
     return std::max<int64_t>(column_.cards[card].value("sightings", 1), 1);
   }
 
@@ -117,7 +119,8 @@ Json column_json(const Column& column) {
   json.update({{"cases", results.counts().total()},
                {"seconds", results.elapsed.count()},
                {"counts", counts_json(results.counts())},
-               {"undiagnosed", results.undiagnosed},
+               {"undiagnosed", results.undiagnosed.total()},
+               {"lost_cases", results.lost_cases},
                {"gone", results.gone},
                {"missing_shards", column.missing_shards},
                {"unfinished_shards", column.unfinished_shards}});

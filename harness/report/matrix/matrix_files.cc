@@ -28,16 +28,23 @@ Strings shard_notes(const Json& matrix) {
 MatrixReport write_matrix(const Strings& sources, const std::vector<Series>& history,
                           const Strings& files) {
   const auto suffix_of = [](const Path& file) { return lower_case(file.extension().string()); };
+  Strings suffixes;
   for (const std::string& file : files) {
+    suffixes.push_back(suffix_of(file));
     OPDIFF_REQUIRE(
         is_one_of(suffix_of(file), {".html", ".htm", ".md", ".xml", ".json", ".toml"}),
         "-o must end in .html, .md, .xml (JUnit), .json or .toml (a baseline), but is {}", file);
     OPDIFF_REQUIRE(Path(file).filename() != "results.json",
                    "-o must not replace a run's results.json");
   }
-  const std::vector<Column> columns = read_columns(sources, false);
+  const std::vector<Column> columns = read_columns(sources, contains(suffixes, ".toml"));
   std::set<int64_t> generators;
-  for (const Column& column : columns) generators.merge(generators_of(column));
+  std::vector<WorkedCases> worked;
+  for (const Column& column : columns) {
+    generators.merge(generators_of(column));
+    append(worked, column.worked);
+  }
+  std::erase_if(worked, [](const WorkedCases& each) { return each.cases.empty() && each.outcomes.empty(); });
   if (const std::string note = note_on_generators(generators); !note.empty()) send_note(note);
   Json listed = Json::array();
   for (const Series& series : history) listed.push_back(series_json(series));
@@ -46,7 +53,7 @@ MatrixReport write_matrix(const Strings& sources, const std::vector<Series>& his
   for (const std::string& file : files) {
     const std::string suffix = suffix_of(file);
     if (suffix == ".toml") {
-      extend_baseline(file, matrix);
+      extend_baseline(file, matrix, worked);
     } else {
       write_file(file, suffix == ".md"     ? matrix_markdown(matrix)
                        : suffix == ".xml"  ? matrix_junit(matrix)

@@ -34,8 +34,9 @@ function copyable(title, text) {
 
 function findingView(finding) {
   const view = element("article", {},
-    element("h3", {}, `${finding.op}: ${finding.cause}`),
+    element("h3", {}, `${(finding.ops ?? [finding.op]).join(", ")}: ${finding.cause}`),
     element("p", { class: "hint" }, `${finding.outcome}${finding.known ? ", known to the baseline" : ""}; seen ${number(finding.sightings ?? 1)} times; id ${finding.id}`),
+    ...(finding.symptoms?.length ? [element("p", { class: "hint" }, `Also: ${finding.symptoms.join("; ")}`)] : []),
     element("h4", {}, "Smallest case"), copyable("the case line", finding.case),
     element("h4", {}, "What happens"), element("pre", {}, finding.evidence));
   if (finding.values?.length) {

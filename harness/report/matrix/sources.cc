@@ -1,5 +1,6 @@
 #include "harness/report/matrix/sources.h"
 
+#include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/platform/notes.h"
 #include "targets/setup/target_name.h"
@@ -90,6 +91,13 @@ StoredTarget target_in(const Json& target, const Json& run, const Path& path) {
       for (const Json& passed : features.value(verdict, Json::array()))
         add_passed(op.key(), passed, results.coverage);
     }
+  }
+  // Each given case that worked is its own example.
+  for (const Json& verdict : run.value("results", Json::array())) {
+    const std::string line = verdict.at("case");
+    const bool has_worked = is_one_of(verdict.at("outcome").get<std::string>(), {"pass", "accepted"});
+    if (verdict.at("target") == text && has_worked && verdict.value("is_line", false))
+      results.coverage.examples.emplace(Feature{"", line}, line);
   }
   for (const Json& finding : run.at("findings")) {
     if (finding.at("target") == text) stored.cards.push_back(card_beside(finding, path));

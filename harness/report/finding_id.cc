@@ -1,27 +1,17 @@
-#include "harness/findings/identity.h"
+#include "harness/report/finding_id.h"
 
 #include <boost/crc.hpp>
 
+#include "harness/findings/grouping.h"
 #include "harness/judge/cause_aliases.h"
+#include "harness/report/wording.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 
 namespace opdiff {
 
-Features needed_by(const Spec& shrunk) {
-  Features features = features_in(shrunk);
-  std::erase_if(features, [&](const Feature& feature) {
-    const FeatureFlags flags = flags_of(feature);
-    return feature.family != shrunk.family() || flags.is_required || flags.is_around_operator ||
-           flags.is_default_entry;
-  });
-  if (features.size() > 1)
-    std::erase_if(features,
-                  [](const Feature& feature) { return flags_of(feature).is_last_resort; });
-  return features;
-}
-
-std::string id_of(const Finding& finding) {
+std::string id_of(const Diagnosis& finding) {
+  if (finding.stored_words) return finding.stored_words->id;
   // One precision or reading is one finding, in whichever operator it showed first.
   const bool spans_operators = finding.hypothesis && finding.outcome != Outcome::kMismatch;
   Strings parts{
@@ -30,9 +20,15 @@ std::string id_of(const Finding& finding) {
   if (!finding.hypothesis && finding.repeats_alone) {
     const Features needed = finding.trial.spec ? needed_by(*finding.trial.spec) : Features{};
     for (const Feature& feature : needed) parts.push_back(feature.text());
-    if (needed.empty())
-      parts.push_back(finding.triggers.empty() ? finding.trial.title : finding.triggers[0].text());
-    if (finding.has_specific_symptom) parts.push_back(finding.headline);
+    // Two faults may need the same features, and differ in their sizes or values.
+    const bool needs_more =
+        std::ranges::any_of(finding.trigger.conditions, [&](const Condition& condition) {
+          return finding.trial.traits.facts.contains(condition.trait) ||
+                 finding.trial.traits.sizes.contains(condition.trait);
+        });
+    if (needed.empty() || needs_more || finding.trigger.ops.size() > 1)
+      parts.push_back(finding.trial.spec ? trigger_text(finding) : finding.trial.title);
+    if (finding.symptom && finding.symptom->is_specific()) parts.push_back(headline_of(finding));
   }
   const std::string text = join(parts, "\n");
   boost::crc_32_type digest;
