@@ -1,6 +1,20 @@
 """The correct kernels, by ONNX operator name."""
 
-from . import glue_math, glue_shape, quantize
+from . import (
+    cast,
+    conv,
+    elementwise,
+    gather,
+    matmul,
+    movement,
+    norm,
+    pad,
+    pool,
+    quantize,
+    reduce,
+    softmax,
+    unary,
+)
 from .kernel import Kernel
 from .recurrent import Gru, Lstm, Rnn
 from .resize import Resize
@@ -9,8 +23,8 @@ from .transpose import Transpose
 
 _CLASSES: tuple[type[Kernel], ...] = (
     *(Lstm, Gru, Rnn, Slice, Transpose, Resize),
-    *glue_math.KERNELS,
-    *glue_shape.KERNELS,
-    *quantize.KERNELS,
+    *(*conv.KERNELS, *matmul.KERNELS, *pool.KERNELS, *norm.KERNELS, *softmax.KERNELS),
+    *(*unary.KERNELS, *elementwise.KERNELS, *reduce.KERNELS, *cast.KERNELS, *quantize.KERNELS),
+    *(*movement.KERNELS, *pad.KERNELS, *gather.KERNELS),
 )
 KERNELS = {op_type: kernel for kernel in _CLASSES for op_type in kernel.op_types}

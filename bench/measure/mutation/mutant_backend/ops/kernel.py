@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ..arithmetic import Arithmetic
 from ..dtypes import Array
 from ..graph import Node
@@ -49,11 +51,25 @@ class Kernel:
     def attribute(self, name: str, default: Any = None) -> Any:
         return self.node.attributes.get(name, default)
 
+    def real(self, name: str, default: float) -> float:
+        """A float attribute. Those are float32, so their defaults are too."""
+        return float(np.float32(self.attribute(name, default)))
+
     def integers(self, inputs: Inputs, slot: int, name: str) -> list[int] | None:
         """A list that is the attribute `name` in old opsets and the input `slot` in new ones."""
         tensor = inputs.get(slot)
         values = self.attribute(name) if tensor is None else tensor.ravel()
         return None if values is None else [int(value) for value in values]
+
+
+class SingleOutput(Kernel):
+    """A kernel with one output, which is converted to the type of the first input."""
+
+    def run(self, inputs: Inputs) -> list[Array]:
+        return [np.asarray(self.compute(inputs)).astype(inputs[0].dtype, copy=False)]
+
+    def compute(self, inputs: Inputs) -> Array:
+        raise NotImplementedError
 
 
 def simple(*names: str) -> Callable[[Callable[[Kernel, Inputs], Array]], type[Kernel]]:
@@ -79,3 +95,8 @@ def distinct_axes(axes: list[int], rank: int) -> list[int]:
     if len(set(result)) != len(result):
         raise ValueError(f"axes {axes} repeat an axis of rank {rank}")
     return result
+
+
+def along(parameter: Array, axis: int, rank: int) -> Array:
+    """Reshapes a parameter so that it broadcasts from `axis` on, in a tensor of that rank."""
+    return parameter.reshape(parameter.shape + (1,) * (rank - axis - parameter.ndim))
