@@ -30,6 +30,7 @@ def score(name: str, options: argparse.Namespace) -> Score:
     environment = {**os.environ, "PYTHONPATH": str(HERE), "MUTANT_FAULT": name}
     with tempfile.TemporaryDirectory() as folder:
         campaign = ["test", "--time", f"{options.time}s", "--seed", str(options.seed)]
+        campaign += FAULTS[name].campaign_flags()
         command = [options.opdiff, *(["golden", "verify"] if options.golden else campaign)]
         command += ["-t", "onnx-backend:module=mutant_backend", "--json", "-o", folder]
         command += ["--fail-on", FAILING, *([] if options.whole else ["--fail-fast"])]

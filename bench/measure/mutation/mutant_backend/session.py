@@ -8,6 +8,8 @@ from .arithmetic import Arithmetic
 from .dtypes import Array
 from .graph import Graph
 from .ops.kernel import Inputs, Kernel
+from .rewrites import REWRITES
+from .rewrites.rewrite import Rewrite, Step
 
 Values = Mapping[str, Array]
 
@@ -19,6 +21,7 @@ class Session:
         if unknown := {node.op_type for node in graph.nodes} - kernels.keys():
             raise NotImplementedError(f"operator {', '.join(sorted(unknown))} is not supported")
         self.graph = graph
+        self.arithmetic = arithmetic
         self.kernels = [kernels[node.op_type](node, arithmetic) for node in graph.nodes]
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
@@ -28,11 +31,24 @@ class Session:
         values.update(zip(self.graph.inputs, map(np.asarray, inputs), strict=True))
         with np.errstate(all="ignore"):  # Overflow and NaN are results here, not errors.
             for kernel in self.kernels:
-                outputs = map(np.asarray, self.evaluate(kernel, values))
-                values.update(zip(kernel.node.outputs, outputs, strict=False))
+                outputs = self.rewritten(kernel, values) or self.evaluate(kernel, values)
+                values.update(zip(kernel.node.outputs, map(np.asarray, outputs), strict=False))
         # Copies, so that the caller cannot reach an input or a weight through a view.
         return [np.array(values[name], order="C") for name in self.graph.outputs]
 
     def evaluate(self, kernel: Kernel, values: Values) -> list[Array]:
         """Runs one node, given every value computed so far."""
         return kernel.run(Inputs.of(kernel.node, values))
+
+    def rewritten(self, kernel: Kernel, values: Values) -> list[Array]:
+        """The node's output by a rewrite, or nothing if none applies."""
+        for rewrite in self.rewrites() if len(kernel.node.outputs) == 1 else ():
+            if kernel.node.op_type in rewrite.op_types:
+                y = rewrite.apply(Step(kernel, self.kernels, self.graph, values))
+                if y is not None:
+                    return [y]
+        return []
+
+    def rewrites(self) -> tuple[Rewrite, ...]:
+        """The first of these that applies to a node is used."""
+        return REWRITES if self.arithmetic.fuses else ()

@@ -5,14 +5,31 @@ import re
 import resource
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NoReturn, TypeVar
+from typing import Any, ClassVar, Literal, NoReturn, TypeVar, get_args
 
 from ..ops.kernel import Kernel
+from ..rewrites.rewrite import Rewrite
 from ..session import Session
 from .witness import Witness
 
-Op = Literal["lstm", "gru", "rnn", "slice", "transpose", "resize", "graph"]
-Batch = Literal["tuning", "holdout", "second_holdout"]
+# The families that a campaign draws only if `--op` names them.
+Family = Literal[
+    "conv",
+    "conv_transpose",
+    "pool",
+    "norm",
+    "softmax",
+    "matmul",
+    "reduce",
+    "pad",
+    "gather",
+    "activation",
+    "elementwise",
+    "quantize",
+    "fusion",
+]
+Op = Literal["lstm", "gru", "rnn", "slice", "transpose", "resize", "graph"] | Family
+Batch = Literal["tuning", "holdout", "second_holdout", "operators", "operators_holdout"]
 Effect = Literal["differs", "raises", "aborts"]
 Override = type[Kernel] | type[Session]
 _Class = TypeVar("_Class", bound=Override)
@@ -27,6 +44,10 @@ class Fault:
     override: Override  # Used in place of the correct class.
     witness: Callable[[], Witness]  # A model whose output the fault changes.
     effect: Effect  # What happens on the witness.
+
+    def campaign_flags(self) -> list[str]:
+        """What `opdiff test` needs in order to draw the fault's operators."""
+        return ["--op", self.op] if self.op in get_args(Family) else []
 
     def is_named_by(self, cause: str) -> bool:
         return all(re.search(pattern, cause, re.IGNORECASE) for pattern in self.must_name)
@@ -55,6 +76,16 @@ def fault(
         return override
 
     return register
+
+
+def rewriting(rewrite: type[Rewrite]) -> type[Session]:
+    """Turns a faulty rewrite into the session that applies it."""
+
+    class Rewriting(Session):
+        def rewrites(self) -> tuple[Rewrite, ...]:
+            return rewrite(), *super().rewrites()
+
+    return Rewriting
 
 
 def abort() -> NoReturn:

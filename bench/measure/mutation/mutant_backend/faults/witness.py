@@ -16,6 +16,21 @@ class Witness(NamedTuple):
     inputs: list[Array]
 
 
+class Link(NamedTuple):
+    op_type: str
+    constants: Sequence[Array | None]
+    slot: int
+    attributes: Mapping[str, Any]
+
+
+def floats(values: Any) -> Array:
+    return np.array(values, np.float32)
+
+
+def integers(values: Any, dtype: str = "int64") -> Array:
+    return np.array(values, dtype)
+
+
 def noise(*shape: int) -> Array:
     return np.random.default_rng(shape).uniform(-1, 1, shape).astype(np.float32)
 
@@ -54,6 +69,49 @@ def single(
     node = helper.make_node(op_type, names, [f"out{i}" for i in range(outputs)], **attributes)
     inputs = {name: x for name, x in zip(names, tensors, strict=True) if x is not None}
     return graph([node], inputs, opset=opset)
+
+
+def then(op_type: str, *constants: Array | None, slot: int = 0, **attributes: Any) -> Link:
+    """A node of a chain. It reads the value before it at `slot`, among its constants."""
+    return Link(op_type, constants, slot, attributes)
+
+
+def chain(x: Array, *links: Link, opset: int = 19) -> Witness:
+    nodes, constants = [], {}
+    for i, link in enumerate(links):
+        named = {f"c{i}_{j}": c for j, c in enumerate(link.constants)}
+        constants.update({name: c for name, c in named.items() if c is not None})
+        names = ["" if c is None else name for name, c in named.items()]
+        names.insert(link.slot, f"v{i}")
+        nodes.append(helper.make_node(link.op_type, names, [f"v{i + 1}"], **link.attributes))
+    return graph(nodes, {"v0": x}, constants, opset)
+
+
+def layer_norm(axis: int = -1, centring: Sequence[str] = ("x", "mean")) -> Witness:
+    """Layer normalisation written out. `centring` has the operands of its Sub."""
+    nodes = [
+        helper.make_node("ReduceMean", ["x"], ["mean"], axes=[axis]),
+        helper.make_node("Sub", centring, ["d"]),
+        helper.make_node("Pow", ["d", "two"], ["square"]),
+        helper.make_node("ReduceMean", ["square"], ["variance"], axes=[axis]),
+        helper.make_node("Add", ["variance", "epsilon"], ["total"]),
+        helper.make_node("Sqrt", ["total"], ["deviation"]),
+        helper.make_node("Div", ["d", "deviation"], ["y"]),
+    ]
+    return graph(nodes, {"x": noise(2, 3, 4)}, {"two": floats(2), "epsilon": floats(1e-5)}, 17)
+
+
+def gelu(divisor: float = math.sqrt(2)) -> Witness:
+    """GELU written out."""
+    nodes = [
+        helper.make_node("Div", ["x", "divisor"], ["scaled"]),
+        helper.make_node("Erf", ["scaled"], ["erf"]),
+        helper.make_node("Add", ["erf", "one"], ["gate"]),
+        helper.make_node("Mul", ["x", "gate"], ["product"]),
+        helper.make_node("Mul", ["product", "half"], ["y"]),
+    ]
+    constants = {"divisor": floats(divisor), "one": floats(1), "half": floats(0.5)}
+    return graph(nodes, {"x": noise(2, 3)}, constants)
 
 
 def recurrent(

@@ -41,3 +41,23 @@ def ignored(subject: str) -> str:
         rf"({subject})( ?= ?\S+)? ((is|are) )?(ignored|not applied|dropped|unused|has no effect)"
         rf"|ignor(es|ing) (the )?({subject})"
     )
+
+
+def through_floats(bits: int) -> str:
+    """Says that integers lose their low bits, as in a float whose significand has `bits`."""
+    float_type = "float32|single" if bits == 24 else "float64|double"
+    return (
+        rf"(2\^|2\*\*){bits}\b|\b{2**bits}\b|\b({float_type})\b|(through|via|as|in) (a )?floats?\b"
+        r"|(large|huge|big|wide) (\w+ )?(integer|value|number|int\d)"
+    )
+
+
+def beyond_vector(subject: str, width: int) -> str:
+    """Says that `subject` is longer than one vector, or no whole number of them."""
+    return rf"{exceeds(subject, width)}|({subject}).*(multiple of|divisible by|modulo|%) ?{width}\b"
+
+
+FAR_FROM_ZERO = r"overflow|large|huge|\bbig|extreme|magnitude|\binf(init\w+)?\b|\bnan\b"
+BATCHED = (
+    rf"{exceeds('batch|images?|samples?', 1)}|batch\w*( size)? is not 1|several (images|samples)"
+)

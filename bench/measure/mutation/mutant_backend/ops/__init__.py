@@ -1,6 +1,7 @@
 """The correct kernels, by ONNX operator name."""
 
 from . import (
+    attention,
     cast,
     conv,
     elementwise,
@@ -25,6 +26,6 @@ _CLASSES: tuple[type[Kernel], ...] = (
     *(Lstm, Gru, Rnn, Slice, Transpose, Resize),
     *(*conv.KERNELS, *matmul.KERNELS, *pool.KERNELS, *norm.KERNELS, *softmax.KERNELS),
     *(*unary.KERNELS, *elementwise.KERNELS, *reduce.KERNELS, *cast.KERNELS, *quantize.KERNELS),
-    *(*movement.KERNELS, *pad.KERNELS, *gather.KERNELS),
+    *(*movement.KERNELS, *pad.KERNELS, *gather.KERNELS, *attention.KERNELS),
 )
 KERNELS = {op_type: kernel for kernel in _CLASSES for op_type in kernel.op_types}

@@ -1,8 +1,8 @@
 """Convolutions, as matrix products of the filters and the unfolded windows."""
 
+import itertools
 import math
 from collections.abc import Sequence
-
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..dtypes import Array, is_float, widen
 from . import winograd
 from .kernel import Inputs, SingleOutput, along
 from .quantize import centered, requantize
-from .window import Axis, Windowed, counts, fold, unfold
+from .window import Axis, Windowed, counts, fold, positions, unfold
 
 X, W, B = range(3)
 
@@ -26,13 +26,15 @@ class Convolution(Windowed):
             # The transforms would spread an infinity over its whole tile.
             if y is not None and np.isfinite(y).all():
                 return y
-        groups, columns = self.attribute("group", 1), self.columns(x, axes)
-        terms = math.prod(w.shape[1:])
+        return self.apply_filters(self.columns(x, axes), w, axes)
+
+    def apply_filters(self, columns: Array, w: Array, axes: Sequence[Axis]) -> Array:
+        groups, terms = self.attribute("group", 1), math.prod(w.shape[1:])
         y = self.arithmetic.batched_matmul(
             w.reshape(groups, len(w) // groups, terms),
-            columns.reshape(len(x), groups, terms, columns.shape[3]),
+            columns.reshape(len(columns), groups, terms, columns.shape[3]),
         )
-        return y.reshape(len(x), len(w), *counts(axes))
+        return y.reshape(len(y), len(w), *counts(axes))
 
     def columns(self, x: Array, axes: Sequence[Axis]) -> Array:
         return unfold(x, axes)
@@ -77,7 +79,10 @@ class ConvTranspose(Conv):
             w.reshape(groups, channels, math.prod(w.shape[1:])).swapaxes(1, 2),
             x.reshape(len(x), groups, channels, size),
         ).reshape(len(x), groups * w.shape[1], math.prod(taps), size)
-        return fold(self.arithmetic, columns, self.axes(x.shape[2:], taps))
+        return self.image(columns, self.axes(x.shape[2:], taps))
+
+    def image(self, columns: Array, axes: Sequence[Axis]) -> Array:
+        return fold(self.arithmetic, columns, axes)
 
     def axes(self, lengths: Sequence[int], taps: Sequence[int]) -> list[Axis]:
         rank, result = len(taps), []
@@ -97,6 +102,36 @@ class ConvTranspose(Conv):
         return result
 
 
+class _DeformConv(Convolution, SingleOutput):
+    op_types = ("DeformConv",)
+
+    def compute(self, inputs: Inputs) -> Array:
+        x, w = widen(inputs[X]), widen(inputs[W])
+        axes, groups = self.axes(x.shape[2:], w.shape[2:]), self.attribute("offset_group", 1)
+        taps, windows = math.prod(w.shape[2:]), math.prod(counts(axes))
+        offsets = widen(inputs[2]).reshape(len(x), groups, taps, len(axes), windows)
+        offsets = offsets.repeat(x.shape[1] // groups, 1)
+        points = [p.astype(x.dtype) + offsets[..., i, :] for i, p in enumerate(positions(axes))]
+        columns = self.interpolate(x, points)
+        if (mask := inputs.get(4)) is not None:
+            mask = widen(mask).reshape(len(x), groups, taps, windows)
+            columns = columns * mask.repeat(x.shape[1] // groups, 1)
+        return self.add_bias(self.apply_filters(columns, w, axes), inputs.get(3))
+
+    def interpolate(self, x: Array, points: Sequence[Array]) -> Array:
+        """Samples each plane linearly at its own points. It is zero outside."""
+        planes, total = np.indices((*x.shape[:2], 1, 1), sparse=True)[:2], np.zeros_like(points[0])
+        for corner in itertools.product((0, 1), repeat=len(points)):
+            weight, index = np.ones_like(total), []
+            for point, step, length in zip(points, corner, x.shape[2:], strict=True):
+                cell = np.floor(point) + step
+                inside = (cell >= 0) & (cell < length)
+                weight = weight * np.where(inside, 1 - np.abs(point - cell), 0)
+                index.append(np.where(inside, cell, 0).astype(np.intp))
+            total = total + np.where(weight == 0, 0, weight * x[*planes, *index])
+        return total
+
+
 class _Col2Im(Windowed, SingleOutput):
     op_types = ("Col2Im",)
 
@@ -107,4 +142,4 @@ class _Col2Im(Windowed, SingleOutput):
         return fold(self.arithmetic, columns, self.axes(inputs[1].tolist(), block))
 
 
-KERNELS = (Conv, ConvInteger, QLinearConv, ConvTranspose, _Col2Im)
+KERNELS = (Conv, ConvInteger, QLinearConv, ConvTranspose, _DeformConv, _Col2Im)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import reduce
-
 from typing import ClassVar
 
 import numpy as np
@@ -23,16 +22,25 @@ def _power(base: Array, exponent: Array) -> Array:
 
 
 _ARITHMETIC: dict[str, Callable[[Array, Array], Array]] = {
-    **{"Add": np.add, "Sub": np.subtract, "Mul": np.multiply},
+    "Add": np.add,
+    "Sub": np.subtract,
+    "Mul": np.multiply,
     "Div": _divide,
     "Pow": _power,
     "PRelu": lambda x, slope: np.where(x < 0, x * slope, x),
-    **{"And": np.logical_and, "Or": np.logical_or, "Xor": np.logical_xor},
-    **{"BitwiseAnd": np.bitwise_and, "BitwiseOr": np.bitwise_or, "BitwiseXor": np.bitwise_xor},
+    "And": np.logical_and,
+    "Or": np.logical_or,
+    "Xor": np.logical_xor,
+    "BitwiseAnd": np.bitwise_and,
+    "BitwiseOr": np.bitwise_or,
+    "BitwiseXor": np.bitwise_xor,
 }
 _COMPARISONS: dict[str, np.ufunc] = {
-    **{"Equal": np.equal, "Less": np.less, "Greater": np.greater},
-    **{"LessOrEqual": np.less_equal, "GreaterOrEqual": np.greater_equal},
+    "Equal": np.equal,
+    "Less": np.less,
+    "Greater": np.greater,
+    "LessOrEqual": np.less_equal,
+    "GreaterOrEqual": np.greater_equal,
 }
 
 

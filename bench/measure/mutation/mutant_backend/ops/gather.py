@@ -27,7 +27,7 @@ class GatherElements(SingleOutput):
 
     def index(self, indices: Array) -> tuple[Array, ...]:
         """What NumPy indexes the data with."""
-        index = list(np.indices(indices.shape, sparse=True))
+        index: list[Array] = list(np.indices(indices.shape, sparse=True))
         index[self.attribute("axis", 0)] = indices
         return tuple(index)
 

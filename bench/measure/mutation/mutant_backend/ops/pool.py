@@ -86,4 +86,27 @@ class _MaxUnpool(Windowed, SingleOutput):
         return np.pad(y, [(0, new - old) for new, old in zip(wanted, y.shape, strict=True)])
 
 
-KERNELS = (MaxPool, AveragePool, LpPool, _MaxUnpool)
+class _MaxRoiPool(SingleOutput):
+    op_types = ("MaxRoiPool",)
+
+    def compute(self, inputs: Inputs) -> Array:
+        x, regions, shape = widen(inputs[0]), widen(inputs[1]), self.attribute("pooled_shape")
+        scaled = regions[:, 1:].astype(np.float64) * self.real("spatial_scale", 1)
+        corners = np.trunc(scaled + np.copysign(0.5, scaled)).astype(np.int64).tolist()
+        y = np.zeros((len(regions), x.shape[1], *shape), x.dtype)
+        for region, row, column in np.ndindex(len(regions), *shape):
+            left, top, right, bottom = corners[region]
+            rows = self.bin(top, bottom, row, shape[0])
+            columns = self.bin(left, right, column, shape[1])
+            if (pixels := x[int(regions[region, 0]), :, rows, columns]).size:
+                y[region, :, row, column] = pixels.max((1, 2))
+        return y
+
+    def bin(self, first: int, last: int, index: int, count: int) -> slice:
+        """One of `count` equal parts of a region's side, with its ends rounded outwards."""
+        length = max(last - first + 1, 1)
+        start, stop = first + index * length // count, first - (-(index + 1) * length // count)
+        return slice(max(start, 0), max(stop, 0))
+
+
+KERNELS = (MaxPool, AveragePool, LpPool, _MaxUnpool, _MaxRoiPool)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -58,7 +59,7 @@ _REDUCTIONS: dict[str, Callable[[Arithmetic, Array, tuple[int, ...]], Array]] = 
 
 
 class Reduce(SingleOutput):
-    op_types = tuple(_REDUCTIONS)
+    op_types: ClassVar[tuple[str, ...]] = tuple(_REDUCTIONS)
 
     def compute(self, inputs: Inputs) -> Array:
         axes = self.axes(inputs)
@@ -110,7 +111,7 @@ class TopK(Kernel):
 
 
 class Cumulative(SingleOutput):
-    op_types = ("CumSum", "CumProd")
+    op_types: ClassVar[tuple[str, ...]] = ("CumSum", "CumProd")
 
     def compute(self, inputs: Inputs) -> Array:
         axis, step = inputs[1].item(), -1 if self.attribute("reverse", 0) else 1

@@ -1,7 +1,6 @@
 """Softmax, LogSoftmax and Hardmax."""
 
 import math
-
 from typing import ClassVar
 
 import numpy as np

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-
 from typing import ClassVar
 
 import numpy as np
@@ -11,20 +10,24 @@ from ..dtypes import Array, as_real, widen
 from .activations import Activation
 from .kernel import Inputs, Kernel, SingleOutput, simple
 
+_SAME_NAME = "Abs Sign Reciprocal Floor Ceil Sqrt Exp Log Sin Cos Tan Sinh Cosh".split()
+_INVERSES = "Asin Acos Atan Asinh Acosh Atanh".split()
 _UFUNCS: dict[str, np.ufunc] = {
-    **{"Abs": np.absolute, "Neg": np.negative, "Sign": np.sign, "Reciprocal": np.reciprocal},
-    **{"Floor": np.floor, "Ceil": np.ceil, "Round": np.rint},
-    **{"Sqrt": np.sqrt, "Exp": np.exp, "Log": np.log},
-    **{"Sin": np.sin, "Cos": np.cos, "Tan": np.tan, "Sinh": np.sinh, "Cosh": np.cosh},
-    **{"Asin": np.arcsin, "Acos": np.arccos, "Atan": np.arctan},
-    **{"Asinh": np.arcsinh, "Acosh": np.arccosh, "Atanh": np.arctanh},
-    **{"Not": np.logical_not, "BitwiseNot": np.invert},
+    **{name: getattr(np, name.lower()) for name in _SAME_NAME},
+    **{name: getattr(np, f"arc{name[1:]}") for name in _INVERSES},
+    "Neg": np.negative,
+    "Round": np.rint,
+    "Not": np.logical_not,
+    "BitwiseNot": np.invert,
 }
 
 # Those that the recurrent operators have too, with the default of alpha.
 _ALPHAS = {
     **dict.fromkeys(("Relu", "Sigmoid", "Tanh", "Softplus", "Softsign"), 0.0),
-    **{"LeakyRelu": 0.01, "ThresholdedRelu": 1.0, "HardSigmoid": 0.2, "Elu": 1.0},
+    "LeakyRelu": 0.01,
+    "ThresholdedRelu": 1.0,
+    "HardSigmoid": 0.2,
+    "Elu": 1.0,
 }
 
 

@@ -31,16 +31,23 @@ def counts(axes: Sequence[Axis]) -> list[int]:
     return [axis.windows for axis in axes]
 
 
+def positions(axes: Sequence[Axis]) -> list[Array]:
+    """For each axis, where each tap of each window lies on it, as [taps, windows]."""
+    taps = np.indices([axis.taps for axis in axes]).reshape(len(axes), -1, 1)
+    windows = np.indices(counts(axes)).reshape(len(axes), 1, -1)
+    return [
+        window * axis.stride + tap * axis.dilation - axis.before
+        for axis, tap, window in zip(axes, taps, windows, strict=True)
+    ]
+
+
 def cells(axes: Sequence[Axis]) -> Array:
     """The index in the flattened image of each tap of each window, as [taps, windows]."""
-    grid = np.indices([axis.taps for axis in axes] + counts(axes), sparse=True)
-    index, inside = np.zeros((), np.int64), np.ones((), bool)
-    for axis, tap, window in zip(axes, grid, grid[len(axes) :], strict=False):
-        position = window * axis.stride + tap * axis.dilation - axis.before
+    index, inside = np.zeros((1, 1), np.int64), np.ones((1, 1), bool)
+    for axis, position in zip(axes, positions(axes) if axes else (), strict=True):
         index = index * axis.length + position
         inside = inside & (position >= 0) & (position < axis.length)
-    taps = math.prod(axis.taps for axis in axes)
-    return np.where(inside, index, PADDING).reshape(taps, math.prod(counts(axes)))
+    return np.where(inside, index, PADDING)
 
 
 def unfold(x: Array, axes: Sequence[Axis], fill: float = 0) -> Array:

@@ -9,13 +9,13 @@ from ..dtypes import Array
 from .window import Axis, counts, unfold
 
 # For each width of an output tile: the transforms of the input, the filter and the output.
-_TRANSFORMS: dict[int, tuple[Sequence[Sequence[float]], ...]] = {
-    2: (
+_TRANSFORMS: dict[int, list[list[list[float]]]] = {
+    2: [
         [[1, 0, -1, 0], [0, 1, 1, 0], [0, -1, 1, 0], [0, 1, 0, -1]],
         [[1, 0, 0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0, 0, 1]],
         [[1, 1, 1, 0], [0, 1, -1, -1]],
-    ),
-    4: (
+    ],
+    4: [
         [
             [4, 0, -5, 0, 1, 0],
             [0, -4, -4, 1, 1, 0],
@@ -33,7 +33,7 @@ _TRANSFORMS: dict[int, tuple[Sequence[Sequence[float]], ...]] = {
             [0, 0, 1],
         ],
         [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]],
-    ),
+    ],
 }
 
 
