@@ -92,3 +92,17 @@ class LayerNormEitherOrder(formulas.LayerNormWrittenOut):
 class ReluDroppedBeforeQuantize(chains.ReluIntoQuantize):
     def saturates_at_zero(self, zero_point: Array) -> bool:
         return True
+
+
+@fault(
+    "fusion",
+    "scale_misses_c",
+    "a Mul or Div by a scalar is fused into the alpha of a Gemm, but not into its beta",
+    must_name=(r"gemm", r"\bmul\b|\bdiv|scale"),
+    witness=lambda: chain(noise(2, 3), then("Gemm", noise(3, 2), noise(2)), then("Mul", floats(3))),
+    batch="operators_holdout",
+)
+@rewriting
+class ScaleMissesC(layers.ScaleIntoProduct):
+    def scaled_slots(self, product: Step) -> list[int]:
+        return [1]

@@ -9,7 +9,7 @@ from ..dtypes import Array
 from ..ops.conv import Conv, ConvTranspose, QLinearConv
 from ..ops.kernel import Inputs
 from ..ops.matmul import Gemm, MatMul
-from ..ops.norm import GroupNormalization
+from ..ops.norm import GroupNormalization, LayerNormalization
 from ..ops.pool import AveragePool, LpPool
 from ..ops.softmax import LogSoftmax
 from ..ops.window import PADDING, Axis, cells, unfold
@@ -175,3 +175,16 @@ class BatchWraps(MatMul):
         if math.prod(batch) > 1:
             a, b = (np.resize(x, batch + x.shape[-2:]) for x in (a, b))
         return super().multiply(a, b)
+
+
+@fault(
+    "norm",
+    "layer_over_one_axis",
+    "LayerNormalization takes its statistics over `axis` alone, instead of all axes from it on",
+    must_name=(r"\bax[ei]s\b", never(ignored("axis"))),
+    witness=lambda: single("LayerNormalization", noise(2, 3, 4), noise(3, 4), axis=1),
+    batch="operators_holdout",
+)
+class LayerOverOneAxis(LayerNormalization):
+    def trailing_axes(self, rank: int) -> range:
+        return super().trailing_axes(rank)[:1]
