@@ -23,10 +23,10 @@ def plant(names: Sequence[str]) -> tuple[type[Session], dict[str, type[Kernel]]]
     sessions = {name: c for name, c in overrides.items() if issubclass(c, Session)}
     faulty = {name: c for name, c in overrides.items() if issubclass(c, Kernel)}
     kernels = {
-        op_type: _compose(correct, {n: c for n, c in faulty.items() if op_type in c.op_types})
-        for op_type, correct in KERNELS.items()
+        op: _compose(KERNELS[op], {n: c for n, c in faulty.items() if op in c.op_types})
+        for op in sorted({op for c in faulty.values() for op in c.op_types})
     }
-    return _compose(Session, sessions), kernels
+    return _compose(Session, sessions), KERNELS | kernels
 
 
 def _compose(correct: type[_Base], overrides: Mapping[str, type[_Base]]) -> type[_Base]:

@@ -59,5 +59,6 @@ def beyond_vector(subject: str, width: int) -> str:
 
 FAR_FROM_ZERO = r"overflow|large|huge|\bbig|extreme|magnitude|\binf(init\w+)?\b|\bnan\b"
 BATCHED = (
-    rf"{exceeds('batch|images?|samples?', 1)}|batch\w*( size)? is not 1|several (images|samples)"
+    exceeds("batch|first axis|images?|samples?", 1)
+    + r"|batch\w*( size)? is not 1|several (images|samples)"
 )
