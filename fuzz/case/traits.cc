@@ -32,7 +32,8 @@ void observe_keys(const Observer& observer, const KeyValues& settings, std::span
       Choice& choice = observer.traits.choices[trait];
       // Ordinary data only make a fault more or less visible, but NaN and infinity can cause one.
       if (choice.name.empty() || settings.has(key.name))
-        choice = {in_prose(key, value), key.name == "values" && value != "special"};
+        choice = {in_prose(key, value), key.name == "values" && value != "special",
+                  settings.has(key.name)};
       // An attribute written out at its default is not the same, to a converter, as none.
       if (key.role == KeyRole::kAttribute && settings.has(key.name))
         observer.traits.settings.insert({observer.op, trait.name + " is given"});

@@ -36,6 +36,7 @@ struct Trait {
 struct Choice {
   std::string name;
   bool is_revealing = false;  // as Trait::Role::kRevealing
+  bool is_given = false;      // the case names it, and does not leave it to the default
 
   friend auto operator<=>(const Choice&, const Choice&) = default;
 };

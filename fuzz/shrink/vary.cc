@@ -56,6 +56,20 @@ std::vector<Spec> size_variations(const Spec& spec) {
   return edits;
 }
 
+Spec with_sizes_within(const Spec& spec, int64_t least, int64_t most) {
+  std::vector<Spec> edits{spec};
+  for (size_t k = 0; k < spec.stages.size(); ++k) {
+    const Spec before = edits.back();
+    const Editor editor(before, k, edits);
+    editor.edit([&](Stage& edited) {
+      for_each_size(editor, [&](int64_t size, const auto& change) {
+        if (size > 0) change(edited, std::clamp(size, least, most));
+      });
+    });
+  }
+  return edits.back();
+}
+
 std::vector<Spec> additions(const Spec& spec) {
   std::vector<Spec> edits;
   for (size_t k = 0; k < spec.stages.size(); ++k) {
@@ -63,8 +77,8 @@ std::vector<Spec> additions(const Spec& spec) {
     for (const Key& key : editor.stage().keys()) {
       if (editor.stage().has(key.name) || !key.is_trait || key.role == KeyRole::kForm) continue;
       if (key.kind == ValueKind::kFlag) editor.set(key.name, 1);
-      if (key.kind == ValueKind::kWord && key.choices.size() > 1)
-        editor.set(key.name, key.choices[1]);
+      for (size_t i = 1; key.kind == ValueKind::kWord && i < std::min<size_t>(key.choices.size(), 3); ++i)
+        editor.set(key.name, key.choices[i]);
     }
   }
   return edits;

@@ -9,6 +9,8 @@ namespace opdiff {
 std::vector<Spec> variations(const Spec& spec);
 // Those among them that change a size or a list, and no choice.
 std::vector<Spec> size_variations(const Spec& spec);
+// With each size that is not 0 moved into that range.
+Spec with_sizes_within(const Spec& spec, int64_t least, int64_t most);
 // Each has one flag or choice that the spec lacks, to learn whether that prevents a fault.
 std::vector<Spec> additions(const Spec& spec);
 

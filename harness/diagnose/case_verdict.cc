@@ -5,6 +5,7 @@
 
 #include "fuzz/generate/similar.h"
 #include "fuzz/ops/recurrent/layers.h"
+#include "fuzz/shrink/vary.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -96,18 +97,25 @@ Explanation float_precisions() {
 }
 
 // For a precision that only some features have. The probes keep the trial's features.
-const FaultHypothesis* own_precision(const Trial& trial, const Explanation& fitting,
-                                     CachedRunner& runner) {
-  Spec spec = *trial.spec;
+bool errors_scale_as(const FaultHypothesis& precision, const Trial& trial, CachedRunner& runner) {
+  const TypeInfo& type = info(trial.spec->type());
+  // Rounding float32 to 16 bits shows with any sizes and values, and small cases have tight bounds.
+  // Other precisions are close to the declared one, and show only in some values.
+  const bool shows_everywhere =
+      precision.precision && !precision.precision->fixed_point_resize && type.is_float() &&
+      type.bits >= 32 &&
+      runner.policy().precision.storage.value_or(ElementType::kFloat32) == ElementType::kFloat32;
+  Spec spec = shows_everywhere ? with_sizes_within(*trial.spec, 2, 3) : *trial.spec;
+  if (!build_if_valid(spec)) spec = *trial.spec;
   spec.common.erase("values");
   std::vector<Spec> specs = similar_cases(spec, kCandidatesForProbes);
-  // The first probes keep the sizes too, since those may choose the kernel.
-  for (const char* values : {"positive", "uniform"}) {
+  for (const char* values : {"large", "small", "uniform"}) {
     spec.common.set("values", values);
     specs.insert(specs.begin(), spec);
   }
   const Trials probes = run_probes(specs, runner);
-  return precision_of_probes(fitting, probes, 2, 0, runner.policy());
+  const size_t least_wrong = shows_everywhere ? std::max<size_t>(probes.size(), 4) - 1 : 2;
+  return precision_of_probes({&precision}, probes, least_wrong, 0, runner.policy()) != nullptr;
 }
 
 // A stored model cannot be varied, so a small case of its operator stands in for it.
@@ -148,8 +156,11 @@ const FaultHypothesis* precision_of(const Trial& trial, const HypothesisTester& 
       if (tester.rules_out_reference(*fault, {})) return nullptr;
     }
   }
-  return trial.spec ? own_precision(trial, fitting, runner)
-                    : precision_of_model(trial, tester, fitting, runner);
+  if (!trial.spec) return precision_of_model(trial, tester, fitting, runner);
+  const auto found = std::ranges::find_if(fitting, [&](const FaultHypothesis* precision) {
+    return errors_scale_as(*precision, trial, runner);
+  });
+  return found == fitting.end() ? nullptr : *found;
 }
 
 }  // namespace

@@ -25,6 +25,8 @@ class CasesAround {
 
   // Those run so far that have no feature which the shrunk case lacks.
   [[nodiscard]] Trials alike() const;
+  // Those among them in which no size is 1.
+  [[nodiscard]] const Trials& general() const { return general_; }
   // Whether the trial is a simplification of the shrunk case.
   [[nodiscard]] bool is_simpler(const Trial& trial) const;
 
@@ -44,6 +46,7 @@ class CasesAround {
   Trials varied_;
   Trials extended_;  // each has one more feature
   Trials fresh_;
+  Trials general_;
   std::vector<std::pair<Spec, Traits>> unused_;  // fresh cases that have not been run
 };
 

@@ -63,6 +63,21 @@ SharedDiagnosis diagnose_failure(const Trial& failed, const Diagnoses& aside,
                         [&] { return describe_failure(failed, shrunk, same, runner); });
 }
 
+// Whether the case has more than the faults found in it, or shrinking has slipped to one that the
+// case itself lacks.
+bool has_another_fault(const Trial& failed, Outcome outcome, const Diagnoses& found,
+                       const AccuracyPolicy& policy) {
+  const Diagnosis& last = *found.back();
+  if (!failed.spec || !last.repeats_alone || last.trial.title == failed.title ||
+      explaining(found, failed, outcome, policy))
+    return false;
+  if (last.hypothesis) return true;
+  // The traits are those of the first call, and a later one with other sizes may meet the conditions.
+  const bool changes_sizes = failed.spec->common.has("dynamic") && failed.spec->common.has("calls");
+  return last.trigger.is_exact && !changes_sizes &&
+         !last.trigger.matches_but_for_visibility(failed.traits);
+}
+
 }  // namespace
 
 std::function<bool(const Execution&)> fails_like(const Failure& failure) {
@@ -82,16 +97,13 @@ Diagnosis diagnosis_as_it_is(const Trial& failed) {
 Diagnoses diagnose(const Trial& failed, const CaseVerdict& verdict, CachedRunner& runner) {
   Diagnoses found;
   do {
-    found.push_back(failed.execution.failure ? diagnose_failure(failed, found, runner)
-                                             : diagnose_outputs(failed, verdict, found, runner));
-    // Shrinking got nowhere past the earlier faults, so those are all that can be said.
-    if (found.size() > 1 && !found.back()->repeats_alone) {
-      found.pop_back();
-      break;
-    }
-  } while (failed.spec && found.size() < kMostFaultsInACase && found.back()->repeats_alone &&
-           found.back()->trial.title != failed.title && !runner.out_of_time() &&
-           !explaining(found, failed, verdict.outcome, runner.policy()));
+    SharedDiagnosis next = failed.execution.failure
+                               ? diagnose_failure(failed, found, runner)
+                               : diagnose_outputs(failed, verdict, found, runner);
+    if (!found.empty() && !(next->repeats_alone && next->shrunk)) break;
+    found.push_back(std::move(next));
+  } while (found.size() < kMostFaultsInACase && !runner.out_of_time() &&
+           has_another_fault(failed, verdict.outcome, found, runner.policy()));
   return found;
 }
 

@@ -8,24 +8,21 @@
 namespace opdiff {
 namespace {
 
-// Two different formulas often agree where a size is 1. So the hypothesis is refuted if it fits none
-// of the failing cases in which some one size is larger.
-bool holds_only_at_smallest_size(const Trial& shrunk, const Trials& witnesses,
-                                 const Trials& fitting) {
-  return std::ranges::any_of(shrunk.traits.sizes, [&](const auto& size) {
-    const SameCause is_larger = [&](const Trial& trial) {
-      const auto own = trial.traits.sizes.find(size.first);
-      return own != trial.traits.sizes.end() && own->second > size.second;
-    };
-    return size.first.role != Trait::Role::kEnumerable &&
-           those_of(witnesses, is_larger).size() >= 3 && those_of(fitting, is_larger).empty();
-  });
+// Two different formulas often agree where some size is 1. So the hypothesis is refuted if it would
+// show in the `general` cases, which have no such size, and fits none of them.
+bool holds_only_at_small_sizes(const FaultHypothesis& suspect, const Trials& general,
+                               Testers& testers) {
+  return general.size() > 1 && std::ranges::all_of(general, [&](const Trial* trial) {
+           return testers.of(*trial).affects(suspect) && !testers.fits(*trial, suspect);
+         });
 }
 
 }  // namespace
 
-const FaultHypothesis* best_hypothesis(Outcome outcome, const Trials& core, const Trials& around,
-                                       const SameCause& shows, Testers& testers) {
+const FaultHypothesis* best_hypothesis(Outcome outcome, const Trials& core,
+                                       const CasesAround& cases, const SameCause& shows,
+                                       Testers& testers) {
+  const Trials around = cases.alike();
   const Trial& shrunk = *core.front();
   const HypothesisTester& tester = testers.of(shrunk);
   const Trials witnesses = those_of(around, shows);
@@ -44,7 +41,7 @@ const FaultHypothesis* best_hypothesis(Outcome outcome, const Trials& core, cons
     // some of those may have other faults too.
     const Trials fitting = those_of(witnesses, fits);
     if (3 * fitting.size() < 2 * witnesses.size() ||
-        holds_only_at_smallest_size(shrunk, witnesses, fitting))
+        holds_only_at_small_sizes(*suspect, those_of(cases.general(), shows), testers))
       continue;
     const int64_t exceptions = std::ranges::count_if(right, [&](const Trial* trial) {
       return testers.of(*trial).contradicts(*suspect, testers.known);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "harness/diagnose/hypothesis_tester.h"
-#include "harness/judge/target_session.h"
+#include "harness/diagnose/cases_around.h"
 
 // Chooses the hypothesis that names a fault.
 namespace opdiff {
@@ -26,9 +25,9 @@ class Testers {
 };
 
 // The hypothesis of this outcome that fits all of `core`, which is the shrunk case and its reseeded
-// copies, and that also holds for the cases `around` it. Null if there is none.
-const FaultHypothesis* best_hypothesis(Outcome outcome, const Trials& core, const Trials& around,
-                                       const SameCause& shows, Testers& testers);
+// copies, and that also holds for the `cases` around it. Null if there is none.
+const FaultHypothesis* best_hypothesis(Outcome outcome, const Trials& core,
+ const CasesAround& cases, const SameCause& shows, Testers& testers);
 
 // Whether a generic hypothesis changes the result of few of the cases that it is about.
 bool seldom_shows(const FaultHypothesis& hypothesis, const Trials& around, Testers& testers);

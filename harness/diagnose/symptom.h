@@ -37,8 +37,8 @@ struct Symptom {
     kOffByOne,
     kSmallError,  // of up to `number`
     kReordered,
-    kAfterFirst,  // this and the next two are about the places along `axis`
-    kAtEnd,
+    kFromIndex,  // `number` of `axis`
+    kAtEnd,  // of `axis`
     kAtEdges,
     kWrongValues,
   };

@@ -42,6 +42,7 @@ void add_choice_conditions(Conditions& all, Trait trait, const std::vector<Trait
   }
   for (const PassingCase& each : passing) passed.insert(each.traits->choices.at(trait).name);
   if (are_all_revealing) trait.role = Trait::Role::kRevealing;
+  if (!showing.front().choices.at(trait).is_given) trait.role = Trait::Role::kAbsence;
   add_value_lists(all, trait, shown, passed);
 }
 
@@ -173,6 +174,13 @@ Trigger fit_trigger(const TriggerEvidence& evidence) {
 
 bool Trigger::matches(const Traits& traits) const {
   return std::ranges::includes(traits.ops, ops) && all_hold(conditions, traits);
+}
+
+bool Trigger::matches_but_for_visibility(const Traits& traits) const {
+  return std::ranges::includes(traits.ops, ops) &&
+         std::ranges::all_of(conditions, [&](const Condition& condition) {
+           return condition.only_affects_visibility() || condition.holds(traits);
+         });
 }
 
 std::set<Condition> Trigger::cures() const {

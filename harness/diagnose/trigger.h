@@ -11,6 +11,7 @@ struct Trigger {
   bool is_exact = true;  // nearly all cases that met the conditions showed the fault
 
   [[nodiscard]] bool matches(const Traits& traits) const;
+  [[nodiscard]] bool matches_but_for_visibility(const Traits& traits) const;
   // The conditions that do more than make a fault visible, so that breaking one cures it. They are
   // without their stages, to compare the faults of different operators.
   [[nodiscard]] std::set<Condition> cures() const;

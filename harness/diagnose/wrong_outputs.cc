@@ -128,7 +128,7 @@ class OutputDiagnosis {
                        CasesAround::Extent::kAll);
     if (!given_ || given_->is_about_profile()) {
       const FaultHypothesis* best =
-          best_hypothesis(diagnosis.outcome, core, around.alike(), same, testers_);
+          best_hypothesis(diagnosis.outcome, core, around, same, testers_);
       if (best && (!given_ || best->is_about_profile())) diagnosis.hypothesis = best;
     }
     if (diagnosis.hypothesis) find_named_trigger(diagnosis, around);

@@ -39,12 +39,12 @@ std::string name_of_axis(const std::vector<WrongOutput>& outputs, int64_t from_e
   return from_end == 0 ? "the last axis" : fmt::format("axis -{}", from_end + 1);
 }
 
-// Which kinds of place fit the wrong values along one axis, which is counted from the end.
-std::optional<Symptom::Kind> places_along(const std::vector<WrongOutput>& outputs,
-                                          int64_t from_end) {
+// Where the wrong values lie along one axis, which is counted from the end.
+std::optional<Symptom> places_along(const std::vector<WrongOutput>& outputs, int64_t from_end,
+                                    Symptom symptom) {
   size_t long_enough = 0;
-  bool after_first = true;
-  bool at_end = true;
+  int64_t first = INT64_MAX;
+  bool at_last = true;
   bool at_edges = true;
   for (const WrongOutput& output : outputs) {
     const Shape& shape = output.actual->shape();
@@ -52,15 +52,17 @@ std::optional<Symptom::Kind> places_along(const std::vector<WrongOutput>& output
     long_enough += length > 2 ? 1 : 0;
     for (const int64_t position : output.deviation->positions) {
       const int64_t index = unflatten(position, shape).rbegin()[from_end];
-      after_first = after_first && index > 0;
-      at_end = at_end && 2 * index + 1 >= length;
+      first = std::min(first, index);
+      at_last = at_last && index + 1 == length;
       at_edges = at_edges && 4 * std::min(index, length - 1 - index) < std::max<int64_t>(length, 4);
     }
   }
-  if (long_enough < kLeastTrials) return std::nullopt;
-  if (at_end) return Symptom::Kind::kAtEnd;
-  if (at_edges) return Symptom::Kind::kAtEdges;
-  return after_first ? std::optional(Symptom::Kind::kAfterFirst) : std::nullopt;
+  if (long_enough < kLeastTrials || !(at_last || at_edges || first > 0)) return std::nullopt;
+  using enum Symptom::Kind;
+  symptom.kind = at_last ? kAtEnd : first > 0 ? kFromIndex : kAtEdges;
+  symptom.number = symptom.kind == kFromIndex ? static_cast<double>(first) : 0;
+  symptom.axis = name_of_axis(outputs, from_end);
+  return symptom;
 }
 
 }  // namespace
@@ -86,11 +88,7 @@ std::optional<Symptom> wrong_places(const Trials& trials, Symptom plain) {
   }
   for (int64_t from_end = 0; from_end < outputs[0].actual->rank(); ++from_end) {
     std::erase_if(outputs, [&](const WrongOutput& each) { return each.actual->rank() <= from_end; });
-    if (const std::optional<Symptom::Kind> kind = places_along(outputs, from_end)) {
-      plain.kind = *kind;
-      plain.axis = name_of_axis(outputs, from_end);
-      return plain;
-    }
+    if (std::optional<Symptom> placed = places_along(outputs, from_end, plain)) return placed;
   }
   return std::nullopt;
 }

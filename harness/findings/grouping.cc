@@ -26,7 +26,7 @@ bool is_unnamed_fault(const Diagnosis& diagnosis) {
 
 // Whether every change that cures `general` also cures `special`.
 bool cures_include(const Diagnosis& general, const Diagnosis& special) {
-  if (!general.trigger.matches(special.trial.traits)) return false;
+  if (!general.trigger.matches_but_for_visibility(special.trial.traits)) return false;
   if (general.trigger.is_exact && general.trigger.is_specific()) return true;
   // Conditions that leave some cures out are not enough, so the keys must agree too.
   const std::set<std::string> keys = curing_keys(general);
@@ -39,7 +39,7 @@ bool cures_include(const Diagnosis& general, const Diagnosis& special) {
 bool is_symptom_of_named(const Diagnosis& named, const Diagnosis& special,
                          const AccuracyPolicy& policy) {
   if (special.outcome != Outcome::kMismatch || named.outcome != Outcome::kMismatch ||
-      !named.trigger.matches(special.trial.traits))
+      !named.trigger.matches_but_for_visibility(special.trial.traits))
     return false;
   // A fault that every case has cannot be shrunk away, so it proves nothing by being there.
   const bool can_be_cured = !curing_keys(named).empty() || named.trigger.is_specific() ||

@@ -37,9 +37,9 @@ const std::map<Symptom::Kind, std::string_view>& symptom_formats() {
       {kOffByOne, "integer results are off by one in {0}"},
       {kSmallError, "{0} is off by up to {1:.0e}"},
       {kReordered, "{0} has the right values in the wrong order"},
-      {kAfterFirst, "{0} is right only at index 0 of {3}"},
-      {kAtEnd, "{0} is wrong only in the second half of {3}"},
-      {kAtEdges, "{0} is wrong only at the ends of {3}"},
+      {kFromIndex, "{0} is wrong from index {1} of {3} on"},
+      {kAtEnd, "{0} is wrong only at the last index of {3}"},
+      {kAtEdges, "{0} is wrong only near the ends of {3}"},
       {kWrongValues, "{0} has wrong values"}};
   return formats;
 }

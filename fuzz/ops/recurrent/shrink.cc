@@ -24,7 +24,7 @@ void vary_activations(const Editor& editor) {
 void repair_recurrent(Stage& stage) {
   if (stage.has("lens") && stage.has("t")) {
     Ints lengths = stage.ints("lens");
-    lengths.resize(std::clamp<int64_t>(stage.integer("batch"), 1, std::ssize(lengths)));
+    lengths.resize(std::max<int64_t>(stage.integer("batch"), 1), stage.integer("t"));
     for (int64_t& length : lengths) length = std::min(length, stage.integer("t"));
     stage.set("lens", lengths);
   }
