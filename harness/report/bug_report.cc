@@ -127,15 +127,11 @@ std::string how_to_reproduce(const ShortScript& script, const TargetName& name) 
   }
   // No line of the script can close the fence: the model's names are string literals on one line.
   return fmt::format(
-      "Save this as `{}`:\n\n```python\n{}```\n\nThen run it{}:\n\n{}\n{}It exits with 0 once the "
+      "Save this as `{}`:\n\n```python\n{}```\n\nThen run it{}:\n\n{}\nIt exits with 0 once the "
       "backend is right.",
       kShortScriptName, script.text, where,
-      code_block(fmt::format("{}{}python {}", install_command(name, script.needs_onnx),
-                             script.may_need_filled_memory ? "MALLOC_PERTURB_=165 " : "",
-                             kShortScriptName)),
-      script.may_need_filled_memory ? "The variable makes glibc fill new and freed memory, so that "
-                                      "a wrong use of it shows. "
-                                    : "");
+      code_block(
+          fmt::format("{}python {}", install_command(name, script.needs_onnx), kShortScriptName)));
 }
 
 }  // namespace

@@ -210,7 +210,7 @@ void PythonSource::add_graph(const Graph& graph) {
     arguments.emplace_back(
         "[numpy_helper.from_array(array, name) for name, array in constants.items()]");
   }
-  add(fmt::format("graph = helper.make_graph({})", join(arguments, ",\n    ")));
+  add(fmt::format("graph = helper.make_graph({})", comma_separated(arguments)));
   add(fmt::format(R"(opset = helper.make_opsetid("", {}))", graph.opset));
   add(fmt::format(
       "model = helper.make_model(graph, opset_imports=[opset], ir_version={}).SerializeToString()",

@@ -146,13 +146,6 @@ void add_calls(PythonSource& source, const Trial& trial,
     (detail == Detail::kWholeOutput ? check_whole_output : check_one_element)(source, *checked);
 }
 
-// Whether a wrong value is the pattern with which a worker fills new or freed memory.
-bool holds_fill_pattern(const CheckedOutput& checked) {
-  return std::ranges::any_of(checked.wrong, [&](int64_t i) {
-    return checked.actual->element_bytes(i).find_first_not_of("\x5a\xa5") == std::string_view::npos;
-  });
-}
-
 ShortScript script_with(Detail detail, const Finding& finding, const TargetReport& target,
                         const ScriptLines& lines, const std::optional<CheckedOutput>& checked) {
   PythonSource source;
@@ -165,6 +158,16 @@ ShortScript script_with(Detail detail, const Finding& finding, const TargetRepor
     source.add(fmt::format("faulthandler.dump_traceback_later({:g}, exit=True)  # ends a hang",
                            target.timeout.count() * stages));
   }
+  // A fault with no known cause may be a read of memory that was never written, which a worker
+  // fills.
+  if (finding.outcome == Outcome::kCrash ||
+      (finding.outcome == Outcome::kMismatch && !finding.hypothesis)) {
+    source.add_import("import ctypes");
+    source.add_import("import sys");
+    source.add(
+        R"(if sys.platform == "linux":  # M_PERTURB: fill new memory, in case the fault is to read it
+    ctypes.CDLL(None).mallopt(-6, 0xA5))");
+  }
   for (const std::string& line : lines.load) source.add(line);
   if (detail != Detail::kNoCalls) {
     source.add("");
@@ -175,8 +178,7 @@ ShortScript script_with(Detail detail, const Finding& finding, const TargetRepor
   }
   const std::string text = source.text();
   OPDIFF_REQUIRE(std::ranges::count(text, '\n') <= kMostScriptLines, "the case is too large");
-  return {text, "", source.needs_onnx(), spells_out_model,
-          finding.outcome == Outcome::kCrash || (checked && holds_fill_pattern(*checked))};
+  return {text, "", source.needs_onnx(), spells_out_model};
 }
 
 }  // namespace

@@ -12,8 +12,7 @@ struct ShortScript {
   std::string text{};        // empty if there is none
   std::string why_absent{};  // such as "the case is too large"
   bool needs_onnx = false;
-  bool spells_out_model = false;        // it has the nodes, and not just the file's bytes
-  bool may_need_filled_memory = false;  // the fault may hide unless malloc fills memory
+  bool spells_out_model = false;  // it has the nodes, and not just the file's bytes
 };
 
 ShortScript short_script(const Finding& finding, const TargetReport& target, const RunReport& run);
