@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,7 +21,10 @@ namespace {
 
 constexpr size_t kKeptLogBytes = 16 << 20;
 constexpr int kPollMilliseconds = 50;
-constexpr int kLifelineNumber = 99;  // in the child
+constexpr int kWakeupMilliseconds = 20;
+// In the child.
+constexpr int kWakeupNumber = 98;
+constexpr int kLifelineNumber = 99;
 
 void own_ends(int result, const std::array<int, 2>& ends, Descriptor& first, Descriptor& second) {
   if (result != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
@@ -83,10 +87,14 @@ Process::Process(const Strings& command, const std::string& folder) {
            their_channel);
   make_pipe(log_, their_log);
   make_pipe(their_lifeline, lifeline_);
+  wakeup_.reset(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  if (wakeup_.get() < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot make an eventfd");
   pid_ = spawn(command, folder,
                {{their_channel.get(), STDIN_FILENO},
                 {their_channel.get(), STDOUT_FILENO},
                 {(folder.empty() ? their_log : their_channel).get(), STDERR_FILENO},
+                {wakeup_.get(), kWakeupNumber},
                 {their_lifeline.get(), kLifelineNumber}});
   fcntl(log_.get(), F_SETFL, O_NONBLOCK);
   // If a backend takes all memory, the kernel should stop it, and nothing else.
@@ -104,24 +112,40 @@ Process::~Process() {
 
 Process::Progress Process::send(std::string_view bytes, Clock::time_point deadline) {
   while (!bytes.empty()) {
-    if (!await(POLLOUT, deadline)) return Progress::kTimedOut;
     const ssize_t sent =
         ::send(channel_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (sent < 0 && errno != EAGAIN) return Progress::kEnded;
     if (sent > 0) bytes.remove_prefix(sent);
+    if (!bytes.empty() && !await(POLLOUT, deadline)) return Progress::kTimedOut;
   }
   return Progress::kDone;
 }
 
 Process::Progress Process::receive(size_t count, std::string& bytes, Clock::time_point deadline) {
-  bytes.resize(count);
-  for (size_t have = 0; have < count;) {
+  bytes.assign(unread_, 0, count);
+  unread_.erase(0, count);
+  std::array<char, 1 << 16> buffer;
+  for (bytes.reserve(count); bytes.size() < count;) {
     if (!await(POLLIN, deadline)) return Progress::kTimedOut;
-    const ssize_t got = read(channel_.get(), &bytes[have], count - have);
+    const ssize_t got = read(channel_.get(), buffer.data(), buffer.size());
     if (got <= 0) return Progress::kEnded;
-    have += got;
+    const size_t wanted = std::min<size_t>(got, count - bytes.size());
+    bytes.append(buffer.data(), wanted);
+    unread_.assign(buffer.data() + wanted, got - wanted);
   }
   return Progress::kDone;
+}
+
+void Process::wait_for_wakeup() {
+  // The channel is watched only for its end.
+  std::array<pollfd, 3> watched{
+      {{wakeup_.get(), POLLIN, 0}, {log_.get(), POLLIN, 0}, {channel_.get(), 0, 0}}};
+  poll(watched.data(), watched.size(), kWakeupMilliseconds);
+}
+
+bool Process::take_wakeup() {
+  eventfd_t count = 0;
+  return eventfd_read(wakeup_.get(), &count) == 0;
 }
 
 std::string Process::wait(Clock::time_point deadline) {
@@ -139,7 +163,7 @@ std::string Process::wait(Clock::time_point deadline) {
 
 Completion Process::complete(Clock::time_point deadline) {
   shutdown(channel_.get(), SHUT_WR);
-  std::string log;
+  std::string log = std::exchange(unread_, "");
   std::array<char, 1 << 16> buffer;
   while (await(POLLIN, deadline)) {
     const ssize_t got = read(channel_.get(), buffer.data(), buffer.size());

@@ -35,6 +35,12 @@ class Process {
   Progress send(std::string_view bytes, Clock::time_point deadline);
   Progress receive(size_t count, std::string& bytes, Clock::time_point deadline);
 
+  // The child may write to an eventfd, its descriptor 98, to say that it has output to read. By
+  // waiting for that, we wake once for several writes. The wait ends after 20 ms in any case.
+  void wait_for_wakeup();
+  // Whether it has done so since the last call.
+  bool take_wakeup();
+
   // Waits for the end. Empty for success; otherwise "SIGABRT" or "exit status 1".
   std::string wait(Clock::time_point deadline);
   // The end of what it wrote to stderr since the last call, up to 64 kB.
@@ -52,6 +58,8 @@ class Process {
   Descriptor channel_;
   Descriptor log_;
   Descriptor lifeline_;
+  Descriptor wakeup_;
+  std::string unread_;  // what has come from its stdout beyond the last `receive`
   std::string output_;
 };
 

@@ -18,6 +18,28 @@ constexpr Seconds kStartTimeout{120};
 constexpr Seconds kExitTimeout{5};
 constexpr uint32_t kMaxReplyBytes = 2'000'000'000;
 
+void append_inputs(Message& request, const Graph& graph, const NamedTensors& inputs) {
+  for (const Port& port : graph.inputs) {
+    if (!inputs.contains(port.name)) continue;
+    request.names.push_back(port.name);
+    request.tensors.push_back(inputs.at(port.name));
+  }
+}
+
+Message python_load_request(const Case& test, bool has_calls) {
+  Message request{has_calls ? Message::Kind::kCase : Message::Kind::kLoad};
+  for (const Port& port : test.graph.outputs) request.names.push_back(port.name);
+  request.tensors.resize(request.names.size());
+  if (!has_calls) return request;
+  request.text = std::to_string(request.names.size());
+  for (const NamedTensors& inputs : test.calls) {
+    const size_t before = request.names.size();
+    append_inputs(request, test.graph, inputs);
+    request.text += fmt::format(" {}", request.names.size() - before);
+  }
+  return request;
+}
+
 }  // namespace
 
 WorkerConnection::WorkerConnection(TargetName target, std::string program, bool timed)
@@ -42,6 +64,7 @@ const std::string& WorkerConnection::version() {
          reply.failure ? trimmed(reply.failure->message + "\n" + reply.failure->last_output)
                        : reply.limitation);
   }
+  sends_wakeups_ = process_->take_wakeup();
   return version_ = reply.message.text;
 }
 
@@ -49,7 +72,9 @@ WorkerConnection::Reply WorkerConnection::ask(const Message& request, const std:
                                               Seconds timeout, std::string_view model) {
   version();
   Reply reply;
-  encode(request, model, [&](std::string_view bytes) { reply = exchange(bytes, stage, timeout); });
+  const bool awaits_wakeup = sends_wakeups_ && request.kind == Message::Kind::kCase;
+  encode(request, model,
+         [&](std::string_view bytes) { reply = exchange(bytes, stage, timeout, awaits_wakeup); });
   return reply;
 }
 
@@ -57,18 +82,26 @@ WorkerConnection::Reply WorkerConnection::load(const Case& test, Seconds timeout
                                                Placement& placement) {
   version();
   process_->take_output();
-  Message request{Message::Kind::kLoad};
-  for (const Port& port : test.graph.outputs) request.names.push_back(port.name);
-  request.tensors.resize(request.names.size());
-  if (is_native()) request = native_load_request(test);
+  const Message request =
+      is_native() ? native_load_request(test) : python_load_request(test, takes_whole_cases());
   Reply reply = test.model_bytes.empty() ? ask(request, "load", timeout, model_of(test))
                                          : ask(request, "load", timeout, test.model_bytes);
   if (reply.message.tensors.size() > (timed_ ? 1 : 0))
     placement = Placement::of(reply.message.tensors[0]);
-  // If the delegate took no node, running the model would only test the CPU.
-  if (placement.leaves_any() && !placement.delegates_any())
-    reply.failure = Failure{Failure::Kind::kFallback, "load", placement.first_left()};
   return reply;
+}
+
+WorkerConnection::Reply WorkerConnection::run(const Graph& graph, const NamedTensors& inputs,
+                                              Seconds timeout) {
+  if (takes_whole_cases()) return exchange("", "run", timeout);
+  Message request{Message::Kind::kRun};
+  append_inputs(request, graph, inputs);
+  return ask(request, "run", timeout);
+}
+
+WorkerConnection::Reply WorkerConnection::unload(Seconds timeout) {
+  return takes_whole_cases() ? exchange("", "unload", timeout)
+                             : ask({Message::Kind::kUnload}, "unload", timeout);
 }
 
 void WorkerConnection::renew() {
@@ -78,13 +111,21 @@ void WorkerConnection::renew() {
 }
 
 WorkerConnection::Reply WorkerConnection::exchange(std::string_view request,
-                                                   const std::string& stage, Seconds timeout) {
+                                                   const std::string& stage, Seconds timeout,
+                                                   bool awaits_wakeup) {
   using Progress = Process::Progress;
-  const Clock::time_point deadline = after(timeout);
+  Clock::time_point deadline = after(timeout);
   std::string bytes;
   uint32_t length = 0;
   is_idle_ = false;
+  if (awaits_wakeup) process_->take_wakeup();
   Progress progress = process_->send(request, deadline);
+  if (awaits_wakeup && progress == Progress::kDone) {
+    // A reply may be there long before the wakeup, so this wait does not count against it.
+    const Clock::duration left = deadline - Clock::now();
+    process_->wait_for_wakeup();
+    deadline = Clock::now() + left;
+  }
   if (progress == Progress::kDone) progress = process_->receive(sizeof length, bytes, deadline);
   if (progress == Progress::kDone) {
     std::memcpy(&length, bytes.data(), sizeof length);
@@ -135,16 +176,6 @@ WorkerConnection::Reply WorkerConnection::lost(Failure::Kind kind, const std::st
   Failure failure{kind, stage, message, process_->take_output()};
   process_.reset();
   return {{}, std::move(failure)};
-}
-
-Message run_request(const Graph& graph, const NamedTensors& inputs) {
-  Message run{Message::Kind::kRun};
-  for (const Port& port : graph.inputs) {
-    if (!inputs.contains(port.name)) continue;
-    run.names.push_back(port.name);
-    run.tensors.push_back(inputs.at(port.name));
-  }
-  return run;
 }
 
 }  // namespace opdiff

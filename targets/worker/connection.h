@@ -26,27 +26,31 @@ class WorkerConnection {
   const std::string& version();
   Reply ask(const Message& request, const std::string& stage, Seconds timeout,
             std::string_view model = {});
-  // Loads the model, and sets `placement` from the reply. It fails as a fallback if a delegate took
-  // no node.
+  // Loads the model, and sets `placement` from the reply. Unless one of them fails, `run` for each
+  // call and `unload` must follow: a Python worker gets the whole case here, and goes on unasked.
+  // A timed worker needs neither.
   Reply load(const Case& test, Seconds timeout, Placement& placement);
+  Reply run(const Graph& graph, const NamedTensors& inputs, Seconds timeout);
+  Reply unload(Seconds timeout);
   // Leaves nothing of earlier cases in the backend.
   void renew();
 
  private:
   void launch();
   [[nodiscard]] bool is_native() const { return target_.backend->kind == Backend::Kind::kNative; }
-  Reply exchange(std::string_view request, const std::string& stage, Seconds timeout);
+  [[nodiscard]] bool takes_whole_cases() const { return !is_native() && !timed_; }
+  Reply exchange(std::string_view request, const std::string& stage, Seconds timeout,
+                 bool awaits_wakeup = false);
   Reply understand(Message message, const std::string& stage);
   Reply lost(Failure::Kind kind, const std::string& stage, const std::string& message);
 
   TargetName target_;
   std::string program_;
   bool timed_;
-  bool is_idle_ = true;  // false if an interrupt cut an exchange short
+  bool is_idle_ = true;         // false if an interrupt cut an exchange short
+  bool sends_wakeups_ = false;  // a worker that can reach the eventfd uses it before it is ready
   std::unique_ptr<Process> process_;
   std::string version_;
 };
-
-Message run_request(const Graph& graph, const NamedTensors& inputs);
 
 }  // namespace opdiff

@@ -20,7 +20,8 @@ struct Message {
     kRepeat,
     kMemory,
     kRenew,
-    kLimited
+    kLimited,
+    kCase
   };
   Kind kind;
   std::string text{};

@@ -14,14 +14,16 @@ class Worker final : public Target {
     WorkerConnection::Reply reply = worker_.load(test, timeout, execution.placement);
     for (const NamedTensors& inputs : test.calls) {
       if (!reply.is_done()) break;
-      reply = worker_.ask(run_request(test.graph, inputs), "run", timeout);
+      reply = worker_.run(test.graph, inputs, timeout);
       execution.outputs.push_back(std::exchange(reply.message.tensors, {}));
     }
-    execution.failure = reply.failure;
-    if (execution.failure) return execution;
     // Memory that the case damaged mostly shows when it is freed, so unload now, or the next case
     // would be blamed.
-    execution.failure = worker_.ask({Message::Kind::kUnload}, "unload", timeout).failure;
+    execution.failure = reply.failure ? reply.failure : worker_.unload(timeout).failure;
+    // If the delegate took no node, the calls only tested the CPU.
+    if (const Placement& placed = execution.placement;
+        placed.leaves_any() && !placed.delegates_any())
+      return {{}, Failure{Failure::Kind::kFallback, "load", placed.first_left()}, placed};
     if (execution.failure || reply.is_done()) return execution;
     return Execution::limited(test, reply.limitation);
   }
@@ -45,8 +47,7 @@ class TimedWorker final : public Stopwatch {
     const Tensor load = figures_in(worker_.load(test, timeout_, placement));
     if (placement.leaves_any())
       throw Failure{Failure::Kind::kFallback, "load", placement.first_left()};
-    const Tensor first =
-        figures_in(worker_.ask(run_request(test.graph, test.calls.at(0)), "run", timeout_));
+    const Tensor first = figures_in(worker_.run(test.graph, test.calls.at(0), timeout_));
     return {Seconds(load.real_at(0)), Seconds(first.real_at(0))};
   }
 

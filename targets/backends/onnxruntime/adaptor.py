@@ -1,6 +1,8 @@
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import functools
 import os
 import re
 from typing import Any, Callable
@@ -18,6 +20,12 @@ LEVELS = {
 }
 # Its names for the types that NumPy lacks.
 PACKED_TYPE = re.compile(r"tensor\((bfloat16|float[468]e\w+|u?int[24])\)")
+PASSES_RAW_BITS = True
+# y = Identity(x), for float32 in opset 13.
+SMALLEST_MODEL = bytes.fromhex(
+    "08073a2b0a100a017812017922084964656e746974791201675a090a0178"
+    "12040a02080162090a017912040a02080142040a00100d"
+)
 
 
 class FallbackError(Exception):
@@ -29,8 +37,8 @@ def call_backend(function: Callable[..., Any], *arguments: Any, **keywords: Any)
     return function(*arguments, **keywords)
 
 
-def provider_of(options: dict[str, str]) -> str:
-    wanted = options.get("provider", "CPU").lower()
+@functools.lru_cache(maxsize=None)
+def provider_named(wanted: str) -> str:
     available: list[str] = ort.get_available_providers()
     for name in available:
         if name.lower() in (wanted, wanted + "executionprovider"):
@@ -39,8 +47,15 @@ def provider_of(options: dict[str, str]) -> str:
 
 
 def start(options: dict[str, str]) -> str:
-    provider_of(options)
+    provider_named(options.get("provider", "CPU").lower())
     return str(ort.__version__)
+
+
+def warm_up(options: dict[str, str]) -> None:
+    """The first session costs as much as ten cases. A device's state would not survive a fork."""
+    if "provider" not in options:
+        with contextlib.suppress(Exception):
+            load(SMALLEST_MODEL, ["y"], options)
 
 
 def run_packed(session: Any, outputs: list[str], inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
@@ -53,7 +68,8 @@ def run_packed(session: Any, outputs: list[str], inputs: dict[str, np.ndarray]) 
             values[name] = ort.OrtValue.ortvalue_from_numpy(array)
             continue
         if tuple(map(int, ort.__version__.split(".")[:2])) < (1, 20):
-            raise NotImplementedError(f"ONNX Runtime's bindings take {array.dtype} only from 1.20")
+            kind = NAMES[number_of(array)]
+            raise NotImplementedError(f"ONNX Runtime's bindings take {kind} only from 1.20")
         values[name] = ort.OrtValue.ortvalue_from_shape_and_type(array.shape, number_of(array))
         data = pack(array)
         ctypes.memmove(values[name].data_ptr(), data, len(data))
@@ -67,16 +83,20 @@ def run_packed(session: Any, outputs: list[str], inputs: dict[str, np.ndarray]) 
     return results
 
 
-def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
+@functools.lru_cache(maxsize=None)
+def settings_for(level: str, provider: str) -> Any:
     settings = ort.SessionOptions()
-    settings.graph_optimization_level = getattr(
-        ort.GraphOptimizationLevel, LEVELS[options.get("opt", "all")]
-    )
+    settings.graph_optimization_level = getattr(ort.GraphOptimizationLevel, LEVELS[level])
     settings.intra_op_num_threads = 1
     settings.log_severity_level = 4
-    provider = provider_of(options)
     if provider != "CPUExecutionProvider":
         settings.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    return settings
+
+
+def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
+    provider = provider_named(options.get("provider", "CPU").lower())
+    settings = settings_for(options.get("opt", "all"), provider)
     try:
         session = call_backend(
             ort.InferenceSession, model, settings, providers=[provider], enable_fallback=0

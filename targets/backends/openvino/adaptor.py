@@ -13,6 +13,7 @@ import openvino as ov
 CORE = ov.Core()
 # OpenVINO's names for the types that NumPy lacks, with ONNX's numbers.
 PACKED = {"bf16": 16, "f8e4m3": 17, "f8e5m2": 19, "u4": 21, "i4": 22, "f4e2m1": 23, "f8e8m0": 24}
+PASSES_RAW_BITS = True
 
 
 def call_backend(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:

@@ -19,19 +19,30 @@ NARROW_BITS = {"uint4": 4, "int4": 4, "float4_e2m1fn": 4, "uint2": 2, "int2": 2}
 NARROW_BITS.update(float6_e2m3fn=6, float6_e3m2fn=6)
 
 
+class RawBits(np.void):  # type: ignore[misc]  # as np.record does
+    """Stands in for the types of ml_dtypes, which takes most of a second to import."""
+
+    # Set this before the first use, and only if no code needs the values of such elements.
+    is_enough = False
+
+
 @functools.lru_cache(maxsize=None)
 def dtype_of(number: int) -> np.dtype[Any]:
+    name = NAMES[number]
     if number < NAMES.index("bfloat16"):
-        return np.dtype(NAMES[number])
-    scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), NAMES[number])
+        return np.dtype(name)
+    if RawBits.is_enough:
+        return np.dtype((RawBits, [(name, "V2" if name == "bfloat16" else "V1")]))
+    scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), name)
     return np.dtype(scalar)
 
 
 @functools.lru_cache(maxsize=None)
 def _number_of_dtype(dtype: np.dtype[Any]) -> int:
-    if dtype.name not in NAMES:
+    name = dtype.names[0] if dtype.names and dtype.type is RawBits else dtype.name
+    if name not in NAMES:
         raise TypeError(f"an array of {dtype} is not a tensor of an ONNX type")
-    return NAMES.index(dtype.name)
+    return NAMES.index(name)
 
 
 def number_of(array: np.ndarray) -> int:
@@ -44,7 +55,7 @@ def packed_size(number: int, shape: Sequence[int]) -> int:
 
 
 def pack(array: np.ndarray) -> bytes:
-    bits = NARROW_BITS.get(array.dtype.name)
+    bits = NARROW_BITS.get(NAMES[number_of(array)])
     if bits is None:
         return array.tobytes()
     elements = np.frombuffer(array.tobytes(), np.uint8)[:, None]

@@ -5,11 +5,15 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import faulthandler
+import functools
 import os
 import resource
+import struct
 from pathlib import Path
+from typing import Callable
 
-_M_PERTURB = -6  # from glibc's malloc.h
+_WAKEUP_DESCRIPTOR = 98  # as in targets/platform/process.cc
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_PERTURB = -1, -3, -6  # from glibc's malloc.h
 
 
 def forbid_core_dumps() -> None:
@@ -28,7 +32,20 @@ def print_stacks_at_crash(library: bytes) -> None:
 def fill_new_memory() -> None:
     """Makes malloc fill what it returns with a pattern. Does nothing without glibc."""
     with contextlib.suppress(AttributeError):
-        ctypes.CDLL(None).mallopt(_M_PERTURB, 0xA5)
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_PERTURB, 0xA5)
+        # Backends take an arena of megabytes for each model. Filling it is cheap only if its pages
+        # stay in the heap, and do not come anew from the kernel each time.
+        mallopt(_M_MMAP_THRESHOLD, 8 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+
+def wakeup_function() -> Callable[[], object]:
+    """What wakes opdiff to read the replies. It does nothing if the eventfd did not get here."""
+    with contextlib.suppress(OSError):
+        if os.readlink(f"/proc/self/fd/{_WAKEUP_DESCRIPTOR}") == "anon_inode:[eventfd]":
+            return functools.partial(os.write, _WAKEUP_DESCRIPTOR, struct.pack("Q", 1))
+    return lambda: None
 
 
 def has_one_thread() -> bool:

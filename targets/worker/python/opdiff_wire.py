@@ -6,7 +6,7 @@ import struct
 from typing import NamedTuple, Sequence
 
 READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED, UNLOAD, REPEAT, MEMORY, RENEW = range(11)
-LIMITED = 11
+LIMITED, CASE = 11, 12
 
 
 class Array(NamedTuple):
@@ -62,48 +62,32 @@ def decode(buffer: bytes) -> Request:
     )
 
 
-# A reply has no model, and its arrays have no names.
-_OF_ENVELOPE = struct.pack("<6H", 12, 20, 4, 8, 0, 16)
-_OF_ARRAY = struct.pack("<6H", 12, 20, 0, 8, 12, 16)
-
-
-def _link(out: bytearray, pointer: int) -> None:
-    """Points `pointer` at what comes next, placed so that entries after a length are aligned."""
-    out += bytes((4 - len(out)) % 8)
-    struct.pack_into("<i", out, pointer, len(out) - pointer)
-
-
-def _add_table(out: bytearray, pointer: int, vtable_bytes: bytes, *numbers: int) -> range:
-    """Appends a table with four fields of four bytes, and returns each one's position."""
-    out += bytes(len(out) % 2)
-    vtable = len(out)
-    out += vtable_bytes
-    _link(out, pointer)
-    start = len(out)
-    out += struct.pack("<5i", start - vtable, *numbers)
-    return range(start + 4, start + 20, 4)
-
-
-def _add_vector(out: bytearray, pointer: int, count: int, data: bytes) -> None:
-    _link(out, pointer)
-    out += struct.pack("<I", count)
-    out += data
+# After the offset of its root, a reply starts with the vtables of its envelope, which has no model,
+# and of its arrays, which have no names. Each table has its vtable's distance and four fields.
+_VTABLES = struct.pack("<4s12H", b"OPD1", 12, 20, 4, 8, 0, 16, 12, 20, 0, 8, 12, 16)
+_ENVELOPE_VTABLE, _ARRAY_VTABLE, _ENVELOPE, _POINTERS = 8, 20, 32, 56
 
 
 def encode(kind: int, text: str = "", tensors: Sequence[Array] = ()) -> bytes:
-    """A reply, with its length in front."""
-    out = bytearray(b"\0\0\0\0OPD1")
-    envelope = _add_table(out, 0, _OF_ENVELOPE, kind, 0, 0, 0)
+    """A reply, with its length in front. An offset counts from its own place."""
+    count = len(tensors)
+    parts = [b"", bytes(4 * (count % 2))]  # each array starts at a multiple of 8
+    end = _POINTERS + 4 * (count + count % 2)
+    pointers: list[int] = []
+    for _, number, shape, data in tensors:
+        pointers.append(end - _POINTERS - 4 * len(pointers))
+        rank, size = len(shape), len(data)
+        fields = (end - _ARRAY_VTABLE, 0, number, 8, 12 + 8 * rank)
+        parts += struct.pack(f"<6i{rank}q4xI", *fields, rank, *shape, size), data, bytes(-size % 8)
+        end += 32 + 8 * rank + size + -size % 8
     message = text.encode(errors="replace")
-    _add_vector(out, envelope[1], len(message), message)
-    _add_vector(out, envelope[3], len(tensors), bytes(4 * len(tensors)))
-    pointers = range(len(out) - 4 * len(tensors), len(out), 4)
-    for pointer, tensor in zip(pointers, tensors):
-        array = _add_table(out, pointer, _OF_ARRAY, 0, tensor.type, 0, 0)
-        rank = len(tensor.shape)
-        _add_vector(out, array[2], rank, struct.pack(f"<{rank}q", *tensor.shape))
-        _add_vector(out, array[3], len(tensor.data), tensor.data)
-    return struct.pack("<I", len(out)) + out
+    parts += struct.pack("<I", len(message)), message
+    fields = (_ENVELOPE - _ENVELOPE_VTABLE, kind, end - _ENVELOPE - 8, 0, 4)
+    length = end + 4 + len(message)
+    parts[0] = struct.pack(
+        f"<2I28s6i{count}I", length, _ENVELOPE, _VTABLES, *fields, count, *pointers
+    )
+    return b"".join(parts)
 
 
 PLAIN_DONE = encode(DONE)

@@ -5,21 +5,31 @@ from __future__ import annotations
 import gc
 import struct
 import traceback
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Iterator
 
 import numpy as np
 
 import opdiff_wire as wire
-from opdiff_arrays import NAMES, dtype_of, number_of
-from opdiff_platform import MemoryGauge, fill_new_memory, forbid_core_dumps, print_stacks_at_crash
+from opdiff_arrays import RawBits, dtype_of, number_of
+from opdiff_platform import (
+    MemoryGauge,
+    fill_new_memory,
+    forbid_core_dumps,
+    print_stacks_at_crash,
+    wakeup_function,
+)
 from opdiff_respawn import Fork, serve_in_forks
 from opdiff_timing import repeat, timed
 
+_UNLOAD = wire.Request(wire.UNLOAD, "", b"", [])
+# A few replies of this size fit in the socket while opdiff sleeps.
+_LARGE_REPLY_BYTES = 1 << 16
 
-def _to_arrays(request: wire.Request) -> dict[str, np.ndarray]:
+
+def _to_arrays(tensors: list[wire.Array]) -> dict[str, np.ndarray]:
     return {
-        name: np.frombuffer(data, dtype_of(number)).reshape(shape).copy()
-        for name, number, shape, data in request.tensors
+        name: np.ndarray(shape, dtype_of(number), data).copy()
+        for name, number, shape, data in tensors
     }
 
 
@@ -38,10 +48,14 @@ def _kind_of_non_tensor(output: object) -> str:
         return "a map"
     if isinstance(output, list) and all(isinstance(x, (dict, np.ndarray)) for x in output):
         return "a sequence"
-    dtype = np.asarray(output).dtype
-    if dtype.kind in "OSU":
+    array = np.asarray(output)
+    if array.dtype.kind in "OSU":
         return "a tensor of strings or other objects"
-    return "" if dtype.name in NAMES and not dtype.names else f"an array of {dtype}"
+    try:
+        number_of(array)
+    except TypeError:
+        return f"an array of {array.dtype}"
+    return ""
 
 
 def _is_from_backend(error: BaseException) -> bool:
@@ -59,18 +73,23 @@ def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _failure(error: Exception) -> bytes:
+def _failure(error: Exception) -> tuple[int, str]:
     # Adaptors stand alone in a finding's script, so they share names and not code.
     if type(error).__name__ == "FallbackError":
-        return wire.encode(wire.FALLBACK, str(error))
+        return wire.FALLBACK, str(error)
     if _is_from_backend(error):
-        return wire.encode(wire.REFUSED, _describe(error))
+        return wire.REFUSED, _describe(error)
     if isinstance(error, NotImplementedError):
-        return wire.encode(wire.LIMITED, str(error))
+        return wire.LIMITED, str(error)
     cause = f" ({_describe(error.__cause__)})" if error.__cause__ else ""
-    return wire.encode(
-        wire.LIMITED, f"opdiff's adaptor or its environment failed: {_describe(error)}{cause}"
-    )
+    return wire.LIMITED, f"opdiff's adaptor or its environment failed: {_describe(error)}{cause}"
+
+
+def _load_and_runs(case: wire.Request) -> Iterator[wire.Request]:
+    kind, start = wire.LOAD, 0
+    for count in map(int, case.text.split()):
+        yield wire.Request(kind, "", case.model, case.tensors[start : start + count])
+        kind, start = wire.RUN, start + count
 
 
 class _Backend:
@@ -81,7 +100,7 @@ class _Backend:
 
     def answer(self, request: wire.Request) -> list[Any]:
         if request.kind == wire.RUN:
-            outputs = list(self.run(_to_arrays(request)))
+            outputs = list(self.run(_to_arrays(request.tensors)))
             for name, output in zip(self.names, outputs):
                 if kind := _kind_of_non_tensor(output):
                     raise NotImplementedError(
@@ -103,7 +122,7 @@ class _TimedBackend(_Backend):
             placement, seconds = timed(super().answer, request)
             return [*placement, [seconds]]
         if request.kind == wire.RUN:
-            self.inputs = _to_arrays(request)
+            self.inputs = _to_arrays(request.tensors)
             return [[timed(self.run, self.inputs)[1]]]
         if request.kind == wire.MEMORY:
             return [[self.gauge.peak()]]
@@ -112,9 +131,18 @@ class _TimedBackend(_Backend):
 
 
 def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
+    wake_opdiff = wakeup_function()
+    wake_opdiff()
+
     def reply(message: bytes) -> None:
+        if len(message) > _LARGE_REPLY_BYTES:
+            wake_opdiff()
         replies.write(message)
         replies.flush()
+
+    def report_end(ending: str) -> None:
+        reply(wire.encode(wire.CRASHED if ending else wire.DONE, ending))
+        wake_opdiff()
 
     # Crashes are expected, and must not litter the user's folder.
     forbid_core_dumps()
@@ -123,7 +151,12 @@ def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
     adaptor: dict[str, Any] = {"__name__": "adaptor"}
     try:
         exec(compile(setup["adaptor"], "adaptor", "exec"), adaptor)
-        reply(wire.encode(wire.READY, adaptor["start"](setup["options"])))
+        RawBits.is_enough = adaptor.get("PASSES_RAW_BITS", False)
+        version = adaptor["start"](setup["options"])
+        # Every fork then inherits what the backend sets up at its first load.
+        if "warm_up" in adaptor and not setup["timed"]:
+            adaptor["warm_up"](setup["options"])
+        reply(wire.encode(wire.READY, version))
     except Exception as error:
         reply(wire.encode(wire.REFUSED, _describe(error)))
         return
@@ -131,20 +164,34 @@ def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
 
     def answer_requests(fork: Fork) -> None:
         backend = (_TimedBackend if setup["timed"] else _Backend)(adaptor, setup["options"])
+
+        def answer(request: wire.Request) -> int:
+            """Returns the kind of its reply."""
+            fork.enter_backend()
+            try:
+                kind, outputs = wire.DONE, list(map(_from_array, backend.answer(request)))
+                message = wire.encode(kind, tensors=outputs) if outputs else wire.PLAIN_DONE
+            except Exception as error:
+                kind, text = _failure(error)
+                message = wire.encode(kind, text)
+            fork.leave_backend()
+            reply(message)
+            return kind
+
         while header := requests.read(4):
             request = wire.decode(requests.read(struct.unpack("<I", header)[0]))
             if request.kind == wire.RENEW:
                 fork.give_way()
                 reply(wire.encode(wire.REFUSED))
-                continue
-            fork.enter_backend()
-            try:
-                outputs = [_from_array(output) for output in backend.answer(request)]
-                answer = wire.encode(wire.DONE, tensors=outputs) if outputs else wire.PLAIN_DONE
-            except Exception as error:
-                answer = _failure(error)
-            fork.leave_backend()
-            reply(answer)
+            elif request.kind == wire.CASE:
+                for stage in _load_and_runs(request):
+                    if (kind := answer(stage)) != wire.DONE:
+                        break
+                if kind in (wire.DONE, wire.LIMITED):
+                    answer(_UNLOAD)
+                wake_opdiff()
+            else:
+                answer(request)
 
     # A fork's first touch of each page would count as the backend's time.
     if setup["timed"]:
@@ -152,7 +199,4 @@ def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
         return
     # Otherwise an output that the backend never writes would mostly read as zeros, and could pass.
     fill_new_memory()
-    serve_in_forks(
-        answer_requests,
-        lambda ending: reply(wire.encode(wire.CRASHED if ending else wire.DONE, ending)),
-    )
+    serve_in_forks(answer_requests, report_end)
