@@ -65,6 +65,23 @@ void observe_shapes(const Observer& observer, const Shape& in, const Shape& out)
   if (in.size() >= 4) observer.size("the second axis", in[1]);
 }
 
+Traits traits_of_whole(const Spec& spec) {
+  Traits traits;
+  const Observer whole{traits, ""};
+  observe_keys(whole, spec.common, common_keys());
+  whole.size("opset", spec.opset(), Role::kEnumerable);
+  return traits;
+}
+
+void observe_stage(Traits& traits, const Stage& stage, const Shape& in, const Shape& out) {
+  const StageKind& kind = stage.kind();
+  const Observer observer{traits, stage.op};
+  traits.ops.insert(stage.op);
+  observe_keys(observer, stage, kind.keys);
+  if (!stage.reads_sequence()) observe_shapes(observer, in, out);
+  if (kind.observe) kind.observe(observer, stage, in, out);
+}
+
 }  // namespace
 
 Ints observe_axes(const Observer& observer, const Stage& stage, int64_t rank) {
@@ -78,19 +95,24 @@ Ints observe_axes(const Observer& observer, const Stage& stage, int64_t rank) {
 }
 
 Traits traits_of(const Spec& spec, const BuiltCase& built) {
-  Traits traits;
+  Traits traits = traits_of_whole(spec);
   traits.line = to_line(spec);
-  const Observer whole{traits, ""};
-  observe_keys(whole, spec.common, common_keys());
-  whole.size("opset", spec.opset(), Role::kEnumerable);
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     const Stage& stage = spec.stages[k];
-    const StageKind& kind = stage.kind();
-    const Observer observer{traits, stage.op};
-    traits.ops.insert(stage.op);
-    observe_keys(observer, stage, kind.keys);
-    if (!stage.reads_sequence()) observe_shapes(observer, built.shapes[k], built.results[k]);
-    if (kind.observe) kind.observe(observer, stage, built.shapes[k], built.results[k]);
+    observe_stage(traits, stage, built.shapes[k], built.results[k]);
+    if (std::ranges::count(spec.stages, stage.op, &Stage::op) > 1)
+      observe_stage(traits.parts.emplace_back(traits_of_whole(spec)), stage, built.shapes[k],
+                    built.results[k]);
+  }
+  const Case& test = built.test;
+  const bool has_other_sizes =
+      spec.stages.size() == 1 && spec.common.has("dynamic") && !test.graph.inputs.empty();
+  for (size_t call = 1; has_other_sizes && call < test.calls.size(); ++call) {
+    const Shape& in = test.calls[call].at(test.graph.inputs[0].name).shape();
+    const Shape& out = built.expected[call].at(0).shape();
+    if (in != built.shapes[0] && in.size() == built.shapes[0].size() &&
+        (spec.has_sequence() || out.size() == built.results[0].size()))
+      observe_stage(traits.parts.emplace_back(traits_of_whole(spec)), spec.stages[0], in, out);
   }
   if (spec.stages.size() == 1) {
     traits.has_quantizer_in_chain = false;

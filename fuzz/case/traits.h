@@ -52,6 +52,9 @@ struct Traits {
   // The name of the case's only operator, if that is deprecated. Its findings are listed under its
   // successor, so they have to name it.
   std::string deprecated_operator{};
+  // A case may have one kind of stage twice, or other sizes in a later call. The traits above then
+  // mix the stages, and are of the first call. These are of each such stage or call by itself.
+  std::vector<Traits> parts{};
   bool has_quantizer_in_chain = false;  // one of several stages quantises and dequantises
 };
 

@@ -35,11 +35,13 @@ void run(Replay& replay, const std::set<Outcome>& failing, const Plan& plan, Tar
     replay.diagnoses = diagnose(*trial, replay.verdict, runner);
 }
 
-// A case of an overrun may give wrong values in one run, and crash in the next.
+// An entry's later cases may be milder symptoms of its fault, such as a refusal by the next node.
+// And a case of an overrun may give wrong values in one run, and crash in the next.
 bool fails_as_before(const Replay& replay) {
+  const Outcome now = replay.verdict.outcome;
   const bool is_overrun = !replay.diagnoses.empty() && replay.diagnoses.back()->damages_memory;
-  return replay.verdict.outcome == replay.before ||
-         (is_overrun && std::max(replay.before, replay.verdict.outcome) <= Outcome::kCrash);
+  return now == replay.before || (is_overrun && std::max(replay.before, now) <= Outcome::kCrash) ||
+         (now > replay.before && replay.spec != replay.known->cases.front());
 }
 
 // Gives the place of the diagnosis that accounts for a lost case, and makes one if there is none.

@@ -15,7 +15,10 @@ TEST(GoldenCatalogue, EveryFeatureChangesTheResultOfSomeEntry) {
     Coverage& coverage = by_format[trial.graph().format];
     Features present;
     for (const Stage& stage : trial.spec.value().stages) present.merge(features_of(stage));
-    if (!std::ranges::includes(coverage.tested, present)) coverage.add(coverage.measure(trial, {}));
+    if (std::ranges::includes(coverage.tested, present)) continue;
+    Coverage::Use use = coverage.use_of(trial);
+    measure_effects(use, trial, {});
+    coverage.add(use, trial.title);
   }
   for (const Format format : {Format::kOnnx, Format::kTflite}) {
     for (const Feature& feature : all_features({}, format)) {

@@ -36,7 +36,9 @@ def test_every_generated_model_passes_onnx_s_checker(opdiff):
         ("lstm_vector_tail", "mismatch"),
         ("lstm_weights_fp16", "imprecise"),
         ("lstm_aborts_without_y", "crash"),
+        ("lstm_clip_before_bias", "mismatch"),
         ("gru_sigmoid_offset", "imprecise"),
+        ("gru_bias_outside_reset", "mismatch"),
         ("slice_count_rounded_down", "mismatch"),
         ("slice_negative_axes_raise", "refused"),
         ("transpose_negative_zero_lost", "mismatch"),
@@ -91,13 +93,26 @@ def test_an_operator_without_a_judged_case_fails_the_run(opdiff):
 
 
 def test_the_summary_and_the_results_file(opdiff):
-    done = opdiff("test", "-t", opdiff.mutant("lstm_clip_ignored"), "--cases", 200, "--op", "lstm")
+    command = ["test", "-t", opdiff.mutant("lstm_clip_ignored"), "--cases", 200, "--op", "lstm"]
+    done = opdiff(*command, "--features")
     assert "mismatch  lstm: clip is ignored" in done.stdout
     assert re.search(r"right +.*peepholes", done.stdout, re.DOTALL)
     assert re.search(r"wrong +clip", done.stdout)
     assert not re.search("[\r\x1b]", done.stdout + done.stderr)
     results = json.loads((opdiff.folder / "opdiff-out" / "results.json").read_text())
     assert (results["version"], results["cases"]) == (1, 200)
+
+
+def test_the_summary_of_many_findings_fits_on_one_screen(opdiff):
+    command = ["test", "-t", opdiff.onnxruntime, "--op", "resize,gru", "--cases", 300]
+    summary = opdiff(*command).stdout
+    findings = json.loads((opdiff.folder / "opdiff-out" / "results.json").read_text())["findings"]
+    assert len(summary.splitlines()) <= 24
+    assert re.search(r"Not shown: .*\d+ disputed readings and \d+ refusals", summary)
+    assert all(len(f"{', '.join(each['ops'])}: {each['cause']}") <= 100 for each in findings)
+    assert "ThresholdedRelu" not in findings[0]["cause"]
+    everything = opdiff(*command, "--all", "--resume").stdout
+    assert all(each["cause"] in everything for each in findings)
 
 
 def test_a_terminal_gets_a_progress_line(opdiff):

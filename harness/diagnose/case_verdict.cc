@@ -5,7 +5,9 @@
 
 #include "fuzz/generate/similar.h"
 #include "fuzz/ops/recurrent/layers.h"
+#include "fuzz/shrink/simplify.h"
 #include "fuzz/shrink/vary.h"
+#include "harness/diagnose/shrink.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -50,6 +52,25 @@ bool is_plausible(const FaultHypothesis& precision, const HypothesisTester& test
          (precision.stored_as || has_errors_throughout(trial));
 }
 
+bool fits_fault_of_logic(const Trial& trial, const HypothesisTester& tester) {
+  if (trial.spec && trial.output_elements() > kLargestTriedForLogic) return false;
+  return std::ranges::any_of(tester.suspects(Outcome::kMismatch, {}), [&](const FaultHypothesis* fault) {
+    return tester.rules_out_reference(*fault, {});
+  });
+}
+
+// Without the flags and numbers that add something to the operator's formula, such as a bias.
+Spec without_operands(Spec spec) {
+  for (size_t k = 0; k < spec.stages.size(); ++k) {
+    for (const Key& key : spec.stages[k].keys()) {
+      const bool is_operand = key.role != KeyRole::kForm && spec.stages[k].has(key.name) &&
+                              (key.kind == ValueKind::kFlag || key.kind == ValueKind::kFloat);
+      if (is_operand) spec = without_key(spec, k, key.name).value_or(spec);
+    }
+  }
+  return spec;
+}
+
 // The first of the valid cases that give outputs.
 Trials run_probes(const std::vector<Spec>& specs, CachedRunner& runner) {
   Trials probes;
@@ -60,29 +81,40 @@ Trials run_probes(const std::vector<Spec>& specs, CachedRunner& runner) {
   return probes;
 }
 
+// Whether the errors have a cause that is more exact than a precision: a fault of logic that gives
+// the same outputs, or a factor or an offset. The smallest cases show those most clearly.
+bool has_exact_cause(const Trial& wrong, CachedRunner& runner) {
+  if (fits_fault_of_logic(wrong, HypothesisTester(wrong, runner.policy()))) return true;
+  const Trial* smallest = runner.attempt(with_sizes_within(*wrong.spec, 1, 1));
+  const Trials copies =
+      smallest ? reseeded(*smallest, runner, [](const Trial& each) { return !each.deviations.empty(); }, 4, 4)
+               : Trials{};
+  return copies.size() == 4 && specific_symptom(copies);
+}
+
 // The tightest of `precisions` that the probes' errors scale with. At least `least_wrong` of the
 // probes must have errors, and all of those but `exceptions` must fit it.
 const FaultHypothesis* precision_of_probes(const Explanation& precisions, Trials probes,
                                            size_t least_wrong, size_t exceptions,
-                                           const AccuracyPolicy& policy) {
-  std::vector<HypothesisTester> testers;
+                                           CachedRunner& runner) {
   std::erase_if(probes, [&](const Trial* probe) {
-    return probe->outcome != Outcome::kMismatch || HypothesisTester(*probe, policy).account({});
+    return probe->outcome != Outcome::kMismatch ||
+           HypothesisTester(*probe, runner.policy()).account({});
   });
-  if (probes.size() < least_wrong) return nullptr;
-  for (const Trial* probe : probes) testers.emplace_back(*probe, policy);
-  // A factor or an offset that is the same in all values is no matter of rounding.
-  const bool has_pattern = specific_symptom(probes).has_value();
+  if (probes.size() < least_wrong || specific_symptom(probes)) return nullptr;
+  std::vector<HypothesisTester> testers;
+  for (const Trial* probe : probes) testers.emplace_back(*probe, runner.policy());
   for (const FaultHypothesis* precision : precisions) {
-    size_t fitting = 0;
+    Trials fitting;
     size_t plausible = 0;
-    for (size_t k = 0; k < probes.size() && k - fitting <= exceptions; ++k) {
+    for (size_t k = 0; k < probes.size() && k - fitting.size() <= exceptions; ++k) {
       if (!testers[k].fits_beside(*precision, {})) continue;
-      ++fitting;
+      fitting.push_back(probes[k]);
       plausible += is_plausible(*precision, testers[k], *probes[k]) ? 1 : 0;
     }
-    if (!has_pattern && fitting + exceptions >= probes.size() && 2 * plausible >= probes.size())
-      return precision;
+    if (fitting.size() + exceptions < probes.size() || 2 * plausible < probes.size()) continue;
+    const Trial* largest = std::ranges::max(fitting, {}, &Trial::output_elements);
+    return has_exact_cause(*largest, runner) ? nullptr : precision;
   }
   return nullptr;
 }
@@ -99,13 +131,14 @@ Explanation float_precisions() {
 // For a precision that only some features have. The probes keep the trial's features.
 bool errors_scale_as(const FaultHypothesis& precision, const Trial& trial, CachedRunner& runner) {
   const TypeInfo& type = info(trial.spec->type());
-  // Rounding float32 to 16 bits shows with any sizes and values, and small cases have tight bounds.
+  // Rounding float32 to 16 bits shows with any sizes, values and operands, and small cases have
+  // tight bounds.
   // Other precisions are close to the declared one, and show only in some values.
   const bool shows_everywhere =
       precision.precision && !precision.precision->fixed_point_resize && type.is_float() &&
       type.bits >= 32 &&
       runner.policy().precision.storage.value_or(ElementType::kFloat32) == ElementType::kFloat32;
-  Spec spec = shows_everywhere ? with_sizes_within(*trial.spec, 2, 3) : *trial.spec;
+  Spec spec = shows_everywhere ? with_sizes_within(without_operands(*trial.spec), 2, 3) : *trial.spec;
   if (!build_if_valid(spec)) spec = *trial.spec;
   spec.common.erase("values");
   std::vector<Spec> specs = similar_cases(spec, kCandidatesForProbes);
@@ -115,7 +148,7 @@ bool errors_scale_as(const FaultHypothesis& precision, const Trial& trial, Cache
   }
   const Trials probes = run_probes(specs, runner);
   const size_t least_wrong = shows_everywhere ? std::max<size_t>(probes.size(), 4) - 1 : 2;
-  return precision_of_probes({&precision}, probes, least_wrong, 0, runner.policy()) != nullptr;
+  return precision_of_probes({&precision}, probes, least_wrong, 0, runner) != nullptr;
 }
 
 // A stored model cannot be varied, so a small case of its operator stands in for it.
@@ -151,11 +184,7 @@ const FaultHypothesis* precision_of(const Trial& trial, const HypothesisTester& 
     return &gravest(*account);
   // One step of a quantiser hides in the bound of any coarse precision.
   if (has_quantizer(trial)) return nullptr;
-  if (trial.output_elements() <= kLargestTriedForLogic || !trial.spec) {
-    for (const FaultHypothesis* fault : tester.suspects(Outcome::kMismatch, {})) {
-      if (tester.rules_out_reference(*fault, {})) return nullptr;
-    }
-  }
+  if (fits_fault_of_logic(trial, tester)) return nullptr;
   if (!trial.spec) return precision_of_model(trial, tester, fitting, runner);
   const auto found = std::ranges::find_if(fitting, [&](const FaultHypothesis* precision) {
     return errors_scale_as(*precision, trial, runner);
@@ -174,7 +203,7 @@ Explanation usual_precisions(const Trial& trial, CachedRunner& runner) {
     std::optional<const FaultHypothesis*> precision = runner.cache().precisions.find(key);
     if (!precision) {
       const Trials probes = run_probes(plain_cases(*trial.spec, k, kCandidatesForProbes), runner);
-      precision = precision_of_probes(float_precisions(), probes, kProbes / 2, 1, runner.policy());
+      precision = precision_of_probes(float_precisions(), probes, kProbes / 2, 1, runner);
       if (!runner.out_of_time()) runner.cache().precisions.keep(key, *precision);
     }
     if (*precision) append(usual, forms_of_cause(**precision));

@@ -49,8 +49,8 @@ Trials CasesAround::alike() const {
 
 bool CasesAround::is_simpler(const Trial& trial) const { return contains(simpler_, &trial); }
 
-Trigger CasesAround::confirmed_trigger(const EvidenceOf& evidence_of) {
-  Trigger trigger = fit(evidence_of);
+Trigger CasesAround::confirmed_trigger(const EvidenceOf& evidence_of, bool are_passes_certain) {
+  Trigger trigger = fit(evidence_of, are_passes_certain);
   for (int round = 0; round < kMostRounds; ++round) {
     bool has_run =
         run_fresh(kFreshInside, [&](const Traits& traits) { return trigger.matches(traits); });
@@ -62,18 +62,18 @@ Trigger CasesAround::confirmed_trigger(const EvidenceOf& evidence_of) {
       });
     }
     if (!has_run) break;
-    trigger = fit(evidence_of);
+    trigger = fit(evidence_of, are_passes_certain);
   }
   return trigger;
 }
 
-Trigger CasesAround::fit(const EvidenceOf& evidence_of) const {
-  TriggerEvidence evidence{{shrunk_.traits}};
+Trigger CasesAround::fit(const EvidenceOf& evidence_of, bool are_passes_certain) const {
+  TriggerEvidence evidence{{shrunk_.traits}, {}, {}, are_passes_certain};
   for (const Trials* trials : {&simpler_, &varied_, &extended_, &fresh_}) {
     for (const Trial* trial : *trials) {
       // An empty result is right whatever the fault.
       const bool is_void = trial->output_elements() == 0 && !shrunk_.deviations.empty() &&
-                           shrunk_.output_elements() > 0;
+                           shrunk_.output_elements() > 0 && !are_passes_certain;
       const Evidence said = evidence_of(*trial);
       if (said == Evidence::kShows) evidence.showing.push_back(trial->traits);
       if (said == Evidence::kPasses && !is_void)

@@ -31,10 +31,10 @@ class CasesAround {
   [[nodiscard]] bool is_simpler(const Trial& trial) const;
 
   // Fits a trigger, runs fresh cases on both sides of each condition, and fits it again.
-  Trigger confirmed_trigger(const EvidenceOf& evidence_of);
+  Trigger confirmed_trigger(const EvidenceOf& evidence_of, bool are_passes_certain = false);
 
  private:
-  [[nodiscard]] Trigger fit(const EvidenceOf& evidence_of) const;
+  [[nodiscard]] Trigger fit(const EvidenceOf& evidence_of, bool are_passes_certain) const;
   // Runs fresh cases that pass the test, until `wanted` of them have run. Tells whether any did.
   bool run_fresh(size_t wanted, const std::function<bool(const Traits&)>& test);
 

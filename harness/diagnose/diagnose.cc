@@ -72,8 +72,8 @@ bool has_another_fault(const Trial& failed, Outcome outcome, const Diagnoses& fo
       explaining(found, failed, outcome, policy))
     return false;
   if (last.hypothesis) return true;
-  // The traits are those of the first call, and a later one with other sizes may meet the conditions.
-  const bool changes_sizes = failed.spec->common.has("dynamic") && failed.spec->common.has("calls");
+  // A chain's traits are those of its first call, and a later one may have other sizes.
+  const bool changes_sizes = failed.spec->common.has("dynamic") && failed.spec->stages.size() > 1;
   return last.trigger.is_exact && !changes_sizes &&
          !last.trigger.matches_but_for_visibility(failed.traits);
 }

@@ -1,7 +1,7 @@
 #include "harness/diagnose/symptom.h"
 
-#include "harness/diagnose/wording.h"
 #include "harness/judge/test_support.h"
+#include "harness/report/wording.h"
 
 namespace opdiff::testing {
 namespace {
@@ -69,6 +69,24 @@ TEST(Symptom, WithoutAPatternTheValuesAreMisplacedSlightlyOffOrJustWrong) {
             Symptom::Kind::kSmallError);
   EXPECT_EQ(plain(changing_values([](double y) { return y + y * y; })),
             Symptom::Kind::kWrongValues);
+}
+
+TEST(Symptom, WrongValuesThatKeepToOnePlaceSayWhich) {
+  const auto headline = [](bool (*is_wrong)(int64_t unit, int64_t hidden)) {
+    std::vector<Trial> trials;
+    for (const int hidden : {5, 6, 9}) {
+      trials.push_back(judged_with(fmt::format("gru hidden={} outputs=y", hidden), [&](Tensors& y) {
+        for (int64_t i = 0; i < hidden; ++i)
+          y[0].set_real(i, y[0].real_at(i) + (is_wrong(i, hidden) ? hidden + i : 0));
+      }));
+    }
+    return headline_of(symptom_of({&trials[0]}, {&trials[1], &trials[2]}));
+  };
+  EXPECT_EQ(headline([](int64_t unit, int64_t) { return unit >= 4; }),
+            "Y is wrong from index 4 of hidden on");
+  EXPECT_EQ(headline([](int64_t unit, int64_t hidden) { return unit + 1 == hidden; }),
+            "Y is wrong only at the last index of hidden");
+  EXPECT_EQ(headline([](int64_t, int64_t) { return true; }), "Y has wrong values");
 }
 
 }  // namespace

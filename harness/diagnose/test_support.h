@@ -2,26 +2,25 @@
 
 #include "harness/diagnose/diagnose.h"
 #include "harness/judge/test_support.h"
+#include "harness/report/cause_line.h"
 
 // For the unit tests of diagnoses and findings.
 namespace opdiff::testing {
 
-inline Finding diagnosed(FaultyTarget& target, const std::string& line,
-                         const FindingSet& known = {}) {
+inline Diagnoses all_diagnoses(FaultyTarget& target, const std::string& line) {
   CachedRunner runner(target.session());
   const Trial failed = target.judged(line);
   OPDIFF_REQUIRE(failed.failed(), "the case '{}' does not fail", line);
-  return diagnose(failed, known, runner);
+  return diagnose(failed, verdict_of(failed, runner), runner);
+}
+
+inline Finding diagnosed(FaultyTarget& target, const std::string& line) {
+  return Finding(*all_diagnoses(target, line).back());
 }
 
 inline Finding diagnosed(const NodeFault& fault, const std::string& line) {
   FaultyTarget target(fault);
   return diagnosed(target, line);
-}
-
-// The headline, with the conditions of the finding's own case.
-inline std::string summary_of(const Finding& finding) {
-  return trimmed(finding.headline + " " + finding.triggers.at(0).text());
 }
 
 inline Strings cause_ids(const Explanation& explanation) {

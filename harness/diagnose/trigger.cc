@@ -157,12 +157,14 @@ Trigger fit_trigger(const TriggerEvidence& evidence) {
   std::erase_if(showing, [&](const Traits& traits) { return traits.ops != trigger.ops; });
   PassingCases passing;
   for (const Traits& traits : evidence.passing_near) passing.push_back({&traits, 2});
-  for (const Traits& traits : evidence.passing_fresh) passing.push_back({&traits, 1});
+  for (const Traits& traits : evidence.passing_fresh) passing.push_back({&traits, evidence.are_passes_certain ? 2 : 1});
   std::erase_if(passing, [&](const PassingCase& each) { return each.traits->ops != trigger.ops; });
 
   trigger.conditions = separating(showing, passing);
   const int64_t unexplained = std::ssize(those_meeting(trigger.conditions, passing));
-  trigger.is_exact = unexplained * kShowingForAPass <= std::ssize(showing);
+  trigger.is_exact = evidence.are_passes_certain
+                         ? unexplained == 0
+                         : unexplained * kShowingForAPass <= std::ssize(showing);
   // A limit that leaves many passing cases unexplained is only the shortest length that was seen.
   if (unexplained * 2 > std::ssize(showing))
     std::erase_if(trigger.conditions, std::mem_fn(&Condition::limits_a_length));
@@ -173,14 +175,14 @@ Trigger fit_trigger(const TriggerEvidence& evidence) {
 }
 
 bool Trigger::matches(const Traits& traits) const {
-  return std::ranges::includes(traits.ops, ops) && all_hold(conditions, traits);
+  return (std::ranges::includes(traits.ops, ops) && all_hold(conditions, traits)) ||
+         std::ranges::any_of(traits.parts, [&](const Traits& part) { return matches(part); });
 }
 
 bool Trigger::matches_but_for_visibility(const Traits& traits) const {
-  return std::ranges::includes(traits.ops, ops) &&
-         std::ranges::all_of(conditions, [&](const Condition& condition) {
-           return condition.only_affects_visibility() || condition.holds(traits);
-         });
+  Trigger essential = *this;
+  std::erase_if(essential.conditions, std::mem_fn(&Condition::only_affects_visibility));
+  return essential.matches(traits);
 }
 
 std::set<Condition> Trigger::cures() const {

@@ -1,73 +1,90 @@
 #include "harness/diagnose/trigger.h"
 
 #include "harness/judge/test_support.h"
+#include "harness/report/wording.h"
 
 namespace opdiff::testing {
 namespace {
 
-Trigger trigger_from(const std::string& shrunk, const Strings& passing) {
-  std::vector<Traits> traits;
-  for (const std::string& line : passing) traits.push_back(traits_of_line(line));
-  return {parse_line(shrunk), traits_of_line(shrunk), traits};
+Trigger fitted(const Strings& showing, const Strings& passing) {
+  TriggerEvidence evidence;
+  for (const std::string& line : showing) evidence.showing.push_back(traits_of_line(line));
+  for (const std::string& line : passing) evidence.passing_near.push_back(traits_of_line(line));
+  return fit_trigger(evidence);
 }
 
-Trigger clip_trigger() { return trigger_from("gru clip=1", {"gru"}); }
-Trigger wide_clip_trigger(int hidden = 5) {
-  return trigger_from(fmt::format("gru clip=1 hidden={}", hidden),
-                      {fmt::format("gru hidden={}", hidden), "gru clip=1 hidden=4"});
+Strings texts_of(const Trigger& trigger) {
+  Strings texts;
+  for (const Condition& condition : trigger.conditions) texts.push_back(text_of(condition));
+  return texts;
+}
+
+Trigger of_widths(const Ints& showing, const Ints& passing) {
+  const auto lines = [](const Ints& widths) {
+    Strings all;
+    for (const int64_t width : widths) all.push_back(fmt::format("gru hidden={}", width));
+    return all;
+  };
+  return fitted(lines(showing), lines(passing));
 }
 
 TEST(Trigger, ItMatchesCasesWithItsOperatorAndAllItsConditions) {
-  const Trigger trigger = wide_clip_trigger();
-  EXPECT_EQ(trigger.text(), "when clip is given and hidden > 4");
+  const Trigger trigger =
+      fitted({"gru clip=1 hidden=5", "gru clip=1 hidden=6", "gru clip=1 hidden=9"},
+             {"gru hidden=5", "gru clip=1 hidden=4"});
+  EXPECT_THAT(texts_of(trigger), ElementsAre("clip is given", "hidden > 4"));
+  EXPECT_TRUE(trigger.is_exact);
   EXPECT_TRUE(trigger.matches(traits_of_line("gru clip=3 hidden=9 bias=1")));
   for (const char* line : {"gru clip=3 hidden=4", "gru hidden=9", "rnn clip=3 hidden=9"})
     EXPECT_FALSE(trigger.matches(traits_of_line(line))) << line;
 }
 
-TEST(Trigger, APassingCaseThatNoTraitTellsApartIsLeftOut) {
-  EXPECT_TRUE(trigger_from("gru clip=1", {"gru clip=2", "rnn"}).summary().empty());
+TEST(Trigger, ASizeNeedsCasesOnBothSidesOfItsThreshold) {
+  EXPECT_THAT(texts_of(of_widths({17, 18, 40}, {1, 16})), ElementsAre("hidden > 16"));
+  EXPECT_THAT(texts_of(of_widths({17, 18, 40}, {1, 9})), ElementsAre());
+  const Trigger lone = of_widths({47}, {46, 48, 49});
+  EXPECT_THAT(texts_of(lone), ElementsAre());
+  EXPECT_FALSE(lone.is_exact);
 }
 
-TEST(Trigger, ItWidensOnlyAsFarAsItStillRulesOutThePassingCases) {
-  Trigger trigger = trigger_from("gru direction=reverse", {"gru"});
-  trigger.admit({traits_of_line("gru direction=bidirectional"), traits_of_line("gru seed=1")});
-  EXPECT_EQ(trigger.text(), "when direction is bidirectional or reverse");
+TEST(Trigger, ARemainderNeedsTwoMultiplesThatPass) {
+  EXPECT_THAT(texts_of(of_widths({9, 12, 30}, {8, 16, 32})),
+              ElementsAre("hidden is not a multiple of 8"));
+  EXPECT_THAT(texts_of(of_widths({9, 12, 30}, {8, 16})), ElementsAre("hidden > 8"));
 }
 
-TEST(Trigger, ItAbsorbsAnotherOnlyIfOneSetOfConditionsFitsBoth) {
-  Trigger trigger = wide_clip_trigger(9);
-  EXPECT_FALSE(trigger.absorb(trigger_from("gru bias=1", {"gru"})));
-  EXPECT_EQ(trigger.text(), "when clip is given and hidden > 8");
-  EXPECT_TRUE(trigger.absorb(wide_clip_trigger(5)));
-  EXPECT_EQ(trigger.text(), "when clip is given and hidden > 4");
+TEST(Trigger, ARankHasValuesAndNoRemainders) {
+  const Trigger trigger =
+      fitted({"transpose shape=1,1,1", "transpose shape=1", "transpose shape=1,1,1,1,1"},
+             {"transpose shape=1,1", "transpose shape=1,1,1,1"});
+  EXPECT_THAT(texts_of(trigger), ElementsAre("rank is not 2 or 4"));
 }
 
-TEST(Trigger, ItSubsumesOneThatNeedsMore) {
-  EXPECT_TRUE(clip_trigger().subsumes(wide_clip_trigger()));
-  EXPECT_FALSE(wide_clip_trigger().subsumes(clip_trigger()));
-  // Neither the operator nor the exact threshold counts.
-  EXPECT_TRUE(clip_trigger().subsumes(trigger_from("rnn clip=1", {"rnn"})));
-  EXPECT_TRUE(wide_clip_trigger(9).subsumes(wide_clip_trigger(5)));
-  EXPECT_TRUE(wide_clip_trigger().shares_a_condition_with(clip_trigger()));
-  EXPECT_FALSE(clip_trigger().shares_a_condition_with(trigger_from("gru bias=1", {"gru"})));
+TEST(Trigger, AChoiceIsGivenByTheShorterList) {
+  const Strings one_way{"gru direction=reverse", "gru direction=forward"};
+  EXPECT_THAT(texts_of(fitted(one_way, {"gru direction=bidirectional"})),
+              ElementsAre("direction is not bidirectional"));
+  EXPECT_THAT(texts_of(fitted(one_way, {"gru"})), ElementsAre("direction is given"));
 }
 
-TEST(Trigger, SixPassingRandomCasesAddOneCondition) {
-  Trigger trigger = trigger_from("gru clip=1 bias=1", {"gru bias=1"});
-  const Traits passing = traits_of_line("gru clip=1");
-  for (int count = 1; count <= 5; ++count) trigger.add_passing_case(passing);
-  EXPECT_FALSE(trigger.matches(passing));
-  EXPECT_EQ(trigger.text(), "in some cases when clip is given");
-  trigger.add_passing_case(passing);
-  EXPECT_EQ(trigger.text(), "when clip is given and the bias B is given");
-  EXPECT_EQ(Trigger(trigger.evidence()).summary(), trigger.summary());
+TEST(Trigger, AFailingCaseOutsideAConditionRefutesIt) {
+  EXPECT_THAT(texts_of(fitted({"gru clip=1 bias=1", "gru clip=1"}, {"gru bias=1", "gru"})),
+              ElementsAre("clip is given"));
+  EXPECT_THAT(texts_of(fitted({"gru clip=1", "gru bias=1"}, {"gru"})), ElementsAre());
 }
 
-TEST(Trigger, ItNamesAPatternOrADeprecatedOperator) {
-  EXPECT_EQ(trigger_from("gru clip=1 then transpose", {"gru then transpose"}).text(),
-            "in the graph pattern gru then transpose when clip is given in gru");
-  EXPECT_EQ(trigger_from("upsample shape=1,1,2,2 scales=1,1,2,2", {}).text(), "in Upsample");
+TEST(Trigger, OneFreshCaseAloneProvesNothing) {
+  TriggerEvidence evidence{{traits_of_line("gru clip=1")}, {}, {traits_of_line("gru")}};
+  EXPECT_THAT(texts_of(fit_trigger(evidence)), ElementsAre());
+  evidence.passing_fresh.push_back(traits_of_line("gru t=2"));
+  EXPECT_THAT(texts_of(fit_trigger(evidence)), ElementsAre("clip is given"));
+}
+
+TEST(Trigger, WhatOnlyMakesAFaultVisibleIsNoCure) {
+  const Trigger trigger = fitted({"gru t=2 h0=1 clip=1"}, {"gru t=2 clip=1", "gru h0=1 clip=1"});
+  EXPECT_EQ(trigger.conditions.size(), 2);
+  EXPECT_FALSE(trigger.is_specific());
+  EXPECT_EQ(fitted({"gru clip=1"}, {"gru"}).cures(), fitted({"rnn clip=1"}, {"rnn"}).cures());
 }
 
 }  // namespace

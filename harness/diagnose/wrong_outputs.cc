@@ -175,7 +175,7 @@ class OutputDiagnosis {
       const bool counts = counts_silent ? tester.applies(hypothesis)
                                         : tester.contradicts(hypothesis, testers_.known);
       return counts ? plain : Evidence::kNone;
-    });
+    }, !is_precision && !counts_silent);
     if (!diagnosis.trigger.is_exact && !given_ && hypothesis.is_generic()) {
       diagnosis.hypothesis = nullptr;
     } else if (!given_) {

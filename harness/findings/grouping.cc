@@ -47,6 +47,13 @@ bool is_symptom_of_named(const Diagnosis& named, const Diagnosis& special,
   return can_be_cured && HypothesisTester(special.trial, policy).affects(*named.hypothesis);
 }
 
+// Whether a named fault gives the very outputs that `milder` took for a reading or a precision.
+bool looks_like(const Diagnosis& named, const Diagnosis& milder, const AccuracyPolicy& policy) {
+  return named.outcome == Outcome::kMismatch && named.trial.spec && !milder.stored_words &&
+         named.trigger.matches_but_for_visibility(milder.trial.traits) &&
+         HypothesisTester(milder.trial, policy).fits({named.hypothesis});
+}
+
 // Whether `special` is `general` under more conditions, or a consequence of it.
 bool is_symptom_of(const Diagnosis& general, const Diagnosis& special,
                    const AccuracyPolicy& policy) {
@@ -134,7 +141,7 @@ bool have_one_cause(const Diagnosis& a, const Diagnosis& b, const AccuracyPolicy
   // An earlier release has grouped these already.
   if (a.stored_words && b.stored_words) return a.stored_words->id == b.stored_words->id;
   if (a.hypothesis && b.hypothesis) {
-    if (a.outcome != b.outcome) return false;
+    if (a.outcome != b.outcome) return looks_like(a, b, policy) || looks_like(b, a, policy);
     // Small cases fit several precisions, so there the conditions decide.
     return have_one_cause(*a.hypothesis, *b.hypothesis) ||
            (a.outcome == Outcome::kImprecise && a.trigger.ops == b.trigger.ops && a.trial.spec &&

@@ -53,7 +53,7 @@ def main() -> None:
         exact += len(findings) == len(group)
         named += right
         print(f"{len(findings)} found, {right} named: {' '.join(group)}", flush=True)
-        for title in titles:
+        for title in titles if len(findings) != len(group) or right < len(group) else []:
             print(f"    {title}")
     print(f"{exact} of {len(groups)} campaigns have one finding for each fault.")
     print(f"{named} of {len(names)} faults are named.")

@@ -117,6 +117,20 @@ bool add_forget_bias(const Site& site) {
       site, kB, [](int64_t block, double value) { return value + (block == kForgetGate ? 1 : 0); });
 }
 
+// Adds Rbh to Wbh, which the reset gate does not multiply.
+bool move_bias_outside_reset(const Site& site) {
+  return site.node.get<int64_t>("linear_before_reset", 0) != 0 &&
+         edit_blocks(site, kB, [&](Tensor blocks) {
+           const int64_t hidden = hidden_of(site);
+           for (int64_t i = 0; i < blocks.size(); ++i) {
+             if (i / hidden % 6 != kHiddenGate) continue;
+             blocks.set_real(i, blocks.real_at(i) + blocks.real_at(i + 3 * hidden));
+             blocks.set_real(i + 3 * hidden, 0);
+           }
+           return blocks;
+         });
+}
+
 bool pick_directions(const Site& site, const std::vector<size_t>& slots, const Ints& picks) {
   if (site.input(kR)->shape()[0] != 2) return false;
   bool changed = false;
@@ -317,6 +331,10 @@ Hypotheses recurrent_faults() {
       {{"GRU"},
        {"update_gate_inverted", "the update gate is inverted: z and 1 - z are swapped"},
        [](const Site& site) { return negate_gate(site, kUpdateGate, 3); }});
+  hypotheses.push_back({{"GRU"},
+                        {"bias_outside_reset",
+                         "with linear_before_reset, the bias Rbh is added outside the reset gate"},
+                        move_bias_outside_reset});
   hypotheses.push_back({{"GRU"},
                         {"bias_halves_swapped", "the two halves of the bias B are swapped"},
                         [](const Site& site) {

@@ -59,8 +59,7 @@ Hypotheses indexing_faults() {
                 }),
       on_ranges(
           {"slice_backward_end_max_means_first",
-           "with a negative step, an end of INT32_MAX or INT64_MAX means through to the first "
-           "element"},
+           "with a negative step, an end of INT32_MAX or INT64_MAX includes index 0"},
           [](SliceRange& r) {
             if (r.step < 0 && (r.end == INT32_MAX || r.end == INT64_MAX)) r.end = INT32_MIN;
           }),

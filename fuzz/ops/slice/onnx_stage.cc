@@ -64,6 +64,33 @@ void observe_slice(const Observer& observer, const Stage& stage, const Shape& in
   }
 }
 
+// Also writes each index from the other end, and runs each range the other way.
+void vary_slice(const Editor& editor) {
+  vary_steps(editor, "steps");
+  const Stage& stage = editor.stage();
+  const Shape shape = stage.ints("shape");
+  const Ints axes = shape.empty() ? Ints{} : listed_axes(stage, std::ssize(shape));
+  const Ints steps = stage.ints("steps");
+  for (size_t i = 0; i < std::min(axes.size(), stage.ints("starts").size()); ++i) {
+    const int64_t length = shape[axes[i]];
+    for (const char* key : {"starts", "ends"}) {
+      const int64_t index = stage.ints(key).at(i);
+      if (index >= -length && index < length)
+        editor.set_entry(key, i, index < 0 ? index + length : index - length);
+    }
+    if (i >= steps.size() || steps[i] == INT64_MIN) continue;
+    editor.edit([&](Stage& edited) {
+      for (const auto& [key, value] : {std::pair{"starts", stage.ints("ends").at(i)},
+                                       {"ends", stage.ints("starts").at(i)},
+                                       {"steps", -steps[i]}}) {
+        Ints entries = edited.ints(key);
+        entries[i] = value;
+        edited.set(key, entries);
+      }
+    });
+  }
+}
+
 void simplify_slice(const Editor& editor, const Shape& in, const Shape& /*out*/) {
   const Ints axes = listed_axes(editor.stage(), std::ssize(in));
   const Ints steps = editor.stage().ints("steps");
@@ -149,7 +176,7 @@ StageKind onnx_slice_stage() {
               },
           .observe = observe_slice,
           .simplify = simplify_slice,
-          .vary = [](const Editor& editor) { vary_steps(editor, "steps"); },
+          .vary = vary_slice,
           .twin = slice_as_tflite};
 }
 
