@@ -104,7 +104,7 @@ void add_stale_inputs(Hypotheses& hypotheses, const OpTypes& op_types, std::stri
         {op_types,
          cached ? Cause{fmt::format("cached_from_first_call.{}", id),
                         fmt::format(
-                            "a stale {} is cached from the first call, and reused in later calls",
+                            "a stale {} is cached from the first call",
                             what)}
                 : Cause{fmt::format("reused_from_previous_call.{}", id),
                         fmt::format("a stale {} is reused from the previous call", what)},

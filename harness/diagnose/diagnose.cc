@@ -71,7 +71,7 @@ bool has_another_fault(const Trial& failed, Outcome outcome, const Diagnoses& fo
   if (!failed.spec || !last.repeats_alone || last.trial.title == failed.title ||
       explaining(found, failed, outcome, policy))
     return false;
-  if (last.hypothesis) return true;
+  if (last.hypothesis) return !HypothesisTester(failed, policy).account(hypotheses_for(failed, found));
   // A chain's traits are those of its first call, and a later one may have other sizes.
   const bool changes_sizes = failed.spec->common.has("dynamic") && failed.spec->stages.size() > 1;
   return last.trigger.is_exact && !changes_sizes &&
@@ -102,7 +102,7 @@ Diagnoses diagnose(const Trial& failed, const CaseVerdict& verdict, CachedRunner
                                : diagnose_outputs(failed, verdict, found, runner);
     if (!found.empty() && !(next->repeats_alone && next->shrunk)) break;
     found.push_back(std::move(next));
-  } while (found.size() < kMostFaultsInACase && !runner.out_of_time() &&
+  } while (!verdict.hypothesis && found.size() < kMostFaultsInACase && !runner.out_of_time() &&
            has_another_fault(failed, verdict.outcome, found, runner.policy()));
   return found;
 }

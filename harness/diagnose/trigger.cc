@@ -180,9 +180,12 @@ bool Trigger::matches(const Traits& traits) const {
 }
 
 bool Trigger::matches_but_for_visibility(const Traits& traits) const {
-  Trigger essential = *this;
-  std::erase_if(essential.conditions, std::mem_fn(&Condition::only_affects_visibility));
-  return essential.matches(traits);
+  const auto holds = [&](const Condition& condition) {
+    return condition.only_affects_visibility() || condition.holds(traits);
+  };
+  return (std::ranges::includes(traits.ops, ops) && std::ranges::all_of(conditions, holds)) ||
+         std::ranges::any_of(traits.parts,
+                             [&](const Traits& part) { return matches_but_for_visibility(part); });
 }
 
 std::set<Condition> Trigger::cures() const {

@@ -225,7 +225,7 @@ void add_kept_state(Hypotheses& hypotheses, const OpTypes& op_types, std::string
         {op_types,
          {fmt::format("{}.{}", overrides ? "state_overrides_initial" : "state_kept", id),
           fmt::format("{} is kept from the previous call{}", what,
-                      overrides ? ", even where an initial one is given" : "")},
+                      overrides ? ", over a given one" : "")},
          [=](const Site& site) { return keep_state(site, slots, overrides); }});
   }
 }
@@ -320,7 +320,7 @@ Hypotheses recurrent_faults() {
   hypotheses.push_back(
       {{"LSTM"},
        {"input_forget_reversed",
-        "input_forget derives the input gate from the forget gate, not the other way round"},
+        "input_forget derives the input gate from the forget gate"},
        [](const Site& site) {
          return site.node.get<int64_t>("input_forget", 0) != 0 &&
                 pick_gates(site, {kW, kR, kB},

@@ -105,7 +105,7 @@ Hypotheses tflite_lstm_faults() {
   hypotheses.push_back(
       {kLstmOps,
        {"tflite.cell_activation_left_out",
-        "fused_activation_function is left out of the cell gate, and is tanh at the output"},
+        "fused_activation_function skips the cell gate, and is tanh at the output"},
        [](const Site& site) {
          if (site.node.get<std::string>("fused_activation_function", "") == "TANH") return false;
          site.node.attributes.erase("fused_activation_function");

@@ -75,8 +75,7 @@ Hypotheses geometry_faults() {
        sort_resized_axes},
       {{"Resize"},
        {"resize_quantize_pair_dropped",
-        "the DequantizeLinear and QuantizeLinear around Resize are dropped, so its result is "
-        "truncated"},
+        "the quantisers around Resize are dropped, so its result is truncated"},
        resize_integers,
        Outcome::kMismatch,
        Readings().with(kTruncateIntegers)},
@@ -124,7 +123,7 @@ Hypotheses resize_faults() {
   add_to_group(faults, FaultGroup::kFixedPoint,
                {{both,
                  {"fixed_point_interpolation",
-                  "interpolates with weights of low precision, as in fixed point"},
+                  "has the low precision of fixed point"},
                  [](const Site& site) { return may_lose_precision(site.node); },
                  Outcome::kImprecise,
                  {},

@@ -65,7 +65,7 @@ Hypotheses indexing_faults() {
           }),
       on_ranges(
           {"slice_backward_end_clamped_to_zero",
-           "a negative step never reaches the first element: its end is clamped to 0, not -1"},
+           "a negative step never reaches the first element: its end is clamped to 0"},
           [](SliceRange& r) {
             if (r.step < 0 && r.end < 0) r.end = 0;
           }),

@@ -50,13 +50,12 @@ inline constexpr Reading kReverseStartsInPadding{
     "the reverse direction ignores sequence_lens, and starts in the padding", has_sequence_lens};
 inline constexpr Reading kPaddingRepeatsState{
     "padding_repeats_state", false,
-    "Y repeats the last state in the padding past sequence_lens, instead of zeros",
+    "Y repeats the last state past sequence_lens, instead of zeros",
     has_sequence_lens};
 inline constexpr Reading kClipStoredCell{"clip_stored_cell", false,
                                          "clip is also applied to the stored cell state", has_clip};
 inline constexpr Reading kOutputActivationIsTanh{
     "output_activation_is_tanh", false,
-    "the cell state always goes through tanh on its way to the output, whatever "
-    "fused_activation_function says"};
+    "the output always has tanh of the cell state, not fused_activation_function"};
 
 }  // namespace opdiff
