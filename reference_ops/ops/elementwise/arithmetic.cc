@@ -134,10 +134,17 @@ Bounds bound_arithmetic(const BoundInvocation& bounding) {
   constexpr bool kAdds = !kDivides<Operation> && !kMultiplies<Operation>;
   const double term_error =
       model.sum_error(static_cast<double>(kAdds ? a.summed_terms + b.summed_terms : 2));
-  return only(Bound(evaluate_arithmetic<Operation>(bounding.call)[0],
-                    pair.map_ranges(a, b, model, [&](Interval x, Interval y) {
-                      return enclose_arithmetic<Operation>(x, y, term_error, model);
-                    })));
+  Bound result(evaluate_arithmetic<Operation>(bounding.call)[0],
+               pair.map_ranges(a, b, model, [&](Interval x, Interval y) {
+                 return enclose_arithmetic<Operation>(x, y, term_error, model);
+               }));
+  // A sum stays one if a known operand is folded into its weights or its bias. An Add after that
+  // may join it too, as where a BatchNormalization is written as a Mul and an Add.
+  const int64_t terms = b.exact()                           ? a.summed_terms
+                        : a.exact() && !kDivides<Operation> ? b.summed_terms
+                                                            : 1;
+  if (terms > 1) result.summed_terms = terms + (kAdds ? 1 : 0);
+  return only(std::move(result));
 }
 
 template <class Operation>
