@@ -16,7 +16,7 @@ TEST(CaseLine, AnySpellingPrintsInOneForm) {
 }
 
 TEST(CaseLine, ErrorsNameTheCause) {
-  EXPECT_THAT(error_for("conv t=1"), HasSubstr("no operator 'conv'"));
+  EXPECT_THAT(error_for("convolve t=1"), HasSubstr("no operator 'convolve'"));
   EXPECT_THAT(error_for("gru hiden=3"), HasSubstr("no key 'hiden'"));
   EXPECT_THAT(error_for("gru t=three"), HasSubstr("'three'"));
   EXPECT_THAT(error_for("gru t=1 t=2"), HasSubstr("twice"));

@@ -45,10 +45,11 @@ std::string Spec::family() const {
     const auto belongs = [&](const Stage& stage) { return stage.kind().family == family; };
     if (std::ranges::any_of(stages, belongs)) return std::string(family);
   }
-  for (const Stage& stage : stages) {
-    if (!stage.kind().family.empty()) return stage.kind().family;
-  }
-  return stages.at(0).op;
+  std::set<std::string_view> families;
+  for (const Stage& stage : stages) families.insert(stage.kind().family);
+  families.erase("");
+  if (families.empty()) return stages.at(0).op;
+  return std::string(families.size() == 1 ? *families.begin() : kFusionFamily);
 }
 
 bool Spec::has_sequence() const { return std::ranges::any_of(stages, &Stage::reads_sequence); }

@@ -79,6 +79,8 @@ const StageKind& stage_kind(std::string_view name);
 
 // The families of the default campaign. A chain counts for the first of these that it holds.
 const Words& core_families();
+// A chain counts for this family if its stages belong to several, and none is of the core.
+constexpr std::string_view kFusionFamily = "fusion";
 // The family in the definition of a node's operator. Empty if the reference lacks the operator.
 std::string family_of_operator(std::string_view op_type);
 

@@ -47,8 +47,21 @@ if pads := take(node, "pads"):
         ("erf", "node.op_type = 'Identity'", "Erf is skipped", 1),
         ("maxpool", "take(node, 'ceil_mode')", "ceil_mode is ignored", 5),
         ("maxpool", SWAPPED_PADS, "the pads at the beginning and the end are swapped", 3),
+        ("Conv", SWAPPED_PADS, "the pads at the beginning and the end are swapped", 3),
+        ("averagepool", "take(node, 'count_include_pad')", "count_include_pad is ignored", 4),
+        ("layernormalization", "take(node, 'epsilon')", "epsilon is ignored", 2),
+        ("Pad", "take(node, 'mode')", "mode is ignored", 3),
     ],
-    ids=["erf_in_float16", "erf_skipped", "ceil_mode_ignored", "pads_swapped"],
+    ids=[
+        "erf_in_float16",
+        "erf_skipped",
+        "ceil_mode_ignored",
+        "pads_swapped",
+        "conv_pads_swapped",
+        "padding_not_counted",
+        "epsilon_ignored",
+        "pad_mode_ignored",
+    ],
 )
 def test_the_fault_is_shrunk_and_named(opdiff, op, fault, cause, most_keys):
     source = BACKEND.format(fault=textwrap.indent(fault, "    "))

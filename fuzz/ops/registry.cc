@@ -11,10 +11,15 @@
 namespace opdiff {
 
 // To add a folder or a file, declare its function here and put it in kAllCases.
+OperatorCases conv_cases();
 OperatorCases elementwise_cases();
+OperatorCases fusion_cases();
 OperatorCases layout_cases();
 OperatorCases matmul_cases();
 OperatorCases max_pool_cases();
+OperatorCases norm_cases();
+OperatorCases pad_cases();
+OperatorCases pool_cases();
 OperatorCases quantize_cases();
 OperatorCases recurrent_cases();
 OperatorCases reduce_cases();
@@ -43,6 +48,11 @@ constexpr std::array kAllCases{recurrent_cases,
                                reduce_cases,
                                quantize_cases,
                                max_pool_cases,
+                               pool_cases,
+                               conv_cases,
+                               norm_cases,
+                               pad_cases,
+                               fusion_cases,
                                tflite_arithmetic_cases,
                                tflite_conv_cases,
                                tflite_function_cases,

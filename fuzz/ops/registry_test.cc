@@ -38,7 +38,7 @@ TEST_P(EveryFamily, DrawsValidCasesThatReplayFromTheirLines) {
     ASSERT_EQ(parse_line(to_line(spec)), spec) << to_line(spec);
     ASSERT_EQ(error_of([&] { return build(spec); }), "(no error)") << to_line(spec);
     if (spec.stages.size() == 1 && !spec.stages[0].kind().family.empty()) {
-      ASSERT_EQ(spec.family(), GetParam());
+      ASSERT_THAT(GetParam(), ::testing::AnyOf(spec.family(), find_family(spec.family())->group));
     }
   }
 }
@@ -91,6 +91,7 @@ TEST_P(EveryFamily, ShrinksToATinyCase) {
 }
 
 TEST_P(EveryFamily, ReadsASingleNodeBackAsALineOfTheSameShapes) {
+  if (GetParam() == kFusionFamily) GTEST_SKIP() << "no stage of it stands for one node";
   int64_t read_back = 0;
   for (const Spec& spec : some_cases(40)) {
     const BuiltCase built = build(spec);
