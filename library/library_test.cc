@@ -72,6 +72,19 @@ TEST(TestKernel, ShrinksAndNamesAFault) {
   EXPECT_TRUE(test_kernel("LSTM", kCorrect, {.lines = {report.findings[0].line}}));
 }
 
+TEST(TestKernel, DrawsAnyOperatorThatHasCases) {
+  for (const char* type :
+       {"Softmax", "MatMul", "ReduceMax", "Gather", "Pow", "tfl.CONV_2D", "tfl.MUL"}) {
+    const KernelReport report = test_kernel(type, kCorrect, {.cases = 40});
+    EXPECT_TRUE(report) << report;
+    EXPECT_GT(report.counts.at("pass"), 35) << type;
+  }
+  const KernelReport report = test_kernel(
+      "Gemm", faulty([](Operation& op) { op.attributes.erase("beta"); }), {.cases = 100});
+  ASSERT_FALSE(report.findings.empty());
+  EXPECT_THAT(report.findings[0].cause, HasSubstr("beta is ignored"));
+}
+
 TEST(TestKernel, HoldsAnIntegerLstmToItsProfile) {
   const std::string type = "tfl.UNIDIRECTIONAL_SEQUENCE_LSTM";
   const KernelOptions options{.cases = 100, .types = {DataType::kInt8}, .profile = "tflm"};

@@ -20,14 +20,15 @@ const std::string& data_input(const Node& node) {
 Stage stage_for(const NodeWithValues& source) {
   const auto kinds = all_stage_kinds();
   const auto kind = std::ranges::find(kinds, source.node.op_type, &StageKind::op_type);
-  OPDIFF_REQUIRE(kind != kinds.end(), "no stage stands for it");
+  OPDIFF_REQUIRE(kind != kinds.end() && kind->reads_nodes, "no stage stands for it");
   Stage stage(kind->name);
   if (source.is_first && !stage.reads_sequence())
     stage.set("shape", source.values.at(data_input(source.node)).shape());
   if (kind->read_node) kind->read_node(source, stage);
   for (const auto& [name, value] : source.node.attributes) {
     const Key* key = find_key(stage.keys(), name);
-    if (key && (key->kind != ValueKind::kFlag || attribute_text(value) != "0"))
+    if (key && !stage.has(key->name) &&
+        (key->kind != ValueKind::kFlag || attribute_text(value) != "0"))
       stage.set(key->name, attribute_text(value));
   }
   return stage;

@@ -56,13 +56,21 @@ void Builder::require_opset(int since, std::string_view what) const {
 }
 
 void Builder::require_ordinary_values() const {
-  OPDIFF_REQUIRE(spec().common.text("values") != "special",
-                 "values=special is for stages that only move data");
+  require_no_subnormals();
+  OPDIFF_REQUIRE(style() != "nonfinite", "values=nonfinite is for stages that do no arithmetic");
+}
+
+void Builder::require_no_subnormals() const {
+  OPDIFF_REQUIRE(style() != "special", "values=special is for stages that only move data");
 }
 
 Tensor Builder::weights(std::string_view key, const Shape& shape, double scale) const {
-  return make_values({seed_, key, params_ == "input" ? call_ : 0, "uniform", scale}, spec_->type(),
-                     shape);
+  return weights(key, spec_->type(), shape, "uniform", scale);
+}
+
+Tensor Builder::weights(std::string_view key, ElementType type, const Shape& shape,
+                        std::string_view style, double scale) const {
+  return make_values({seed_, key, params_ == "input" ? call_ : 0, style, scale}, type, shape);
 }
 
 Tensor Builder::states(std::string_view key, const Shape& shape, double scale) const {
@@ -70,8 +78,12 @@ Tensor Builder::states(std::string_view key, const Shape& shape, double scale) c
 }
 
 std::string Builder::data(std::string_view name, const Shape& shape, const Strings& symbols) {
-  const std::string style = spec_->common.text("values", "uniform");
-  return input(name, make_values({seed_, name, call_, style, 2}, spec_->type(), shape), symbols);
+  return data(name, spec_->type(), shape, symbols);
+}
+
+std::string Builder::data(std::string_view name, ElementType type, const Shape& shape,
+                          const Strings& symbols) {
+  return input(name, make_values({seed_, name, call_, style(), 2}, type, shape), symbols);
 }
 
 std::string Builder::state(std::string_view name, Tensor value, const Strings& symbols) {

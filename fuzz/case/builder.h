@@ -18,18 +18,27 @@ class Builder {
   [[nodiscard]] int opset() const { return graph_.opset; }
   [[nodiscard]] const Tensor& value(const std::string& name) const { return values_.at(name); }
   [[nodiscard]] Shape shape(const std::string& name) const { return value(name).shape(); }
+  [[nodiscard]] std::string style() const { return spec_->common.text("values", "uniform"); }
   void require_opset(int since, std::string_view what) const;
   // Backends owe nothing for arithmetic on infinities and NaNs.
   void require_ordinary_values() const;
+  // A backend may take those for zero, even where it only compares or converts them.
+  void require_no_subnormals() const;
 
   // Uniform in ±scale, and new in each call unless the model holds it.
   [[nodiscard]] Tensor weights(std::string_view key, const Shape& shape, double scale) const;
+  // The same in any type and style of values.
+  [[nodiscard]] Tensor weights(std::string_view key, ElementType type, const Shape& shape,
+                               std::string_view style, double scale = 1) const;
   [[nodiscard]] Tensor states(std::string_view key, const Shape& shape, double scale) const;
   // The number of the call, for states that are fed anew.
   [[nodiscard]] int64_t state_call() const { return params_ == "frozen" ? 0 : call_; }
 
   // An input in the case's style of values. `symbols` name its axes, if the case is dynamic.
   std::string data(std::string_view name, const Shape& shape, const Strings& symbols = {});
+  std::string data(std::string_view name, ElementType type, const Shape& shape,
+                   const Strings& symbols = {});
+  std::string input(std::string_view name, Tensor value, const Strings& symbols = {});
   // An input, unless params=frozen.
   std::string state(std::string_view name, Tensor value, const Strings& symbols = {});
   // An initializer, an input or a Constant node, as params= says.
@@ -54,7 +63,6 @@ class Builder {
 
  protected:
   [[nodiscard]] std::string free_name(std::string_view wish) const;
-  std::string input(std::string_view name, Tensor value, const Strings& symbols);
 
   const Spec* spec_;
   int64_t call_;

@@ -15,7 +15,7 @@ std::span<const Key> common_keys() {
       no_trait({"opset", kInt, kForm}),
       labelled("the data", word("values", kForm,
                                 {"uniform", "positive", "count", "grid", "sparse", "large",
-                                 "special", "small", "negative", "offset", "wide"})),
+                                 "special", "small", "negative", "offset", "wide", "nonfinite"})),
       labelled("each parameter", word("params", kForm, {"initializer", "input", "node", "frozen"})),
       with(&Key::is_revealing, true, flag("dynamic", kForm, "a symbolic shape")),
       labelled("the number of repeated calls", size("calls")),

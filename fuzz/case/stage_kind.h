@@ -41,6 +41,8 @@ struct StageKind {
   void (*draw)(Draw& draw, ElementType type, Stage& stage) = nullptr;
   // Sets the keys that are neither the input's shape nor attributes of the same name.
   void (*read_node)(const NodeWithValues& node, Stage& stage) = nullptr;
+  // False if its keys cannot be worked out from a node, although it has an operator.
+  bool reads_nodes = true;
 
   // Set for a stage whose input is given by t, batch and input, and not by shape.
   SequenceForm (*sequence_form)(const Stage& stage) = nullptr;

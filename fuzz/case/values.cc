@@ -73,6 +73,8 @@ uint64_t element_bits(const ValueSource& source, const TypeInfo& type, uint64_t 
                       int64_t position) {
   if (type.kind == TypeKind::kBool) return random >> 63;
   if (source.style == "sparse" && mix(random, 1) % 4 != 0) return 0;
+  if (source.style == "nonfinite" && type.is_wide_float() && mix(random, 1) % 2 == 0)
+    return type.format.encode(std::array{HUGE_VAL, -HUGE_VAL, std::nan(""), -0.0}[random % 4]);
   if (source.style == "special") return special_bits(type, random);
   if (type.type == ElementType::kFloat8E8m0) return random % 255;
   const int64_t count = position + source.call + 1;

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "reference_ops/core/collections.h"
+#include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/ops/nodes.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 
@@ -26,6 +28,17 @@ Node* Site::consumer() const {
     return node.has_output(0) && contains(other.inputs, node.outputs[0]);
   });
   return found == graph.nodes.end() ? nullptr : &*found;
+}
+
+Tensor Site::result_of(Node other, const Tensors& inputs) const {
+  Graph alone;
+  alone.opset = std::max(graph.opset, operator_named(other.op_type).since);
+  NamedTensors named;
+  other.inputs.clear();
+  other.outputs = {"result"};
+  for (const Tensor& tensor : inputs)
+    named.emplace(other.inputs.emplace_back(std::to_string(other.inputs.size())), tensor);
+  return results_of(other, alone, named).at(0);
 }
 
 bool Site::replace(size_t slot, Tensor value) const {

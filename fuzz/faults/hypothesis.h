@@ -29,6 +29,8 @@ struct Site {
   [[nodiscard]] const Tensor* input(size_t slot) const;
   [[nodiscard]] Node* producer() const;  // of the first input
   [[nodiscard]] Node* consumer() const;  // of the first output
+  // The first result of an ONNX node with this operator and these attributes, on other inputs.
+  [[nodiscard]] Tensor result_of(Node other, const Tensors& inputs) const;
   [[nodiscard]] bool replace(size_t slot, Tensor value) const;
   [[nodiscard]] bool drop(size_t slot) const;
   [[nodiscard]] bool set(const std::string& attribute, Attribute value) const;

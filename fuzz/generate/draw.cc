@@ -71,6 +71,7 @@ void Draw::enlarge(Shape& shape) {
 }
 
 int Draw::opset(int lowest) {
+  if (is_realistic_) return std::max(lowest, pick({13, 14, 17, 17, 18, 18, 20}));
   const int64_t roll = below(100);
   const int64_t drawn = roll < 66   ? between(18, 22)
                         : roll < 90 ? between(10, 17)

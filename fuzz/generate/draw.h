@@ -15,6 +15,10 @@ class Draw {
   explicit Draw(std::function<uint64_t()> random, std::span<const uint8_t> bytes = {})
       : random_(std::move(random)), bytes_(bytes) {}
 
+  // Only what exporters write is wanted. Other cases are drawn again, so a generator need not ask.
+  [[nodiscard]] bool is_realistic() const { return is_realistic_; }
+  void set_realistic(bool is_realistic) { is_realistic_ = is_realistic; }
+
   int64_t below(int64_t count);
   int64_t between(int64_t low, int64_t high) { return low + below(high - low + 1); }
   // A fuzzer pads its input with zeros, so a zero byte must choose the common side.
@@ -54,6 +58,7 @@ class Draw {
  private:
   std::function<uint64_t()> random_;
   std::span<const uint8_t> bytes_;
+  bool is_realistic_ = false;
   int64_t richness_ = pick<int64_t>({15, 30, 45, 65});
 };
 

@@ -6,6 +6,7 @@
 
 #include "fuzz/case/build.h"
 #include "fuzz/generate/op_words.h"
+#include "fuzz/generate/realistic.h"
 #include "fuzz/shrink/simplify.h"
 #include "fuzz/translate/translate.h"
 #include "reference_ops/core/collections.h"
@@ -22,6 +23,8 @@ constexpr uint64_t kTourStride = 1009;
 // After the tour, this many cases are Family::early_pattern's.
 constexpr uint64_t kEarlyPatterns = 240;
 constexpr uint64_t kMostRedraws = 20000;
+// Some families have no realistic case, so after this many draws another family gets its turn.
+constexpr uint64_t kMostRealisticRedraws = 200;
 constexpr size_t kMostWeightOfGroup = 20;
 // Outside the core families, a feature may have no plain case, as BitShift has none in float32.
 // After this many cases with the feature, any case will do.
@@ -91,15 +94,47 @@ bool has_valid_values(const Generator& generator, const Spec& spec) {
   return !generator.needs_valid_values || build_if_valid(spec);
 }
 
-Spec draw_spec(const rc::Random& random, const Strings& families, Format format = Format::kOnnx,
-               std::span<const uint8_t> bytes = {}) {
+// Gives some cases that only move data integers that no float can hold.
+void draw_wide_integers(Draw& draw, Spec& spec) {
+  const Operator* op = find_operator(spec.stages[0].kind().op_type);
+  const bool is_wide = info(spec.type()).is_integer() && info(spec.type()).bits >= 32;
+  if (!op || (op->kind != OperatorKind::kCopy && !op->only_copies) ||
+      spec.common.text("values") == "wide" || !draw.percent(is_wide ? 60 : 10))
+    return;
+  Spec wide = spec;
+  if (!is_wide) wide.common.set("type", draw.pick({"int64", "int64", "int32"}));
+  wide.common.set("values", "wide");
+  const std::optional<BuiltCase> built = build_if_valid(wide);
+  const auto copies = [](const Node& node) {
+    return node_kind(node) == OperatorKind::kCopy || is_constant_node(node);
+  };
+  if (built && std::ranges::all_of(built->test.graph.nodes, copies)) spec = wide;
+}
+
+// Most exported models take one sample at a time, and some backends take no more.
+bool keeps_as_realistic(Draw& draw, const Spec& spec) {
+  const Shape shape = spec.stages[0].ints("shape");
+  const int64_t batch = shape.size() > 2 ? shape[0] : spec.stages[0].integer("batch");
+  return (batch == 1 || draw.percent(8)) && is_typical_export(spec);
+}
+
+// Empty only if a realistic case is wanted, and the family that was drawn gave none.
+std::optional<Spec> draw_spec(const rc::Random& random, const Strings& families, Format format,
+                              const Scope& scope, std::span<const uint8_t> bytes = {}) {
   Draw draw = draw_from(random, bytes);
+  draw.set_realistic(scope.is_realistic);
   const Family& family = draw_family(draw, families, format);
   const Generator& generator = family.in(format);
+  const bool is_pattern = scope.is_realistic && draw.percent(family.pattern_percent);
   for (uint64_t redraw = 0; redraw < kMostRedraws; ++redraw) {
-    Spec spec = generator.pattern && draw.percent(family.pattern_percent) ? generator.pattern(draw)
-                                                                          : generator.single(draw);
+    if (scope.is_realistic && redraw == kMostRealisticRedraws) return std::nullopt;
+    Spec spec = generator.pattern &&
+                        (scope.is_realistic ? is_pattern : draw.percent(family.pattern_percent))
+                    ? generator.pattern(draw)
+                    : generator.single(draw);
     draw_common_keys(draw, family, spec);
+    if (scope.is_realistic && !keeps_as_realistic(draw, spec)) continue;
+    if (!scope.is_realistic && scope.generator_version >= 2) draw_wide_integers(draw, spec);
     if (has_valid_values(generator, spec)) return spec;
   }
   throw std::logic_error(fmt::format("the generator of {} draws no valid case", family.name));
@@ -183,13 +218,16 @@ bool is_in_scope(const Spec& spec, const Scope& scope) {
 
 std::optional<Spec> first_choice(uint64_t seed, uint64_t index, const Strings& families,
                                  const Scope& scope) {
+  if (scope.is_realistic) return std::nullopt;
   std::optional<Spec> spec = scope.format == Format::kTflite
                                  ? tour_case(seed, index, families, scope.format)
                                  : std::nullopt;
   if (spec || (scope.format == Format::kTflite && !are_core(families))) return spec;
   spec = tour_case(seed, index, families, Format::kOnnx);
-  if (!spec) spec = draw_spec(rc::Random(rc::Random::Key{seed, index, 0, 0}), families);
-  return has_wanted_type(*spec, scope) ? in_format(*spec, scope.format) : std::nullopt;
+  if (!spec)
+    spec =
+        draw_spec(rc::Random(rc::Random::Key{seed, index, 0, 0}), families, Format::kOnnx, scope);
+  return spec && has_wanted_type(*spec, scope) ? in_format(*spec, scope.format) : std::nullopt;
 }
 
 rc::Seq<Spec> valid_simplifications(const Spec& spec) {
@@ -202,24 +240,27 @@ rc::Seq<Spec> valid_simplifications(const Spec& spec) {
 
 rc::Gen<Spec> any_spec(const Strings& families) {
   return [families](const rc::Random& random, int /*size*/) {
-    return rc::shrinkable::shrinkRecur(draw_spec(random, families), &valid_simplifications);
+    return rc::shrinkable::shrinkRecur(draw_spec(random, families, Format::kOnnx, {}).value(),
+                                       &valid_simplifications);
   };
 }
 
 Spec campaign_case(uint64_t seed, uint64_t index, const Strings& families, const Scope& scope) {
   std::optional<Spec> spec = first_choice(seed, index, families, scope);
   for (uint64_t redraw = 0; !spec || !is_in_scope(*spec, scope); ++redraw) {
-    OPDIFF_REQUIRE(redraw < kMostRedraws, "no {} case has those operators and types",
-                   title_of(scope.format));
-    spec = draw_spec(rc::Random(rc::Random::Key{seed, index, 2, redraw}), families, scope.format);
+    OPDIFF_REQUIRE(redraw < (scope.is_realistic ? kMostRealisticRedraws : kMostRedraws),
+                   "no {}{} case has those operators and types",
+                   scope.is_realistic ? "realistic " : "", title_of(scope.format));
+    spec = draw_spec(rc::Random(rc::Random::Key{seed, index, 2, redraw}), families, scope.format,
+                     scope);
   }
   return *spec;
 }
 
 std::optional<Spec> case_from_bytes(std::span<const uint8_t> bytes, const Strings& families,
                                     const Scope& scope) {
-  const Spec spec = draw_spec(rc::Random(), families, scope.format, bytes);
-  return is_in_scope(spec, scope) ? std::optional(spec) : std::nullopt;
+  std::optional<Spec> spec = draw_spec(rc::Random(), families, scope.format, scope, bytes);
+  return spec && is_in_scope(*spec, scope) ? spec : std::nullopt;
 }
 
 }  // namespace opdiff

@@ -10,7 +10,8 @@
 namespace opdiff {
 
 // Stored with each campaign. It goes up whenever a seed comes to draw other cases.
-constexpr int kGeneratorVersion = 1;
+// The core families of each version from 1 on can still be drawn, so that old campaigns resume.
+constexpr int kGeneratorVersion = 2;
 
 // Valid cases of these words of `--op`, or of the core families if there is none. They shrink to
 // valid cases.
@@ -22,6 +23,8 @@ struct Scope {
   std::vector<ElementType> types{};  // empty: any
   std::optional<Profile> profile{};  // which must be able to compute them
   std::function<bool(const Spec&)> accepts{};
+  bool is_realistic = false;  // only what exporters write
+  int generator_version = kGeneratorVersion;
 };
 
 // Case `index` of a campaign. It depends on nothing but these arguments. In TFLite it is ONNX's

@@ -27,15 +27,18 @@ bool lies_inside(const Bounds& bounds, const Tensors& outputs) {
 
 // If this fails, seeds draw other cases than before: raise kGeneratorVersion, and add its digest.
 TEST(Generate, TheCasesOfASeedChangeOnlyWithTheGeneratorsVersion) {
-  const std::map<int, uint32_t> digests{{1, 0xb65b31ba}};
-  boost::crc_32_type digest;
-  for (const Format format : {Format::kOnnx, Format::kTflite}) {
-    for (uint64_t i = 0; i < 1500; ++i) {
-      const std::string line = to_line(campaign_case(0, i, {}, {format}));
-      digest.process_bytes(line.data(), line.size());
+  const std::map<int, uint32_t> digests{{1, 0xb65b31ba}, {2, 0x05b3fe0b}};
+  for (int version = 1; version <= kGeneratorVersion; ++version) {
+    boost::crc_32_type digest;
+    for (const Format format : {Format::kOnnx, Format::kTflite}) {
+      for (uint64_t i = 0; i < 1500; ++i) {
+        const std::string line =
+            to_line(campaign_case(0, i, {}, {.format = format, .generator_version = version}));
+        digest.process_bytes(line.data(), line.size());
+      }
     }
+    EXPECT_EQ(digest.checksum(), digests.at(version)) << version;
   }
-  EXPECT_EQ(digest.checksum(), digests.at(kGeneratorVersion));
 }
 
 TEST(Generate, EveryCaseIsValidAndReplaysFromItsLine) {

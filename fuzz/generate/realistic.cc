@@ -1,5 +1,6 @@
 #include "fuzz/generate/realistic.h"
 
+#include "fuzz/case/build.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/schema/registry.h"
 
@@ -10,8 +11,9 @@ constexpr int kOldestExportedOpset = 11;
 constexpr int kNewestExportedOpset = 23;
 
 // As in StageKind::never_exported. These hold for every stage that has such a key.
-const Words kNeverExported{"auto_pad=SAME_LOWER", "storage_order=1",   "values=special",
-                           "quantization=tight",  "quantization=wide", "quantization=lopsided"};
+const Words kNeverExported{"auto_pad=SAME_LOWER",  "storage_order=1",    "values=special",
+                           "values=nonfinite",     "quantization=tight", "quantization=wide",
+                           "quantization=lopsided"};
 
 bool has_any_of(const KeyValues& settings, const Words& entries) {
   return std::ranges::any_of(entries, [&](std::string_view entry) {
@@ -52,6 +54,20 @@ bool is_realistic(const Spec& spec) {
                   !has_any_of(stage, kNeverExported) && !has_any_of(stage, kind.never_exported) &&
                   (!kind.is_exported || kind.is_exported(stage));
          });
+}
+
+bool is_typical_export(const Spec& spec) {
+  const Stage& first = spec.stages[0];
+  const size_t rank = first.ints("shape").size();
+  if (spec.common.has("params") || spec.common.has("dynamic") ||
+      (!first.reads_sequence() && (rank < 2 || rank > 4)) || !is_realistic(spec))
+    return false;
+  if (spec.type() == ElementType::kFloat32) return true;
+  if (spec.format() == Format::kTflite) return spec.type() == ElementType::kInt8;
+  // Another type is for an operator that takes no floats, such as And or QLinearConv.
+  Spec in_floats = spec;
+  in_floats.common.erase("type");
+  return spec.type() != ElementType::kFloat16 && !build_if_valid(in_floats);
 }
 
 }  // namespace opdiff

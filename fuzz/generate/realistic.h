@@ -9,4 +9,8 @@ namespace opdiff {
 // from.
 bool is_realistic(const Spec& spec);
 
+// What `test --realistic` draws: a realistic case that also has the types, the ranks and the
+// constant parameters that even a narrow backend takes.
+bool is_typical_export(const Spec& spec);
+
 }  // namespace opdiff

@@ -1,6 +1,7 @@
 #include "fuzz/generate/realistic.h"
 
 #include "fuzz/case/line.h"
+#include "fuzz/generate/generate.h"
 #include "reference_ops/test_support.h"
 
 namespace opdiff::testing {
@@ -23,6 +24,25 @@ TEST(Realistic, FailsForWhatOnlyTheSpecificationAllows) {
         "resize shape=2 scales=2 coordinates=tf_crop_and_resize roi=0,1",
         "resize shape=2 scales=2 type=int32", "transpose shape=1,1,1 then lstm peepholes=1"})
     EXPECT_FALSE(is_realistic(parse_line(line))) << line;
+}
+
+TEST(Realistic, ACampaignDrawsTypicalExportsOfManyFamilies) {
+  for (const Format format : {Format::kOnnx, Format::kTflite}) {
+    std::set<std::string> families;
+    for (uint64_t i = 0; i < 300; ++i) {
+      const Spec spec = campaign_case(0, i, {"all"}, {.format = format, .is_realistic = true});
+      ASSERT_TRUE(is_realistic(spec)) << to_line(spec);
+      ASSERT_FALSE(spec.common.has("params")) << to_line(spec);
+      ASSERT_LE(spec.stages[0].ints("shape").size(), 4) << to_line(spec);
+      families.insert(spec.family());
+    }
+    for (const char* family : {"lstm", "gru", "resize", "slice", "softmax", "matmul", "pool"})
+      EXPECT_TRUE(families.contains(family)) << family;
+  }
+  const Scope realistic{.is_realistic = true};
+  EXPECT_EQ(campaign_case(0, 0, {"and"}, realistic).type(), ElementType::kBool);
+  EXPECT_THAT(error_of([&] { return campaign_case(0, 0, {"cumprod"}, realistic); }),
+              HasSubstr("no realistic ONNX case"));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "fuzz/faults/precision.h"
 #include "fuzz/ops/builtins/builtins.h"
 #include "fuzz/ops/neighbours.h"
+#include "fuzz/ops/onnx/operand_types.h"
 #include "fuzz/ops/patterns.h"
 #include "fuzz/ops/registry.h"
 #include "fuzz/translate/translate.h"
@@ -11,13 +12,6 @@
 
 namespace opdiff {
 namespace {
-
-std::string add_sum(Builder& builder, const Stage& stage, const std::string& x) {
-  require_float_arithmetic(builder);
-  Shape shape = builder.shape(x);
-  if (stage.has("broadcast") && !shape.empty()) shape = {shape.back()};
-  return builder.add("Add", {x, builder.parameter("addend", builder.weights("addend", shape, 1))});
-}
 
 std::string add_activate(Builder& builder, const Stage& stage, const std::string& x) {
   require_float_arithmetic(builder);
@@ -44,7 +38,14 @@ std::string add_tflite_activation(TfliteBuilder& builder, const Stage& stage,
 }
 
 std::string add_unary(Builder& builder, const Stage& stage, const std::string& x) {
-  require_float_arithmetic(builder);
+  const TypeInfo& type = builder.value(x).type_info();
+  if (type.is_float()) builder.require_ordinary_values();
+  if (operand_types(stage.kind().op_type).empty()) {
+    OPDIFF_REQUIRE(type.is_wide_float(), "it needs float data, but the case has {}", type.name);
+    builder.require_opset(type.type == ElementType::kBfloat16 ? 22 : 7, "this stage");
+  } else {
+    require_operand_type(builder, stage.kind().op_type, x);
+  }
   return add_single_node(builder, stage, x);
 }
 
@@ -53,7 +54,8 @@ bool suits_values(const Operator& op, ElementType type, std::string_view style) 
   // A positive value is seldom smaller than this, and no drawn case counts further.
   const Interval range = style == "positive" ? Interval{0x1p-10, 4}
                          : style == "count"  ? Interval{1, 4096}
-                                             : widen({}, style == "large"   ? 128
+                                             : widen({}, style == "wide"    ? 4096
+                                                         : style == "large" ? 128
                                                          : style == "small" ? 0.9375
                                                                             : 2);
   const Node node{std::string(op.op_type), {}, {}};
@@ -67,6 +69,16 @@ bool suits_values(const Operator& op, ElementType type, std::string_view style) 
 // Draws again until the operator takes the type, and picks values that lie in its domain.
 Spec draw_unary_case(Draw& draw, const Operator& op) {
   using enum ElementType;
+  std::vector<TypeSince> integers = operand_types(op.op_type);
+  std::erase_if(integers, [](const TypeSince& own) { return !info(own.type).is_integer(); });
+  if (!integers.empty() && !draw.is_realistic() && draw.percent(30)) {
+    const TypeSince own = draw.pick(integers);
+    const int opset = draw.opset(own.opset);
+    Spec spec = Chain(own.type, opset, draw.shape(draw.between(1, 4), 100), false)
+                    .end_with(Stage(lower_case(op.op_type)));
+    spec.common.set("values", "wide");
+    return spec;
+  }
   for (int tries = 0; tries < 1000; ++tries) {
     const ElementType type =
         draw.percent(80) ? kFloat32 : draw.pick({kFloat16, kFloat16, kFloat64, kBfloat16});
@@ -82,7 +94,7 @@ Spec draw_unary_case(Draw& draw, const Operator& op) {
     }
     Spec spec = Chain(type, opset, shape, false).end_with(stage);
     if (draw.percent(50))
-      spec.common.set("values", draw.pick({"positive", "grid", "sparse", "large"}));
+      spec.common.set("values", draw.pick({"positive", "grid", "sparse", "large", "wide"}));
     if (!build_if_valid(spec)) continue;
     if (suits_values(op, type, spec.common.text("values", "uniform"))) return spec;
     for (const char* style : {"positive", "small", "count"}) {
@@ -119,9 +131,10 @@ void add_unary_operators(OperatorCases& cases) {
                             .keys = key_parts::on_tensor(key_parts::attribute_keys(op.op_type)),
                             .build = add_unary});
     cases.families.push_back(
-        {.name = name, .group = std::string(op.family), .onnx = onnx_generator([&op](Draw& draw) {
-                                                          return draw_unary_case(draw, op);
-                                                        })});
+        {.name = name,
+         .group = std::string(op.family),
+         .weight = op.family == "activation" ? 5U : 2U,
+         .onnx = onnx_generator([&op](Draw& draw) { return draw_unary_case(draw, op); })});
     add_common_faults(cases.faults, op.op_type);
   }
 }
@@ -139,16 +152,8 @@ std::string add_activation(TfliteBuilder& builder, std::string_view op, const st
 
 OperatorCases elementwise_cases() {
   using namespace key_parts;
-  const Key broadcast = flag("broadcast", kOperand);
   OperatorCases cases{
-      .stages = {{.name = "add",
-                  .keys = on_tensor({broadcast}),
-                  .build = add_sum,
-                  .twin =
-                      [](const StageInCase& own) {
-                        return twin_named("tfl.add", own.stage(), {"broadcast"});
-                      }},
-                 {.name = "activate",
+      .stages = {{.name = "activate",
                   .keys = on_tensor({word("function", kOperand, {"relu", "sigmoid", "tanh"})}),
                   .build = add_activate,
                   .twin = activate_as_tflite}}};
@@ -156,7 +161,6 @@ OperatorCases elementwise_cases() {
     cases.stages.push_back(builtin_stage(op_type, "", {}, add_tflite_activation, draw_any_shape));
     cases.stages.back().twin = activation_as_onnx;
   }
-  add_skipped(cases.faults, {"Add"});
   add_coarse_activations(cases.faults, {"Sigmoid", "Tanh"});
   add_unary_operators(cases);
   return cases;

@@ -6,14 +6,6 @@
 namespace opdiff {
 namespace {
 
-// Joins a second input, as the skip connection of a feature pyramid does.
-std::string add_concat(Builder& builder, const Stage& stage, const std::string& x) {
-  require_common_type(builder);
-  const int64_t axis = stage.integer("axis", 0);
-  if (axis < 0) builder.require_opset(11, "a negative axis");
-  return builder.add("Concat", {x, builder.data("skip", builder.shape(x))}, {{"axis", axis}});
-}
-
 std::string add_tflite_concat(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
   require_elements(builder, x);
   Declaration skip = result_quantization(builder, stage, x);
@@ -60,17 +52,12 @@ OperatorCases layout_cases() {
                       .build = add_merge_stage,
                       .has_fixed_rank = true,
                       .twin = merge_as_tflite},
-                     {.name = "concat",
-                      .keys = on_tensor({axis(kOperand)}),
-                      .build = add_concat,
-                      .twin =
-                          [](const StageInCase& own) {
-                            return twin_named("tfl.concat", own.stage(), {"axis"});
-                          }},
                      {.name = "tfl.concat",
+                      .op_type = "tfl.CONCATENATION",
                       .keys = on_tensor({axis(kAttribute), requantize_key()}),
                       .build = add_tflite_concat,
                       .draw = draw_tflite_concat,
+                      .reads_nodes = false,
                       .twin = [](const StageInCase& own) {
                         return twin_named("concat", own.stage(), {"axis"});
                       }}}};

@@ -1,6 +1,7 @@
 #include "fuzz/ops/neighbours.h"
 
 #include "fuzz/case/key_parts.h"
+#include "fuzz/shrink/axes.h"
 
 namespace opdiff {
 
@@ -35,6 +36,20 @@ Declaration result_quantization(const TfliteBuilder& builder, const Stage& stage
   OPDIFF_REQUIRE(builder.is_quantized() || !stage.has("requantize"),
                  "requantize needs int8, uint8 or int16 data");
   return stage.has("requantize") ? builder.ranging(-1, 2) : builder.like(x);
+}
+
+void follow_stack_length(Stage& stage, size_t axis, int64_t before, int64_t length) {
+  Ints stack = stage.ints("stack");
+  const size_t own = axis + stack.size() + 2 - stage.ints("shape").size();
+  if (own >= stack.size() || stack[own] != before) return;
+  stack[own] = length;
+  stage.set("stack", stack);
+}
+
+int64_t drop_reduced_axis(Stage& stage, int64_t axis, int64_t rank) {
+  const Ints removed = stage.text("keepdims") == "0" ? listed_axes(stage, rank) : Ints{};
+  return drop_axis_from_keys(stage, axis, rank) -
+         std::ranges::count_if(removed, [&](int64_t reduced) { return reduced < axis; });
 }
 
 }  // namespace opdiff

@@ -20,6 +20,11 @@ Key requantize_key();
 Declaration result_quantization(const TfliteBuilder& builder, const Stage& stage,
                                 const std::string& x);
 
+// For StageKind::follow_length: an axis of the key `stack` that matched the input's stays so.
+void follow_stack_length(Stage& stage, size_t axis, int64_t before, int64_t length);
+// For StageKind::drop_axis, of a stage with `axes` and `keepdims`.
+int64_t drop_reduced_axis(Stage& stage, int64_t axis, int64_t rank);
+
 // From a recurrent node's [t, directions, batch, hidden] to [t, batch, directions x hidden].
 std::string add_merge(Builder& builder, const std::string& y);
 // LOGISTIC or TANH, with the quantisation that those must have.

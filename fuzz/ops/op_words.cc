@@ -34,8 +34,10 @@ std::function<Spec(Draw&)> only_with(const Operator& op, const Generator& genera
       Spec spec = generator.single(draw);
       const auto is_own = [&](const Stage& stage) { return &stage.kind() == kind; };
       if (kind && std::ranges::none_of(spec.stages, is_own)) continue;
-      const std::vector<Node> nodes = build(spec).test.graph.nodes;
-      if (std::ranges::count(nodes, op.op_type, &Node::op_type) > 0) return spec;
+      if (kind && spec.stages.size() == 1 && !kind->sequence_form) return spec;
+      const std::optional<BuiltCase> built = build_if_valid(spec);
+      if (built && std::ranges::count(built->test.graph.nodes, op.op_type, &Node::op_type) > 0)
+        return spec;
     }
     fail("there are no cases of {}", without_prefix(op.op_type));
   };

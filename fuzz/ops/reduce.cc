@@ -1,9 +1,7 @@
 #include "fuzz/case/key_parts.h"
 #include "fuzz/case/traits.h"
-#include "fuzz/faults/common.h"
 #include "fuzz/ops/neighbours.h"
 #include "fuzz/ops/registry.h"
-#include "fuzz/shrink/axes.h"
 
 namespace opdiff {
 namespace {
@@ -26,12 +24,6 @@ void observe_reduction(const Observer& observer, const Stage& stage, const Shape
   observe_axes(observer, stage, std::ssize(in));
 }
 
-int64_t drop_reduced_axis(Stage& stage, int64_t axis, int64_t rank) {
-  const Ints removed = stage.text("keepdims") == "0" ? listed_axes(stage, rank) : Ints{};
-  return drop_axis_from_keys(stage, axis, rank) -
-         std::ranges::count_if(removed, [&](int64_t reduced) { return reduced < axis; });
-}
-
 }  // namespace
 
 OperatorCases reduce_cases() {
@@ -44,7 +36,6 @@ OperatorCases reduce_cases() {
            .build = add_reduction,
            .observe = observe_reduction,
            .drop_axis = drop_reduced_axis}}};
-  add_ignored(cases.faults, {"ReduceSum", "ReduceMean", "ReduceMax"}, {"keepdims"});
   return cases;
 }
 

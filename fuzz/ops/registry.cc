@@ -28,29 +28,36 @@ OperatorCases tflite_movement_cases();
 OperatorCases tflite_pool_cases();
 OperatorCases tflite_product_cases();
 OperatorCases tflite_reduction_cases();
+OperatorCases tflite_shape_cases();
 OperatorCases transpose_cases();
+
+OperatorCases arithmetic_cases();
+OperatorCases conversion_cases();
+OperatorCases indexing_cases();
+OperatorCases sampling_cases();
+OperatorCases product_cases();
+OperatorCases quantized_cases();
+OperatorCases reduction_cases();
+OperatorCases shape_cases();
+OperatorCases wide_integer_cases();
 
 namespace {
 
 // The order of the core families decides which cases a seed draws.
-constexpr std::array kAllCases{recurrent_cases,
-                               slice_cases,
-                               transpose_cases,
-                               resize_cases,
-                               layout_cases,
-                               matmul_cases,
-                               elementwise_cases,
-                               reduce_cases,
-                               quantize_cases,
-                               max_pool_cases,
-                               tflite_arithmetic_cases,
-                               tflite_conv_cases,
-                               tflite_function_cases,
-                               tflite_movement_cases,
-                               tflite_pool_cases,
-                               tflite_product_cases,
-                               tflite_reduction_cases,
-                               svdf_cases};
+constexpr std::array kAllCases{recurrent_cases,       slice_cases,
+                               transpose_cases,       resize_cases,
+                               arithmetic_cases,      conversion_cases,
+                               indexing_cases,        sampling_cases,
+                               product_cases,         quantized_cases,
+                               reduction_cases,       shape_cases,
+                               wide_integer_cases,    layout_cases,
+                               matmul_cases,          elementwise_cases,
+                               reduce_cases,          quantize_cases,
+                               max_pool_cases,        tflite_arithmetic_cases,
+                               tflite_conv_cases,     tflite_function_cases,
+                               tflite_movement_cases, tflite_pool_cases,
+                               tflite_product_cases,  tflite_reduction_cases,
+                               tflite_shape_cases,    svdf_cases};
 
 // An ONNX operator that computes is met in users' models even if it has no cases, so it gets the
 // causes that follow from its definition.

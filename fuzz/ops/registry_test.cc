@@ -5,6 +5,7 @@
 #include "fuzz/case/build.h"
 #include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
+#include "fuzz/generate/op_words.h"
 #include "fuzz/shrink/simplify.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/interpreter/graph_bounds.h"
@@ -38,7 +39,8 @@ TEST_P(EveryFamily, DrawsValidCasesThatReplayFromTheirLines) {
     ASSERT_EQ(parse_line(to_line(spec)), spec) << to_line(spec);
     ASSERT_EQ(error_of([&] { return build(spec); }), "(no error)") << to_line(spec);
     if (spec.stages.size() == 1 && !spec.stages[0].kind().family.empty()) {
-      ASSERT_EQ(spec.family(), GetParam());
+      ASSERT_THAT(families_counted_for(GetParam(), spec.format()),
+                  ::testing::Contains(spec.family()));
     }
   }
 }
@@ -92,16 +94,21 @@ TEST_P(EveryFamily, ShrinksToATinyCase) {
 
 TEST_P(EveryFamily, ReadsASingleNodeBackAsALineOfTheSameShapes) {
   int64_t read_back = 0;
+  bool is_readable = false;
   for (const Spec& spec : some_cases(40)) {
     const BuiltCase built = build(spec);
+    is_readable |= spec.stages[0].kind().reads_nodes;
     const std::optional<Spec> line = as_line(built.test);
     const std::optional<BuiltCase> again = line ? build_if_valid(*line) : std::nullopt;
     if (!again || built.test.graph.nodes.size() != 1) continue;
     ++read_back;
     EXPECT_EQ(line->stages[0].op, spec.stages[0].op);
-    EXPECT_EQ(again->shapes, built.shapes) << to_line(spec);
+    // A node does not tell which of its operands was the data.
+    const size_t first = spec.stages[0].has("side") ? 1 : 0;
+    for (size_t k = first; k < built.shapes.size(); ++k)
+      EXPECT_EQ(again->shapes.at(k), built.shapes[k]) << to_line(spec);
   }
-  EXPECT_GT(read_back, 10);
+  EXPECT_EQ(read_back > 10, is_readable) << read_back;
 }
 
 TEST(Registry, AnUnknownStageOrFamilyIsAnError) {

@@ -1,11 +1,14 @@
 // Prints the small cases of the catalogue: one plain case for each feature, and then those of a
-// long campaign that greedily cover the most traits and pairs of traits.
+// long campaign that greedily cover the most traits and pairs of traits. Given words of `--op`,
+// it prints a few small cases for each of their operators outside the core families.
 #include <queue>
 
 #include "fuzz/case/features.h"
 #include "fuzz/case/line.h"
 #include "fuzz/case/traits.h"
 #include "fuzz/generate/generate.h"
+#include "fuzz/generate/op_words.h"
+#include "fuzz/shrink/simplify.h"
 #include "reference_ops/interpreter/graph_bounds.h"
 
 namespace opdiff {
@@ -113,8 +116,8 @@ void choose(Format format, size_t count) {
   std::priority_queue<std::pair<double, size_t>> by_worth;
   Cover cover;
   for (uint64_t i = 0; i < kCandidates; ++i) {
-    const Candidate& candidate =
-        candidates.emplace_back(candidate_for(campaign_case(0, i, {}, {format})));
+    const Candidate& candidate = candidates.emplace_back(
+        candidate_for(campaign_case(0, i, {}, {.format = format, .generator_version = 1})));
     if (i < features) cover.take(candidate);
     if (i >= features) by_worth.emplace(cover.worth(candidate), i);
   }
@@ -132,11 +135,77 @@ void choose(Format format, size_t count) {
   }
 }
 
+// What a case adds to the catalogue: its stages, a kind of data for each, and the features that
+// change its result. It is empty if the case is large or cannot be judged.
+std::set<std::string> points_of(const Spec& spec) {
+  constexpr int64_t kMostElements = 600;
+  const BuiltCase built = build(spec);
+  const Tensor& result = built.expected[0][0];
+  if (result.size() == 0 || result.size() + element_count(built.shapes[0]) > kMostElements ||
+      built.expected.size() > 3 || !is_bounded(built))
+    return {};
+  const TypeInfo& type = info(spec.type());
+  const std::string data = spec.type() == ElementType::kFloat32   ? "float32"
+                           : !type.is_integer()                   ? ""
+                           : type.bits < 32                       ? "narrow integers"
+                           : spec.common.text("values") == "wide" ? "wide integers"
+                                                                  : "";
+  std::set<std::string> points;
+  for (size_t k = 0; k < spec.stages.size(); ++k) {
+    const Stage& stage = spec.stages[k];
+    points.insert(stage.op);
+    if (!data.empty() && result.size() > 1) points.insert(stage.op + " " + data);
+    for (const Feature& feature : features_of(stage)) {
+      const std::optional<Spec> plainer = without_key(spec, k, feature.key);
+      const std::optional<BuiltCase> other = plainer ? build_if_valid(*plainer) : std::nullopt;
+      if (!other || other->expected != built.expected)
+        points.insert(stage.op + " " + feature.text());
+    }
+  }
+  return points;
+}
+
+void choose_for_family(const Family& family, Format format) {
+  const Strings word{family.name};
+  const uint64_t count = std::min<uint64_t>(3000, 200 + 40 * all_features(word, format).size());
+  std::vector<std::pair<Spec, std::set<std::string>>> open;
+  for (uint64_t i = 0; i < count; ++i) {
+    const Spec spec = campaign_case(0, i, word, {format});
+    // The word may also be that of a group.
+    if (format == Format::kTflite || spec.family() == family.name)
+      open.emplace_back(spec, points_of(spec));
+  }
+  const std::string_view stem = without_prefix(family.name);
+  for (int number = 1; !open.empty(); ++number) {
+    const auto [spec, points] =
+        *std::ranges::max_element(open, {}, [](const auto& each) { return each.second.size(); });
+    if (points.empty()) return;
+    fmt::print("{}-{}-{:03}: {}\n", name_of(format), stem, number, to_line(spec));
+    for (auto& each : open) {
+      for (const std::string& point : points) each.second.erase(point);
+    }
+  }
+}
+
+void choose_for_words(const Strings& words) {
+  for (const Format format : {Format::kOnnx, Format::kTflite}) {
+    for (const FamilyGroup& group : groups_named(words, format)) {
+      for (const Family* family : group) {
+        if (family->core_rank == 0) choose_for_family(*family, format);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace opdiff
 
-int main() {
+int main(int count, char** words) {
   try {
+    if (count > 1) {
+      opdiff::choose_for_words({words + 1, words + count});
+      return 0;
+    }
     opdiff::choose(opdiff::Format::kOnnx, 700);
     opdiff::choose(opdiff::Format::kTflite, 300);
   } catch (const std::exception& error) {

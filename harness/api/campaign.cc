@@ -4,6 +4,7 @@
 #include "harness/api/generated_cases.h"
 #include "harness/api/given_cases.h"
 #include "harness/api/judge_targets.h"
+#include "harness/report/recorder.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff::api {
@@ -58,15 +59,6 @@ RunReport test(const TestOptions& options, const Callbacks& callbacks) {
   }
   if (options.time || !options.cases)
     plan.time = within("--time", [&] { return parse_duration(options.time.value_or("30s")); });
-  const Planner planner = [&](const TargetName& target) {
-    const auto numbered = campaign_cases(target, options.seed, families,
-                                         {target.format(), types, profile_named(options.profile)});
-    plan.case_numbered = [=](int64_t i) {
-      return Trial::of(numbered(i * shard.count + shard.number - 1));
-    };
-    plan.is_slow = target.backend->is_slow;
-    return plan;
-  };
   RunReport report = report_for(Command::kTest, options);
   report.seed = options.seed;
   report.shard = options.shard;
@@ -74,6 +66,19 @@ RunReport test(const TestOptions& options, const Callbacks& callbacks) {
   report.shard_count = shard.count;
   report.families = families;
   report.types = options.types;
+  report.is_realistic = options.realistic;
+  const int version = options.resume ? generator_to_resume(report) : kGeneratorVersion;
+  report.generator_version = version;
+  const Planner planner = [&](const TargetName& target) {
+    const auto numbered = campaign_cases(
+        target, options.seed, families,
+        {target.format(), types, profile_named(options.profile), {}, options.realistic, version});
+    plan.case_numbered = [=](int64_t i) {
+      return Trial::of(numbered(i * shard.count + shard.number - 1));
+    };
+    plan.is_slow = target.backend->is_slow;
+    return plan;
+  };
   return judge_targets(options, planner, std::move(report), callbacks);
 }
 

@@ -8,6 +8,7 @@ namespace opdiff::api {
 struct TestOptions : JudgingOptions {
   Strings ops;
   Strings types;
+  bool realistic = false;
   std::optional<int64_t> cases;
   std::optional<std::string> time;  // for each target; 30s if neither this nor `cases` is given
   uint64_t seed = 0;

@@ -36,6 +36,8 @@ void add_test(Commands& commands) {
   command->add_option("--type", options.types, "Only data of these types, such as int8,int16")
       ->delimiter(',')
       ->type_name("TYPES");
+  command->add_flag("--realistic", options.realistic,
+                    "Only cases that PyTorch's and Keras's exporters would write");
   command->add_option("--cases", options.cases, "Stop after this many cases, over all shards")
       ->type_name("N");
   command

@@ -172,7 +172,7 @@ Json run_json(const RunReport& run) {
                              {"counts", counts_json(counts)},
                              {"interrupted", run.interrupted}});
   if (run.seed)
-    json.update({{"seed", *run.seed}, {"shard", run.shard}, {"generator", kGeneratorVersion}});
+    json.update({{"seed", *run.seed}, {"shard", run.shard}, {"generator", run.generator_version}});
   if (run.policy.precision.profile) json["profile"] = name_of(*run.policy.precision.profile);
   if (!run.seed) json["results"] = verdicts;
   json.update({{"findings", findings}, {"targets", targets}});

@@ -18,7 +18,7 @@ Json settings_of(const RunReport& run) {
   const AccuracyPolicy& policy = run.policy;
   Json json{
       {"opdiff", OPDIFF_VERSION},
-      {"generator", kGeneratorVersion},
+      {"generator", run.generator_version},
       {"seed", run.seed.value_or(0)},
       {"shard", fmt::format("{}/{}", run.shard_number, run.shard_count)},
       {"op", run.families},
@@ -29,6 +29,7 @@ Json settings_of(const RunReport& run) {
       {"targets", Json::array()}};
   for (const TargetReport& target : run.targets)
     json["targets"].push_back(target.target.text + " " + target.version);
+  if (run.is_realistic) json["realistic"] = true;
   return Json::parse(json_text(json));
 }
 
@@ -57,13 +58,29 @@ void set_aside(const Path& path) {
   std::filesystem::remove(path);
 }
 
+Path store_of(const RunReport& run) {
+  return run.folder / (run.shard_count == 1
+                           ? "results.db"
+                           : fmt::format("results-{}-of-{}.db", run.shard_number, run.shard_count));
+}
+
 }  // namespace
 
+int generator_to_resume(const RunReport& run) {
+  if (!std::filesystem::exists(store_of(run))) return kGeneratorVersion;
+  try {
+    const Json settings = ResultStore(store_of(run)).settings();
+    for (int version = 1; settings.is_object() && version < kGeneratorVersion; ++version) {
+      if (settings.at("generator") == version) return version;
+    }
+    return kGeneratorVersion;
+  } catch (const Error&) {
+    return kGeneratorVersion;  // the Recorder says what is wrong with the store
+  }
+}
+
 Recorder::Recorder(const RunReport& run, bool resumes) : run_(run) {
-  const Path path =
-      run.folder / (run.shard_count == 1
-                        ? "results.db"
-                        : fmt::format("results-{}-of-{}.db", run.shard_number, run.shard_count));
+  const Path path = store_of(run);
   const Path lock = path.parent_path() / ("." + path.filename().string() + ".lock");
   if (!lock_.emplace(lock).try_lock()) {
     OPDIFF_REQUIRE(!resumes, "--resume: another run is writing to {}", path.string());
@@ -74,11 +91,13 @@ Recorder::Recorder(const RunReport& run, bool resumes) : run_(run) {
   const Json settings = settings_of(run);
   store_ = std::make_unique<ResultStore>(path, settings);
   const Json stored = store_->settings();
-  OPDIFF_REQUIRE(stored.at("generator") == kGeneratorVersion,
+  OPDIFF_REQUIRE(stored.at("generator") == run.generator_version,
                  "--resume: {} has the cases of generator version {}, but this opdiff has version "
                  "{}, which draws others. Finish it with opdiff {}, or start a new campaign",
                  path.string(), stored.at("generator").dump(), kGeneratorVersion,
                  stored.value("opdiff", ""));
+  OPDIFF_REQUIRE(run.is_realistic || !stored.contains("realistic"),
+                 "--resume: {} is of a campaign with --realistic", path.string());
   for (const auto& entry : settings.items()) {
     const Json before = stored.value(entry.key(), Json());
     OPDIFF_REQUIRE(entry.key() == "opdiff" || before == entry.value(),

@@ -33,4 +33,7 @@ class Recorder {
   Clock::time_point next_whole_save_{};
 };
 
+// The version of the generator that the stored campaign of this run goes on with.
+int generator_to_resume(const RunReport& run);
+
 }  // namespace opdiff

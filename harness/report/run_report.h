@@ -30,6 +30,8 @@ struct RunReport {
   int64_t shard_count = 1;
   Strings families{};  // named by the user
   Strings types{};
+  bool is_realistic = false;
+  int generator_version = 0;
   bool has_baseline = false;
   std::vector<TargetReport> targets{};
   bool interrupted = false;

@@ -13,9 +13,14 @@
 namespace opdiff {
 namespace {
 
+// An operator of a core family is met in graphs too. Any other is drawn alone if it has cases, and
+// otherwise wherever the core families' graphs hold it.
 Strings families_for(const std::string& type) {
   const std::string family = family_of_operator(type);
-  return contains(core_families(), family) ? Strings{family} : Strings{};
+  if (contains(core_families(), family)) return {family};
+  const auto kinds = all_stage_kinds();
+  if (std::ranges::count(kinds, type, &StageKind::op_type) == 0) return {};
+  return {std::string(without_prefix(type))};
 }
 
 Scope scope_for(const std::string& type, const KernelTarget& target, const KernelOptions& options) {
@@ -84,11 +89,11 @@ KernelReport test_kernel(const std::string& type, const Kernel& kernel,
     if (!given.empty()) return run_plan(api::plan_of(std::move(given)), target, options);
     OPDIFF_REQUIRE(options.cases > 0, "cases must be at least 1, but is {}", options.cases);
     const Scope scope = scope_for(type, target, options);
-    return run_plan({[&](int64_t i) {
-                       return Trial::of(campaign_case(options.seed, i, families_for(type), scope));
-                     },
-                     options.cases},
-                    target, options);
+    const Strings families = families_for(type);
+    return run_plan(
+        {[&](int64_t i) { return Trial::of(campaign_case(options.seed, i, families, scope)); },
+         options.cases},
+        target, options);
   });
 }
 

@@ -12,11 +12,16 @@ namespace {
 
 using enum ElementType;
 
-// Its values lie in ±1.
+// Its values lie in ±1. Integers are like the data if they are compared with it, and else in ±8.
 Tensor second_operand(const TfliteBuilder& builder, const Stage& stage, const std::string& x) {
-  require_numbers(builder, x);
-  const Shape shape = builder.shape(x);
-  return builder.reals("addend", stage.has("broadcast") ? Shape{shape.back()} : shape, 1);
+  const std::string_view op = builtin_of(stage);
+  is_one_of(op, {"POW", "PRELU", "SQUARED_DIFFERENCE"}) ? require_numbers(builder, x)
+                                                        : require_numbers_or_integers(builder, x);
+  const Shape shape = stage.has("broadcast") ? Shape{builder.shape(x).back()} : builder.shape(x);
+  if (!has_plain_integers(builder)) return builder.reals("addend", shape, 1);
+  return is_one_of(op, {"ADD", "SUB", "MUL", "DIV", "FLOOR_DIV", "FLOOR_MOD"})
+             ? builder.reals("addend", shape, 8)
+             : builder.weights("addend", builder.type(), shape, builder.style());
 }
 
 std::string add_arithmetic(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
@@ -24,7 +29,8 @@ std::string add_arithmetic(TfliteBuilder& builder, const Stage& stage, const std
   Tensor reals = second_operand(builder, stage, x);
   if (operator_named(stage.kind().op_type).inputs.back().role == OperandRole::kDivisor) {
     std::vector<double> values = reals.reals();
-    for (double& value : values) value = 0.75 * value + std::copysign(0.25, value);
+    for (double& value : values)
+      value = 0.75 * value + std::copysign(has_plain_integers(builder) ? 1 : 0.25, value);
     reals = Tensor::from_reals(kFloat32, reals.shape(), values);
   }
   // The slopes of a 16x8 PRELU are weights.

@@ -13,6 +13,11 @@ using enum ElementType;
 
 void draw_values(Draw& draw, ElementType type, KeyValues& common) {
   if (type != kFloat32) common.set("type", name_of(type));
+  if (type == kBool) return;
+  if (type == kInt32 || type == kInt64) {
+    if (draw.percent(60)) common.set("values", "wide");
+    return;
+  }
   // Only values=large fills the range of an integer type.
   if (type != kFloat32 && draw.percent(type == kInt16 ? 70 : 50)) {
     common.set("values", "large");
@@ -42,8 +47,8 @@ std::string_view builtin_of(const Stage& stage) { return without_prefix(stage.ki
 
 std::function<Spec(Draw&)> builtin_drawer(std::vector<const StageKind*> kinds) {
   return [kinds = std::move(kinds)](Draw& draw) {
-    const std::vector types{kFloat32, kFloat32, kFloat32, kInt8,  kInt8,
-                            kInt8,    kInt8,    kUint8,   kInt16, kInt16};
+    const std::vector types{kFloat32, kFloat32, kFloat32, kInt8,  kInt8,  kInt8, kInt8,
+                            kUint8,   kInt16,   kInt16,   kInt32, kInt64, kBool};
     return draw_builtin_case(draw, *draw.pick(kinds), types).value();
   };
 }
@@ -87,6 +92,17 @@ void require_numbers(const TfliteBuilder& builder, const std::string& x) {
                  "it needs float32, int8, uint8 or int16 data, but the case has {}",
                  name_of(builder.type()));
   builder.require_ordinary_values();
+}
+
+bool has_plain_integers(const TfliteBuilder& builder) {
+  return builder.type() == kInt32 || builder.type() == kInt64;
+}
+
+void require_numbers_or_integers(const TfliteBuilder& builder, const std::string& x) {
+  if (!has_plain_integers(builder)) return require_numbers(builder, x);
+  require_elements(builder, x);
+  OPDIFF_REQUIRE(!is_one_of(builder.style(), {"large", "special"}),
+                 "with values={}, integers would overflow", builder.style());
 }
 
 Key count_key(std::string_view name, KeyRole role) {

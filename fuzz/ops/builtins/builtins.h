@@ -28,6 +28,10 @@ std::optional<Spec> draw_builtin_case(Draw& draw, const StageKind& kind,
 
 // Throws unless the case has ordinary float32 or quantised values.
 void require_numbers(const TfliteBuilder& builder, const std::string& x);
+// Whether the case has int32 or int64 data, which has no scale.
+bool has_plain_integers(const TfliteBuilder& builder);
+// As require_numbers, for an operator that takes those too.
+void require_numbers_or_integers(const TfliteBuilder& builder, const std::string& x);
 // A count that is 1 unless it is given.
 Key count_key(std::string_view name, KeyRole role);
 void draw_any_shape(Draw& draw, ElementType type, Stage& stage);

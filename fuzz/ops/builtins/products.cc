@@ -61,15 +61,6 @@ void read_batch_matmul(const NodeWithValues& source, Stage& stage) {
   if (y.type() != source.input(0).type()) stage.set("weights", name_of(y.type()));
 }
 
-// An axis of the stack that matched the input's stays so.
-void follow_stack_length(Stage& stage, size_t axis, int64_t before, int64_t length) {
-  Ints stack = stage.ints("stack");
-  const size_t own = axis + stack.size() + 2 - stage.ints("shape").size();
-  if (own >= stack.size() || stack[own] != before) return;
-  stack[own] = length;
-  stage.set("stack", stack);
-}
-
 void draw_batch_matmul(Draw& draw, ElementType type, Stage& stage) {
   const Shape shape = draw.shape(draw.pick({2, 3, 3, 4, 4, 5}), 600);
   stage.set("shape", shape);

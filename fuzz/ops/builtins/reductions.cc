@@ -10,8 +10,9 @@ namespace {
 using enum ElementType;
 
 std::string add_tflite_reduction(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
-  require_numbers(builder, x);
   const std::string_view op = builtin_of(stage);
+  is_one_of(op, {"MEAN", "REDUCE_PROD"}) ? require_numbers(builder, x)
+                                         : require_numbers_or_integers(builder, x);
   const Ints axes = stage.has("axes") ? stage.ints("axes") : iota(builder.value(x).rank());
   const double reach = op == "MEAN" ? 1 : 8;
   const Declaration result = is_one_of(op, {"REDUCE_MAX", "REDUCE_MIN"})
@@ -39,7 +40,7 @@ void draw_tflite_reduction(Draw& draw, ElementType type, Stage& stage) {
 }
 
 std::string add_along_axis(TfliteBuilder& builder, const Stage& stage, const std::string& x) {
-  require_numbers(builder, x);
+  require_numbers_or_integers(builder, x);
   const std::string_view op = builtin_of(stage);
   const std::string axis = builder.int32s({}, {stage.integer("axis", 0)});
   if (op == "CUMSUM") return builder.move(op, {x, axis}, attributes_of(stage));

@@ -26,7 +26,7 @@ Spec draw_recurrent_case(Draw& draw, std::string_view op) {
   if (type != kFloat64 && draw.percent(4)) sizes = large_recurrent_sizes(draw);
   if (draw.percent(2)) sizes[draw.below(2)] = 0;
   const int64_t features = type == kFloat64 ? draw.between(1, 9) : draw.length();
-  Chain chain(type, opset, {sizes[0], sizes[1], features}, false);
+  Chain chain(type, opset, {sizes[0], sizes[1], features}, draw.is_realistic());
   Spec spec = chain.end_with(draw_recurrent(draw, op, chain.input(), sizes[2]));
   // Large values saturate the gates. Any other function would just grow with them.
   const bool saturates = !spec.stages[0].has("activations") || sizes[0] <= 1;

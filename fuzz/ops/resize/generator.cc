@@ -16,7 +16,8 @@ Spec draw_resize_case(Draw& draw) {
                                  : draw.type_up_to(kBfloat16);
   const int opset = draw.opset(transpose_opset_for(type));
   if (opset < 7) type = kFloat32;
-  const int64_t rank = opset < 7 ? 4 : draw.pick({1, 2, 2, 3, 4, 4, 4, 4, 4, 4, 5});
+  const int64_t rank =
+      opset < 7 || draw.is_realistic() ? 4 : draw.pick({1, 2, 2, 3, 4, 4, 4, 4, 4, 4, 5});
   Shape shape = draw.shape(rank, type == kFloat64 ? 60 : 1500);
   // Batch and channels are mostly few, which leaves room for the resized axes.
   for (int64_t axis = 0; axis + 2 < rank; ++axis) {
@@ -27,7 +28,7 @@ Spec draw_resize_case(Draw& draw) {
     shape[rank - 1 - draw.below(std::min<int64_t>(rank, 2))] = draw.pick({520, 1030, 2100});
   }
   if (draw.percent(2)) shape[0] = 0;
-  Chain chain(type, opset, shape, false);
+  Chain chain(type, opset, shape, draw.is_realistic());
   Spec spec = chain.end_with(opset < 10 ? draw_upsample(draw, chain.input())
                                         : draw_resize(draw, chain.input()));
   const bool copies = spec.stages[0].text("mode", "nearest") == "nearest";
