@@ -1,7 +1,5 @@
 #include "fuzz/ops/network_layers.h"
 
-#include <cmath>
-
 #include "fuzz/case/build.h"
 #include "fuzz/case/key_parts.h"
 #include "reference_ops/core/collections.h"
@@ -96,11 +94,6 @@ Tensor with_each(const Tensor& tensor, const std::function<double(double)>& chan
   std::vector<double> values = tensor.reals();
   for (double& value : values) value = change(value);
   return Tensor::from_reals(tensor.type(), tensor.shape(), values);
-}
-
-void require_finite(const Tensor& result) {
-  OPDIFF_REQUIRE(std::ranges::all_of(result.reals(), [](double y) { return std::isfinite(y); }),
-                 "its result must be finite");
 }
 
 }  // namespace opdiff

@@ -35,8 +35,6 @@ Key& key_in(Keys& keys, std::string_view name);
 
 // A float tensor with `change` applied to each element.
 Tensor with_each(const Tensor& tensor, const std::function<double(double)>& change);
-// Throws if the tensor holds an infinity or a NaN, for which no backend could be blamed.
-void require_finite(const Tensor& result);
 
 // The stages that fusion patterns are made of. Each is drawn for its input, but may not fit it.
 Stage draw_conv(Draw& draw, const StageInput& input);

@@ -4,7 +4,6 @@
 #include "fuzz/case/builder.h"
 #include "fuzz/case/key_parts.h"
 #include "fuzz/case/traits.h"
-#include "fuzz/case/values.h"
 #include "fuzz/faults/common.h"
 #include "fuzz/ops/data_movement.h"
 #include "fuzz/ops/network_layers.h"
@@ -26,13 +25,8 @@ void for_each_pad(const Stage& stage, int64_t rank,
 
 // The input constant_value, or nothing.
 std::string add_pad_value(Builder& builder, const Stage& stage, ElementType type) {
-  if (stage.has("drawn_value")) {
-    const KeyValues& common = builder.spec().common;
-    const std::string style = common.text("values", "uniform");
-    return builder.parameter(
-        "value", make_values({static_cast<uint64_t>(common.integer("seed", 0)), "value", 0, style},
-                             type, {}));
-  }
+  if (stage.has("drawn_value"))
+    return builder.parameter("value", builder.weights("value", type, {}, builder.style()));
   if (!stage.has("value")) return "";
   OPDIFF_REQUIRE(info(type).kind != TypeKind::kComplex, "value needs real data");
   return builder.parameter("value", Tensor::from_reals(type, {}, {stage.real("value", 0)}));

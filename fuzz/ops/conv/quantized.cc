@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "fuzz/case/key_parts.h"
-#include "fuzz/case/values.h"
 #include "fuzz/ops/conv/conv.h"
 #include "fuzz/shrink/editor.h"
 #include "reference_ops/core/collections.h"
@@ -25,16 +24,8 @@ struct QuantizedFilters {
                    "it needs int8 or uint8 data, but has {}", name_of(data_type));
   }
 
-  [[nodiscard]] Tensor values(std::string_view name, std::string_view style, ElementType of,
-                              const Shape& lengths) const {
-    const KeyValues& common = builder.spec().common;
-    const int64_t call = common.text("params") == "input" ? builder.state_call() : 0;
-    return make_values({static_cast<uint64_t>(common.integer("seed", 0)), name, call, style}, of,
-                       lengths);
-  }
-
   [[nodiscard]] std::string add_weights() const {
-    return builder.parameter("w", values("W", "large", type, shape));
+    return builder.parameter("w", builder.weights("W", type, shape, "large"));
   }
 
   // A list of several entries is repeated to fill the filters.
@@ -82,7 +73,7 @@ std::string add_qlinear_conv(Builder& builder, const Stage& stage, const std::st
     return builder.parameter(name, Tensor::from_reals(kFloat32, {}, {value}));
   };
   const Tensor weight_scales = with_each(
-      filters.values("w_scale", "uniform", kFloat32, per_channel ? Shape{count} : Shape{}),
+      builder.weights("w_scale", kFloat32, per_channel ? Shape{count} : Shape{}, "uniform"),
       [](double noise) { return kWeightScale * (1 + noise / 2); });
   // Sums of random products of bytes then fill the result's range, and few saturate.
   const double spread = 128 * std::sqrt(element_count(filters.shape) / count);
@@ -95,7 +86,7 @@ std::string add_qlinear_conv(Builder& builder, const Stage& stage, const std::st
                  scalar("y_scale", kDataScale * kWeightScale * spread / gain),
                  filters.add_zero_point("y_zero_point", filters.data_type)};
   if (stage.has("bias")) {
-    std::vector<double> bias = filters.values("B", "uniform", kFloat32, {count}).reals();
+    std::vector<double> bias = builder.weights("B", kFloat32, {count}, "uniform").reals();
     for (double& value : bias) value *= 32 * spread;
     inputs.push_back(builder.parameter("B", Tensor::from_reals(kInt32, {count}, bias)));
   }

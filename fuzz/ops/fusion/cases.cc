@@ -86,6 +86,7 @@ StageKind fusion_stage(std::string_view name, Keys keys, decltype(StageKind::bui
           .family = std::string(kFusionFamily),
           .keys = key_parts::on_tensor(std::move(keys)),
           .build = build,
+          .reads_nodes = false,
           .never_exported = {"nudge", "spread", "lift", "foreign", "second_axes"}};
 }
 

@@ -4,7 +4,7 @@
 
 #include "fuzz/case/key_parts.h"
 #include "fuzz/ops/fusion/fusion.h"
-#include "fuzz/ops/network_layers.h"
+#include "fuzz/ops/onnx/node_cases.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff::fusion {
@@ -82,8 +82,7 @@ std::string FormulaWriter::finish(const std::string& y) const {
     OPDIFF_REQUIRE(!stage_.has(key) || (number >= 1 && number <= count),
                    "{} is {}, but the formula has {} to choose from", key, number, count);
   }
-  require_finite(value(y));
-  return y;
+  return require_finite(builder_, y);
 }
 
 std::string FormulaWriter::number(double value, bool is_exponent) {

@@ -7,6 +7,7 @@
 #include "fuzz/case/traits.h"
 #include "fuzz/ops/fusion/fusion.h"
 #include "fuzz/ops/network_layers.h"
+#include "fuzz/ops/onnx/node_cases.h"
 #include "fuzz/shrink/editor.h"
 #include "reference_ops/core/collections.h"
 
@@ -48,9 +49,7 @@ std::string add_arithmetic_step(Builder& builder, const Stage& stage, const std:
   op_type[0] = static_cast<char>(op_type[0] - 'a' + 'A');
   Strings inputs{x, add_step_operand(builder, stage, x)};
   if (stage.has("reversed")) std::swap(inputs[0], inputs[1]);
-  const std::string y = builder.add(op_type, inputs);
-  require_finite(builder.value(y));
-  return y;
+  return require_finite(builder, builder.add(op_type, inputs));
 }
 
 void observe_arithmetic_step(const Observer& observer, const Stage& stage, const Shape& in,
@@ -98,8 +97,7 @@ std::string add_casts_step(Builder& builder, const Stage& stage, const std::stri
                    "a value does not fit {}", name);
     y = builder.add("Cast", {y}, {{"to", static_cast<int64_t>(type.type)}});
   }
-  require_finite(builder.value(y));
-  return y;
+  return require_finite(builder, y);
 }
 
 void simplify_casts_step(const Editor& editor, const Shape& /*in*/, const Shape& /*out*/) {
