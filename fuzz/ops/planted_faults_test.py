@@ -59,3 +59,29 @@ def test_the_fault_is_shrunk_and_named(opdiff, op, fault, cause, most_keys):
     keys = dict(word.split("=") for word in finding["case"].split()[1:] if "seed=" not in word)
     assert len(keys) <= most_keys
     assert all(int(length) <= 3 for length in keys["shape"].split(",") if length)
+
+
+INTEGERS_AS_FLOATS = """
+graph.node.insert(0, helper.make_node("Cast", ["X"], ["real"], to=1))
+graph.node.insert(1, helper.make_node("Cast", ["real"], ["whole"], to=7))
+for later in graph.node[2:]:
+    later.input[:] = ["whole" if name == "X" else name for name in later.input]
+"""
+
+
+@pytest.mark.parametrize(
+    ("op", "kind", "fault", "cause"),
+    [
+        ("transpose", "int64", INTEGERS_AS_FLOATS, "integers pass through float32"),
+        ("LessOrEqual", "float32", "node.op_type = 'Less'", "is computed as Less"),
+        ("ArgMax", "float32", "take(node, 'select_last_index')", "select_last_index is ignored"),
+        ("Softmax", "float32", "model.opset_import[0].version = 12", "as before opset 13"),
+    ],
+    ids=["integers_as_floats", "strict_comparison", "first_of_ties", "old_softmax"],
+)
+def test_a_fault_of_a_single_operator_is_named(opdiff, op, kind, fault, cause):
+    source = BACKEND.format(fault=textwrap.indent(fault, "    "))
+    (opdiff.folder / "edited.py").write_text(source)
+    target = f"onnx-backend:module=edited,python={sys.executable}"
+    run = opdiff.json("test", "-t", target, "--op", op, "--type", kind, "--cases", 60)
+    assert [finding for finding in run["findings"] if cause in finding["cause"]]

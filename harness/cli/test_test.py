@@ -124,3 +124,10 @@ def test_a_terminal_gets_a_progress_line(opdiff):
 )
 def test_bad_usage(opdiff, arguments, named):
     assert named in opdiff.error("test", "-t", opdiff.onnxruntime, *arguments)
+
+
+def test_a_realistic_campaign_resumes_only_as_one(opdiff):
+    command = ["test", "-t", "onnxruntime", "--op", "lstm,softmax", "--resume", "--cases"]
+    assert opdiff.json(*command, 40, "--realistic")["counts"] == {"pass": 40}
+    assert "with --realistic" in opdiff.error(*command, 50)
+    assert opdiff.json(*command, 50, "--realistic")["cases"] == 50
