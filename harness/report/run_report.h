@@ -33,6 +33,8 @@ struct RunReport {
   bool is_realistic = false;
   int generator_version = 0;
   bool has_baseline = false;
+  bool lists_all = false;  // this and the next are about the text only
+  bool shows_features = false;
   std::vector<TargetReport> targets{};
   bool interrupted = false;
 
