@@ -11,10 +11,15 @@
 namespace opdiff {
 
 // To add a folder or a file, declare its function here and put it in kAllCases.
+OperatorCases conv_cases();
 OperatorCases elementwise_cases();
+OperatorCases fusion_cases();
 OperatorCases layout_cases();
 OperatorCases matmul_cases();
 OperatorCases max_pool_cases();
+OperatorCases norm_cases();
+OperatorCases pad_cases();
+OperatorCases pool_cases();
 OperatorCases quantize_cases();
 OperatorCases recurrent_cases();
 OperatorCases reduce_cases();
@@ -44,20 +49,39 @@ OperatorCases wide_integer_cases();
 namespace {
 
 // The order of the core families decides which cases a seed draws.
-constexpr std::array kAllCases{recurrent_cases,       slice_cases,
-                               transpose_cases,       resize_cases,
-                               arithmetic_cases,      conversion_cases,
-                               indexing_cases,        sampling_cases,
-                               product_cases,         quantized_cases,
-                               reduction_cases,       shape_cases,
-                               wide_integer_cases,    layout_cases,
-                               matmul_cases,          elementwise_cases,
-                               reduce_cases,          quantize_cases,
-                               max_pool_cases,        tflite_arithmetic_cases,
-                               tflite_conv_cases,     tflite_function_cases,
-                               tflite_movement_cases, tflite_pool_cases,
-                               tflite_product_cases,  tflite_reduction_cases,
-                               tflite_shape_cases,    svdf_cases};
+constexpr std::array kAllCases{recurrent_cases,
+                               slice_cases,
+                               transpose_cases,
+                               resize_cases,
+                               arithmetic_cases,
+                               conversion_cases,
+                               indexing_cases,
+                               sampling_cases,
+                               product_cases,
+                               quantized_cases,
+                               reduction_cases,
+                               shape_cases,
+                               wide_integer_cases,
+                               layout_cases,
+                               matmul_cases,
+                               elementwise_cases,
+                               reduce_cases,
+                               quantize_cases,
+                               max_pool_cases,
+                               pool_cases,
+                               conv_cases,
+                               norm_cases,
+                               pad_cases,
+                               fusion_cases,
+                               tflite_arithmetic_cases,
+                               tflite_conv_cases,
+                               tflite_function_cases,
+                               tflite_movement_cases,
+                               tflite_pool_cases,
+                               tflite_product_cases,
+                               tflite_reduction_cases,
+                               tflite_shape_cases,
+                               svdf_cases};
 
 // An ONNX operator that computes is met in users' models even if it has no cases, so it gets the
 // causes that follow from its definition.

@@ -97,7 +97,7 @@ TEST_P(EveryFamily, ReadsASingleNodeBackAsALineOfTheSameShapes) {
   bool is_readable = false;
   for (const Spec& spec : some_cases(40)) {
     const BuiltCase built = build(spec);
-    is_readable |= spec.stages[0].kind().reads_nodes;
+    is_readable |= spec.stages.size() == 1 && spec.stages[0].kind().reads_nodes;
     const std::optional<Spec> line = as_line(built.test);
     const std::optional<BuiltCase> again = line ? build_if_valid(*line) : std::nullopt;
     if (!again || built.test.graph.nodes.size() != 1) continue;

@@ -20,6 +20,7 @@ def prepare(model):
 
 GROUPS = (
     "activation,attention,elementwise,gather,layout,matmul,quantize,reduce,sample,signal,softmax"
+    ",conv,conv_transpose,fusion,pool"
 )
 
 
