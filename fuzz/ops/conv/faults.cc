@@ -108,7 +108,8 @@ Hypotheses convolution_faults() {
       ignored_zero_point(2, "x_zero_point"),
       ignored_zero_point(5, "w_zero_point"),
       ignored_zero_point(7, "y_zero_point")};
-  add_kernel_faults(faults, all);
+  // Other lists would give a DeformConv's offsets the wrong shape.
+  add_kernel_faults(faults, {"Conv", "ConvTranspose", "ConvInteger", "QLinearConv"});
   for (const std::string_view op_type : all) {
     add_common_faults(faults, op_type);
     if (!contains(floats, op_type)) continue;

@@ -69,14 +69,19 @@ bool square_before_mean(const Site& site) {
 }
 
 Hypotheses fusion_faults() {
-  return {
-      {{"Conv", "MaxPool", "AveragePool", "LpPool"},
-       {"fusion.pad_folded", "a Pad is folded into the next node's own padding"},
-       fold_pad_into_window},
-      {{"Cast"}, {"fusion.casts_merged", "a chain of Casts is merged into its last"}, merge_casts},
-      {{"Pow"},
-       {"fusion.exponent_is_two", "the exponent of Pow is taken as 2"},
-       square_before_mean}};
+  Hypotheses faults;
+  add_to_group(faults, FaultGroup::kSkippedNode,
+               {{{"Conv", "MaxPool", "AveragePool", "LpPool"},
+                 {"fusion.pad_folded", "a Pad is folded into the next node's own padding"},
+                 fold_pad_into_window},
+                {{"Cast"},
+                 {"fusion.casts_merged", "a chain of Casts is merged into its last"},
+                 merge_casts}});
+  add_to_group(faults, FaultGroup::kForcedAttribute,
+               {{{"Pow"},
+                 {"fusion.exponent_is_two", "the exponent of Pow is taken as 2"},
+                 square_before_mean}});
+  return faults;
 }
 
 }  // namespace

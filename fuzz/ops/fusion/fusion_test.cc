@@ -1,5 +1,7 @@
 #include "fuzz/case/build.h"
 #include "fuzz/case/line.h"
+#include "fuzz/faults/hypothesis.h"
+#include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/interpreter/graph_bounds.h"
 #include "reference_ops/test_support.h"
@@ -76,6 +78,28 @@ TEST(Fusion, AMulAndAnAddMayBeFoldedIntoTheConvolutionBeforeThem) {
   EXPECT_TRUE(allows_result(test, Tensor::from_reals(ElementType::kFloat32, {1, 1, 64}, folded)));
   EXPECT_FALSE(allows_result(
       test, Tensor::from_reals(ElementType::kFloat32, {1, 1, 64}, std::vector(64, 1.1001))));
+}
+
+TEST(Fusion, EachSuspectedFaultComputesTheRewrittenModel) {
+  const auto check = [](std::string_view id, const std::string& line,
+                        const std::string& rewritten) {
+    const auto fault = std::ranges::find(all_hypotheses(), id,
+                                         [](const FaultHypothesis& each) { return each.cause.id; });
+    const BuiltCase built = build(parse_line(line));
+    Graph graph = built.test.graph;
+    const NamedTensors values = evaluate_all(graph, built.test.calls[0]);
+    for (Node& node : graph.nodes) {
+      if (contains(fault->op_types, node.op_type)) fault->edit({graph, node, values, {}, {}});
+    }
+    const Tensors faulty = evaluate(graph, built.test.calls[0]);
+    EXPECT_NE(faulty, built.expected[0]) << id;
+    EXPECT_EQ(faulty, build(parse_line(rewritten)).expected[0]) << id;
+  };
+  check("fusion.pad_folded",
+        "pad shape=1,2,4,5 pads=2,0,0,1 axes=3,-2 then averagepool kernel_shape=3,3",
+        "averagepool shape=1,2,4,5 kernel_shape=3,3 pads=0,2,1,0");
+  check("fusion.casts_merged", "casts shape=9 via=int8", "casts shape=9");
+  check("fusion.exponent_is_two", "norm_formula shape=2,9 nudge=1", "norm_formula shape=2,9");
 }
 
 TEST(Fusion, AChainOfSeveralFamiliesCountsForIt) {
