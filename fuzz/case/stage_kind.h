@@ -41,6 +41,8 @@ struct StageKind {
   void (*draw)(Draw& draw, ElementType type, Stage& stage) = nullptr;
   // Sets the keys that are neither the input's shape nor attributes of the same name.
   void (*read_node)(const NodeWithValues& node, Stage& stage) = nullptr;
+  // False if its keys cannot be worked out from a node, although it has an operator.
+  bool reads_nodes = true;
 
   // Set for a stage whose input is given by t, batch and input, and not by shape.
   SequenceForm (*sequence_form)(const Stage& stage) = nullptr;
@@ -79,6 +81,8 @@ const StageKind& stage_kind(std::string_view name);
 
 // The families of the default campaign. A chain counts for the first of these that it holds.
 const Words& core_families();
+// A chain counts for this family if its stages belong to several, and none is of the core.
+constexpr std::string_view kFusionFamily = "fusion";
 // The family in the definition of a node's operator. Empty if the reference lacks the operator.
 std::string family_of_operator(std::string_view op_type);
 

@@ -11,10 +11,15 @@
 namespace opdiff {
 
 // To add a folder or a file, declare its function here and put it in kAllCases.
+OperatorCases conv_cases();
 OperatorCases elementwise_cases();
+OperatorCases fusion_cases();
 OperatorCases layout_cases();
 OperatorCases matmul_cases();
 OperatorCases max_pool_cases();
+OperatorCases norm_cases();
+OperatorCases pad_cases();
+OperatorCases pool_cases();
 OperatorCases quantize_cases();
 OperatorCases recurrent_cases();
 OperatorCases reduce_cases();
@@ -28,7 +33,18 @@ OperatorCases tflite_movement_cases();
 OperatorCases tflite_pool_cases();
 OperatorCases tflite_product_cases();
 OperatorCases tflite_reduction_cases();
+OperatorCases tflite_shape_cases();
 OperatorCases transpose_cases();
+
+OperatorCases arithmetic_cases();
+OperatorCases conversion_cases();
+OperatorCases indexing_cases();
+OperatorCases sampling_cases();
+OperatorCases product_cases();
+OperatorCases quantized_cases();
+OperatorCases reduction_cases();
+OperatorCases shape_cases();
+OperatorCases wide_integer_cases();
 
 namespace {
 
@@ -37,12 +53,26 @@ constexpr std::array kAllCases{recurrent_cases,
                                slice_cases,
                                transpose_cases,
                                resize_cases,
+                               arithmetic_cases,
+                               conversion_cases,
+                               indexing_cases,
+                               sampling_cases,
+                               product_cases,
+                               quantized_cases,
+                               reduction_cases,
+                               shape_cases,
+                               wide_integer_cases,
                                layout_cases,
                                matmul_cases,
                                elementwise_cases,
                                reduce_cases,
                                quantize_cases,
                                max_pool_cases,
+                               pool_cases,
+                               conv_cases,
+                               norm_cases,
+                               pad_cases,
+                               fusion_cases,
                                tflite_arithmetic_cases,
                                tflite_conv_cases,
                                tflite_function_cases,
@@ -50,6 +80,7 @@ constexpr std::array kAllCases{recurrent_cases,
                                tflite_pool_cases,
                                tflite_product_cases,
                                tflite_reduction_cases,
+                               tflite_shape_cases,
                                svdf_cases};
 
 // An ONNX operator that computes is met in users' models even if it has no cases, so it gets the

@@ -32,6 +32,9 @@ class Recorder {
   Clock::time_point next_save_{};
 };
 
+// The version of the generator that the stored campaign of this run goes on with.
+int generator_to_resume(const RunReport& run);
+
 // The settings that choose and judge a campaign's cases, in one line. It is the same for all of its
 // shards, and empty for a run of given cases.
 std::string campaign_of(const RunReport& run);
