@@ -3,9 +3,22 @@
 #include "fuzz/generate/generate.h"
 #include "fuzz/generate/op_words.h"
 #include "fuzz/ops/registry.h"
+#include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/schema/registry.h"
 #include "reference_ops/test_support.h"
+
+namespace opdiff {
+
+OperatorCases arithmetic_cases();
+OperatorCases conversion_cases();
+OperatorCases indexing_cases();
+OperatorCases product_cases();
+OperatorCases quantized_cases();
+OperatorCases reduction_cases();
+OperatorCases wide_integer_cases();
+
+}  // namespace opdiff
 
 namespace opdiff::testing {
 namespace {
@@ -67,14 +80,15 @@ bool changes_case(const FaultHypothesis& fault, const BuiltCase& built) {
 }
 
 TEST(NodeCases, EachFaultOfAnOperatorShowsInSomeOfItsCases) {
-  for (const FaultHypothesis& fault : all_hypotheses()) {
-    const bool is_of_integers = fault.cause.id.starts_with("integers_");
-    if (fault.group != FaultGroup::kOperator || (fault.op_types.empty() && !is_of_integers))
-      continue;
+  Hypotheses faults;
+  for (const auto make : {arithmetic_cases, conversion_cases, indexing_cases, product_cases,
+                          quantized_cases, reduction_cases, wide_integer_cases})
+    append(faults, make().faults);
+  for (const FaultHypothesis& fault : faults) {
+    // The other groups are derived for every operator, whether they can show in it or not.
+    if (fault.group != FaultGroup::kOperator) continue;
     for (const std::string_view op_type :
-         is_of_integers ? OpTypes{"Div", "Slice"} : fault.op_types) {
-      const Family* family = find_family(lower_case(op_type));
-      if (!is_of_integers && (!family || family->group.empty())) continue;
+         fault.op_types.empty() ? OpTypes{"Div", "Slice"} : fault.op_types) {
       bool shows = false;
       for (uint64_t i = 0; !shows && i < 300; ++i)
         shows = changes_case(fault, build(campaign_case(0, i, {std::string(op_type)})));

@@ -204,7 +204,9 @@ std::string add_fourier(Builder& builder, const Stage& stage, const std::string&
 
 void draw_fourier(NodeDraw& node) {
   Draw& draw = node.draw;
-  const int64_t samples = std::min<int64_t>(draw.length() + 1, info(node.type).bits == 32 ? 33 : 4);
+  // In bfloat16, the bound of even a short transform hides most faults.
+  if (node.type == kBfloat16) node.type = kFloat16;
+  const int64_t samples = std::min<int64_t>(draw.length() + 1, info(node.type).bits == 32 ? 33 : 6);
   node.stage.set("shape", Shape{draw.between(1, 2), samples, draw.between(1, 2)});
   if (node.has_key("step")) node.stage.set("step", draw.between(1, 4));
   if (node.has_key("step") || draw.percent(40))
