@@ -124,7 +124,8 @@ std::optional<Results> Recorder::earlier(size_t target) const {
 }
 
 void Recorder::update(size_t target, Results& results) {
-  if (Clock::now() > next_save_ || results.log.size() > entries_saved_) save(target, results, false);
+  if (Clock::now() > next_save_ || results.findings.size() > findings_saved_)
+    save(target, results, false);
 }
 
 void Recorder::finish(size_t target, Results& results) {
@@ -148,6 +149,7 @@ void Recorder::save(size_t target, Results& results, bool is_finished) {
   results.unsaved.clear();
   for (; entries_saved_ < results.log.size(); ++entries_saved_)
     results.log[entries_saved_].origin.reset();
+  findings_saved_ = results.findings.size();
   next_save_ = after(Seconds(1));
 }
 

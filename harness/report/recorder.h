@@ -18,7 +18,7 @@ class Recorder {
   // What an earlier run of the campaign has left of this target, if anything.
   [[nodiscard]] std::optional<Results> earlier(size_t target) const;
 
-  // Saves at once if there is a new diagnosis, and otherwise about once a second.
+  // Saves at once if there is a new finding, and otherwise about once a second.
   void update(size_t target, Results& results);
   void finish(size_t target, Results& results);
 
@@ -29,6 +29,7 @@ class Recorder {
   std::optional<FileLock> lock_;
   std::unique_ptr<ResultStore> store_;  // null while another run has the folder
   size_t entries_saved_ = 0;
+  size_t findings_saved_ = 0;
   Clock::time_point next_save_{};
 };
 
