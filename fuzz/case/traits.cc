@@ -114,11 +114,8 @@ Traits traits_of(const Spec& spec, const BuiltCase& built) {
         (spec.has_sequence() || out.size() == built.results[0].size()))
       observe_stage(traits.parts.emplace_back(traits_of_whole(spec)), spec.stages[0], in, out);
   }
-  if (spec.stages.size() == 1) {
-    traits.has_quantizer_in_chain = false;
-    if (spec.stages[0].kind().is_deprecated)
-      traits.deprecated_operator = spec.stages[0].kind().op_type;
-  }
+  if (spec.stages.size() == 1 && spec.stages[0].kind().is_deprecated)
+    traits.deprecated_operator = spec.stages[0].kind().op_type;
   return traits;
 }
 

@@ -55,7 +55,6 @@ struct Traits {
   // A case may have one kind of stage twice, or other sizes in a later call. The traits above then
   // mix the stages, and are of the first call. These are of each such stage or call by itself.
   std::vector<Traits> parts{};
-  bool has_quantizer_in_chain = false;  // one of several stages quantises and dequantises
 };
 
 Traits traits_of(const Spec& spec, const BuiltCase& built);

@@ -14,8 +14,7 @@ constexpr int64_t kSkippedSingly = 3;
 // `later` counts the nodes of the same type that come after the one to skip.
 FaultHypothesis skipped(std::string_view op_type, int64_t later) {
   return {{op_type},
-          {fmt::format("skipped.{}", op_type),
-           fmt::format("{} is skipped", op_type)},
+          {fmt::format("skipped.{}", op_type), fmt::format("{} is skipped", op_type)},
           [=](const Site& site) {
             const Node* const begin = &site.node + 1;
             const Node* const end = site.graph.nodes.data() + site.graph.nodes.size();
@@ -103,9 +102,7 @@ void add_stale_inputs(Hypotheses& hypotheses, const OpTypes& op_types, std::stri
     hypotheses.push_back(
         {op_types,
          cached ? Cause{fmt::format("cached_from_first_call.{}", id),
-                        fmt::format(
-                            "a stale {} is cached from the first call",
-                            what)}
+                        fmt::format("a stale {} is cached from the first call", what)}
                 : Cause{fmt::format("reused_from_previous_call.{}", id),
                         fmt::format("a stale {} is reused from the previous call", what)},
          [=](const Site& site) { return reuse_inputs(site, first, past, cached); }});

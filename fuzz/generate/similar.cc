@@ -16,9 +16,8 @@ constexpr size_t kDrawsOfAFamily = 300;
 constexpr int64_t kLongestShortAxis = 6;
 
 Draw fixed_draw(uint64_t key) {
-  return Draw([random = rc::Random(rc::Random::Key{key, 0, 4, 0})]() mutable {
-    return random.next();
-  });
+  return Draw(
+      [random = rc::Random(rc::Random::Key{key, 0, 4, 0})]() mutable { return random.next(); });
 }
 
 // Stages of this kind from its family's generator. Empty if it only stands beside other stages.

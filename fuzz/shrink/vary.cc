@@ -77,7 +77,8 @@ std::vector<Spec> additions(const Spec& spec) {
     for (const Key& key : editor.stage().keys()) {
       if (editor.stage().has(key.name) || !key.is_trait || key.role == KeyRole::kForm) continue;
       if (key.kind == ValueKind::kFlag) editor.set(key.name, 1);
-      for (size_t i = 1; key.kind == ValueKind::kWord && i < std::min<size_t>(key.choices.size(), 3); ++i)
+      for (size_t i = 1;
+           key.kind == ValueKind::kWord && i < std::min<size_t>(key.choices.size(), 3); ++i)
         editor.set(key.name, key.choices[i]);
     }
   }

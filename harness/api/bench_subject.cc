@@ -100,7 +100,8 @@ std::vector<Measurement> BenchSubject::judge() {
     const Verdict& verdict = results.verdicts.at(number++);
     measurement.outcome = name_of(verdict.outcome);
     if (verdict.entry)
-      measurement.note = cause_text(results.findings[results.finding_with(*verdict.entry)], target_);
+      measurement.note =
+          cause_text(results.findings[results.finding_with(*verdict.entry)], target_);
     // A deep model's outputs may not show a wrong node, and a refusal may be the inputs' fault.
     if (each.source && (!is_failure(verdict.outcome) || verdict.outcome == Outcome::kRefused))
       judge_nodes(each, measurement);

@@ -53,9 +53,8 @@ std::vector<Spec> worked_cases_for(const Baseline& baseline, const RunReport& ru
   std::vector<Spec> specs;
   for (const WorkedCases& worked : run.seed ? baseline.worked : std::vector<WorkedCases>{}) {
     for (const Spec& spec : worked.cases) {
-      const bool is_in_scope =
-          (run.families.empty() || contains(run.families, spec.family())) &&
-          (run.types.empty() || contains(run.types, name_of(spec.type())));
+      const bool is_in_scope = (run.families.empty() || contains(run.families, spec.family())) &&
+                               (run.types.empty() || contains(run.types, name_of(spec.type())));
       if (is_in_scope || worked.campaign == campaign_of(run)) specs.push_back(spec);
     }
   }
@@ -68,10 +67,12 @@ void expect_outcomes(const Baseline& baseline, const RunReport& run, Plan& plan)
   std::set<std::string> given;
   for (const WorkedCases& worked : baseline.worked) {
     if (worked.campaign == campaign_of(run)) letters = worked.outcomes;
-    for (const Spec& spec : run.seed ? std::vector<Spec>{} : worked.cases) given.insert(to_line(spec));
+    for (const Spec& spec : run.seed ? std::vector<Spec>{} : worked.cases)
+      given.insert(to_line(spec));
   }
   if (run.seed && letters.empty() && !baseline.worked.empty())
-    notify("Note: the baseline is of another campaign, so only a sample of what worked is checked.");
+    notify(
+        "Note: the baseline is of another campaign, so only a sample of what worked is checked.");
   plan.outcome_before = [=](const std::string& line, int64_t number) {
     if (given.contains(line)) return std::optional(Outcome::kPass);
     return number < std::ssize(letters) ? outcome_of_letter(letters[number]) : std::nullopt;
@@ -84,7 +85,8 @@ Results starting_results(const RunReport& run, size_t place, const Baseline& who
                          WorkerPool& workers, Recorder* recorder) {
   const std::string& target = run.targets[place].target.text;
   const Baseline baseline = whole.about(target);
-  if (baseline.known.empty() && baseline.worked.empty() && !(whole.known.empty() && whole.worked.empty()))
+  if (baseline.known.empty() && baseline.worked.empty() &&
+      !(whole.known.empty() && whole.worked.empty()))
     notify("Note: the baseline has nothing on {}.", target);
   expect_outcomes(baseline, run, plan);
   const auto replay = std::make_shared<BaselineReplay>(
@@ -198,7 +200,8 @@ RunReport judge_targets(const JudgingOptions& options, const Planner& planner, R
     target.results = starting_results(run, i, baseline, plans[i], workers[i], recorder.get());
     judge_target(run, i, std::move(workers[i]), plans[i], recorder.get(), callbacks);
     target.reasons_to_fail = reasons_to_fail(
-        totals_of(target.results, run.failing, families_in(target.target.format(), run.families)), run.failing);
+        totals_of(target.results, run.failing, families_in(target.target.format(), run.families)),
+        run.failing);
   }
   run.interrupted = interrupted();
   callbacks.on_results(run);

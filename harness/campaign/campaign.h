@@ -51,7 +51,8 @@ struct Listener {
 Results run_campaign(const Plan& plan, WorkerPool& workers, const Listener& listener,
                      Results earlier = {});
 
-// Before a campaign is resumed, makes each diagnosis again that an interrupt or the clock cut short.
+// Before a campaign is resumed, makes each diagnosis again that an interrupt or the clock cut
+// short.
 void finish_diagnoses(Results& results, const Plan& plan, WorkerPool& workers);
 
 }  // namespace opdiff

@@ -91,7 +91,8 @@ bool CaseRunner::judge(CaseResult& result, const KnownDiagnoses& known, Target& 
   }
   result.verdict = {trial.outcome};
   if (!trial.failed()) return true;
-  TimeLimitedTarget cut(target, clock_.limit, [](const Case&) -> Execution { throw Interrupted{}; });
+  TimeLimitedTarget cut(target, clock_.limit,
+                        [](const Case&) -> Execution { throw Interrupted{}; });
   CachedRunner runner({cut, plan_.policy, plan_.timeout}, Clock::time_point::max(), plan_.cache);
   result.verdict = verdict_of(trial, runner);
   result.extra_runs = runner.runs();

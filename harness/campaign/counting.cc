@@ -37,8 +37,8 @@ void count_case(const CaseResult& result, const Plan& plan, Results& results) {
   // An interrupt leaves an undiagnosed failure without a record. A resumed campaign then runs it
   // again, and can diagnose it.
   if (plan.keeps_records && !(interrupted() && is_undiagnosed))
-    results.unsaved.push_back(
-        {result.number, digest_of_line(trial.title), trial.family(), size_of(trial), outcome, entry});
+    results.unsaved.push_back({result.number, digest_of_line(trial.title), trial.family(),
+                               size_of(trial), outcome, entry});
   const bool bit_exact = outcome == Outcome::kPass && trial.bit_exact();
   results.bit_exact += bit_exact ? 1 : 0;
   results.profiles.add(trial, outcome);

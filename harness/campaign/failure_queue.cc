@@ -38,7 +38,8 @@ void FailureQueue::take(CaseResult result) {
                     failure ? signature_of(*failure) : ""};
   const int64_t size = size_of(result.trial);
   tasks_.push_back({std::move(result), group, size, {}, is_spare});
-  if (!plan_.is_repeatable() && std::ranges::count(tasks_, group, &Task::group) > kMostWaitingInAGroup) {
+  if (!plan_.is_repeatable() &&
+      std::ranges::count(tasks_, group, &Task::group) > kMostWaitingInAGroup) {
     const auto largest = std::ranges::max_element(tasks_, {}, [&](const Task& task) {
       return task.group == group && !task.is_busy ? task.size : -1;
     });
@@ -112,13 +113,15 @@ void FailureQueue::investigate(Task& task, Target& target) const {
   const Clock::time_point start = Clock::now();
   CaseResult& result = task.result;
   if (result.compared_with != task.known && !task.is_spare)
-    result.explained_by = explaining(*task.known, result.trial, result.verdict.outcome, plan_.policy);
+    result.explained_by =
+        explaining(*task.known, result.trial, result.verdict.outcome, plan_.policy);
   result.compared_with = task.known;
   if (!task.diagnoses && (task.is_spare || !is_explained(result))) {
     TimeLimitedTarget limited(target, clock_.limit,
                               [](const Case&) -> Execution { throw Interrupted{}; });
     CachedRunner runner({limited, plan_.policy, plan_.timeout}, task.deadline, plan_.cache);
-    task.diagnoses = task.may_diagnose ? diagnose(result.trial, result.verdict, runner) : Diagnoses{};
+    task.diagnoses =
+        task.may_diagnose ? diagnose(result.trial, result.verdict, runner) : Diagnoses{};
     result.extra_runs += runner.runs();
   }
   task.time_taken = Clock::now() - start;
@@ -139,10 +142,9 @@ void FailureQueue::settle() {
       task->is_spare = wants_spare(*result.explained_by);
       if (!task->is_spare) task->diagnoses.emplace();
     }
-    const bool is_done =
-        !task->is_busy && task->diagnoses &&
-        (is_explained(result) ||
-         (result.compared_with == known_ && (is_earliest || !plan_.is_repeatable())));
+    const bool is_done = !task->is_busy && task->diagnoses &&
+                         (is_explained(result) || (result.compared_with == known_ &&
+                                                   (is_earliest || !plan_.is_repeatable())));
     if (!is_done) {
       is_earliest = is_earliest && task->is_spare;
       ++task;
@@ -167,7 +169,8 @@ bool FailureQueue::wants_spare(size_t place) {
          (diagnosis.outcome == Outcome::kRefused ? kSparesOfARefusal : kSparesOfAFault);
 }
 
-size_t FailureQueue::log(const SharedDiagnosis& diagnosis, const CaseResult& result, bool is_spare) {
+size_t FailureQueue::log(const SharedDiagnosis& diagnosis, const CaseResult& result,
+                         bool is_spare) {
   DiagnosisLog& log = results_.log;
   const std::optional<size_t> same = place_in(log, *diagnosis);
   const bool is_new = !same && !is_spare;

@@ -38,9 +38,9 @@ struct Verdict {
   Outcome outcome;
   bool bit_exact;
   std::optional<size_t> entry;  // of its diagnosis in the log
-  std::string placement;   // empty without a delegate
-  std::string limitation;  // as in Execution
-  bool is_line;            // false for a stored model
+  std::string placement;        // empty without a delegate
+  std::string limitation;       // as in Execution
+  bool is_line;                 // false for a stored model
 };
 
 // The results of a campaign on one target.

@@ -33,8 +33,8 @@ api::Callbacks Console::callbacks(bool announces_findings) {
     fmt::print(
         stderr, "{}",
         printable_line(fmt::format("{} after {:.0f} s: {}: {}", name_of(finding.outcome),
-                                   finding.sighting.diagnosed_after.count(),
-                                   finding.trial.family(), cause_text(finding, target.target))));
+                                   finding.sighting.diagnosed_after.count(), finding.trial.family(),
+                                   cause_text(finding, target.target))));
   };
   callbacks.on_target_done = [this] {
     erase_progress();

@@ -68,8 +68,9 @@ std::optional<Trial> CachedRunner::run(Trial trial, Seconds timeout, bool may_us
   }
 }
 
-SharedDiagnosis described_once(const Trial& shrunk, const Diagnoses& aside, const std::string& cause,
-                               CachedRunner& runner, const std::function<Diagnosis()>& describe) {
+SharedDiagnosis described_once(const Trial& shrunk, const Diagnoses& aside,
+                               const std::string& cause, CachedRunner& runner,
+                               const std::function<Diagnosis()>& describe) {
   Strings parts{shrunk.title, std::string(name_of(shrunk.outcome)), cause};
   for (const SharedDiagnosis& each : aside) parts.push_back(each->trial.title);
   const std::string key = join(parts, "\n");

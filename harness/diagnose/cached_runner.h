@@ -55,7 +55,8 @@ class CachedRunner {
 
 // The diagnosis that `describe` gives of a shrunk case, unless the runner's cache has it. It must
 // depend only on the case, the diagnoses that were set aside and the id of a given cause.
-SharedDiagnosis described_once(const Trial& shrunk, const Diagnoses& aside, const std::string& cause,
-                               CachedRunner& runner, const std::function<Diagnosis()>& describe);
+SharedDiagnosis described_once(const Trial& shrunk, const Diagnoses& aside,
+                               const std::string& cause, CachedRunner& runner,
+                               const std::function<Diagnosis()>& describe);
 
 }  // namespace opdiff

@@ -43,20 +43,29 @@ bool has_errors_throughout(const Trial& trial) {
   });
 }
 
+// No type of 16 bits, and no fixed-point weight, is precise enough to give smaller errors.
+bool has_errors_of_16_bits(const Trial& trial) {
+  const Tensor& expected = trial.built.expected.at(0).at(trial.deviations[0].output);
+  if (expected.type() != ElementType::kFloat32) return true;
+  double largest = 0;
+  for (const double value : expected.reals()) largest = std::max(largest, std::abs(value));
+  return largest_error({&trial}) >= 0x1p-17 * largest;
+}
+
 // Whether the trial's own errors can be those of the precision.
 bool is_plausible(const FaultHypothesis& precision, const HypothesisTester& tester,
                   const Trial& trial) {
   if (!precision.widens()) return tester.rules_out_reference(precision, {});
   // A bound that is too wide to reject anything proves nothing.
   return tester.is_conclusive_under(precision) &&
-         (precision.stored_as || has_errors_throughout(trial));
+         (precision.stored_as || (has_errors_throughout(trial) && has_errors_of_16_bits(trial)));
 }
 
 bool fits_fault_of_logic(const Trial& trial, const HypothesisTester& tester) {
   if (trial.spec && trial.output_elements() > kLargestTriedForLogic) return false;
-  return std::ranges::any_of(tester.suspects(Outcome::kMismatch, {}), [&](const FaultHypothesis* fault) {
-    return tester.rules_out_reference(*fault, {});
-  });
+  return std::ranges::any_of(
+      tester.suspects(Outcome::kMismatch, {}),
+      [&](const FaultHypothesis* fault) { return tester.rules_out_reference(*fault, {}); });
 }
 
 // Without the flags and numbers that add something to the operator's formula, such as a bias.
@@ -87,8 +96,10 @@ bool has_exact_cause(const Trial& wrong, CachedRunner& runner) {
   if (fits_fault_of_logic(wrong, HypothesisTester(wrong, runner.policy()))) return true;
   const Trial* smallest = runner.attempt(with_sizes_within(*wrong.spec, 1, 1));
   const Trials copies =
-      smallest ? reseeded(*smallest, runner, [](const Trial& each) { return !each.deviations.empty(); }, 4, 4)
-               : Trials{};
+      smallest
+          ? reseeded(
+                *smallest, runner, [](const Trial& each) { return !each.deviations.empty(); }, 4, 4)
+          : Trials{};
   return copies.size() == 4 && specific_symptom(copies);
 }
 
@@ -138,7 +149,8 @@ bool errors_scale_as(const FaultHypothesis& precision, const Trial& trial, Cache
       precision.precision && !precision.precision->fixed_point_resize && type.is_float() &&
       type.bits >= 32 &&
       runner.policy().precision.storage.value_or(ElementType::kFloat32) == ElementType::kFloat32;
-  Spec spec = shows_everywhere ? with_sizes_within(without_operands(*trial.spec), 2, 3) : *trial.spec;
+  Spec spec =
+      shows_everywhere ? with_sizes_within(without_operands(*trial.spec), 2, 3) : *trial.spec;
   if (!build_if_valid(spec)) spec = *trial.spec;
   spec.common.erase("values");
   std::vector<Spec> specs = similar_cases(spec, kCandidatesForProbes);

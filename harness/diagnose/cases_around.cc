@@ -29,8 +29,9 @@ CasesAround::CasesAround(const Trial& shrunk, CachedRunner& runner, SameCause sh
   if (extent == Extent::kSimpler) return;
   varied_ = run_each(variations(spec), runner, shows_, seeds);
   extended_ = run_each(additions(spec), runner, shows_, seeds);
-  fresh_ = general_ = run_each(
-      {with_sizes_within(spec, 2, INT64_MAX), with_sizes_within(spec, 3, INT64_MAX)}, runner, shows_, seeds);
+  fresh_ = general_ =
+      run_each({with_sizes_within(spec, 2, INT64_MAX), with_sizes_within(spec, 3, INT64_MAX)},
+               runner, shows_, seeds);
   const int64_t largest = std::max(kLargestFreshCase, 4 * shrunk.output_elements());
   for (Spec& similar : similar_cases(spec, runner.out_of_time() ? 0 : kFreshCandidates)) {
     std::optional<Trial> trial = Trial::of_valid(similar);

@@ -71,7 +71,8 @@ bool has_another_fault(const Trial& failed, Outcome outcome, const Diagnoses& fo
   if (!failed.spec || !last.repeats_alone || last.trial.title == failed.title ||
       explaining(found, failed, outcome, policy))
     return false;
-  if (last.hypothesis) return !HypothesisTester(failed, policy).account(hypotheses_for(failed, found));
+  if (last.hypothesis)
+    return !HypothesisTester(failed, policy).account(hypotheses_for(failed, found));
   // A chain's traits are those of its first call, and a later one may have other sizes.
   const bool changes_sizes = failed.spec->common.has("dynamic") && failed.spec->stages.size() > 1;
   return last.trigger.is_exact && !changes_sizes &&

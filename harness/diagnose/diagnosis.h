@@ -21,7 +21,7 @@ struct Diagnosis {
   Trial trial;
   Outcome outcome = Outcome::kMismatch;
   const FaultHypothesis* hypothesis = nullptr;  // null if none explains the outputs
-  Explanation beside{};              // precisions and faults that the hypothesis needs in order to fit
+  Explanation beside{};  // precisions and faults that the hypothesis needs in order to fit
   std::optional<Symptom> symptom{};  // of wrong outputs that no hypothesis explains
   std::string signature{};           // of a refusal, fallback, crash or hang
   Trigger trigger{};

@@ -68,10 +68,13 @@ std::optional<size_t> explaining(const Diagnoses& known, const Trial& trial, Out
   if (trial.is_held_to_host) return std::nullopt;
   // One hypothesis may give the same outputs as another fault, so its conditions must hold too.
   Diagnoses expected = known;
-  std::ranges::replace_if(expected, [&](const SharedDiagnosis& each) {
-    return each && each->outcome == Outcome::kMismatch && each->trial.spec && trial.spec &&
-           !each->trigger.matches_but_for_visibility(trial.traits);
-  }, nullptr);
+  std::ranges::replace_if(
+      expected,
+      [&](const SharedDiagnosis& each) {
+        return each && each->outcome == Outcome::kMismatch && each->trial.spec && trial.spec &&
+               !each->trigger.matches_but_for_visibility(trial.traits);
+      },
+      nullptr);
   Explanation hypotheses = hypotheses_for(trial, expected);
   // A graver fault may fit a milder case by chance, and its verdict says that it has none.
   std::erase_if(hypotheses, [&](const FaultHypothesis* each) { return each->outcome < outcome; });
@@ -80,8 +83,8 @@ std::optional<size_t> explaining(const Diagnoses& known, const Trial& trial, Out
           has_candidate ? HypothesisTester(trial, policy).account(hypotheses) : std::nullopt) {
     const FaultHypothesis& cause = gravest(*account);
     const auto named = first_of(expected, [&](const Diagnosis& each) {
-      return each.outcome == outcome && each.hypothesis && have_one_cause(*each.hypothesis, cause) &&
-             has_operators_of(each, trial);
+      return each.outcome == outcome && each.hypothesis &&
+             have_one_cause(*each.hypothesis, cause) && has_operators_of(each, trial);
     });
     if (named) return named;
   }

@@ -15,6 +15,7 @@ std::optional<size_t> explaining(const Diagnoses& known, const Trial& trial, Out
 
 // Whether the trial is refused because the diagnosis's fault gives a shape that a later node cannot
 // take.
-bool is_refused_because_of(const Diagnosis& cause, const Trial& trial, const AccuracyPolicy& policy);
+bool is_refused_because_of(const Diagnosis& cause, const Trial& trial,
+                           const AccuracyPolicy& policy);
 
 }  // namespace opdiff

@@ -201,8 +201,7 @@ bool HypothesisTester::apply(const FaultHypothesis& hypothesis, Graph& graph, si
 }
 
 bool HypothesisTester::applies(const FaultHypothesis& hypothesis) const {
-  if (hypothesis.is_about_profile() &&
-      (!trial_.profile || hypothesis.profile == trial_.profile))
+  if (hypothesis.is_about_profile() && (!trial_.profile || hypothesis.profile == trial_.profile))
     return false;
   const auto concerned = [&](const Node& node) {
     return contains(hypothesis.op_types, node.op_type);
@@ -234,8 +233,7 @@ Bounds HypothesisTester::bounds_under(const Explanation& explanation, size_t cal
     readings = readings.with(hypothesis->readings);
     if (hypothesis->precision)
       policy = {coarsest_of(policy.precision, *hypothesis->precision), {}, policy.tests_rms_error};
-    if (hypothesis->is_about_profile())
-      policy.precision.profile = hypothesis->profile;
+    if (hypothesis->is_about_profile()) policy.precision.profile = hypothesis->profile;
   }
   CallBounds allowed(policy, readings);
   try {

@@ -63,8 +63,8 @@ bool seldom_shows(const FaultHypothesis& hypothesis, const Trials& around, Teste
     return is_judged(trial.outcome) && trial.output_elements() > 1 &&
            testers.of(trial).applies(hypothesis);
   });
-  const Trials changed =
-      those_of(concerned, [&](const Trial& trial) { return testers.of(trial).affects(hypothesis); });
+  const Trials changed = those_of(
+      concerned, [&](const Trial& trial) { return testers.of(trial).affects(hypothesis); });
   return 3 * changed.size() < concerned.size();
 }
 

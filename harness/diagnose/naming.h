@@ -27,7 +27,8 @@ class Testers {
 // The hypothesis of this outcome that fits all of `core`, which is the shrunk case and its reseeded
 // copies, and that also holds for the `cases` around it. Null if there is none.
 const FaultHypothesis* best_hypothesis(Outcome outcome, const Trials& core,
- const CasesAround& cases, const SameCause& shows, Testers& testers);
+                                       const CasesAround& cases, const SameCause& shows,
+                                       Testers& testers);
 
 // Whether a generic hypothesis changes the result of few of the cases that it is about.
 bool seldom_shows(const FaultHypothesis& hypothesis, const Trials& around, Testers& testers);

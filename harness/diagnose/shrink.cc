@@ -10,7 +10,8 @@ namespace {
 std::vector<Spec> simpler_than(const Trial& trial) {
   if (!trial.spec) return {};
   std::vector<Spec> specs = simplifications(*trial.spec, trial.built.shapes);
-  if (trial.spec->common.has("seed")) specs.insert(specs.begin(), *trial.spec)->common.erase("seed");
+  if (trial.spec->common.has("seed"))
+    specs.insert(specs.begin(), *trial.spec)->common.erase("seed");
   return specs;
 }
 

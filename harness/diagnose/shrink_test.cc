@@ -5,7 +5,8 @@
 namespace opdiff::testing {
 namespace {
 
-constexpr const char* kLargeLstm = "lstm t=5 batch=3 hidden=12 bias=1 clip=0.1 then transpose seed=7";
+constexpr const char* kLargeLstm =
+    "lstm t=5 batch=3 hidden=12 bias=1 clip=0.1 then transpose seed=7";
 
 std::optional<Failure> refuse_wide_clip(Node& node) {
   return hidden_of(node) > 4 ? failing_with("clip", kRefusal)(node) : std::nullopt;
@@ -15,7 +16,8 @@ TEST(Shrink, ALineKeepsOnlyWhatTheFailureNeeds) {
   FaultyTarget target(refuse_wide_clip);
   CachedRunner runner(target.session());
   const Trial start = target.judged(kLargeLstm);
-  EXPECT_EQ(shrink(start, runner, &Trial::failed).title, "lstm t=1 batch=1 input=1 hidden=5 clip=0.1");
+  EXPECT_EQ(shrink(start, runner, &Trial::failed).title,
+            "lstm t=1 batch=1 input=1 hidden=5 clip=0.1");
 }
 
 TEST(Shrink, NothingRunsAfterTheDeadline) {

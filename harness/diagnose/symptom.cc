@@ -219,8 +219,8 @@ Symptom symptom_of(const Trials& core, const Trials& witnesses) {
   // Witnesses may have other faults as well, and later time steps blur a pattern. So the core is
   // also searched alone, if it has enough values.
   const Trial& shrunk = *core.front();
-  const bool is_enough =
-      core.size() >= kEnoughValues || (shrunk.spec && shrunk.spec->common.text("values") == "special");
+  const bool is_enough = core.size() >= kEnoughValues ||
+                         (shrunk.spec && shrunk.spec->common.text("values") == "special");
   std::optional<Symptom> symptom = specific_symptom(all);
   if (!symptom && is_enough) symptom = specific_symptom(core);
   if (symptom) return *symptom;

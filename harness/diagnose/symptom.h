@@ -38,7 +38,7 @@ struct Symptom {
     kSmallError,  // of up to `number`
     kReordered,
     kFromIndex,  // `number` of `axis`
-    kAtEnd,  // of `axis`
+    kAtEnd,      // of `axis`
     kAtEdges,
     kWrongValues,
   };

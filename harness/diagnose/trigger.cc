@@ -118,13 +118,14 @@ int64_t worth_of(const Condition& condition, const std::vector<Traits>& showing,
     weight += each.weight;
     ++count;
   }
-  const int64_t exceptions =
-      std::ranges::count_if(showing, [&](const Traits& traits) { return !condition.holds(traits); });
+  const int64_t exceptions = std::ranges::count_if(
+      showing, [&](const Traits& traits) { return !condition.holds(traits); });
   return weight >= 2 && exceptions * kPassingForAnException <= count ? weight : 0;
 }
 
 PassingCases those_meeting(const Conditions& conditions, PassingCases cases) {
-  std::erase_if(cases, [&](const PassingCase& each) { return !all_hold(conditions, *each.traits); });
+  std::erase_if(cases,
+                [&](const PassingCase& each) { return !all_hold(conditions, *each.traits); });
   return cases;
 }
 
@@ -157,7 +158,8 @@ Trigger fit_trigger(const TriggerEvidence& evidence) {
   std::erase_if(showing, [&](const Traits& traits) { return traits.ops != trigger.ops; });
   PassingCases passing;
   for (const Traits& traits : evidence.passing_near) passing.push_back({&traits, 2});
-  for (const Traits& traits : evidence.passing_fresh) passing.push_back({&traits, evidence.are_passes_certain ? 2 : 1});
+  for (const Traits& traits : evidence.passing_fresh)
+    passing.push_back({&traits, evidence.are_passes_certain ? 2 : 1});
   std::erase_if(passing, [&](const PassingCase& each) { return each.traits->ops != trigger.ops; });
 
   trigger.conditions = separating(showing, passing);

@@ -23,7 +23,7 @@ struct TriggerEvidence {
   std::vector<Traits> showing;          // the shrunk case comes first
   std::vector<Traits> passing_near{};   // each differs from that in one respect
   std::vector<Traits> passing_fresh{};  // these differ in several, so one alone proves nothing
-  bool are_passes_certain = false;  // the fault would have shown in each, whatever its values
+  bool are_passes_certain = false;      // the fault would have shown in each, whatever its values
 };
 
 // Chooses few conditions that hold for the showing cases and rule out the passing ones. A size is

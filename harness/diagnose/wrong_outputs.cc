@@ -73,8 +73,8 @@ class OutputDiagnosis {
 
  private:
   [[nodiscard]] bool has_precision_aside() const {
-    return std::ranges::any_of(aside_,
-                               [](const auto& each) { return each->outcome != Outcome::kMismatch; });
+    return std::ranges::any_of(
+        aside_, [](const auto& each) { return each->outcome != Outcome::kMismatch; });
   }
 
   // From here on the result must depend on the shrunk case, and not on where it came from.
@@ -143,18 +143,20 @@ class OutputDiagnosis {
       diagnosis.damages_memory = are_from_damaged_memory(runner_.crashes());
     }
     diagnosis.largest_error = largest_error(core);
-    diagnosis.widest = best_for_a_picture(shrunk, those_of(around.alike(), [&](const Trial& trial) {
-      return shows(trial) && (!diagnosis.hypothesis || testers_.fits(trial, *diagnosis.hypothesis));
-    }));
+    diagnosis.widest =
+        best_for_a_picture(shrunk, those_of(around.alike(), [&](const Trial& trial) {
+                             return shows(trial) && (!diagnosis.hypothesis ||
+                                                     testers_.fits(trial, *diagnosis.hypothesis));
+                           }));
     return diagnosis;
   }
 
   // With rare values, a case of other sizes has other values, so it may have passed by luck.
   Evidence plain_evidence(const Trial& trial, bool is_rare, const Trial& shrunk) {
     if (shows(trial)) return Evidence::kShows;
-    const bool is_right = trial.outcome == Outcome::kPass ||
-                          (trial.outcome == Outcome::kMismatch && !given_ &&
-                           testers_.of(trial).account(testers_.known));
+    const bool is_right =
+        trial.outcome == Outcome::kPass || (trial.outcome == Outcome::kMismatch && !given_ &&
+                                            testers_.of(trial).account(testers_.known));
     return is_right && !(is_rare && trial.traits.sizes != shrunk.traits.sizes) ? Evidence::kPasses
                                                                                : Evidence::kNone;
   }
@@ -166,16 +168,18 @@ class OutputDiagnosis {
     // Where the named fault could not show, a right result says nothing about its conditions. But
     // if it seldom can, its words are wider than the fault, and the conditions must narrow them.
     const bool counts_silent = !is_precision && seldom_shows(hypothesis, around.alike(), testers_);
-    diagnosis.trigger = around.confirmed_trigger([&](const Trial& trial) {
-      const Evidence plain = plain_evidence(trial, is_precision, diagnosis.trial);
-      if (plain == Evidence::kShows)
-        return given_ || testers_.fits(trial, hypothesis) ? plain : Evidence::kNone;
-      if (plain == Evidence::kNone || hypothesis.widens()) return plain;
-      const HypothesisTester& tester = testers_.of(trial);
-      const bool counts = counts_silent ? tester.applies(hypothesis)
-                                        : tester.contradicts(hypothesis, testers_.known);
-      return counts ? plain : Evidence::kNone;
-    }, !is_precision && !counts_silent);
+    diagnosis.trigger = around.confirmed_trigger(
+        [&](const Trial& trial) {
+          const Evidence plain = plain_evidence(trial, is_precision, diagnosis.trial);
+          if (plain == Evidence::kShows)
+            return given_ || testers_.fits(trial, hypothesis) ? plain : Evidence::kNone;
+          if (plain == Evidence::kNone || hypothesis.widens()) return plain;
+          const HypothesisTester& tester = testers_.of(trial);
+          const bool counts = counts_silent ? tester.applies(hypothesis)
+                                            : tester.contradicts(hypothesis, testers_.known);
+          return counts ? plain : Evidence::kNone;
+        },
+        !is_precision && !counts_silent);
     if (!diagnosis.trigger.is_exact && !given_ && hypothesis.is_generic()) {
       diagnosis.hypothesis = nullptr;
     } else if (!given_) {

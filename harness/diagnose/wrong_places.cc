@@ -87,7 +87,8 @@ std::optional<Symptom> wrong_places(const Trials& trials, Symptom plain) {
     return plain;
   }
   for (int64_t from_end = 0; from_end < outputs[0].actual->rank(); ++from_end) {
-    std::erase_if(outputs, [&](const WrongOutput& each) { return each.actual->rank() <= from_end; });
+    std::erase_if(outputs,
+                  [&](const WrongOutput& each) { return each.actual->rank() <= from_end; });
     if (std::optional<Symptom> placed = places_along(outputs, from_end, plain)) return placed;
   }
   return std::nullopt;

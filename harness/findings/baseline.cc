@@ -18,7 +18,8 @@ Baseline Baseline::about(const std::string& target) const {
   }
   for (const WorkedCases& each : worked) {
     if (without_version(each.target) != name) continue;
-    std::erase_if(own.worked, [&](const WorkedCases& old) { return old.campaign == each.campaign; });
+    std::erase_if(own.worked,
+                  [&](const WorkedCases& old) { return old.campaign == each.campaign; });
     own.worked.push_back(each);
   }
   return own;

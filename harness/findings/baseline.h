@@ -42,7 +42,7 @@ std::optional<Outcome> outcome_of_letter(char letter);
 struct Loss {
   std::string line;
   Outcome before;
-  Outcome now;       // the same as `before` if a known fault now gives other values
+  Outcome now;         // the same as `before` if a known fault now gives other values
   int64_t entry = -1;  // of the diagnosis that accounts for it, if there is one
 };
 

@@ -72,7 +72,8 @@ bool needs_diagnosis(const Diagnosis* explaining, int64_t number) {
       !explaining->hypothesis && !explaining->trigger.is_exact && !explaining->damages_memory &&
       (explaining->outcome == Outcome::kMismatch || explaining->outcome == Outcome::kFallback);
   // The product spreads the audits evenly over the shards.
-  const auto scrambled = static_cast<int64_t>(static_cast<uint64_t>(number) * 0x9e3779b97f4a7c15 >> 33);
+  const auto scrambled =
+      static_cast<int64_t>(static_cast<uint64_t>(number) * 0x9e3779b97f4a7c15 >> 33);
   return may_hide && scrambled % (number + 2 * kAuditsForEachLog) < kAuditsForEachLog;
 }
 
@@ -99,7 +100,8 @@ MergedLog merge_logs(const std::vector<const DiagnosisLog*>& parts, const Accura
       if (covering && needs_diagnosis(merged.log[*covering].diagnosis.get(), number))
         covering.reset();
     }
-    const std::optional<size_t> place = covering ? covering : place_in(merged.log, *entry.diagnosis);
+    const std::optional<size_t> place =
+        covering ? covering : place_in(merged.log, *entry.diagnosis);
     merged.places[part][k] = place.value_or(merged.log.size());
     if (place) {
       merged.log[*place].sighting.add(entry.sighting);

@@ -14,9 +14,9 @@ struct Sighting {
   bool is_known = false;     // to the baseline
   FeatureCounts features{};  // of those cases
   int64_t realistic_cases = 0;
-  int64_t lost_cases = 0;                                  // they worked in the baseline's run
+  int64_t lost_cases = 0;                                   // they worked in the baseline's run
   std::set<std::pair<std::string, std::string>> crashes{};  // each signal, with its stage
-  std::vector<ValueSample> samples{};                      // of a fault that has no name
+  std::vector<ValueSample> samples{};                       // of a fault that has no name
 
   void add(const Trial& trial, const Diagnosis& diagnosis);
   void add(const Sighting& more);
@@ -46,14 +46,14 @@ Diagnoses diagnoses_in(const DiagnosisLog& log);
 // The place of an entry that has this very diagnosis.
 std::optional<size_t> place_in(const DiagnosisLog& log, const Diagnosis& diagnosis);
 
-// Whether case `number` is to be diagnosed, given the diagnosis that seems to explain it, if any. If
-// that has neither a name nor exact conditions, other faults could hide behind it. So some of its
-// cases are diagnosed anyway, ever more rarely.
+// Whether case `number` is to be diagnosed, given the diagnosis that seems to explain it, if any.
+// If that has neither a name nor exact conditions, other faults could hide behind it. So some of
+// its cases are diagnosed anyway, ever more rarely.
 bool needs_diagnosis(const Diagnosis* explaining, int64_t number);
 
 struct MergedLog {
   DiagnosisLog log;
-  std::vector<std::vector<size_t>> places;        // for each part, where each of its entries went
+  std::vector<std::vector<size_t>> places;         // for each part, where each of its entries went
   std::vector<std::pair<size_t, size_t>> sources;  // for each new entry, its part and place there
 };
 

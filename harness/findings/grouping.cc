@@ -104,8 +104,8 @@ bool have_the_same_cures(const Diagnosis& a, const Diagnosis& b) {
 auto clarity_of(const Diagnosis& each) {
   const bool is_vague = each.outcome == Outcome::kCrash && each.damages_memory;
   return std::tuple(!each.shrunk || !each.repeats_alone, each.outcome, !each.hypothesis,
-                    each.trigger.ops.size(), !each.trial.traits.deprecated_operator.empty(), is_vague || !each.trigger.is_exact,
-                    each.trigger.is_specific());
+                    each.trigger.ops.size(), !each.trial.traits.deprecated_operator.empty(),
+                    is_vague || !each.trigger.is_exact, each.trigger.is_specific());
 }
 
 // Other operators or outcomes than the known ones are news, even if they have a known cause.

@@ -4,8 +4,8 @@
 
 namespace opdiff {
 
-// A checksum of the wrong outputs of one case. A fault without a name cannot be imitated, so this is
-// the only way to notice that a second fault has joined it in the same cases.
+// A checksum of the wrong outputs of one case. A fault without a name cannot be imitated, so this
+// is the only way to notice that a second fault has joined it in the same cases.
 struct ValueSample {
   std::string line;
   double checksum = 0;

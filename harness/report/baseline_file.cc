@@ -54,7 +54,8 @@ KnownFinding known_in(const TomlTable& entry) {
   known.op = entry.text("op");
   known.cause = entry.text("cause");
   known.cases = cases_in(entry);
-  for (const std::string& text : entry.texts("samples")) known.samples.push_back(parse_sample(text));
+  for (const std::string& text : entry.texts("samples"))
+    known.samples.push_back(parse_sample(text));
   return known;
 }
 
@@ -98,9 +99,10 @@ std::string worked_text(const WorkedCases& worked) {
   Strings rows;
   for (size_t first = 0; first < worked.outcomes.size(); first += kLettersInALine)
     rows.push_back(worked.outcomes.substr(first, kLettersInALine));
-  return fmt::format("\n[[worked]]\ntarget = {}\n{}{}{}", toml_string(worked.target),
-                     worked.campaign.empty() ? "" : "campaign = " + toml_string(worked.campaign) + "\n",
-                     toml_list("cases", lines), rows.empty() ? "" : toml_list("outcomes", rows));
+  return fmt::format(
+      "\n[[worked]]\ntarget = {}\n{}{}{}", toml_string(worked.target),
+      worked.campaign.empty() ? "" : "campaign = " + toml_string(worked.campaign) + "\n",
+      toml_list("cases", lines), rows.empty() ? "" : toml_list("outcomes", rows));
 }
 
 }  // namespace
@@ -120,7 +122,8 @@ Baseline read_baseline(const Path& path) {
       }
       baseline.known.push_back(std::move(known));
     }
-    for (const TomlTable& entry : file.tables("worked")) baseline.worked.push_back(worked_in(entry));
+    for (const TomlTable& entry : file.tables("worked"))
+      baseline.worked.push_back(worked_in(entry));
     return baseline;
   });
 }
@@ -131,7 +134,8 @@ void extend_baseline(const Path& path, const Json& report, const std::vector<Wor
   std::string text = exists ? read_file(path) : fmt::format("baseline = {}\n", kBaselineVersion);
   const Baseline old = exists ? read_baseline(path) : Baseline{};
   for (const Json& finding : report.at("findings")) {
-    const std::string target = report.at("targets").at(finding.at("column").get<size_t>()).at("name");
+    const std::string target =
+        report.at("targets").at(finding.at("column").get<size_t>()).at("name");
     const Strings samples = samples_in(finding);
     bool is_listed = exists && finding.value("known", false);
     bool has_other_values = false;

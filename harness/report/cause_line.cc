@@ -25,7 +25,8 @@ std::string headline_with_details(const Finding& finding) {
   if (finding.needs_rare_values) text += " for some values";
   const Placement& placement = finding.trial.execution.placement;
   if (finding.outcome == Outcome::kCrash || finding.outcome == Outcome::kTimeout)
-    text += placement.delegates_any() && placement.leaves_any() ? " after a partial delegation" : "";
+    text +=
+        placement.delegates_any() && placement.leaves_any() ? " after a partial delegation" : "";
   return text;
 }
 
@@ -45,8 +46,8 @@ std::string cause_line(const Finding& finding, const std::string& remark) {
                           remark;
   // The parts come in the order of their worth, and each gets the room that is left.
   const size_t taken = join(finding.families, ", ").size() + std::strlen(": ") + end.size();
-  const size_t room = finding.is_generated ? kLongestTitle - std::min(taken, kLongestTitle / 2)
-                                           : std::string::npos;
+  const size_t room =
+      finding.is_generated ? kLongestTitle - std::min(taken, kLongestTitle / 2) : std::string::npos;
   const std::string headline = shortened(headline_with_details(finding), room);
   const std::string conditions = trigger_text(finding, room - std::min(room, headline.size() + 1));
   std::string text = trimmed(headline + " " + conditions);
@@ -69,7 +70,8 @@ Strings other_symptoms(const Finding& finding) {
       symptoms.insert(fmt::format("{} at {}", signal, stage));
   }
   for (const SharedDiagnosis& other : finding.others) {
-    if (other->outcome != Outcome::kCrash && !other->hypothesis) symptoms.insert(headline_of(*other));
+    if (other->outcome != Outcome::kCrash && !other->hypothesis)
+      symptoms.insert(headline_of(*other));
   }
   symptoms.erase(headline_of(finding));
   return {symptoms.begin(), symptoms.end()};

@@ -53,7 +53,8 @@ std::string basis_note(const TargetName& target) {
 }
 
 Path folder_of(const Finding& finding, const TargetName& target, const RunReport& run) {
-  std::string identity = join(Strings{target.text, finding.trial.title, headline_of(finding)}, "\n");
+  std::string identity =
+      join(Strings{target.text, finding.trial.title, headline_of(finding)}, "\n");
   // A reproducer's title only lists its operators, so two findings may share it.
   if (run.command == Command::kCheck && !finding.trial.spec) identity += finding.signature;
   boost::crc_32_type digest;

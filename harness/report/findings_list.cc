@@ -99,7 +99,8 @@ std::string one_screen(const TargetReport& target, const RunReport& run) {
     }
     return text;
   };
-  std::string text = section("Findings that exported models can hit", selection.realistic, realistic);
+  std::string text =
+      section("Findings that exported models can hit", selection.realistic, realistic);
   text += section("Findings in corners that exporters do not write", selection.corners, corners);
   return text + counts_of_the_rest(selection,
                                    static_cast<int64_t>(selection.realistic.size() - realistic),

@@ -78,7 +78,8 @@ Json verdict_json(const Verdict& verdict, const TargetReport& target) {
   if (!verdict.limitation.empty()) json["limitation"] = verdict.limitation;
   if (verdict.entry) {
     const Results& results = target.results;
-    json["cause"] = cause_text(results.findings[results.finding_with(*verdict.entry)], target.target);
+    json["cause"] =
+        cause_text(results.findings[results.finding_with(*verdict.entry)], target.target);
   }
   return json;
 }

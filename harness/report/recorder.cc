@@ -158,7 +158,8 @@ std::string campaign_of(Json stored_settings) {
   Strings parts;
   for (const auto& entry : stored_settings.items()) {
     const Json& value = entry.value();
-    if (!value.empty() && value != "" && value != false) parts.push_back(entry.key() + "=" + value.dump());
+    if (!value.empty() && value != "" && value != false)
+      parts.push_back(entry.key() + "=" + value.dump());
   }
   std::ranges::sort(parts);
   std::string text = join(parts, " ");
@@ -166,6 +167,8 @@ std::string campaign_of(Json stored_settings) {
   return text;
 }
 
-std::string campaign_of(const RunReport& run) { return run.seed ? campaign_of(settings_of(run)) : ""; }
+std::string campaign_of(const RunReport& run) {
+  return run.seed ? campaign_of(settings_of(run)) : "";
+}
 
 }  // namespace opdiff

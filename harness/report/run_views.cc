@@ -126,7 +126,7 @@ std::string reason_text(const ReasonToFail& reason, const RunReport& run) {
   if (reason.kind == kLostCases)
     return fmt::format("lost {} of the baseline", counted(reason.count, "case"));
   return counted(reason.count, fmt::format("{}{} finding", run.has_baseline ? "new " : "",
-                                              name_of(reason.outcome)));
+                                           name_of(reason.outcome)));
 }
 
 std::string failure_text(const RunReport& run) {

@@ -89,10 +89,10 @@ std::string conditions_text(const Trigger& trigger, const Conditions& shown, boo
     texts.push_back((is_brief ? brief_text_of(condition) : text_of(condition)) +
                     (names_stage ? " in " + condition.trait.op : ""));
   }
-  const bool is_exact = trigger.is_exact &&
-                        std::ranges::all_of(trigger.conditions, [&](const Condition& condition) {
-                          return condition.only_affects_visibility() || contains(shown, condition);
-                        });
+  const bool is_exact =
+      trigger.is_exact && std::ranges::all_of(trigger.conditions, [&](const Condition& condition) {
+        return condition.only_affects_visibility() || contains(shown, condition);
+      });
   Strings parts{is_exact ? "" : "in some cases", place,
                 texts.empty() ? "" : "when " + join(texts, " and ")};
   std::erase(parts, "");

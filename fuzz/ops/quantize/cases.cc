@@ -1,5 +1,4 @@
 #include "fuzz/case/key_parts.h"
-#include "fuzz/case/traits.h"
 #include "fuzz/ops/builtins/builtins.h"
 #include "fuzz/ops/neighbours.h"
 
@@ -27,11 +26,6 @@ std::string add_tflite_quantize(TfliteBuilder& builder, const Stage& /*stage*/,
                                 const std::string& x) {
   require_numbers(builder, x);
   return builder.add("QUANTIZE", {x}, builder.ranging(-2, 2));
-}
-
-void observe_quantizer(const Observer& observer, const Stage& /*stage*/, const Shape& /*in*/,
-                       const Shape& /*out*/) {
-  observer.traits.has_quantizer_in_chain = true;
 }
 
 bool drop_quantize_pair(const Site& site) {

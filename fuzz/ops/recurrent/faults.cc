@@ -319,8 +319,7 @@ Hypotheses recurrent_faults() {
       {{"LSTM"}, {"forget_bias_added", "1 is added to the forget gate's bias"}, add_forget_bias});
   hypotheses.push_back(
       {{"LSTM"},
-       {"input_forget_reversed",
-        "input_forget derives the input gate from the forget gate"},
+       {"input_forget_reversed", "input_forget derives the input gate from the forget gate"},
        [](const Site& site) {
          return site.node.get<int64_t>("input_forget", 0) != 0 &&
                 pick_gates(site, {kW, kR, kB},

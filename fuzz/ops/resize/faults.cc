@@ -122,8 +122,7 @@ Hypotheses resize_faults() {
   add_stale_data(faults, both);
   add_to_group(faults, FaultGroup::kFixedPoint,
                {{both,
-                 {"fixed_point_interpolation",
-                  "has the low precision of fixed point"},
+                 {"fixed_point_interpolation", "has the low precision of fixed point"},
                  [](const Site& site) { return may_lose_precision(site.node); },
                  Outcome::kImprecise,
                  {},

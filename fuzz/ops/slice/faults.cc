@@ -57,18 +57,16 @@ Hypotheses indexing_faults() {
                   r = {static_cast<int32_t>(r.start), static_cast<int32_t>(r.end),
                        is_within_int32(r.step) ? r.step : static_cast<int32_t>(r.step)};
                 }),
-      on_ranges(
-          {"slice_backward_end_max_means_first",
-           "with a negative step, an end of INT32_MAX or INT64_MAX includes index 0"},
-          [](SliceRange& r) {
-            if (r.step < 0 && (r.end == INT32_MAX || r.end == INT64_MAX)) r.end = INT32_MIN;
-          }),
-      on_ranges(
-          {"slice_backward_end_clamped_to_zero",
-           "a negative step never reaches the first element: its end is clamped to 0"},
-          [](SliceRange& r) {
-            if (r.step < 0 && r.end < 0) r.end = 0;
-          }),
+      on_ranges({"slice_backward_end_max_means_first",
+                 "with a negative step, an end of INT32_MAX or INT64_MAX includes index 0"},
+                [](SliceRange& r) {
+                  if (r.step < 0 && (r.end == INT32_MAX || r.end == INT64_MAX)) r.end = INT32_MIN;
+                }),
+      on_ranges({"slice_backward_end_clamped_to_zero",
+                 "a negative step never reaches the first element: its end is clamped to 0"},
+                [](SliceRange& r) {
+                  if (r.step < 0 && r.end < 0) r.end = 0;
+                }),
       on_ranges({"slice_backward_end_minus_one_means_first",
                  "with a negative step, an end of -1 means through to the first element"},
                 [](SliceRange& r) {

@@ -163,7 +163,8 @@ void restore_entry(const FindingRecord& record, const Json& card, const Accuracy
   const auto outcome_in = [](const Json& part) {
     return outcome_named(part.at("outcome").get<std::string>());
   };
-  Diagnosis diagnosis = diagnosis_as_it_is(restored_trial(json.at("trial"), "trial", outputs, policy));
+  Diagnosis diagnosis =
+      diagnosis_as_it_is(restored_trial(json.at("trial"), "trial", outputs, policy));
   diagnosis.outcome = outcome_in(json);
   diagnosis.hypothesis = restored_hypothesis(json.at("variant"));
   diagnosis.signature = json.at("signature");

@@ -35,7 +35,8 @@ Json policy_record(const AccuracyPolicy& policy) {
   for (const auto& type :
        {precision.storage, precision.accumulator, precision.activation, precision.quantized})
     json["types"].push_back(type ? name_of(*type) : "");
-  if (policy.tolerance) json["tolerance"] = {policy.tolerance->relative, policy.tolerance->absolute};
+  if (policy.tolerance)
+    json["tolerance"] = {policy.tolerance->relative, policy.tolerance->absolute};
   return json;
 }
 

@@ -17,7 +17,8 @@ bool limits_a_size(const Json& trigger) {
 
 // The features of the shrunk case that are to blame. It needs them all, but some only to make the
 // fault visible.
-Features causes_among(const Spec& shrunk, bool is_named, bool needs_a_size, const Features& passed) {
+Features causes_among(const Spec& shrunk, bool is_named, bool needs_a_size,
+                      const Features& passed) {
   Features needed = needed_by(shrunk);
   // Default entries are left in a shrunk case only if the backend fails when they are written out.
   if (needed.empty()) {
@@ -52,12 +53,14 @@ Features blamed_rows(const Column& column, size_t card) {
   if (rows.empty() || !finding.value("repeats_alone", true) || !finding.value("shrunk", true))
     return {{finding.at("op"), std::string(kOtherRow)}};
   if (card >= column.results.findings.size()) return rows;
-  // Also blame other values of a blamed key, if they met the same fault and no case with them passed.
+  // Also blame other values of a blamed key, if they met the same fault and no case with them
+  // passed.
   for (const auto& entry : column.results.findings[card].sighting.features) {
     const Feature& met = entry.first;
     if (coverage.passes.contains(met) || flags_of(met).is_default_entry) continue;
-    if (std::ranges::any_of(
-            rows, [&](const Feature& row) { return row.family == met.family && row.key == met.key; }))
+    if (std::ranges::any_of(rows, [&](const Feature& row) {
+          return row.family == met.family && row.key == met.key;
+        }))
       rows.insert(met);
   }
   return rows;

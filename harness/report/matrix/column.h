@@ -10,8 +10,8 @@ namespace opdiff {
 struct Column {
   Json about;
   Results results{};
-  // The JSON of each finding. Those from a store come first, in the order of its findings; those from
-  // a results.json have no Finding there.
+  // The JSON of each finding. Those from a store come first, in the order of its findings; those
+  // from a results.json have no Finding there.
   std::vector<Json> cards{};
   Strings missing_shards{};
   Strings unfinished_shards{};

@@ -55,7 +55,8 @@ ChangedFinding change_of(const Json& card, const Counts& in_other_run) {
   return {card.at("id"), outcome, card.at("op"), card.at("cause"), card.at("case"), in_other_run};
 }
 
-// If its cases all fail in the other run in the same way, the two have only grouped them differently.
+// If its cases all fail in the other run in the same way, the two have only grouped them
+// differently.
 bool fails_alike(const ChangedFinding& finding) {
   const int64_t alike = finding.in_other_run.of(finding.outcome);
   return alike > 0 && alike == finding.in_other_run.total();
@@ -69,10 +70,10 @@ void add_broken(const Column& old, const Column& fresh, TargetDifference& differ
     const Finding* now = finding_behind(fresh, k);
     const Finding* then = twin ? finding_behind(old, *twin) : nullptr;
     // A known overrun may spare a case in one run, and not in the next.
-    change.is_loss = !(then && then->damages_memory) &&
-                     std::ranges::any_of(before[k], [&](const auto& entry) {
-                       return is_loss(entry.first, change.outcome);
-                     });
+    change.is_loss =
+        !(then && then->damages_memory) && std::ranges::any_of(before[k], [&](const auto& entry) {
+          return is_loss(entry.first, change.outcome);
+        });
     if (now && then && has_other_values(*then, *now)) {
       change.is_loss = true;
       change.cause += ", now with other values";
@@ -128,7 +129,8 @@ std::vector<TargetDifference> compare_runs(const std::string& old_source,
       if (old.about.at("name") != fresh.about.at("name") && olds.size() + news.size() > 2) continue;
       targets.push_back({title_of_column(old.about), title_of_column(fresh.about),
                          generators_of(old), generators_of(fresh)});
-      for (const auto add : {add_broken, add_fixed, add_undiagnosed}) add(old, fresh, targets.back());
+      for (const auto add : {add_broken, add_fixed, add_undiagnosed})
+        add(old, fresh, targets.back());
       has_pair = true;
     }
     if (targets.size() == before) targets.push_back({"", title_of_column(fresh.about)});

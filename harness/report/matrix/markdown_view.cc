@@ -62,9 +62,11 @@ std::string findings_tables(const Json& matrix) {
       text += fmt::format(
           "\n## Findings on {}\n\n| Outcome | Cause | Case |\n|---|---|---|\n",
           markdown_text(title_of_column(matrix.at("targets").at(column.get<size_t>()))));
-    text += table_row(
-        {plain(finding.at("outcome")) + (finding.value("known", false) ? ", known" : ""),
-         markdown_text(join(finding.value("ops", Strings{finding.at("op")}), ", ")) + ": " + plain(finding.at("cause")), plain(finding.at("case"))});
+    text +=
+        table_row({plain(finding.at("outcome")) + (finding.value("known", false) ? ", known" : ""),
+                   markdown_text(join(finding.value("ops", Strings{finding.at("op")}), ", ")) +
+                       ": " + plain(finding.at("cause")),
+                   plain(finding.at("case"))});
   }
   return text;
 }

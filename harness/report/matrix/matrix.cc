@@ -64,7 +64,8 @@ class Cells {
     }
     const std::vector<Blame>& blames = blamed_.at(row);
     Outcome worst = Outcome::kRefused;
-    for (const Blame& blame : blames) worst = std::min(worst, outcome_in(column_.cards[blame.card]));
+    for (const Blame& blame : blames)
+      worst = std::min(worst, outcome_in(column_.cards[blame.card]));
     Json json{{"state", kCellStates.at(static_cast<size_t>(worst))}};
     int64_t count = 0;
     for (const Blame& blame : blames) {

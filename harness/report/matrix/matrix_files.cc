@@ -44,7 +44,8 @@ MatrixReport write_matrix(const Strings& sources, const std::vector<Series>& his
     generators.merge(generators_of(column));
     append(worked, column.worked);
   }
-  std::erase_if(worked, [](const WorkedCases& each) { return each.cases.empty() && each.outcomes.empty(); });
+  std::erase_if(
+      worked, [](const WorkedCases& each) { return each.cases.empty() && each.outcomes.empty(); });
   if (const std::string note = note_on_generators(generators); !note.empty()) send_note(note);
   Json listed = Json::array();
   for (const Series& series : history) listed.push_back(series_json(series));

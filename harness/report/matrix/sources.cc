@@ -95,7 +95,8 @@ StoredTarget target_in(const Json& target, const Json& run, const Path& path) {
   // Each given case that worked is its own example.
   for (const Json& verdict : run.value("results", Json::array())) {
     const std::string line = verdict.at("case");
-    const bool has_worked = is_one_of(verdict.at("outcome").get<std::string>(), {"pass", "accepted"});
+    const bool has_worked =
+        is_one_of(verdict.at("outcome").get<std::string>(), {"pass", "accepted"});
     if (verdict.at("target") == text && has_worked && verdict.value("is_line", false))
       results.coverage.examples.emplace(Feature{"", line}, line);
   }

@@ -49,8 +49,7 @@ inline constexpr Reading kReverseStartsInPadding{
     "reverse_starts_in_padding", false,
     "the reverse direction ignores sequence_lens, and starts in the padding", has_sequence_lens};
 inline constexpr Reading kPaddingRepeatsState{
-    "padding_repeats_state", false,
-    "Y repeats the last state past sequence_lens, instead of zeros",
+    "padding_repeats_state", false, "Y repeats the last state past sequence_lens, instead of zeros",
     has_sequence_lens};
 inline constexpr Reading kClipStoredCell{"clip_stored_cell", false,
                                          "clip is also applied to the stored cell state", has_clip};
