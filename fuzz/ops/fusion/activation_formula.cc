@@ -158,7 +158,7 @@ Stage draw_activation_formula(Draw& draw, const StageInput& input) {
   const auto& formulas = activation_formulas();
   // The three forms of GELU have the most matchers.
   const ActivationFormula& formula =
-      formulas[draw.percent(35) ? draw.between(1, 3) : draw.below(std::ssize(formulas))];
+      formulas[draw.percent(40) ? draw.pick({1, 1, 2, 3}) : draw.below(std::ssize(formulas))];
   stage.set("function", formula.name);
   for (const std::string_view key : formula.keys) {
     if (!draw.percent(60)) continue;

@@ -96,7 +96,10 @@ StageKind fusion_stage(std::string_view name, Keys keys, decltype(StageKind::bui
 }
 
 Spec with_drawn_reader(Draw& draw, Spec spec) {
-  if (spec.format() == Format::kOnnx && draw.percent(40)) spec.stages.emplace_back("neg");
+  if (spec.format() != Format::kOnnx || !draw.percent(45)) return spec;
+  // The node then reads what the last stage reads, as a second reader.
+  spec.stages.back().set_flag("branch", spec.stages.size() > 1 && draw.percent(35));
+  spec.stages.emplace_back("neg");
   return spec;
 }
 
@@ -118,7 +121,7 @@ OperatorCases fusion_cases() {
   Family family{
       .name = std::string(kFusionFamily),
       .weight = 20,
-      .pattern_percent = 65,
+      .pattern_percent = 60,
       .onnx = onnx_generator([](Draw& draw) { return draw_formula_case(draw, Format::kOnnx); },
                              draw_onnx_pattern),
       .tflite = tflite_generator(

@@ -143,8 +143,8 @@ Keys with_near_miss_keys(Keys own) {
 
 void draw_near_miss(Draw& draw, int64_t nodes, Stage& stage) {
   for (int64_t left = draw.pick({0, 0, 0, 1, 1, 1, 1, 2}); left > 0; --left) {
-    const std::string_view key = draw.pick(
-        {"swap", "swap", "nudge", "nudge", "spread", "lift", "foreign", "expose", "reader"});
+    const std::string_view key = draw.pick({"swap", "swap", "nudge", "nudge", "nudge", "spread",
+                                            "lift", "foreign", "expose", "reader"});
     const bool counts_nodes = is_one_of(key, {"swap", "expose", "reader"});
     stage.set(key, draw.between(1, counts_nodes ? nodes : std::min<int64_t>(nodes, 5)));
     if (key == "nudge" && draw.percent(30)) stage.set("by", draw.pick({1.01F, 0.5F, -1.0F}));

@@ -112,7 +112,9 @@ void observe_norm_formula(const Observer& observer, const Stage& stage, const Sh
 
 Ints draw_norm_axes(Draw& draw, int64_t rank) {
   Ints axes = draw.some_axes(rank);
-  if (draw.percent(55)) {
+  if (draw.percent(40)) {
+    axes = {draw.below(rank)};
+  } else if (draw.percent(65)) {
     axes = iota(rank);
     axes.erase(axes.begin(), axes.end() - draw.between(1, std::min<int64_t>(rank, 2)));
   }
@@ -129,7 +131,7 @@ Stage draw_norm_formula(Draw& draw, const StageInput& input) {
   const std::string function = draw.pick(
       {"layer", "layer", "layer", "layer", "layer", "rms", "rms", "l2", "softmax", "bare_softmax"});
   stage.set("function", function);
-  if (draw.percent(45)) stage.set("axes", draw_norm_axes(draw, rank));
+  if (draw.percent(55)) stage.set("axes", draw_norm_axes(draw, rank));
   if (draw.percent(20)) stage.set("keepdims", 0);
   if ((function == "layer" || function == "softmax") && draw.percent(12))
     stage.set("second_axes", draw_norm_axes(draw, rank));

@@ -102,6 +102,16 @@ Stage draw_dense(Draw& draw, const StageInput& input) {
   return stage;
 }
 
+// It has as many filters as its result is wide, so that a vector fits either axis.
+Stage draw_conv_of_equal_lengths(Draw& draw, const StageInput& input) {
+  Stage stage = draw_conv(draw, input);
+  stage.erase("group");
+  Chain alone(input.type, input.opset, input.shape, true);
+  alone.add(stage);
+  stage.set("filters", std::min<int64_t>(alone.input().shape.back(), 40));
+  return stage;
+}
+
 // Mostly the last two axes, which a product can take over.
 Stage draw_matrix_transpose(Draw& draw, const StageInput& input) {
   if (input.shape.size() < 2 || draw.percent(40)) return draw_transpose(draw, input);
@@ -151,6 +161,10 @@ const std::vector<Pattern>& onnx_patterns() {
          {20, {activation}}});
     add(6, draw_pattern_images,
         {{100, convs}, {75, folded}, {30, folded}, {30, {draw_residual}}, {60, {activation}}});
+    add(3, draw_pattern_images,
+        {{100, {draw_conv_of_equal_lengths}}, {100, {by_channel}}, {40, {by_channel, activation}}});
+    add(2, draw_pattern_images,
+        {{100, {draw_conv}}, {100, {named({"relu"}), activation}}, {50, {draw_residual}}});
     add(2, draw_pattern_images,
         {{100, {by_channel, draw_batch_norm, activation}}, {100, windows}, {40, folded}});
     add(3, draw_pattern_images,

@@ -158,6 +158,14 @@ std::string add_regroup_step(Builder& builder, const Stage& stage, const std::st
   return builder.add("Reshape", {x, add_target_shape(builder, stage, x, shape, axis)});
 }
 
+// Another axis of the same length if there is one, since a matcher may check only the length.
+int64_t draw_rival_axis(Draw& draw, const Shape& shape, int64_t axis) {
+  const int64_t own = resolve_axis(axis, std::ssize(shape), "along");
+  Ints rivals = iota(std::ssize(shape));
+  std::erase_if(rivals, [&](int64_t other) { return other == own || shape[other] != shape[own]; });
+  return rivals.empty() ? draw.pick({axis, draw.below(std::ssize(shape))}) : draw.pick(rivals);
+}
+
 }  // namespace
 
 // Mostly an operand that can be folded into weights, which is a scalar or a vector along `axis`.
@@ -167,7 +175,7 @@ Stage draw_arithmetic(Draw& draw, const StageInput& input, const Words& function
   const std::string_view function = draw.pick(functions);
   stage.set("function", function);
   const int64_t roll = draw.below(100);
-  if (roll < 55) stage.set("along", roll < 42 ? axis : draw.below(rank));
+  if (roll < 55) stage.set("along", roll < 30 ? axis : draw_rival_axis(draw, input.shape, axis));
   stage.set_flag("whole", roll >= 55 && roll < 62);
   if (draw.percent(25)) stage.set("leading", draw.pick<int64_t>({1, 1, 1, 2, rank, rank + 1}));
   if (draw.percent(10)) stage.set("operand", "input");
