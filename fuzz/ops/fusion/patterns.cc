@@ -117,6 +117,9 @@ Stage draw_matrix_transpose(Draw& draw, const StageInput& input) {
   if (input.shape.size() < 2 || draw.percent(40)) return draw_transpose(draw, input);
   Ints perm = iota(std::ssize(input.shape));
   std::swap(perm.back(), perm[perm.size() - 2]);
+  // A matcher may look only at the last entries, and so miss that a batch axis moves too.
+  if (perm.size() > 2 && draw.percent(40))
+    std::swap(perm[0], perm[draw.between(1, std::ssize(perm) - 2)]);
   return transpose_stage(perm);
 }
 
