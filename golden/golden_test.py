@@ -108,7 +108,21 @@ def test_a_finding_becomes_an_entry_that_catches_its_fault(opdiff):
 
 def test_a_correct_backend_passes_every_onnx_entry(opdiff):
     report = opdiff.json("golden", "verify", "-t", opdiff.mutant())
-    assert report["counts"] == {"pass": report["cases"]} and report["cases"] > 700
+    assert set(report["counts"]) == {"pass", "refused"} and report["counts"]["pass"] > 1000
+    # That backend lacks these operators, so another one vouches for their entries.
+    lacking = {finding["case"].split()[0] for finding in report["findings"]}
+    windows = {"hannwindow", "hammingwindow", "blackmanwindow"}
+    assert lacking == windows | {
+        "affinegrid",
+        "gridsample",
+        "roialign",
+        "nonmaxsuppression",
+        "dft",
+        "stft",
+    }
+    only = [word for name in lacking for word in ("--only", f"onnx-{name}-*")]
+    counts = opdiff.json("golden", "verify", "-t", opdiff.onnxruntime, *only)["counts"]
+    assert counts == {"pass": report["counts"]["refused"]}
 
 
 def test_onnx_s_own_runner_accepts_the_export(opdiff):

@@ -175,7 +175,8 @@ void choose_for_family(const Family& family, Format format) {
     if (format == Format::kTflite || spec.family() == family.name)
       open.emplace_back(spec, points_of(spec));
   }
-  const std::string_view stem = without_prefix(family.name);
+  std::string stem(without_prefix(family.name));
+  std::ranges::replace(stem, '_', '-');
   for (int number = 1; !open.empty(); ++number) {
     const auto [spec, points] =
         *std::ranges::max_element(open, {}, [](const auto& each) { return each.second.size(); });

@@ -84,7 +84,9 @@ def test_the_float_builtins_raise_no_false_alarm(opdiff, kernels, faulty):
     report = opdiff.json("test", "-t", RUNTIMES[kernels], *options)
     assert report["counts"]["pass"] > 570
     wrong = [each["case"] for each in report["findings"] if each["outcome"] == "mismatch"]
-    assert {line.split()[0] for line in wrong} == {faulty}
+    assert {line.split()[0] for line in wrong} <= {faulty}
+    alone = ["--op", faulty, "--type", "float32", "--cases", 200]
+    assert opdiff.json("test", "-t", RUNTIMES[kernels], *alone)["counts"]["mismatch"] > 0
 
 
 @pytest.mark.parametrize("profile", ["litert", "litert-optimized", "xnnpack", "tflm"])

@@ -15,7 +15,10 @@ void draw_tflite_pool(Draw& draw, ElementType /*type*/, Stage& stage) {
   draw_window(draw, stage);
   const Shape shape = stage.ints("shape");
   const bool is_global = draw.percent(10);
-  const int64_t height = is_global ? shape[1] : draw_kernel_length(draw);
+  // A window that is longer than the image has padding at both ends, which kernels get wrong.
+  const int64_t height = is_global          ? shape[1]
+                         : draw.percent(15) ? shape[1] + draw.between(1, 3)
+                                            : draw_kernel_length(draw);
   const int64_t width = is_global ? shape[2] : draw.percent(60) ? height : draw_kernel_length(draw);
   if (height > 1) stage.set("filter_height", height);
   if (width > 1) stage.set("filter_width", width);
