@@ -247,6 +247,28 @@ void read_concat_node(const NodeWithValues& source, Stage& stage) {
               last[resolve_axis(source.node.required<int64_t>("axis"), std::ssize(last), "axis")]);
 }
 
+// These read no elements of their data, but for the start of a Range.
+void add_constant_cases(OperatorCases& cases) {
+  using namespace key_parts;
+  add_node_cases(cases, {.op_types = {"Shape"},
+                         .keys = {number_key("start"), number_key("end", "")},
+                         .draw = draw_shape_node,
+                         .values = {},
+                         .weight = 2});
+  add_node_cases(cases, {.op_types = {"ConstantOfShape"},
+                         .build = add_filled,
+                         .values = {},
+                         .weight = 1,
+                         .unused_attributes = {"value"}});
+  add_node_cases(cases, {.op_types = {"Range"},
+                         .keys = {size("n"), number_key("delta", "1", kOperand)},
+                         .build = add_range,
+                         .draw = draw_range,
+                         .values = {},
+                         .weight = 2,
+                         .unused_attributes = {"stash_type"}});
+}
+
 }  // namespace
 
 OperatorCases shape_cases() {
@@ -339,23 +361,7 @@ OperatorCases shape_cases() {
          .weight = 4})
         .has_fixed_rank = true;
   }
-  add({.op_types = {"Shape"},
-       .keys = {number_key("start"), number_key("end", "")},
-       .draw = draw_shape_node,
-       .values = {},
-       .weight = 2});
-  add({.op_types = {"ConstantOfShape"},
-       .build = add_filled,
-       .values = {},
-       .weight = 1,
-       .unused_attributes = {"value"}});
-  add({.op_types = {"Range"},
-       .keys = {size("n"), number_key("delta", "1", kOperand)},
-       .build = add_range,
-       .draw = draw_range,
-       .values = {},
-       .weight = 2,
-       .unused_attributes = {"stash_type"}});
+  add_constant_cases(cases);
   return cases;
 }
 
