@@ -25,14 +25,16 @@ class CasesAround {
 
   // Those run so far that have no feature which the shrunk case lacks.
   [[nodiscard]] Trials alike() const;
+  // Those among them in which no size is 1.
+  [[nodiscard]] const Trials& general() const { return general_; }
   // Whether the trial is a simplification of the shrunk case.
   [[nodiscard]] bool is_simpler(const Trial& trial) const;
 
   // Fits a trigger, runs fresh cases on both sides of each condition, and fits it again.
-  Trigger confirmed_trigger(const EvidenceOf& evidence_of);
+  Trigger confirmed_trigger(const EvidenceOf& evidence_of, bool are_passes_certain = false);
 
  private:
-  [[nodiscard]] Trigger fit(const EvidenceOf& evidence_of) const;
+  [[nodiscard]] Trigger fit(const EvidenceOf& evidence_of, bool are_passes_certain) const;
   // Runs fresh cases that pass the test, until `wanted` of them have run. Tells whether any did.
   bool run_fresh(size_t wanted, const std::function<bool(const Traits&)>& test);
 
@@ -44,6 +46,7 @@ class CasesAround {
   Trials varied_;
   Trials extended_;  // each has one more feature
   Trials fresh_;
+  Trials general_;
   std::vector<std::pair<Spec, Traits>> unused_;  // fresh cases that have not been run
 };
 

@@ -42,6 +42,7 @@ void add_choice_conditions(Conditions& all, Trait trait, const std::vector<Trait
   }
   for (const PassingCase& each : passing) passed.insert(each.traits->choices.at(trait).name);
   if (are_all_revealing) trait.role = Trait::Role::kRevealing;
+  if (!showing.front().choices.at(trait).is_given) trait.role = Trait::Role::kAbsence;
   add_value_lists(all, trait, shown, passed);
 }
 
@@ -156,12 +157,14 @@ Trigger fit_trigger(const TriggerEvidence& evidence) {
   std::erase_if(showing, [&](const Traits& traits) { return traits.ops != trigger.ops; });
   PassingCases passing;
   for (const Traits& traits : evidence.passing_near) passing.push_back({&traits, 2});
-  for (const Traits& traits : evidence.passing_fresh) passing.push_back({&traits, 1});
+  for (const Traits& traits : evidence.passing_fresh) passing.push_back({&traits, evidence.are_passes_certain ? 2 : 1});
   std::erase_if(passing, [&](const PassingCase& each) { return each.traits->ops != trigger.ops; });
 
   trigger.conditions = separating(showing, passing);
   const int64_t unexplained = std::ssize(those_meeting(trigger.conditions, passing));
-  trigger.is_exact = unexplained * kShowingForAPass <= std::ssize(showing);
+  trigger.is_exact = evidence.are_passes_certain
+                         ? unexplained == 0
+                         : unexplained * kShowingForAPass <= std::ssize(showing);
   // A limit that leaves many passing cases unexplained is only the shortest length that was seen.
   if (unexplained * 2 > std::ssize(showing))
     std::erase_if(trigger.conditions, std::mem_fn(&Condition::limits_a_length));
@@ -172,7 +175,17 @@ Trigger fit_trigger(const TriggerEvidence& evidence) {
 }
 
 bool Trigger::matches(const Traits& traits) const {
-  return std::ranges::includes(traits.ops, ops) && all_hold(conditions, traits);
+  return (std::ranges::includes(traits.ops, ops) && all_hold(conditions, traits)) ||
+         std::ranges::any_of(traits.parts, [&](const Traits& part) { return matches(part); });
+}
+
+bool Trigger::matches_but_for_visibility(const Traits& traits) const {
+  const auto holds = [&](const Condition& condition) {
+    return condition.only_affects_visibility() || condition.holds(traits);
+  };
+  return (std::ranges::includes(traits.ops, ops) && std::ranges::all_of(conditions, holds)) ||
+         std::ranges::any_of(traits.parts,
+                             [&](const Traits& part) { return matches_but_for_visibility(part); });
 }
 
 std::set<Condition> Trigger::cures() const {

@@ -128,7 +128,7 @@ class OutputDiagnosis {
                        CasesAround::Extent::kAll);
     if (!given_ || given_->is_about_profile()) {
       const FaultHypothesis* best =
-          best_hypothesis(diagnosis.outcome, core, around.alike(), same, testers_);
+          best_hypothesis(diagnosis.outcome, core, around, same, testers_);
       if (best && (!given_ || best->is_about_profile())) diagnosis.hypothesis = best;
     }
     if (diagnosis.hypothesis) find_named_trigger(diagnosis, around);
@@ -175,7 +175,7 @@ class OutputDiagnosis {
       const bool counts = counts_silent ? tester.applies(hypothesis)
                                         : tester.contradicts(hypothesis, testers_.known);
       return counts ? plain : Evidence::kNone;
-    });
+    }, !is_precision && !counts_silent);
     if (!diagnosis.trigger.is_exact && !given_ && hypothesis.is_generic()) {
       diagnosis.hypothesis = nullptr;
     } else if (!given_) {
