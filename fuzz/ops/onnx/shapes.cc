@@ -247,6 +247,37 @@ void read_concat_node(const NodeWithValues& source, Stage& stage) {
               last[resolve_axis(source.node.required<int64_t>("axis"), std::ssize(last), "axis")]);
 }
 
+void add_rearranging_cases(OperatorCases& cases) {
+  using namespace key_parts;
+  add_node_cases(cases, {.op_types = {"ReverseSequence"},
+                         .keys = {flag("batch_first", kOperand)},
+                         .build = add_reverse_sequence,
+                         .draw =
+                             [](NodeDraw& node) {
+                               node.shape({2, 3, 3, 4});
+                               node.flag("batch_first", 50);
+                             },
+                         .unused_attributes = {"batch_axis", "time_axis"}});
+  add_node_cases(cases, {.op_types = {"Trilu"},
+                         .keys = {number_key("k", "0", kOperand)},
+                         .build = add_trilu,
+                         .draw = draw_diagonal});
+  add_node_cases(cases, {.op_types = {"EyeLike"},
+                         .keys = {number_key("k")},
+                         .draw = draw_diagonal,
+                         .values = {},
+                         .weight = 1,
+                         .unused_attributes = {"dtype"}});
+  for (const std::string_view op_type : {"DepthToSpace", "SpaceToDepth"}) {
+    add_node_cases(cases, {.op_types = {op_type},
+                           .keys = {with(&Key::simpler, "2", number_key("blocksize", "1"))},
+                           .build = add_block_move,
+                           .draw = draw_block_move,
+                           .weight = 4})[0]
+        .has_fixed_rank = true;
+  }
+}
+
 // These read no elements of their data, but for the start of a Range.
 void add_constant_cases(OperatorCases& cases) {
   using namespace key_parts;
@@ -334,33 +365,7 @@ OperatorCases shape_cases() {
                editor.simplify_entry("repeats", k, Ints{1, 2});
            },
        .weight = 4});
-  add({.op_types = {"ReverseSequence"},
-       .keys = {flag("batch_first", kOperand)},
-       .build = add_reverse_sequence,
-       .draw =
-           [](NodeDraw& node) {
-             node.shape({2, 3, 3, 4});
-             node.flag("batch_first", 50);
-           },
-       .unused_attributes = {"batch_axis", "time_axis"}});
-  add({.op_types = {"Trilu"},
-       .keys = {number_key("k", "0", kOperand)},
-       .build = add_trilu,
-       .draw = draw_diagonal});
-  add({.op_types = {"EyeLike"},
-       .keys = {number_key("k")},
-       .draw = draw_diagonal,
-       .values = {},
-       .weight = 1,
-       .unused_attributes = {"dtype"}});
-  for (const std::string_view op_type : {"DepthToSpace", "SpaceToDepth"}) {
-    add({.op_types = {op_type},
-         .keys = {with(&Key::simpler, "2", number_key("blocksize", "1"))},
-         .build = add_block_move,
-         .draw = draw_block_move,
-         .weight = 4})
-        .has_fixed_rank = true;
-  }
+  add_rearranging_cases(cases);
   add_constant_cases(cases);
   return cases;
 }
