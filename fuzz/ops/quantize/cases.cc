@@ -45,8 +45,7 @@ OperatorCases quantize_cases() {
                   .keys = on_tensor({{"scale", kFloat, kOperand, {}, "0.03125"},
                                      {"zero_point", kInt, kOperand, {}, "0"},
                                      word("to", kOperand, {"int8", "uint8"})}),
-                  .build = add_quantization,
-                  .observe = observe_quantizer},
+                  .build = add_quantization},
                  builtin_stage("tfl.QUANTIZE", "", {}, add_tflite_quantize, draw_any_shape)}};
   cases.families.push_back(builtin_family("tfl.quantize", {"tfl.quantize"}));
   cases.families.back().group = "quantize";
