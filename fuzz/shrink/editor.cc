@@ -40,8 +40,13 @@ void for_each_size(
   const Stage& stage = editor.stage();
   for (const Key& key : stage.keys()) {
     if (key.role != KeyRole::kSize || key.kind != ValueKind::kInt || !stage.has(key.name)) continue;
-    visit(stage.integer(key.name),
-          [&](Stage& edited, int64_t size) { edited.set(key.name, size); });
+    visit(stage.integer(key.name), [&](Stage& edited, int64_t size) {
+      // The first keys of a stage that reads a sequence are the axes of its input.
+      if (key.describes_input && stage.kind().follow_length)
+        stage.kind().follow_length(edited, &key - stage.keys().data(), stage.integer(key.name),
+                                   size);
+      edited.set(key.name, size);
+    });
   }
   const Shape shape = stage.ints("shape");
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 
 
+# A node that a case line can stand for gets no constants from the model, so these use others.
 def constants_of(opdiff, finding):
     model = onnx.load(opdiff.folder / finding["path"] / "model.onnx")
     return [onnx.numpy_helper.to_array(tensor).tolist() for tensor in model.graph.initializer]
@@ -28,15 +29,19 @@ def test_a_short_list_is_kept_only_in_the_role_of_a_setting(opdiff, save_model, 
     assert opdiff.found_in(finding, secrets) == []
     save_model(
         """g (float[37, 41] x) => (float[37] y) <int64[1] axes = {-1}> {
-            y = ReduceSum <keepdims = 0> (x, axes) }"""
+            y = ReduceLogSum <keepdims = 0> (x, axes) }""",
+        opset=18,
     )
-    assert constants_of(opdiff, refusal(opdiff, faulty, "ReduceSum")) == [[-1]]
+    assert constants_of(opdiff, refusal(opdiff, faulty, "ReduceLogSum")) == [[-1]]
 
 
 def test_a_well_known_constant_is_kept_and_a_trained_one_is_not(opdiff, save_model, faulty):
     for value, is_kept in [(2**0.5, True), (1e-5, True), (0.7312, False)]:
-        save_model("g (float[5] x) => (float[5] y) { y = Div(x, c) }", c=np.array(value, "f"))
-        kept = constants_of(opdiff, refusal(opdiff, faulty, "Div")) == [np.float32(value)]
+        save_model(
+            "g (float[5] x, bool[5] m) => (float[5] y) { y = Where(m, x, c) }",
+            c=np.array(value, "f"),
+        )
+        kept = constants_of(opdiff, refusal(opdiff, faulty, "Where")) == [np.float32(value)]
         assert kept == is_kept
 
 

@@ -84,6 +84,7 @@ StageKind onnx_layer(std::string_view op_type, Keys own, const Words& outputs) {
       .simplify = simplify_recurrent,
       .vary = vary_recurrent,
       .repair = repair_recurrent,
+      .follow_length = follow_batch,
       .has_fixed_rank = true,
       .twin = op_type == "RNN" ? nullptr : recurrent_as_tflite,
       .never_exported = {"layout=1", "clip", "peepholes", "input_forget=1", "linear_before_reset=2",

@@ -33,6 +33,8 @@ void observe_recurrent(const Observer& observer, const Stage& stage, const Shape
                        const Shape& out);
 void simplify_recurrent(const Editor& editor, const Shape& in, const Shape& out);
 void vary_recurrent(const Editor& editor);
+// The rows that a batch gains have the full length.
+void follow_batch(Stage& stage, size_t axis, int64_t before, int64_t length);
 void repair_recurrent(Stage& stage);
 
 std::vector<Family> recurrent_families();

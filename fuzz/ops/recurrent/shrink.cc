@@ -21,10 +21,19 @@ void vary_activations(const Editor& editor) {
 
 }  // namespace
 
+void follow_batch(Stage& stage, size_t axis, int64_t before, int64_t length) {
+  Ints lengths = stage.ints("lens");
+  if (axis != 1 || length <= before || lengths.empty()) return;
+  // A short list is repeated, and the rows that were there keep their lengths.
+  for (size_t k = 0; std::ssize(lengths) < before; ++k) lengths.push_back(lengths[k]);
+  lengths.resize(length, stage.integer("t"));
+  stage.set("lens", lengths);
+}
+
 void repair_recurrent(Stage& stage) {
   if (stage.has("lens") && stage.has("t")) {
     Ints lengths = stage.ints("lens");
-    lengths.resize(std::max<int64_t>(stage.integer("batch"), 1), stage.integer("t"));
+    lengths.resize(std::clamp<int64_t>(stage.integer("batch"), 1, std::ssize(lengths)));
     for (int64_t& length : lengths) length = std::min(length, stage.integer("t"));
     stage.set("lens", lengths);
   }
