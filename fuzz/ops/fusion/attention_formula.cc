@@ -26,8 +26,8 @@ class AttentionWriter {
   }
 
   std::string write() {
-    const double depth = static_cast<double>(in_[2] / heads_);
-    const double root = std::sqrt(depth);
+    const int64_t depth = in_[2] / heads_;
+    const double root = std::sqrt(static_cast<double>(depth));
     const std::string scaling = stage_.text("scaling", "div");
     std::string q = heads_of("Q", w_.x(), {0, 2, 1, 3});
     std::string k = stage_.has("two_transposes")
