@@ -29,6 +29,8 @@ CasesAround::CasesAround(const Trial& shrunk, CachedRunner& runner, SameCause sh
   if (extent == Extent::kSimpler) return;
   varied_ = run_each(variations(spec), runner, shows_, seeds);
   extended_ = run_each(additions(spec), runner, shows_, seeds);
+  fresh_ = general_ = run_each(
+      {with_sizes_within(spec, 2, INT64_MAX), with_sizes_within(spec, 3, INT64_MAX)}, runner, shows_, seeds);
   const int64_t largest = std::max(kLargestFreshCase, 4 * shrunk.output_elements());
   for (Spec& similar : similar_cases(spec, runner.out_of_time() ? 0 : kFreshCandidates)) {
     std::optional<Trial> trial = Trial::of_valid(similar);
@@ -47,8 +49,8 @@ Trials CasesAround::alike() const {
 
 bool CasesAround::is_simpler(const Trial& trial) const { return contains(simpler_, &trial); }
 
-Trigger CasesAround::confirmed_trigger(const EvidenceOf& evidence_of) {
-  Trigger trigger = fit(evidence_of);
+Trigger CasesAround::confirmed_trigger(const EvidenceOf& evidence_of, bool are_passes_certain) {
+  Trigger trigger = fit(evidence_of, are_passes_certain);
   for (int round = 0; round < kMostRounds; ++round) {
     bool has_run =
         run_fresh(kFreshInside, [&](const Traits& traits) { return trigger.matches(traits); });
@@ -60,18 +62,18 @@ Trigger CasesAround::confirmed_trigger(const EvidenceOf& evidence_of) {
       });
     }
     if (!has_run) break;
-    trigger = fit(evidence_of);
+    trigger = fit(evidence_of, are_passes_certain);
   }
   return trigger;
 }
 
-Trigger CasesAround::fit(const EvidenceOf& evidence_of) const {
-  TriggerEvidence evidence{{shrunk_.traits}};
+Trigger CasesAround::fit(const EvidenceOf& evidence_of, bool are_passes_certain) const {
+  TriggerEvidence evidence{{shrunk_.traits}, {}, {}, are_passes_certain};
   for (const Trials* trials : {&simpler_, &varied_, &extended_, &fresh_}) {
     for (const Trial* trial : *trials) {
       // An empty result is right whatever the fault.
       const bool is_void = trial->output_elements() == 0 && !shrunk_.deviations.empty() &&
-                           shrunk_.output_elements() > 0;
+                           shrunk_.output_elements() > 0 && !are_passes_certain;
       const Evidence said = evidence_of(*trial);
       if (said == Evidence::kShows) evidence.showing.push_back(trial->traits);
       if (said == Evidence::kPasses && !is_void)

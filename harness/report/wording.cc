@@ -15,7 +15,7 @@ const std::map<Symptom::Kind, std::string_view>& symptom_formats() {
       {kType, "{0} comes back as {2}"},
       {kRank, "{0} has the wrong shape (its rank differs)"},
       {kMissingElements, "{0} has the wrong shape (elements are missing)"},
-      {kExtraElements, "{0} has the wrong shape (it has too many elements)"},
+      {kExtraElements, "{0} has the wrong shape (too many elements)"},
       {kLengths, "{0} has the wrong shape (its lengths differ)"},
       {kNanPayload, "a NaN's payload or sign changes in {0}"},
       {kZeroSign, "negative zero loses its sign in {0}"},
@@ -33,13 +33,13 @@ const std::map<Symptom::Kind, std::string_view>& symptom_formats() {
       {kSaturates, "{0} saturates at a magnitude of {1:.6g}"},
       {kScaled, "{0} is scaled by a factor of {1:.4g}"},
       {kOffset, "{0} has a constant offset of {1:.2g}"},
-      {kMisplaced, "{0} holds input elements from the wrong places"},
+      {kMisplaced, "{0} holds misplaced elements"},
       {kOffByOne, "integer results are off by one in {0}"},
       {kSmallError, "{0} is off by up to {1:.0e}"},
       {kReordered, "{0} has the right values in the wrong order"},
-      {kAfterFirst, "{0} is right only at index 0 of {3}"},
-      {kAtEnd, "{0} is wrong only in the second half of {3}"},
-      {kAtEdges, "{0} is wrong only at the ends of {3}"},
+      {kFromIndex, "{0} is wrong from index {1} of {3} on"},
+      {kAtEnd, "{0} is wrong only at the last index of {3}"},
+      {kAtEdges, "{0} is wrong only near the ends of {3}"},
       {kWrongValues, "{0} has wrong values"}};
   return formats;
 }

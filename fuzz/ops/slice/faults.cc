@@ -59,14 +59,13 @@ Hypotheses indexing_faults() {
                 }),
       on_ranges(
           {"slice_backward_end_max_means_first",
-           "with a negative step, an end of INT32_MAX or INT64_MAX means through to the first "
-           "element"},
+           "with a negative step, an end of INT32_MAX or INT64_MAX includes index 0"},
           [](SliceRange& r) {
             if (r.step < 0 && (r.end == INT32_MAX || r.end == INT64_MAX)) r.end = INT32_MIN;
           }),
       on_ranges(
           {"slice_backward_end_clamped_to_zero",
-           "a negative step never reaches the first element: its end is clamped to 0, not -1"},
+           "a negative step never reaches the first element: its end is clamped to 0"},
           [](SliceRange& r) {
             if (r.step < 0 && r.end < 0) r.end = 0;
           }),
