@@ -65,8 +65,7 @@ struct Family {
 std::span<const Family> all_families();
 // The core families come first.
 Strings family_names();
-// By its own name, or by that of one of its stages. Any other word of `--op` gives a family
-// without generators. Null if there is none.
+// By its own name, or by that of one of its stages. Null if there is none.
 const Family* find_family(std::string_view name);
 
 }  // namespace opdiff

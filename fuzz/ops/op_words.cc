@@ -97,7 +97,7 @@ FamilyGroup families_of_word(const std::string& word, Format format) {
   const auto& operators = operator_families(format);
   if (const auto found = operators.find(name); found != operators.end()) return {&found->second};
   const Family* family = find_family(name);
-  return families_in_group(family && !family->name.empty() ? family->name : name, format);
+  return families_in_group(family ? family->name : name, format);
 }
 
 std::vector<FamilyGroup> find_groups(const Strings& words, Format format) {
@@ -107,7 +107,9 @@ std::vector<FamilyGroup> find_groups(const Strings& words, Format format) {
   std::vector<FamilyGroup> groups;
   for (const std::string& word : chosen) {
     FamilyGroup group = families_of_word(word, format);
-    OPDIFF_REQUIRE(!group.empty() || find_family(word), "there are no cases of {}", word);
+    const Format other = format == Format::kOnnx ? Format::kTflite : Format::kOnnx;
+    OPDIFF_REQUIRE(!group.empty() || !families_of_word(word, other).empty(),
+                   "there are no cases of {}", word);
     if (!group.empty() && !contains(groups, group)) groups.push_back(std::move(group));
   }
   // In the order of the registry, so that the order of the words does not change the cases.
@@ -187,10 +189,6 @@ const Family* find_family(std::string_view name) {
       if (format_of(kind.name) == Format::kOnnx && families.contains(kind.family))
         families.emplace(kind.name, families.at(kind.family));
     }
-    static const Family without_generators;
-    for (const std::string& word : op_words()) families.emplace(word, &without_generators);
-    for (const Operator& op : all_operators())
-      families.emplace(without_prefix(op.op_type), &without_generators);
     return families;
   }();
   const auto found = by_name.find(name);

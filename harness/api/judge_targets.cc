@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "fuzz/case/line.h"
-#include "fuzz/generate/family.h"
+#include "fuzz/generate/op_words.h"
 #include "harness/campaign/baseline_replay.h"
 #include "harness/report/baseline_file.h"
 #include "harness/report/finding_folder.h"
@@ -50,11 +50,17 @@ WorkerPool workers_for(TargetReport& target, const JudgingOptions& options, cons
 // The baseline's cases that a campaign runs to see that they still work. Those of another campaign
 // count only if this one could have drawn such cases.
 std::vector<Spec> worked_cases_for(const Baseline& baseline, const RunReport& run) {
+  const auto is_drawn = [&](const Spec& spec) {
+    return std::ranges::any_of(groups_named(run.families, spec.format()),
+                               [&](const FamilyGroup& group) {
+                                 return std::ranges::count(group, spec.family(), &Family::name) > 0;
+                               });
+  };
   std::vector<Spec> specs;
   for (const WorkedCases& worked : run.seed ? baseline.worked : std::vector<WorkedCases>{}) {
     for (const Spec& spec : worked.cases) {
-      const bool is_in_scope = (run.families.empty() || contains(run.families, spec.family())) &&
-                               (run.types.empty() || contains(run.types, name_of(spec.type())));
+      const bool is_in_scope =
+          is_drawn(spec) && (run.types.empty() || contains(run.types, name_of(spec.type())));
       if (is_in_scope || worked.campaign == campaign_of(run)) specs.push_back(spec);
     }
   }
@@ -136,13 +142,6 @@ void judge_target(RunReport& run, size_t place, WorkerPool workers, const Plan& 
   callbacks.on_target_done();
 }
 
-// Leaves out the families that the format has no operator for.
-Strings families_in(Format format, Strings families) {
-  std::erase_if(families,
-                [&](const std::string& name) { return !find_family(name)->in(format).single; });
-  return families;
-}
-
 }  // namespace
 
 TargetReport target_named(const std::string& text, const JudgingOptions& options) {
@@ -200,8 +199,7 @@ RunReport judge_targets(const JudgingOptions& options, const Planner& planner, R
     target.results = starting_results(run, i, baseline, plans[i], workers[i], recorder.get());
     judge_target(run, i, std::move(workers[i]), plans[i], recorder.get(), callbacks);
     target.reasons_to_fail = reasons_to_fail(
-        totals_of(target.results, run.failing, families_in(target.target.format(), run.families)),
-        run.failing);
+        totals_of(target.results, run.failing, run.families, target.target.format()), run.failing);
   }
   run.interrupted = interrupted();
   callbacks.on_results(run);
@@ -216,8 +214,8 @@ Results judge_alone(const Plan& plan, std::unique_ptr<Target> target) {
   return run_campaign(plan, workers, {});
 }
 
-RunTotals totals_of(const Results& results, const std::set<Outcome>& failing,
-                    const Strings& families) {
+RunTotals totals_of(const Results& results, const std::set<Outcome>& failing, const Strings& words,
+                    Format format) {
   RunTotals totals;
   const Counts counts = results.counts();
   // An inconclusive case has no finding either, and --fail-on may name that outcome.
@@ -242,10 +240,13 @@ RunTotals totals_of(const Results& results, const std::set<Outcome>& failing,
     totals.unjudged = {""};
     return totals;
   }
-  for (const std::string& family : families) {
-    const auto tally = results.by_family.find(family);
-    if (tally == results.by_family.end() || !has_verdicts(tally->second.all()))
-      totals.unjudged.push_back(family);
+  for (const std::string& word : words) {
+    const Strings families = families_counted_for(word, format);
+    const auto is_judged_in = [&](const std::string& family) {
+      return results.by_family.contains(family) && has_verdicts(results.by_family.at(family).all());
+    };
+    if (!families.empty() && std::ranges::none_of(families, is_judged_in))
+      totals.unjudged.push_back(word);
   }
   return totals;
 }

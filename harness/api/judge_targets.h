@@ -23,8 +23,8 @@ RunReport judge_targets(const JudgingOptions& options, const Planner& planner, R
 // Runs a plan on one copy of one target, and writes nothing.
 Results judge_alone(const Plan& plan, std::unique_ptr<Target> target);
 
-// For the pass rule. Each of `families` must have a judged case.
+// For the pass rule. Each of these words of --op must have a judged case, if the format has any.
 RunTotals totals_of(const Results& results, const std::set<Outcome>& failing,
-                    const Strings& families = {});
+                    const Strings& words = {}, Format format = Format::kOnnx);
 
 }  // namespace opdiff::api

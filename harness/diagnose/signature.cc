@@ -22,8 +22,8 @@ constexpr size_t kWordsInASignature = 12;
 // The words that a backend may quote from a case.
 const std::set<std::string>& case_words() {
   static const std::set<std::string> words = [] {
-    std::set<std::string> all{"float", "double", "half", "bf", "f", "i", "u", "boolean",
-                              "s",     "x",      "y",    "w",  "r", "b", "p"};
+    std::set<std::string> all{"float", "double", "half", "bf", "f", "i", "u", "boolean", "left",
+                              "right", "s",      "x",    "y",  "w", "r", "b", "p"};
     for (const TypeInfo& type : all_types()) all.emplace(type.name);
     for (const StageKind& kind : all_stage_kinds()) {
       // Findings' ids depend on this set, so families beyond the core ones must not add to it.
