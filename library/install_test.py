@@ -24,7 +24,14 @@ def prefix(opdiff):
 
 def test_only_the_public_interface_is_installed(prefix):
     headers = {path.stem for path in prefix.rglob("*.h")}
-    assert headers == {"reference_ops", "testing", "worker", "worker_server", "worker_wire"}
+    assert headers == {
+        "reference_ops",
+        "testing",
+        "worker",
+        "worker_server",
+        "worker_stack",
+        "worker_wire",
+    }
     symbols = run("nm", "-DC", "--defined-only", *prefix.rglob("libopdiff_*.so"))
     own = {
         line.split("opdiff::")[1].split("(")[0] for line in symbols.splitlines() if " T " in line

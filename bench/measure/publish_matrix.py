@@ -74,8 +74,8 @@ def features_page(report: dict[str, Any]) -> str:
 
 def fault_row(finding: Finding) -> list[str]:
     mark = "" if finding["confirmed"]["has_witness"] else " †"
-    cause = plain(f"{finding['op']}: {finding['cause']}")
-    return [finding["outcome"] + mark, cause, f"`{finding['case']}`"]
+    ops = ", ".join(finding["ops"])
+    return [finding["outcome"] + mark, ops, plain(finding["cause"]), f"`{finding['case']}`"]
 
 
 def faults_page(report: dict[str, Any]) -> str:
@@ -91,7 +91,8 @@ def faults_page(report: dict[str, Any]) -> str:
         rows = [fault_row(each) for each in kept if each["outcome"] in FAULTS]
         if rows:
             basis = "" if target["basis"] == "measured" else f" ({target['basis']})"
-            lists += f"\n## {title(target)}{basis}\n\n{table(['Outcome', 'Cause', 'Case'], rows)}"
+            head = ["Outcome", "Operators", "Cause", "Case"]
+            lists += f"\n## {title(target)}{basis}\n\n{table(head, rows)}"
     return (
         "# Faults\n\nEach was [confirmed](../matrix.md) by its script; a † has no witness. "
         "`opdiff run 'CASE' -t TARGET` repeats one, and writes its script and bug report.\n\n"

@@ -69,6 +69,9 @@ Traits traits_of_whole(const Spec& spec) {
   Traits traits;
   const Observer whole{traits, ""};
   observe_keys(whole, spec.common, common_keys());
+  // Kernels that only move data go by the width of an element, and not by its type.
+  traits.choices[{"", "width of an element"}] = {fmt::format("{} bits", info(spec.type()).bits),
+                                                 false, spec.common.has("type")};
   whole.size("opset", spec.opset(), Role::kEnumerable);
   return traits;
 }

@@ -37,14 +37,18 @@ const std::vector<Stage>& drawn_stages(const StageKind& kind) {
   return entry->second;
 }
 
-// Gives the drawn stage the optional keys of `model`, and no others.
-void take_features(Stage& drawn, const Stage& model) {
+// Gives the drawn stage the optional keys of `model`, and no others. It keeps its own lists, and
+// its own permutation if it `may_add_one`, since that is no feature but another way to write the
+// stage.
+void take_features(Stage& drawn, const Stage& model, bool may_add_one) {
   if (drawn.has("axes") && !model.has("axes") && find_key(drawn.keys(), "axes") &&
       !find_key(drawn.keys(), "axes")->is_required)
     spell_out_axes(drawn, drawn.ints("shape"));
   for (const Key& key : model.keys()) {
-    const bool is_list = key.kind == ValueKind::kInts || key.kind == ValueKind::kFloats;
-    const bool keeps_own = is_list ? model.has(key.name) || key.is_required
+    const bool is_list = key.kind == ValueKind::kInts || key.kind == ValueKind::kFloats ||
+                         (key.kind == ValueKind::kWords && key.is_feature);
+    const bool keeps_own = is_list ? model.has(key.name) || key.is_required ||
+                                         (may_add_one && key.layout == KeyLayout::kPermutation)
                                    : key.is_required && key.role == KeyRole::kSize;
     if (keeps_own && (drawn.has(key.name) || key.is_required)) continue;
     if (model.has(key.name)) {
@@ -76,7 +80,7 @@ Spec fitted_to(const Stage& drawn, const Stage& model, const KeyValues& common) 
   const Editor editor(spec, 0, edits);
   editor.edit([&](Stage& stage) {
     take_sizes(editor, stage, model);
-    take_features(stage, model);
+    take_features(stage, model, model.has("shape"));
   });
   return edits.empty() ? spec : edits[0];
 }

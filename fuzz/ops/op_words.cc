@@ -108,7 +108,7 @@ std::vector<FamilyGroup> find_groups(const Strings& words, Format format) {
   for (const std::string& word : chosen) {
     FamilyGroup group = families_of_word(word, format);
     const Format other = format == Format::kOnnx ? Format::kTflite : Format::kOnnx;
-    OPDIFF_REQUIRE(!group.empty() || !families_of_word(word, other).empty(),
+    OPDIFF_REQUIRE(!group.empty() || is_family_word(word) || !families_of_word(word, other).empty(),
                    "there are no cases of {}", word);
     if (!group.empty() && !contains(groups, group)) groups.push_back(std::move(group));
   }

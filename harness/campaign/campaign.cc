@@ -31,6 +31,7 @@ class Campaign {
         failures_(plan, clock_, results_) {}
 
   Results run() {
+    report();
     std::future<void> working = std::async(std::launch::async, [&] {
       workers_.for_each(workers_.size(), [&](size_t /*worker*/, Target& target) {
         abandoning_on_error([&] { work(target); });

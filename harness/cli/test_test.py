@@ -109,7 +109,7 @@ def test_the_summary_of_many_findings_fits_on_one_screen(opdiff):
     findings = json.loads((opdiff.folder / "opdiff-out" / "results.json").read_text())["findings"]
     assert len(summary.splitlines()) <= 24
     assert re.search(r"Not shown: .*\d+ disputed readings and \d+ refusals", summary)
-    assert all(len(f"{', '.join(each['ops'])}: {each['cause']}") <= 100 for each in findings)
+    assert all(len(each["cause"]) <= 100 for each in findings if each["outcome"] != "refused")
     assert "ThresholdedRelu" not in findings[0]["cause"]
     everything = opdiff(*command, "--all", "--resume").stdout
     assert all(each["cause"] in everything for each in findings)

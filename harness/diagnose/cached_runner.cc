@@ -20,6 +20,7 @@ const Trial* CachedRunner::attempt(const Spec& spec) {
       const Seconds timeout = has_short_timeout_ ? session_.short_timeout() : session_.timeout;
       trial = run(std::move(*trial), timeout, true);
       if (!trial) return nullptr;
+      if (trial->outcome == Outcome::kTimeout) shorten_timeout();
     }
     known = trials_.emplace(line, std::move(trial)).first;
   }

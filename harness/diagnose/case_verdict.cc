@@ -198,6 +198,13 @@ const FaultHypothesis* precision_of(const Trial& trial, const HypothesisTester& 
   if (has_quantizer(trial)) return nullptr;
   if (fits_fault_of_logic(trial, tester)) return nullptr;
   if (!trial.spec) return precision_of_model(trial, tester, fitting, runner);
+  // The errors of a 16-bit type's own rounding vanish in float32. If they stay, that case decides.
+  if (const TypeInfo& type = info(trial.spec->type()); type.is_float() && type.bits == 16) {
+    Spec wider = *trial.spec;
+    wider.common.erase("type");
+    const Trial* twin = runner.attempt(wider);
+    if (twin && verdict_of(*twin, runner).outcome == Outcome::kMismatch) return nullptr;
+  }
   const auto found = std::ranges::find_if(fitting, [&](const FaultHypothesis* precision) {
     return errors_scale_as(*precision, trial, runner);
   });

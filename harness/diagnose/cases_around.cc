@@ -12,7 +12,7 @@ namespace opdiff {
 namespace {
 
 constexpr size_t kFreshCandidates = 72;
-constexpr size_t kFreshAtFirst = 6;
+constexpr size_t kFreshAtFirst = 10;
 constexpr size_t kFreshInside = 10;
 constexpr size_t kFreshOutside = 3;
 constexpr int kMostRounds = 4;

@@ -25,6 +25,8 @@ class CasesAround {
 
   // Those run so far that have no feature which the shrunk case lacks.
   [[nodiscard]] Trials alike() const;
+  // Those among them that differ in several respects.
+  [[nodiscard]] const Trials& fresh() const { return fresh_; }
   // Those among them in which no size is 1.
   [[nodiscard]] const Trials& general() const { return general_; }
   // Whether the trial is a simplification of the shrunk case.

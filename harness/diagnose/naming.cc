@@ -40,7 +40,11 @@ const FaultHypothesis* best_hypothesis(Outcome outcome, const Trials& core,
     // A tiny case fits many hypotheses by chance. The true one also fits most larger ones, though
     // some of those may have other faults too.
     const Trials fitting = those_of(witnesses, fits);
+    const Trials fresh = those_of(cases.fresh(), [&](const Trial& trial) {
+      return shows(trial) && testers.of(trial).affects(*suspect);
+    });
     if (3 * fitting.size() < 2 * witnesses.size() ||
+        2 * those_of(fresh, fits).size() < fresh.size() ||
         holds_only_at_small_sizes(*suspect, those_of(cases.general(), shows), testers))
       continue;
     const int64_t exceptions = std::ranges::count_if(right, [&](const Trial* trial) {

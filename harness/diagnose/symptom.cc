@@ -228,6 +228,12 @@ Symptom symptom_of(const Trials& core, const Trials& witnesses) {
   return plain.kind == SymptomKind::kWrongValues ? wrong_places(all, plain).value_or(plain) : plain;
 }
 
+bool makes_nan(const Trial& trial) {
+  return std::ranges::any_of(wrong_values({&trial}), [](const WrongValue& v) {
+    return std::isnan(v.actual) && !std::isnan(v.expected);
+  });
+}
+
 double largest_error(const Trials& trials) {
   double largest = 0;
   for (const WrongValue& value : wrong_values(trials)) {

@@ -41,6 +41,7 @@ struct Symptom {
     kAtEnd,      // of `axis`
     kAtEdges,
     kWrongValues,
+    kNanInWiderLayer,
   };
 
   Kind kind;
@@ -61,6 +62,9 @@ Symptom plain_symptom(const Trials& trials);
 // The best description of a fault. `core` is the shrunk case with its reseeded copies, and
 // `witnesses` are other cases that show it.
 Symptom symptom_of(const Trials& core, const Trials& witnesses);
+
+// Whether the target gives NaN where the reference gives a number.
+bool makes_nan(const Trial& trial);
 
 // The largest finite distance of a wrong value from the reference's.
 double largest_error(const Trials& trials);

@@ -53,18 +53,15 @@ void add_enumerable_conditions(Conditions& all, const Trait& trait, const Sizes&
     for (const int64_t size : sizes) words.insert(std::to_string(size));
     return words;
   };
-  // Where values were skipped, a limit lies just beside the nearest one that passed.
-  if (const auto above = passed.upper_bound(*shown.rbegin()); above != passed.end())
-    all.push_back({kAtMost, trait, *above - 1});
-  if (const auto below = passed.lower_bound(*shown.begin()); below != passed.begin())
-    all.push_back({kAtLeast, trait, *std::prev(below) + 1});
+  all.push_back({kAtMost, trait, *shown.rbegin()});
+  all.push_back({kAtLeast, trait, *shown.begin()});
   add_value_lists(all, trait, texts(shown), texts(passed));
 }
 
 void add_length_conditions(Conditions& all, const Trait& trait, const Sizes& shown,
                            const Sizes& passed) {
   const int64_t least = *shown.begin();
-  if (least > 1 && passed.contains(least - 1) && (least == 2 || shown.size() >= 3))
+  if (least > 1 && passed.contains(least - 1) && (least <= 3 || shown.size() >= 3))
     all.push_back({kAtLeast, trait, least});
   if (shown.size() == 1 && least <= 1) all.push_back({kAtMost, trait, least});
   const int64_t most = *shown.rbegin();
@@ -134,10 +131,13 @@ Conditions separating(const std::vector<Traits>& showing, const PassingCases& pa
   Conditions chosen;
   for (PassingCases left = passing; !left.empty(); left = those_meeting(chosen, left)) {
     const Conditions candidates = candidates_for(showing, left);
-    Ints worths;
-    for (const Condition& each : candidates) worths.push_back(worth_of(each, showing, left));
+    // Of two that do as well, the one with the shorter list is the likelier.
+    std::vector<std::pair<int64_t, int64_t>> worths;
+    for (const Condition& each : candidates)
+      worths.emplace_back(worth_of(each, showing, left),
+                          -std::max<int64_t>(std::ssize(each.values), 2));
     const auto best = std::ranges::max_element(worths);
-    if (best == worths.end() || *best == 0) break;
+    if (best == worths.end() || best->first == 0) break;
     chosen.push_back(candidates[best - worths.begin()]);
   }
   // A later choice may have made an earlier one needless.

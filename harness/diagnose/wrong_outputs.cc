@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/shrink/vary.h"
 #include "harness/diagnose/cases_around.h"
 #include "harness/diagnose/diagnose.h"
 #include "harness/diagnose/explain.h"
@@ -139,6 +140,8 @@ class OutputDiagnosis {
         return shows(trial) && diagnosis.trigger.matches(trial.traits);
       });
       diagnosis.symptom = symptom_of(core, witnesses);
+      if (diagnosis.symptom->kind == Symptom::Kind::kWrongValues && turns_to_nan(shrunk))
+        diagnosis.symptom->kind = Symptom::Kind::kNanInWiderLayer;
       diagnosis.needs_rare_values = is_rare && !diagnosis.symptom->is_specific();
       diagnosis.damages_memory = are_from_damaged_memory(runner_.crashes());
     }
@@ -149,6 +152,12 @@ class OutputDiagnosis {
                                                      testers_.fits(trial, *diagnosis.hypothesis));
                            }));
     return diagnosis;
+  }
+
+  // That is how a user meets the fault, and shrinking has lost it.
+  bool turns_to_nan(const Trial& shrunk) {
+    const Trial* wide = shrunk.spec ? runner_.attempt(with_wide_layers(*shrunk.spec)) : nullptr;
+    return wide && makes_nan(*wide);
   }
 
   // With rare values, a case of other sizes has other values, so it may have passed by luck.

@@ -60,7 +60,16 @@ bool is_symptom_of(const Diagnosis& general, const Diagnosis& special,
   if (!general.trial.spec || !special.trial.spec || !general.shrunk) return false;
   // Memory that one case damaged can crash any later case.
   if (!special.repeats_alone) return special.outcome == Outcome::kCrash && general.damages_memory;
-  if (!general.repeats_alone || special.hypothesis) return false;
+  if (!general.repeats_alone) return false;
+  // In the smallest cases, a fault without a name may give what some hypothesis does.
+  if (special.hypothesis) {
+    const bool is_telling =
+        general.trigger.is_specific() || (special.outcome == Outcome::kImprecise &&
+                                          general.symptom && general.symptom->is_specific());
+    return general.symptom && general.trigger.is_exact && is_telling &&
+           general.has_wrong_form() == special.has_wrong_form() &&
+           general.trigger.matches(special.trial.traits);
+  }
   if (is_refused_because_of(general, special.trial, policy)) return true;
   if (general.hypothesis) return is_symptom_of_named(general, special, policy);
   const bool is_overrun = (general.damages_memory || special.damages_memory) &&
@@ -70,7 +79,10 @@ bool is_symptom_of(const Diagnosis& general, const Diagnosis& special,
            general.trigger.matches(special.trial.traits);
   if (is_overrun && general.trigger.ops == special.trigger.ops && !curing_keys(general).empty())
     return std::ranges::includes(curing_keys(special), curing_keys(general));
-  return general.outcome == special.outcome && cures_include(general, special);
+  // A backend that gives another reason has another cause, though the first may apply as well.
+  const bool has_other_reason =
+      general.outcome >= Outcome::kFallback && general.signature != special.signature;
+  return general.outcome == special.outcome && !has_other_reason && cures_include(general, special);
 }
 
 bool have_one_symptom(const Diagnosis& a, const Diagnosis& b) {
@@ -84,7 +96,9 @@ bool have_the_same_cures(const Diagnosis& a, const Diagnosis& b) {
   // Operators often share a kernel, or a check of their arguments.
   const bool are_chains = a.trigger.ops.size() > 1 && b.trigger.ops.size() > 1;
   if ((are_chains || a.trigger.ops.size() == b.trigger.ops.size()) && a.trigger.is_specific() &&
-      a.trigger.cures() == b.trigger.cures())
+      a.trigger.cures() == b.trigger.cures() &&
+      (a.outcome < Outcome::kFallback || a.signature == b.signature ||
+       a.trigger.ops != b.trigger.ops))
     return true;
   const auto kinds = [](const Diagnosis& each) {
     return std::set(each.trigger.ops.begin(), each.trigger.ops.end());
@@ -95,8 +109,18 @@ bool have_the_same_cures(const Diagnosis& a, const Diagnosis& b) {
   if (a.symptom && a.symptom->is_specific() && !a.has_wrong_form() && kinds(a) == kinds(b) &&
       have_one_symptom(a, b))
     return true;
-  return a.trigger.ops == b.trigger.ops && a.signature == b.signature &&
-         !(a.trigger.is_exact && b.trigger.is_exact) && curing_keys(a) == curing_keys(b);
+  if (a.trial.family() != b.trial.family() || a.signature != b.signature) return false;
+  // Two forms of one operator may offer different choices.
+  if (a.trigger.ops != b.trigger.ops)
+    return a.trigger.is_specific() && std::ranges::equal(a.trigger.cures(), b.trigger.cures(), {},
+                                                         &Condition::trait, &Condition::trait);
+  // Inexact conditions leave some cures out, and one limit on the sizes has several descriptions.
+  const auto limits_a_length = [](const Diagnosis& each) {
+    return std::ranges::any_of(each.trigger.conditions, &Condition::limits_a_length);
+  };
+  return curing_keys(a) == curing_keys(b) &&
+         (!a.trigger.is_exact || !b.trigger.is_exact ||
+          (!curing_keys(a).empty() && limits_a_length(a) && limits_a_length(b)));
 }
 
 // The clearest diagnosis of a finding comes first. Among equals it is the earliest, since that one
@@ -142,6 +166,10 @@ bool have_one_cause(const Diagnosis& a, const Diagnosis& b, const AccuracyPolicy
   if (a.stored_words && b.stored_words) return a.stored_words->id == b.stored_words->id;
   if (a.hypothesis && b.hypothesis) {
     if (a.outcome != b.outcome) return looks_like(a, b, policy) || looks_like(b, a, policy);
+    // A name that is false in some cases may be a chance fit to the other fault.
+    if ((!b.trigger.is_exact && a.trigger.is_exact && is_symptom_of_named(a, b, policy)) ||
+        (!a.trigger.is_exact && b.trigger.is_exact && is_symptom_of_named(b, a, policy)))
+      return true;
     // Small cases fit several precisions, so there the conditions decide.
     return have_one_cause(*a.hypothesis, *b.hypothesis) ||
            (a.outcome == Outcome::kImprecise && a.trigger.ops == b.trigger.ops && a.trial.spec &&

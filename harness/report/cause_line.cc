@@ -1,7 +1,5 @@
 #include "harness/report/cause_line.h"
 
-#include <cstring>
-
 #include "harness/diagnose/signature.h"
 #include "harness/report/wording.h"
 #include "reference_ops/core/collections.h"
@@ -26,7 +24,7 @@ std::string headline_with_details(const Finding& finding) {
   const Placement& placement = finding.trial.execution.placement;
   if (finding.outcome == Outcome::kCrash || finding.outcome == Outcome::kTimeout)
     text +=
-        placement.delegates_any() && placement.leaves_any() ? " after a partial delegation" : "";
+        placement.delegates_any() && placement.leaves_any() ? ", after a partial delegation," : "";
   return text;
 }
 
@@ -45,9 +43,8 @@ std::string cause_line(const Finding& finding, const std::string& remark) {
                                                     : "") +
                           remark;
   // The parts come in the order of their worth, and each gets the room that is left.
-  const size_t taken = join(finding.families, ", ").size() + std::strlen(": ") + end.size();
-  const size_t room =
-      finding.is_generated ? kLongestTitle - std::min(taken, kLongestTitle / 2) : std::string::npos;
+  const size_t room = finding.is_generated ? kLongestTitle - std::min(end.size(), kLongestTitle / 2)
+                                           : std::string::npos;
   const std::string headline = shortened(headline_with_details(finding), room);
   const std::string conditions = trigger_text(finding, room - std::min(room, headline.size() + 1));
   std::string text = trimmed(headline + " " + conditions);
@@ -57,8 +54,13 @@ std::string cause_line(const Finding& finding, const std::string& remark) {
         fmt::format("{} (errors of up to {:.1g}) {}", headline, finding.largest_error, conditions));
     if (sized.size() <= room) text = sized;
   }
-  if (has_message(finding) && text.size() + kShortestQuote <= room)
-    text = shortened(text + ": " + gist_of(finding.trial.execution.failure->message), room);
+  if (text.ends_with(',')) text.pop_back();
+  // A refusal is no fault, and its reason matters more than the length of its line.
+  const size_t room_with_quote = finding.outcome >= Outcome::kFallback ? std::string::npos : room;
+  if (has_message(finding) && text.size() + kShortestQuote <= room_with_quote) {
+    text =
+        shortened(text + ": " + gist_of(finding.trial.execution.failure->message), room_with_quote);
+  }
   return text + end;
 }
 

@@ -37,7 +37,7 @@ TEST(CauseLine, ACampaignsTitleIsShortAndSaysWhenItLeavesAConditionOut) {
   EXPECT_EQ(finding.trigger.conditions.size(), 4);
   EXPECT_EQ(std::ranges::count(split(cause_line(finding), ' '), "and"), 2);
   finding.is_generated = true;
-  EXPECT_LE(("lstm: " + cause_line(finding)).size(), 100);
+  EXPECT_LE(cause_line(finding).size(), 100);
   EXPECT_THAT(cause_line(finding), HasSubstr("in some cases when"));
 }
 

@@ -1,6 +1,5 @@
 #include "harness/report/findings_list.h"
 
-#include "harness/diagnose/signature.h"
 #include "harness/findings/harm.h"
 #include "harness/report/cause_line.h"
 #include "harness/report/evidence.h"
@@ -24,10 +23,7 @@ std::string title_line(const Finding& finding, const TargetReport& target) {
 
 std::string detail_lines(const Finding& finding, const TargetReport& target, const RunReport& run) {
   std::string text;
-  const std::optional<Failure>& failure = finding.trial.execution.failure;
-  if (!failure) text += detail_line(evidence_of(finding.trial));
-  if (finding.outcome == Outcome::kRefused && finding.is_generated)
-    text += detail_line(gist_of(failure->message));
+  if (!finding.trial.execution.failure) text += detail_line(evidence_of(finding.trial));
   if (const Strings symptoms = other_symptoms(finding); !symptoms.empty())
     text += detail_line("Also: " + join(symptoms, "; "));
   return text + detail_line(replay_command(finding, target, run)) +

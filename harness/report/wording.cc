@@ -40,6 +40,7 @@ const std::map<Symptom::Kind, std::string_view>& symptom_formats() {
       {kFromIndex, "{0} is wrong from index {1} of {3} on"},
       {kAtEnd, "{0} is wrong only at the last index of {3}"},
       {kAtEdges, "{0} is wrong only near the ends of {3}"},
+      {kNanInWiderLayer, "{0} is wrong, and NaN in a wider layer,"},
       {kWrongValues, "{0} has wrong values"}};
   return formats;
 }

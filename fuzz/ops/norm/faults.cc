@@ -42,7 +42,7 @@ bool add_epsilon_to_deviation(const Site& site) {
 FaultHypothesis constant_parameter(OpTypes op_types, size_t slot, const std::string& name,
                                    double value) {
   return {.op_types = std::move(op_types),
-          .cause = {"norm.ignored." + name, fmt::format("the {} is ignored", name)},
+          .cause = {"norm.ignored." + name, fmt::format("the normalisation's {} is ignored", name)},
           .edit =
               [=](const Site& site) {
                 return site.replace(slot,

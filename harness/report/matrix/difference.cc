@@ -31,14 +31,23 @@ std::optional<size_t> twin_of(const Column& own, size_t card, const Column& othe
   return std::nullopt;
 }
 
-// For each card: what the other run made of the very same cases.
-std::vector<Counts> outcomes_in_other(const Column& own, const Column& other) {
-  std::vector<Counts> there(own.cards.size());
+// What the other run made of the very cases that one card accounts for.
+struct CasesInOther {
+  Counts outcomes;
+  bool has_loss = false;
+};
+
+std::vector<CasesInOther> cases_in_other(const Column& own, const Column& other, bool is_own_new) {
+  std::vector<CasesInOther> there(own.cards.size());
   for (const auto& [digest, record] : own.cases) {
     const auto twin = other.cases.find(digest);
-    if (record.entry >= 0 && twin != other.cases.end() &&
-        twin->second.outcome != Outcome::kInconclusive)
-      ++there.at(record.entry)[twin->second.outcome];
+    if (record.entry < 0 || twin == other.cases.end()) continue;
+    const Outcome theirs = twin->second.outcome;
+    CasesInOther& cases = there.at(record.entry);
+    if (theirs != Outcome::kInconclusive) ++cases.outcomes[theirs];
+    // A case that fails in the new run is counted under its finding there.
+    cases.has_loss |= is_own_new ? is_loss(theirs, record.outcome)
+                                 : !is_failure(theirs) && is_loss(record.outcome, theirs);
   }
   return there;
 }
@@ -63,17 +72,14 @@ bool fails_alike(const ChangedFinding& finding) {
 }
 
 void add_broken(const Column& old, const Column& fresh, TargetDifference& difference) {
-  const std::vector<Counts> before = outcomes_in_other(fresh, old);
+  const std::vector<CasesInOther> before = cases_in_other(fresh, old, true);
   for (size_t k = 0; k < fresh.cards.size(); ++k) {
-    ChangedFinding change = change_of(fresh.cards[k], before[k]);
+    ChangedFinding change = change_of(fresh.cards[k], before[k].outcomes);
     const std::optional<size_t> twin = twin_of(fresh, k, old);
     const Finding* now = finding_behind(fresh, k);
     const Finding* then = twin ? finding_behind(old, *twin) : nullptr;
     // A known overrun may spare a case in one run, and not in the next.
-    change.is_loss =
-        !(then && then->damages_memory) && std::ranges::any_of(before[k], [&](const auto& entry) {
-          return is_loss(entry.first, change.outcome);
-        });
+    change.is_loss = before[k].has_loss && !(then && then->damages_memory);
     if (now && then && has_other_values(*then, *now)) {
       change.is_loss = true;
       change.cause += ", now with other values";
@@ -89,10 +95,10 @@ void add_broken(const Column& old, const Column& fresh, TargetDifference& differ
 }
 
 void add_fixed(const Column& old, const Column& fresh, TargetDifference& difference) {
-  const std::vector<Counts> after = outcomes_in_other(old, fresh);
+  const std::vector<CasesInOther> after = cases_in_other(old, fresh, false);
   for (size_t k = 0; k < old.cards.size(); ++k) {
-    ChangedFinding change = change_of(old.cards[k], after[k]);
-    if (change.outcome == Outcome::kDisputed && after[k].of(Outcome::kPass) > 0) {
+    ChangedFinding change = change_of(old.cards[k], after[k].outcomes);
+    if (change.outcome == Outcome::kDisputed && after[k].has_loss) {
       change.is_loss = true;
       change.cause = "no longer follows this reading: " + change.cause;
       difference.broken.push_back(std::move(change));
