@@ -19,6 +19,18 @@ std::set<std::string> curing_keys(const Diagnosis& diagnosis) {
   return keys;
 }
 
+std::set<std::string> kinds_of(const Diagnosis& diagnosis) {
+  return {diagnosis.trigger.ops.begin(), diagnosis.trigger.ops.end()};
+}
+
+// Taking a pattern apart cures a wrong fusion. Each form of the pattern then has another symptom,
+// and may fit another hypothesis.
+bool are_wrong_in_one_pattern(const Diagnosis& a, const Diagnosis& b) {
+  return a.outcome == Outcome::kMismatch && b.outcome == Outcome::kMismatch && a.shrunk &&
+         b.shrunk && !a.stored_words && !b.stored_words &&
+         std::min(a.trigger.ops.size(), b.trigger.ops.size()) > 1 && kinds_of(a) == kinds_of(b);
+}
+
 bool is_unnamed_fault(const Diagnosis& diagnosis) {
   return !diagnosis.hypothesis && diagnosis.trial.spec && diagnosis.shrunk &&
          diagnosis.repeats_alone;
@@ -68,7 +80,7 @@ bool is_symptom_of(const Diagnosis& general, const Diagnosis& special,
                                           general.symptom && general.symptom->is_specific());
     return general.symptom && general.trigger.is_exact && is_telling &&
            general.has_wrong_form() == special.has_wrong_form() &&
-           general.trigger.matches(special.trial.traits);
+           general.trigger.matches_but_for_visibility(special.trial.traits);
   }
   if (is_refused_because_of(general, special.trial, policy)) return true;
   if (general.hypothesis) return is_symptom_of_named(general, special, policy);
@@ -100,13 +112,9 @@ bool have_the_same_cures(const Diagnosis& a, const Diagnosis& b) {
       (a.outcome < Outcome::kFallback || a.signature == b.signature ||
        a.trigger.ops != b.trigger.ops))
     return true;
-  const auto kinds = [](const Diagnosis& each) {
-    return std::set(each.trigger.ops.begin(), each.trigger.ops.end());
-  };
-  // Taking a pattern apart cures a wrong fusion, which has another symptom for each of its forms.
-  if (are_chains) return a.signature == b.signature && kinds(a) == kinds(b);
+  if (are_chains) return a.signature == b.signature && kinds_of(a) == kinds_of(b);
   // A symptom that few faults have is as good as a name.
-  if (a.symptom && a.symptom->is_specific() && !a.has_wrong_form() && kinds(a) == kinds(b) &&
+  if (a.symptom && a.symptom->is_specific() && !a.has_wrong_form() && kinds_of(a) == kinds_of(b) &&
       have_one_symptom(a, b))
     return true;
   if (a.trial.family() != b.trial.family() || a.signature != b.signature) return false;
@@ -164,6 +172,7 @@ Features needed_by(const Spec& shrunk) {
 bool have_one_cause(const Diagnosis& a, const Diagnosis& b, const AccuracyPolicy& policy) {
   // An earlier release has grouped these already.
   if (a.stored_words && b.stored_words) return a.stored_words->id == b.stored_words->id;
+  if (are_wrong_in_one_pattern(a, b)) return true;
   if (a.hypothesis && b.hypothesis) {
     if (a.outcome != b.outcome) return looks_like(a, b, policy) || looks_like(b, a, policy);
     // A name that is false in some cases may be a chance fit to the other fault.

@@ -10,8 +10,10 @@ bool can_hit_real_models(const Finding& finding) {
   if (!finding.trial.spec) return true;
   // A case may have had other faults too, unless the named one gives its very outputs.
   return (finding.hypothesis && finding.sighting.realistic_cases > 0) ||
-         std::ranges::any_of(finding.diagnoses(), [](const Diagnosis* each) {
-           return each->trial.spec && is_realistic(*each->trial.spec);
+         std::ranges::any_of(finding.diagnoses(), [&](const Diagnosis* each) {
+           // The case of a stray crash is an innocent one.
+           return each->trial.spec && each->repeats_alone == finding.repeats_alone &&
+                  is_realistic(*each->trial.spec);
          });
 }
 
