@@ -130,7 +130,7 @@ void Recorder::update(size_t target, Results& results) {
 
 void Recorder::finish(size_t target, Results& results) {
   save(target, results, !interrupted());
-  entries_saved_ = 0;
+  entries_saved_ = findings_saved_ = 0;
   next_save_ = {};
 }
 

@@ -21,6 +21,7 @@ def findings_with(names: list[str], options: argparse.Namespace) -> list[dict[st
     ops = sorted({FAULTS[name].op for name in names})
     with tempfile.TemporaryDirectory() as folder:
         command = [options.opdiff, "test", "-t", "onnx-backend:module=mutant_backend", "--json"]
+        command += ["-j", str(options.jobs)]
         command += ["--cases", str(options.cases), "--seed", str(options.seed), "-o", folder]
         command += ["--op", ",".join(ops)] if options.own_ops and "graph" not in ops else []
         run = subprocess.run(command, env=environment, capture_output=True, check=False)
@@ -36,6 +37,7 @@ def main() -> None:
     parser.add_argument("--opdiff", default=str(HERE.parents[2] / "build" / "opdiff"))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cases", type=int, default=1000)
+    parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--together", type=int, default=1, help="how many faults are on at once")
     parser.add_argument("--own-ops", action="store_true", help="draw only the faults' operators")
     options = parser.parse_args()
