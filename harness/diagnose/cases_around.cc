@@ -15,7 +15,7 @@ constexpr size_t kFreshCandidates = 72;
 constexpr size_t kFreshAtFirst = 10;
 constexpr size_t kFreshInside = 10;
 constexpr size_t kFreshOutside = 3;
-constexpr int kMostRounds = 4;
+constexpr int kMostFits = 4;
 constexpr int64_t kLargestFreshCase = 4096;
 
 }  // namespace
@@ -52,7 +52,7 @@ bool CasesAround::is_simpler(const Trial& trial) const { return contains(simpler
 
 Trigger CasesAround::confirmed_trigger(const EvidenceOf& evidence_of, bool are_passes_certain) {
   Trigger trigger = fit(evidence_of, are_passes_certain);
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMostFits; ++round) {
     bool has_run =
         run_fresh(kFreshInside, [&](const Traits& traits) { return trigger.matches(traits); });
     for (const Condition& condition : trigger.conditions) {

@@ -10,7 +10,8 @@ namespace opdiff {
 namespace {
 
 // With the counts of cases below them, these fill a screen of 24 lines.
-constexpr size_t kLinesOfFindings = 10;
+constexpr size_t kLinesOfFindings = 11;
+constexpr size_t kLinesOfDetails = 4;
 constexpr size_t kMostChangesListed = 6;
 
 using FindingList = std::vector<const Finding*>;
@@ -39,52 +40,53 @@ std::string every_finding(const TargetReport& target, const RunReport& run) {
 }
 
 // The findings that a summary lists, and the numbers of the others.
-struct Selection {
+struct SortedFindings {
   FindingList realistic;
   FindingList corners;
   std::map<Outcome, int64_t> tolerated;
   int64_t known = 0;
 };
 
-Selection select(const Results& results, const std::set<Outcome>& failing) {
-  Selection selection;
+SortedFindings sorted_for_summary(const Results& results, const std::set<Outcome>& failing) {
+  SortedFindings sorted;
   for (const Finding& finding : results.findings) {
     if (finding.sighting.is_known) {
-      ++selection.known;
+      ++sorted.known;
     } else if (finding.outcome > Outcome::kImprecise && !failing.contains(finding.outcome)) {
-      ++selection.tolerated[finding.outcome];
+      ++sorted.tolerated[finding.outcome];
     } else {
-      (can_hit_real_models(finding) ? selection.realistic : selection.corners).push_back(&finding);
+      (can_hit_real_models(finding) ? sorted.realistic : sorted.corners).push_back(&finding);
     }
   }
-  return selection;
+  return sorted;
 }
 
-std::string counts_of_the_rest(const Selection& selection, int64_t realistic, int64_t corners) {
+std::string counts_of_the_rest(const SortedFindings& sorted, int64_t realistic, int64_t corners) {
   Strings parts;
   const auto add = [&](int64_t count, std::string_view noun, std::string_view rest = "") {
     if (count > 0) parts.push_back(counted(count, noun) + std::string(rest));
   };
   add(realistic, "more fault", " that models can hit");
   add(corners, "fault", " in corners");
-  for (const auto& [outcome, count] : selection.tolerated) {
+  for (const auto& [outcome, count] : sorted.tolerated) {
     add(count, outcome == Outcome::kDisputed   ? "disputed reading"
                : outcome == Outcome::kFallback ? "fallback"
                                                : "refusal");
   }
-  add(selection.known, "known finding");
+  add(sorted.known, "known finding");
   return parts.empty() ? "" : fmt::format("\nNot shown: {}. --all lists them.\n", list_text(parts));
 }
 
 std::string one_screen(const TargetReport& target, const RunReport& run) {
-  const Selection selection = select(target.results, run.failing);
-  size_t room = kLinesOfFindings;
-  // Every title comes before any details. Corners get only the lines that are left.
-  const size_t realistic = std::min(selection.realistic.size(), room);
-  const bool has_room_for_corners = realistic + selection.corners.size() + 2 <= room;
+  const SortedFindings sorted = sorted_for_summary(target.results, run.failing);
+  // The worst finding has its details, and then every title comes before any other details. Corners
+  // get only the lines that are left.
+  size_t room = kLinesOfFindings - kLinesOfDetails;
+  const size_t realistic = std::min(sorted.realistic.size(), room);
+  const bool has_room_for_corners = realistic + sorted.corners.size() + 2 <= room;
   const size_t corners =
-      realistic == 0 || has_room_for_corners ? std::min(selection.corners.size(), room) : 0;
-  room -= realistic + corners + (realistic > 0 && corners > 0 ? 2 : 0);
+      realistic == 0 || has_room_for_corners ? std::min(sorted.corners.size(), room) : 0;
+  room = kLinesOfFindings - realistic - corners - (realistic > 0 && corners > 0 ? 2 : 0);
   const auto section = [&](std::string_view heading, const FindingList& findings, size_t count) {
     std::string text = count == 0 ? "" : fmt::format("\n{}\n", heading);
     for (const Finding* finding : std::span(findings).first(count)) {
@@ -95,12 +97,11 @@ std::string one_screen(const TargetReport& target, const RunReport& run) {
     }
     return text;
   };
-  std::string text =
-      section("Findings that exported models can hit", selection.realistic, realistic);
-  text += section("Findings in corners that exporters do not write", selection.corners, corners);
-  return text + counts_of_the_rest(selection,
-                                   static_cast<int64_t>(selection.realistic.size() - realistic),
-                                   static_cast<int64_t>(selection.corners.size() - corners));
+  std::string text = section("Findings that exported models can hit", sorted.realistic, realistic);
+  text += section("Findings in corners that exporters do not write", sorted.corners, corners);
+  return text + counts_of_the_rest(sorted,
+                                   static_cast<int64_t>(sorted.realistic.size() - realistic),
+                                   static_cast<int64_t>(sorted.corners.size() - corners));
 }
 
 std::string loss_text(const Loss& loss, const TargetReport& target) {

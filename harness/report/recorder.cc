@@ -158,7 +158,7 @@ std::string campaign_of(Json stored_settings) {
   Strings parts;
   for (const auto& entry : stored_settings.items()) {
     const Json& value = entry.value();
-    if (!value.empty() && value != "" && value != false)
+    if (!value.empty() && value.dump() != R"("")")
       parts.push_back(entry.key() + "=" + value.dump());
   }
   std::ranges::sort(parts);

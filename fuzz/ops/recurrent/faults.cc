@@ -119,16 +119,16 @@ bool add_forget_bias(const Site& site) {
 
 // Adds Rbh to Wbh, which the reset gate does not multiply.
 bool move_bias_outside_reset(const Site& site) {
-  return site.node.get<int64_t>("linear_before_reset", 0) != 0 &&
-         edit_blocks(site, kB, [&](Tensor blocks) {
-           const int64_t hidden = hidden_of(site);
-           for (int64_t i = 0; i < blocks.size(); ++i) {
-             if (i / hidden % 6 != kHiddenGate) continue;
-             blocks.set_real(i, blocks.real_at(i) + blocks.real_at(i + 3 * hidden));
-             blocks.set_real(i + 3 * hidden, 0);
-           }
-           return blocks;
-         });
+  if (site.node.get<int64_t>("linear_before_reset", 0) == 0) return false;
+  return edit_blocks(site, kB, [&](Tensor blocks) {
+    const int64_t hidden = hidden_of(site);
+    for (int64_t i = 0; i < blocks.size(); ++i) {
+      if (i / hidden % 6 != kHiddenGate) continue;
+      blocks.set_real(i, blocks.real_at(i) + blocks.real_at(i + 3 * hidden));
+      blocks.set_real(i + 3 * hidden, 0);
+    }
+    return blocks;
+  });
 }
 
 bool pick_directions(const Site& site, const std::vector<size_t>& slots, const Ints& picks) {

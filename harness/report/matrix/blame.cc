@@ -41,7 +41,7 @@ Features blamed_rows(const Column& column, size_t card) {
     const Spec shrunk = parse_line(trigger.at("case").get<std::string>());
     Features causes = causes_among(shrunk, !finding.value("named", "").empty(),
                                    limits_a_size(trigger), coverage.passed);
-    const bool is_plain = trigger.at("text") == "" && needed_by(shrunk).empty() &&
+    const bool is_plain = trigger.value("text", "").empty() && needed_by(shrunk).empty() &&
                           finding.at("outcome") != name_of(Outcome::kDisputed);
     if (causes.empty())
       causes.insert({shrunk.family(), std::string(is_plain ? kPlainRow : kOtherRow)});
