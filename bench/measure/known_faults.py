@@ -9,17 +9,17 @@ from pathlib import Path
 
 OPDIFF = Path(__file__).resolve().parents[2] / "build" / "opdiff"
 
-# For each target: the seconds allowed, and a pattern for "op: cause [case line]" of each fault.
+# For each target: the seconds allowed, and a pattern for "ops: cause [case line]" of each fault.
 FAULTS = {
     "onnxruntime@1.32.0": (
         60,
         [
-            "gru: the process dies with SIGABRT .*batch is 0",
+            "gru.*: the process dies with SIGABRT .*batch is 0",
             "slice: .*end of INT32_MAX",
             "resize: Resize is skipped if the shape is unchanged",
             "resize: an axis with scale 1 is copied",
             "resize: negative results become 0 .*antialias",
-            "resize: Resize is skipped.*not_larger.*axes are negative",
+            "resize: Resize is skipped.*keep_aspect_ratio_policy.*axes are negative",
         ],
     ),
     "onnxruntime@1.29.0": (60, ["identity.*gemm|gemm.*identity"]),
@@ -47,7 +47,7 @@ def findings_of(target: str, seconds: int, options: list[str]) -> list[tuple[flo
     if run.returncode > 1:
         raise SystemExit(run.stderr.decode())
     return sorted(
-        (finding["seconds"], "{op}: {cause} [{case}]".format(**finding))
+        (finding["seconds"], "{0}: {cause} [{case}]".format(", ".join(finding["ops"]), **finding))
         for finding in json.loads(run.stdout)["findings"]
         if finding["outcome"] in ("mismatch", "crash") and finding["seconds"] <= seconds
     )

@@ -27,7 +27,7 @@ SIGNS = {
     "untested": "·",
 }
 OPERATORS = ["lstm", "gru", "rnn", "slice", "transpose", "resize"]
-PICTURED = ["onnxruntime", "openvino-f32", "opencv", "qnn", "timvx"]
+PICTURED = ["onnxruntime", "openvino-f32", "opencv", "qnn", "onnx-reference"]
 
 
 def plain(text: str) -> str:

@@ -157,9 +157,10 @@ FaultHypothesis other_pads(Cause cause, void (*change)(Ints& pads)) {
 
 Hypotheses onnx_pad_faults() {
   Hypotheses faults{
-      other_pads(
-          {"pads_swapped", "the pads at the beginning and the end are swapped"},
-          [](Ints& pads) { std::ranges::rotate(pads, pads.begin() + std::ssize(pads) / 2); }),
+      other_pads({"pads_swapped", "the pads at the beginning and the end are swapped"},
+                 [](Ints& pads) {
+                   std::rotate(pads.begin(), pads.begin() + std::ssize(pads) / 2, pads.end());
+                 }),
       other_pads({"pads_in_pairs", "pads are read as a pair for each axis"},
                  [](Ints& pads) {
                    const Ints given = pads;

@@ -53,7 +53,7 @@ TEST(Grouping, TheMostHarmfulFindingComesFirstInAnyOrderOfTheLog) {
         diagnosed(ignoring({"linear_before_reset"}), "gru t=3 hidden=3 linear_before_reset=1")})
     log.push_back({std::make_shared<Diagnosis>(each), ""});
   for (int turn = 0; turn < 4; ++turn) {
-    std::ranges::rotate(log, log.begin() + 1);
+    std::rotate(log.begin(), log.begin() + 1, log.end());
     Strings families;
     for (const Finding& each : group_findings(log, {}))
       families.push_back(fmt::format("{} {}", name_of(each.outcome), each.trial.family()));
