@@ -70,10 +70,12 @@ bool BaselineReplay::knows(const Diagnosis& diagnosis, const AccuracyPolicy& pol
     const Diagnosis& other = *entry.diagnosis;
     const bool is_alike = other.outcome == diagnosis.outcome &&
                           (spans_operators || other.trial.family() == diagnosis.trial.family());
+    // A new symptom of a named fault may be a second fault in the same cases.
+    if (lists_symptoms && other.hypothesis && !diagnosis.hypothesis) return false;
     return (is_alike || other.damages_memory || diagnosis.damages_memory) &&
            have_one_cause(other, diagnosis, policy);
   };
-  return std::ranges::any_of(known, is_same) ||
+  return later_cases.contains(diagnosis.trial.title) || std::ranges::any_of(known, is_same) ||
          std::ranges::any_of(failures, [&](const Trial& failed) {
            return failed.outcome == diagnosis.outcome &&
                   signature_of(*failed.execution.failure) == diagnosis.signature &&
@@ -95,6 +97,7 @@ BaselineReplay replay_baseline(const Baseline& baseline, const std::vector<Spec>
                    [&](size_t i, Target& target) { run(replays[i], failing, plan, target); });
 
   BaselineReplay replayed;
+  replayed.lists_symptoms = !baseline.worked.empty();
   Results& results = replayed.results;
   std::set<const KnownFinding*> present;
   for (Replay& each : replays) {
@@ -110,6 +113,7 @@ BaselineReplay replay_baseline(const Baseline& baseline, const std::vector<Spec>
     }
     if (!each.known || !each.trial || !fails_as_before(each)) continue;
     present.insert(each.known);
+    if (each.spec != each.known->cases.front()) replayed.later_cases.insert(to_line(each.spec));
     if (each.diagnoses.empty()) replayed.failures.push_back(std::move(*each.trial));
     for (const SharedDiagnosis& diagnosis : each.diagnoses) {
       if (!place_in(replayed.known, *diagnosis))

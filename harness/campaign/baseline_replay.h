@@ -6,9 +6,11 @@ namespace opdiff {
 
 // What a baseline's cases give on the backend now.
 struct BaselineReplay {
-  DiagnosisLog known;           // of the known findings that still show
-  std::vector<Trial> failures;  // their cases whose outcomes do not fail the run, undiagnosed
-  Results results;              // what has gone and what is lost, with the diagnoses of the losses
+  DiagnosisLog known;                 // of the known findings that still show
+  std::vector<Trial> failures;        // their cases whose outcomes do not fail the run, undiagnosed
+  std::set<std::string> later_cases;  // each but the first of a finding, if it fails as before
+  bool lists_symptoms = false;        // the baseline has a case for each symptom of a named fault
+  Results results;  // what has gone and what is lost, with the diagnoses of the losses
 
   [[nodiscard]] bool knows(const Diagnosis& diagnosis, const AccuracyPolicy& policy) const;
 };

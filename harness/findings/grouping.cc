@@ -140,7 +140,8 @@ auto clarity_of(const Diagnosis& each) {
                     is_vague || !each.trigger.is_exact, each.trigger.is_specific());
 }
 
-// Other operators or outcomes than the known ones are news, even if they have a known cause.
+// Other operators or outcomes than the known ones are news, even if they have a known cause. So are
+// outputs that a known named fault does not give.
 bool is_known(const Finding& finding, const DiagnosisLog& log) {
   return std::ranges::all_of(finding.entries, [&](size_t place) {
     const Diagnosis& own = *log[place].diagnosis;
@@ -149,7 +150,8 @@ bool is_known(const Finding& finding, const DiagnosisLog& log) {
              const Diagnosis& known = *log[other].diagnosis;
              return log[other].sighting.is_known &&
                     (known.damages_memory ||
-                     (known.outcome == own.outcome && known.trial.family() == own.trial.family()));
+                     (known.outcome == own.outcome && known.trial.family() == own.trial.family() &&
+                      (own.hypothesis || !known.hypothesis)));
            });
   });
 }

@@ -52,7 +52,16 @@ std::vector<CasesInOther> cases_in_other(const Column& own, const Column& other,
   return there;
 }
 
-bool has_other_values(const Finding& old, const Finding& fresh) {
+// Whether a second fault has joined a known one, in the same cases.
+bool has_other_values(const Finding& old, const Finding& fresh, const Counts& same_cases) {
+  const auto is_all_named = [](const Finding& finding) {
+    return std::ranges::all_of(finding.diagnoses(), [](const Diagnosis* each) {
+      return each->hypothesis || each->outcome != Outcome::kMismatch;
+    });
+  };
+  if (!old.stored_words && old.sighting.cases == fresh.sighting.cases &&
+      same_cases.total() == fresh.sighting.cases && is_all_named(old) && !is_all_named(fresh))
+    return true;
   return std::ranges::any_of(old.sighting.samples, [&](const ValueSample& before) {
     const auto now = std::ranges::find(fresh.sighting.samples, before.line, &ValueSample::line);
     return now != fresh.sighting.samples.end() && !now->agrees_with(before);
@@ -80,7 +89,7 @@ void add_broken(const Column& old, const Column& fresh, TargetDifference& differ
     const Finding* then = twin ? finding_behind(old, *twin) : nullptr;
     // A known overrun may spare a case in one run, and not in the next.
     change.is_loss = before[k].has_loss && !(then && then->damages_memory);
-    if (now && then && has_other_values(*then, *now)) {
+    if (now && then && has_other_values(*then, *now, before[k].outcomes)) {
       change.is_loss = true;
       change.cause += ", now with other values";
     }

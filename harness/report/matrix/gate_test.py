@@ -83,3 +83,10 @@ def test_a_new_fault_does_not_hide_in_the_cases_of_an_old_one(opdiff):
     done = opdiff("test", "-t", target, *CAMPAIGN, "--baseline", "known.toml")
     assert (done.returncode, "a known fault gives other values" in done.stdout) == (1, True)
     assert opdiff("diff", "old", "opdiff-out").returncode == 1
+
+
+def test_a_new_fault_does_not_hide_behind_a_named_one(opdiff):
+    opdiff.mutant("lstm_clip_ignored")
+    run, difference = gate(opdiff, "", OLD_FAULT)
+    assert (run["status"], difference["status"]) == (1, 1)
+    assert not any(each["known"] for each in run["findings"])
