@@ -4,11 +4,28 @@
 #include <cctype>
 #include <cmath>
 
+#include "fuzz/case/size_limit.h"
 #include "fuzz/case/values.h"
 #include "reference_ops/interpreter/evaluator.h"
+#include "reference_ops/interpreter/inference.h"
 #include "reference_ops/ops/nodes.h"
 
 namespace opdiff {
+namespace {
+
+// 0 if only the data decides it, or the node is not valid.
+int64_t elements_of_result(const Node& node, const Graph& graph, const NamedTensors& values) {
+  ValueInfos known;
+  for (const auto& [name, value] : values) known.emplace(name, ValueInfo::of(value));
+  try {
+    const std::vector<ValueInfo> results = infer_node(node, graph, known);
+    return results.empty() ? 0 : element_count(results[0].shape);
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+}  // namespace
 namespace {
 
 Attribute attribute_for(const Stage& stage, const Key& key) {
@@ -110,6 +127,10 @@ Strings Builder::add(Node node) {
     if (!name.empty()) name = free_name(name);
   }
   node.name = fmt::format("{}_{}", lower_case(node.op_type), graph_.nodes.size());
+  if (SizeLimit::applies()) {
+    OPDIFF_REQUIRE(elements_of_result(node, graph_, values_) <= SizeLimit::kMostElements,
+                   "the result of {} is too large for a derived case", node.name);
+  }
   evaluate_node(node, graph_, values_);
   return graph_.nodes.emplace_back(std::move(node)).outputs;
 }

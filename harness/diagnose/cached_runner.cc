@@ -1,6 +1,7 @@
 #include "harness/diagnose/cached_runner.h"
 
 #include "fuzz/case/line.h"
+#include "fuzz/case/size_limit.h"
 
 namespace opdiff {
 namespace {
@@ -10,12 +11,17 @@ constexpr int64_t kMostElementsCached = 256;
 
 }  // namespace
 
+std::optional<Trial> trial_of_limited_size(const Spec& spec) {
+  const SizeLimit limit;
+  return Trial::of_valid(spec);
+}
+
 const Trial* CachedRunner::attempt(const Spec& spec) {
   const std::string line = to_line(spec);
   auto known = trials_.find(line);
   if (known == trials_.end()) {
     if (out_of_time()) return nullptr;
-    std::optional<Trial> trial = Trial::of_valid(spec);
+    std::optional<Trial> trial = trial_of_limited_size(spec);
     if (trial) {
       const Seconds timeout = has_short_timeout_ ? session_.short_timeout() : session_.timeout;
       trial = run(std::move(*trial), timeout, true);

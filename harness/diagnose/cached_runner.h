@@ -15,6 +15,9 @@ struct DiagnosisCache {
   Memo<const FaultHypothesis*> precisions{1024};
 };
 
+// For an edited case. Empty if it is not valid, or if the edit has made it huge.
+std::optional<Trial> trial_of_limited_size(const Spec& spec);
+
 // Runs the case lines of one diagnosis until its deadline, and runs none of them twice.
 class CachedRunner {
  public:

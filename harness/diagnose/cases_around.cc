@@ -34,7 +34,7 @@ CasesAround::CasesAround(const Trial& shrunk, CachedRunner& runner, SameCause sh
                runner, shows_, seeds);
   const int64_t largest = std::max(kLargestFreshCase, 4 * shrunk.output_elements());
   for (Spec& similar : similar_cases(spec, runner.out_of_time() ? 0 : kFreshCandidates)) {
-    std::optional<Trial> trial = Trial::of_valid(similar);
+    std::optional<Trial> trial = trial_of_limited_size(similar);
     if (trial && trial->output_elements() <= largest)
       unused_.emplace_back(std::move(similar), std::move(trial->traits));
   }

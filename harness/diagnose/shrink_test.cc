@@ -29,12 +29,13 @@ TEST(Shrink, NothingRunsAfterTheDeadline) {
   EXPECT_EQ(target.runs, 1);
 }
 
-TEST(CachedRunner, EachLineRunsOnceAndAnInvalidOneNever) {
+TEST(CachedRunner, EachLineRunsOnceAndAnInvalidOrHugeOneNever) {
   FaultyTarget target;
   CachedRunner runner(target.session());
   const Trial* first = runner.attempt(parse_line("gru t=2"));
   EXPECT_EQ(runner.attempt(parse_line("gru t=2")), first);
   EXPECT_EQ(runner.attempt(parse_line("transpose shape=2,2 perm=0,0")), nullptr);
+  EXPECT_EQ(runner.attempt(parse_line("resize shape=1,1 scales=30000,30000")), nullptr);
   EXPECT_EQ(target.runs, 1);
 }
 

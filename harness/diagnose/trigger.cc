@@ -171,7 +171,9 @@ Trigger fit_trigger(const TriggerEvidence& evidence) {
   if (unexplained * 2 > std::ssize(showing))
     std::erase_if(trigger.conditions, std::mem_fn(&Condition::limits_a_length));
   std::ranges::stable_sort(trigger.conditions, {}, [](const Condition& condition) {
-    return std::pair(condition.only_affects_visibility(), std::max(condition.test, kNoneOf));
+    const bool is_minor = condition.only_affects_visibility();
+    return std::tuple(is_minor, std::max(condition.test, kNoneOf),
+                      is_minor && !condition.trait.op.empty());
   });
   return trigger;
 }

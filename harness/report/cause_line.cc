@@ -21,10 +21,7 @@ std::string headline_with_details(const Finding& finding) {
   std::string text = headline_of(finding);
   if (finding.names_operators) text += " with " + finding.trial.title;
   if (finding.needs_rare_values) text += " for some values";
-  const Placement& placement = finding.trial.execution.placement;
-  if (finding.outcome == Outcome::kCrash || finding.outcome == Outcome::kTimeout)
-    text +=
-        placement.delegates_any() && placement.leaves_any() ? ", after a partial delegation," : "";
+  if (follows_partial_delegation(finding)) text += ", after a partial delegation,";
   return text;
 }
 

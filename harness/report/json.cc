@@ -2,6 +2,7 @@
 
 #include "fuzz/case/line.h"
 #include "fuzz/generate/generate.h"
+#include "harness/findings/grouping.h"
 #include "harness/findings/harm.h"
 #include "harness/report/bug_report.h"
 #include "harness/report/cause_line.h"
@@ -76,11 +77,8 @@ Json verdict_json(const Verdict& verdict, const TargetReport& target) {
             {"is_line", verdict.is_line}};
   if (!verdict.placement.empty()) json["placement"] = verdict.placement;
   if (!verdict.limitation.empty()) json["limitation"] = verdict.limitation;
-  if (verdict.entry) {
-    const Results& results = target.results;
-    json["cause"] =
-        cause_text(results.findings[results.finding_with(*verdict.entry)], target.target);
-  }
+  if (verdict.entry)
+    json["cause"] = cause_text(finding_of(target.results.log, *verdict.entry), target.target);
   return json;
 }
 

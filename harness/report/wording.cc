@@ -63,7 +63,8 @@ std::string values_text(const Condition& condition) {
 Strings place_texts(const Diagnosis& diagnosis) {
   const Traits& traits = diagnosis.trial.traits;
   if (!traits.deprecated_operator.empty()) return {"in " + traits.deprecated_operator};
-  if (traits.ops.size() < 2) return {""};
+  // A partial delegation needs a second node, whichever it is, and the headline says so.
+  if (traits.ops.size() < 2 || follows_partial_delegation(diagnosis)) return {""};
   Strings stages;
   for (const Stage& stage : diagnosis.trial.spec->stages) stages.push_back(stage.op);
   return {"in the graph pattern " + join(stages, " then "), "in " + join(stages, " then ")};
@@ -136,6 +137,12 @@ std::string headline_of_failure(const Failure& failure) {
 }
 
 }  // namespace
+
+bool follows_partial_delegation(const Diagnosis& diagnosis) {
+  const Placement& placement = diagnosis.trial.execution.placement;
+  return (diagnosis.outcome == Outcome::kCrash || diagnosis.outcome == Outcome::kTimeout) &&
+         placement.delegates_any() && placement.leaves_any();
+}
 
 std::string text_of(const Condition& condition) {
   using enum Condition::Test;

@@ -11,6 +11,9 @@ std::string text_of(const Condition& condition);  // "hidden > 16"
 // conditions, and fewer if they do not fit in `room` characters.
 std::string trigger_text(const Diagnosis& diagnosis, size_t room = std::string::npos);
 
+// Whether it is a crash or a hang of a model that a delegate took a part of.
+bool follows_partial_delegation(const Diagnosis& diagnosis);
+
 // A headline says what happened, without the conditions.
 std::string headline_of(const Symptom& symptom);  // "Y is scaled by a factor of 2"
 std::string headline_of(const Diagnosis& diagnosis);

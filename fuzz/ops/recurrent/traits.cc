@@ -39,8 +39,7 @@ void observe_recurrent(const Observer& observer, const Stage& stage, const Shape
   observer.fact(stage.op == "tfl.gru", stage.text("form").ends_with("while")
                                            ? "the GRU is a WHILE loop"
                                            : "the GRU is unrolled");
-  observer.fact(stage.text("form") == "while",
-                "the GRU is a WHILE loop whose SLICE results change shape from step to step");
+  observer.fact(stage.text("form") == "while", "a loop's SLICE results change shape between steps");
   const Ints lengths = stage.ints("lens");
   for (const int64_t length : lengths) {
     observer.fact(length < steps, "sequence_lens has a length below t");
