@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "targets/case.h"
@@ -19,6 +20,8 @@ struct Failure {
   bool is_from_log = false;  // `message` is a line that a program printed, whatever the kind
   // Only a Stopwatch sets this. `message` is then like Execution::limitation, and `kind` is unused.
   bool is_limitation = false;
+
+  [[nodiscard]] bool ends_process() const { return kind == Kind::kCrash || kind == Kind::kTimeout; }
 };
 
 struct Execution {
@@ -41,6 +44,12 @@ class Target {
   virtual ~Target() = default;
   // Loads the model, then makes each call. `timeout` holds for each of those.
   virtual Execution execute(const Case& test, Seconds timeout) = 0;
+  // Executes the first few cases, each in a model of its own, if that is faster than one at a time.
+  // It may leave any number of them, even all, to `execute`.
+  virtual std::vector<Execution> execute_several(std::span<const Case* const> /*tests*/,
+                                                 Seconds /*timeout*/) {
+    return {};
+  }
   // Drops whatever earlier cases left behind in the backend.
   virtual void restart() = 0;
   // As the backend reports it. Throws if the backend cannot start.

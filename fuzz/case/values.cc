@@ -36,16 +36,40 @@ uint64_t special_bits(const TypeInfo& type, uint64_t random) {
   return magnitudes[random % 8] | ((random & 8) != 0 ? sign : 0);
 }
 
-double float_value(const ValueSource& source, uint64_t random) {
+// A source's style, which is too slow to compare as text for every element.
+enum class ValueStyle {
+  kGrid,
+  kPositive,
+  kNegative,
+  kOffset,
+  kWide,
+  kSmall,
+  kLarge,
+  kSparse,
+  kNonfinite,
+  kSpecial,
+  kCount,
+  kUniform
+};
+
+ValueStyle style_named(std::string_view name) {
+  constexpr std::array<std::string_view, 11> kNames{"grid",      "positive", "negative", "offset",
+                                                    "wide",      "small",    "large",    "sparse",
+                                                    "nonfinite", "special",  "count"};
+  return static_cast<ValueStyle>(std::ranges::find(kNames, name) - kNames.begin());
+}
+
+double float_value(const ValueSource& source, ValueStyle style, uint64_t random) {
+  using enum ValueStyle;
   // Exact, in [-1, 1).
-  const double unit = std::ldexp(static_cast<double>(static_cast<int64_t>(random) >> 11), -52);
-  if (source.style == "grid") return static_cast<double>(random % 17) / 4 - 2;
-  if (source.style == "positive") return (unit + 1) * source.scale;
-  if (source.style == "negative") return (unit - 1) * source.scale;
-  if (source.style == "offset") return unit * source.scale + (source.seed % 2 == 0 ? 100 : -100);
-  if (source.style == "wide") return std::ldexp(unit, static_cast<int>(mix(random, 2) % 25) - 12);
-  if (source.style == "small") return unit * (15.0 / 32) * source.scale;
-  return unit * (source.style == "large" ? 64 : 1) * source.scale;
+  const double unit = static_cast<double>(static_cast<int64_t>(random) >> 11) * 0x1p-52;
+  if (style == kGrid) return static_cast<double>(random % 17) / 4 - 2;
+  if (style == kPositive) return (unit + 1) * source.scale;
+  if (style == kNegative) return (unit - 1) * source.scale;
+  if (style == kOffset) return unit * source.scale + (source.seed % 2 == 0 ? 100 : -100);
+  if (style == kWide) return std::ldexp(unit, static_cast<int>(mix(random, 2) % 25) - 12);
+  if (style == kSmall) return unit * (15.0 / 32) * source.scale;
+  return unit * (style == kLarge ? 64 : 1) * source.scale;
 }
 
 // Magnitudes just past 2^24, 2^32 and 2^53, where a float32, an int32 and a float64 lose digits.
@@ -60,27 +84,29 @@ uint64_t wide_bits(const TypeInfo& type, uint64_t random) {
   return type.kind == TypeKind::kSigned && (random & 8) != 0 ? -magnitude : magnitude;
 }
 
-uint64_t integer_bits(const ValueSource& source, const TypeInfo& type, uint64_t random) {
-  if (source.style == "large" || type.bits < 8) return random;
-  if (source.style == "wide") return wide_bits(type, random);
-  if (source.style == "negative" && type.kind == TypeKind::kSigned) return ~(random % 100);
-  const uint64_t half = source.style == "grid" ? 4 : source.style == "positive" ? 50 : 100;
-  const bool centred = type.kind == TypeKind::kSigned && source.style != "positive";
+uint64_t integer_bits(ValueStyle style, const TypeInfo& type, uint64_t random) {
+  using enum ValueStyle;
+  if (style == kLarge || type.bits < 8) return random;
+  if (style == kWide) return wide_bits(type, random);
+  if (style == kNegative && type.kind == TypeKind::kSigned) return ~(random % 100);
+  const uint64_t half = style == kGrid ? 4 : style == kPositive ? 50 : 100;
+  const bool centred = type.kind == TypeKind::kSigned && style != kPositive;
   return random % (2 * half + 1) - (centred ? half : 0);
 }
 
-uint64_t element_bits(const ValueSource& source, const TypeInfo& type, uint64_t random,
-                      int64_t position) {
+uint64_t element_bits(const ValueSource& source, ValueStyle style, const TypeInfo& type,
+                      uint64_t random, int64_t position) {
+  using enum ValueStyle;
   if (type.kind == TypeKind::kBool) return random >> 63;
-  if (source.style == "sparse" && mix(random, 1) % 4 != 0) return 0;
-  if (source.style == "nonfinite" && type.is_wide_float() && mix(random, 1) % 2 == 0)
+  if (style == kSparse && mix(random, 1) % 4 != 0) return 0;
+  if (style == kNonfinite && type.is_wide_float() && mix(random, 1) % 2 == 0)
     return type.format.encode(std::array{HUGE_VAL, -HUGE_VAL, std::nan(""), -0.0}[random % 4]);
-  if (source.style == "special") return special_bits(type, random);
+  if (style == kSpecial) return special_bits(type, random);
   if (type.type == ElementType::kFloat8E8m0) return random % 255;
   const int64_t count = position + source.call + 1;
-  if (!type.is_float()) return source.style == "count" ? count : integer_bits(source, type, random);
+  if (!type.is_float()) return style == kCount ? count : integer_bits(style, type, random);
   const double value =
-      source.style == "count" ? static_cast<double>(count) : float_value(source, random);
+      style == kCount ? static_cast<double>(count) : float_value(source, style, random);
   return type.format.encode(std::clamp(value, -type.format.largest, type.format.largest));
 }
 
@@ -100,11 +126,18 @@ Tensor make_values(const ValueSource& source, ElementType type, const Shape& sha
   uint64_t key = mix(mix(0, source.seed), source.call);
   for (const char letter : source.name) key = mix(key, static_cast<uint8_t>(letter));
   Tensor tensor(type, shape);
-  Ints index(shape.size());
-  for (int64_t position = 0; position < tensor.size(); ++position, advance(index, shape)) {
-    uint64_t random = key;
-    for (const int64_t coordinate : index) random = mix(random, coordinate);
-    tensor.set_bits(position, element_bits(source, info(type), random, position));
+  const TypeInfo& type_info = info(type);
+  const ValueStyle style = style_named(source.style);
+  const Shape rows(shape.begin(), shape.end() - (shape.empty() ? 0 : 1));
+  const int64_t row_length = shape.empty() ? 1 : shape.back();
+  Ints row(rows.size());
+  for (int64_t position = 0; position < tensor.size(); advance(row, rows)) {
+    uint64_t row_key = key;
+    for (const int64_t coordinate : row) row_key = mix(row_key, coordinate);
+    for (int64_t column = 0; column < row_length; ++column, ++position) {
+      const uint64_t random = shape.empty() ? row_key : mix(row_key, column);
+      tensor.set_bits(position, element_bits(source, style, type_info, random, position));
+    }
   }
   return tensor;
 }

@@ -12,7 +12,11 @@ namespace {
 
 constexpr std::chrono::milliseconds kBetweenReports{25};
 // Cases wait in memory for a slow one before them, or for its diagnosis.
-constexpr size_t kMostCasesWaiting = 512;
+constexpr size_t kMostCasesWaiting = 1024;
+// A backend and opdiff push each other's code out of the processor's caches, so each does a batch
+// of cases in its turn. A batch is kept short enough that it delays no finding and no deadline.
+constexpr int64_t kLargestBatch = 32;
+constexpr Seconds kLongestBatch{0.15};
 
 // Each worker takes a failure to look into if one is due, and otherwise the next cases. Results are
 // taken in under one lock, and in the order of the cases.
@@ -66,7 +70,8 @@ class Campaign {
     std::unique_lock lock(mutex_);
     while (!is_abandoned_) {
       const bool has_cases = has_more_cases();
-      const size_t waiting = finished_.size() + (plan_.is_repeatable() ? failures_.size() : 0);
+      const size_t waiting = static_cast<size_t>(started_ - taken_in_) +
+                             (plan_.is_repeatable() ? failures_.size() : 0);
       if (FailureQueue::Task* task = failures_.next_task(has_cases)) {
         lock.unlock();
         failures_.investigate(*task, target);
@@ -92,7 +97,10 @@ class Campaign {
 
   void run_next_cases(Target& target, std::unique_lock<std::mutex>& lock) {
     const int64_t first = started_;
-    started_ += std::min(plan_.generated ? plan_.pack : 1, plan_.cases.value_or(INT64_MAX) - first);
+    started_ += std::min(!plan_.generated ? 1
+                         : plan_.pack > 1 ? plan_.pack
+                                          : batch_size_,
+                         plan_.cases.value_or(INT64_MAX) - first);
     Ints numbers;
     for (int64_t turn = first; turn < started_; ++turn) numbers.push_back(number_of_case(turn));
     const KnownDiagnoses known = failures_.known();
@@ -100,7 +108,10 @@ class Campaign {
     const Clock::time_point start = Clock::now();
     std::vector<CaseResult> cases = case_runner_.run(numbers, known, target);
     lock.lock();
-    failures_.note_time_on_cases(Clock::now() - start);
+    const Seconds taken = Clock::now() - start;
+    failures_.note_time_on_cases(taken);
+    batch_size_ =
+        std::clamp<int64_t>(batch_size_ + (taken < kLongestBatch ? 1 : -1), 1, kLargestBatch);
     finished_.emplace(first, Batch{std::ssize(numbers), std::move(cases)});
     while (!finished_.empty() && finished_.begin()->first == taken_in_) {
       Batch batch = std::move(finished_.extract(finished_.begin()).mapped());
@@ -138,6 +149,7 @@ class Campaign {
   int64_t resumed_at_;
   int64_t started_;
   int64_t taken_in_;
+  int64_t batch_size_ = 1;
   std::map<int64_t, Batch> finished_;  // by first turn, until all before it have finished too
   Results results_;
   CaseRunner case_runner_;

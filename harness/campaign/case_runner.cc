@@ -18,6 +18,13 @@ bool is_expected_in(const Trial& trial, const SharedDiagnosis& known) {
          known->trigger.matches(trial.traits);
 }
 
+bool is_expected_to_hang(const Trial& trial, const Diagnoses& known) {
+  return std::ranges::any_of(known, [&](const SharedDiagnosis& each) {
+    return each && each->outcome == Outcome::kTimeout && is_expected_in(trial, each) &&
+           each->trigger.is_specific();
+  });
+}
+
 std::optional<Trial> without_trigger(const Trial& trial, const Diagnosis& known, int64_t number) {
   const std::vector<Spec> specs =
       without_features_of(*known.trial.spec, *trial.spec, trial.built.shapes);
@@ -49,14 +56,10 @@ std::vector<CaseResult> CaseRunner::run(const Ints& numbers, const KnownDiagnose
   }
   std::vector<CaseResult> judged;
   try {
-    std::vector<const Case*> tests;
-    for (const CaseResult& each : cases) tests.push_back(&each.trial.built.test);
-    TimeLimitedTarget limited(target, clock_.limit, unanswered);
-    std::vector<EarlierRun> runs =
-        cases.size() > 1 ? run_packed(tests, limited, plan_.timeout) : std::vector<EarlierRun>{};
+    std::vector<EarlierRun> runs = run_together(cases, *known, target);
     for (size_t k = 0; k < cases.size(); ++k) {
       if (judge(cases[k], known, target,
-                runs.empty() ? std::nullopt : std::optional(std::move(runs[k]))))
+                k < runs.size() ? std::optional(std::move(runs[k])) : std::nullopt))
         judged.push_back(std::move(cases[k]));
     }
   } catch (const Interrupted&) {
@@ -65,16 +68,42 @@ std::vector<CaseResult> CaseRunner::run(const Ints& numbers, const KnownDiagnose
   return judged;
 }
 
+std::vector<EarlierRun> CaseRunner::run_together(const std::vector<CaseResult>& cases,
+                                                 const Diagnoses& known, Target& target) const {
+  if (cases.size() == 1) return {};
+  std::vector<const Case*> tests;
+  for (const CaseResult& each : cases) tests.push_back(&each.trial.built.test);
+  if (plan_.pack > 1) {
+    TimeLimitedTarget limited(target, clock_.limit, unanswered);
+    return run_packed(tests, limited, plan_.timeout);
+  }
+  std::vector<EarlierRun> runs;
+  // Each hang would cost the whole timeout here.
+  if (std::ranges::any_of(
+          cases, [&](const CaseResult& each) { return is_expected_to_hang(each.trial, known); }))
+    return runs;
+  while (runs.size() < tests.size()) {
+    const Seconds wait = clock_.limit.wait(plan_.timeout);
+    std::vector<Execution> some =
+        target.execute_several(std::span(tests).subspan(runs.size()), wait);
+    if (some.empty()) break;
+    const bool has_hung =
+        some.back().failure && some.back().failure->kind == Failure::Kind::kTimeout;
+    if (has_hung && wait < plan_.timeout)
+      some.back() = unanswered(*tests[runs.size() + some.size() - 1]);
+    for (Execution& each : some) runs.push_back({std::move(each)});
+    if (has_hung) break;
+  }
+  return runs;
+}
+
 bool CaseRunner::judge(CaseResult& result, const KnownDiagnoses& known, Target& target,
                        std::optional<EarlierRun> earlier) {
   Trial& trial = result.trial;
   TimeLimitedTarget limited(target, clock_.limit, unanswered);
   TargetSession session{limited, plan_.policy, plan_.timeout};
   // Each hang would cost the whole timeout, so one that is expected gets less.
-  if (plan_.generated && std::ranges::any_of(*known, [&](const SharedDiagnosis& each) {
-        return each && each->outcome == Outcome::kTimeout && is_expected_in(trial, each) &&
-               each->trigger.is_specific();
-      }))
+  if (plan_.generated && is_expected_to_hang(trial, *known))
     session.timeout = session.short_timeout();
   std::vector<Failure> crashes;
   session.judge(trial, std::move(earlier), &crashes);

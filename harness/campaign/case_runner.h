@@ -30,11 +30,15 @@ class CaseRunner {
   CaseRunner(const Plan& plan, CampaignClock& clock, Coverage& coverage)
       : plan_(plan), clock_(clock), coverage_(coverage) {}
 
-  // Runs the cases in one model. It leaves out those that an interrupt kept from their verdict.
+  // Runs the cases, in one model if the plan packs them. It leaves out those that an interrupt kept
+  // from their verdict.
   std::vector<CaseResult> run(const Ints& numbers, const KnownDiagnoses& known, Target& target);
   void add_coverage(const CaseResult& result);
 
  private:
+  // The first runs of the first few cases, where making them together is faster.
+  std::vector<EarlierRun> run_together(const std::vector<CaseResult>& cases, const Diagnoses& known,
+                                       Target& target) const;
   bool judge(CaseResult& result, const KnownDiagnoses& known, Target& target,
              std::optional<EarlierRun> earlier);
   void avoid_known_triggers(CaseResult& result, const Diagnoses& known) const;

@@ -28,16 +28,20 @@ CampaignClock::CampaignClock(std::optional<Seconds> time, Seconds spent, bool is
       end_of_diagnosis(deadline_after(start, with_time_to_diagnose(time))),
       limit(end_of_diagnosis, is_slow) {}
 
-std::optional<Execution> TimeLimit::execute(Target& target, const Case& test, Seconds timeout) {
-  target.version();  // the start of a worker does not count as a run
-  const Clock::time_point start = Clock::now();
+Seconds TimeLimit::wait(Seconds timeout) const {
   const Seconds needed = slowest_seconds_ > 0 ? Seconds(kTimesTheSlowestRun * slowest_seconds_)
                          : is_slow_           ? timeout
                                               : kWaitForFirstRun;
-  const Seconds wait = std::min(timeout, std::max({Seconds(end_ - start), needed, kShortestWait}));
-  Execution execution = target.execute(test, wait);
+  return std::min(timeout, std::max({Seconds(end_ - Clock::now()), needed, kShortestWait}));
+}
+
+std::optional<Execution> TimeLimit::execute(Target& target, const Case& test, Seconds timeout) {
+  target.version();  // the start of a worker does not count as a run
+  const Clock::time_point start = Clock::now();
+  const Seconds allowed = wait(timeout);
+  Execution execution = target.execute(test, allowed);
   if (execution.failure && execution.failure->kind == Failure::Kind::kTimeout)
-    return wait < timeout ? std::nullopt : std::optional(std::move(execution));
+    return allowed < timeout ? std::nullopt : std::optional(std::move(execution));
   slowest_seconds_ = std::max<double>(slowest_seconds_, Seconds(Clock::now() - start).count());
   return execution;
 }

@@ -17,6 +17,8 @@ class TimeLimit {
   // so far if that is longer. Empty if this wait was shorter than `timeout` and ran out. Workers
   // may share one limit.
   std::optional<Execution> execute(Target& target, const Case& test, Seconds timeout);
+  // How long a run that begins now may take.
+  [[nodiscard]] Seconds wait(Seconds timeout) const;
 
  private:
   Clock::time_point end_;

@@ -174,12 +174,27 @@ bool is_misplaced(const Trial& trial) {
                              [&](int64_t i) { return given.contains(actual.element_bytes(i)); });
 }
 
+bool loses_imaginary_parts(const Trial* trial) {
+  const Deviation& deviation = trial->deviations.front();
+  if (deviation.kind != Deviation::Kind::kValues) return false;
+  const Tensor& actual = trial->execution.outputs[deviation.call][deviation.output];
+  const Tensor& expected = trial->bounds[deviation.call][deviation.output].nominal();
+  return actual.type_info().kind == TypeKind::kComplex &&
+         std::ranges::all_of(deviation.positions, [&](int64_t i) {
+           std::string real(expected.element_bytes(i));
+           std::fill(real.begin() + std::ssize(real) / 2, real.end(), 0);
+           return actual.element_bytes(i) == real;
+         });
+}
+
 }  // namespace
 
 std::optional<Symptom> specific_symptom(const Trials& trials) {
   if (std::optional<Symptom> form = wrong_form(*trials.front())) return form;
   const WrongValues values = wrong_values(trials);
   const std::string name = first_wrong_output(*trials.front());
+  if (std::ranges::all_of(trials, loses_imaginary_parts))
+    return Symptom{SymptomKind::kImaginaryLost, name};
   for (const Pattern& pattern : kPatterns) {
     if (values.size() >= pattern.least_values && std::ranges::all_of(values, pattern.holds))
       return Symptom{pattern.kind, name};
@@ -225,7 +240,15 @@ Symptom symptom_of(const Trials& core, const Trials& witnesses) {
   if (!symptom && is_enough) symptom = specific_symptom(core);
   if (symptom) return *symptom;
   const Symptom plain = plain_symptom(core);
-  return plain.kind == SymptomKind::kWrongValues ? wrong_places(all, plain).value_or(plain) : plain;
+  if (plain.kind != SymptomKind::kWrongValues) return plain;
+  const WrongValues values = wrong_values(core);
+  if (values.size() >= kEnoughValues && std::ranges::all_of(values, [](const WrongValue& v) {
+        return is_wide_integer(v) && std::abs(v.expected) > 0x1p24;
+      }))
+    return {SymptomKind::kLargeIntegers, plain.output};
+  if (std::ranges::all_of(all, [](const Trial* each) { return each->deviations[0].call > 0; }))
+    return {SymptomKind::kLaterCalls, plain.output};
+  return wrong_places(all, plain).value_or(plain);
 }
 
 bool makes_nan(const Trial& trial) {

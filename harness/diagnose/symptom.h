@@ -32,6 +32,7 @@ struct Symptom {
     kSaturates,  // at the magnitude `number`
     kScaled,     // by the factor `number`
     kOffset,     // by `number`
+    kImaginaryLost,
     // Those that many different faults have.
     kMisplaced = 100,
     kOffByOne,
@@ -42,6 +43,8 @@ struct Symptom {
     kAtEdges,
     kWrongValues,
     kNanInWiderLayer,
+    kLargeIntegers,
+    kLaterCalls,
   };
 
   Kind kind;

@@ -38,6 +38,16 @@ TEST(Symptom, AFactorAnOffsetOrALimitIsMeasured) {
             "Y saturates at a magnitude of 0.5");
 }
 
+TEST(Symptom, LostImaginaryPartsAreNamed) {
+  const auto keep_real_parts = [](Tensors& y) {
+    std::string bytes(y[0].bytes());
+    for (size_t i = 0; i < bytes.size(); i += 8) bytes.replace(i + 4, 4, 4, '\0');
+    y[0] = Tensor::from_bytes(y[0].type(), y[0].shape(), bytes);
+  };
+  EXPECT_EQ(specific_headline(keep_real_parts, "transpose shape=2,3 type=complex64"),
+            "the imaginary parts become 0 in Y");
+}
+
 TEST(Symptom, ThreeValuesAreTooFewForAFactor) {
   EXPECT_EQ(headline_for_values([](double y) { return 3 * y; }, "transpose shape=1,3"), "none");
 }

@@ -26,15 +26,15 @@ Execution TargetSession::run(const Case& test) const {
   return execution;
 }
 
-Execution TargetSession::execute(const Case& test, Seconds wait,
-                                 std::vector<Failure>* crashes) const {
+Execution TargetSession::execute(const Case& test, Seconds wait, std::vector<Failure>* crashes,
+                                 std::optional<Execution> first) const {
   const auto has_crashed = [&](const Execution& execution) {
     if (!crashes || !execution.failure || execution.failure->kind != Failure::Kind::kCrash)
       return false;
     crashes->push_back(*execution.failure);
     return true;
   };
-  Execution execution = target.execute(test, wait);
+  Execution execution = first ? std::move(*first) : target.execute(test, wait);
   if (has_crashed(execution)) has_crashed(execution = target.execute(test, wait));
   return execution;
 }
@@ -43,7 +43,8 @@ void TargetSession::judge(Trial& trial, std::optional<EarlierRun> earlier,
                           std::vector<Failure>* crashes) const {
   const bool shared_its_model = earlier && !earlier->ran_alone;
   const Runner runner = [&](const Case& test) {
-    return earlier ? std::exchange(earlier, {})->execution : execute(test, timeout, crashes);
+    if (!earlier) return execute(test, timeout, crashes);
+    return execute(test, timeout, crashes, std::move(std::exchange(earlier, {})->execution));
   };
   run_and_judge(trial, runner, policy);
   // Another case in the model may have caused the failure.

@@ -32,8 +32,9 @@ struct TargetSession {
   }
   // A crash may come from memory that an earlier case damaged. So with `crashes`, a case that
   // crashes is run again in the process that follows, and both crashes are added to the list.
-  [[nodiscard]] Execution execute(const Case& test, Seconds wait,
-                                  std::vector<Failure>* crashes) const;
+  // `first` is the first run, if that has been made already.
+  [[nodiscard]] Execution execute(const Case& test, Seconds wait, std::vector<Failure>* crashes,
+                                  std::optional<Execution> first = {}) const;
   // Runs a case without judging its outputs. Leaving a node to the CPU counts as a failure.
   [[nodiscard]] Execution run(const Case& test) const;
   // Runs the trial's case, unless `earlier` has done so, and judges the outputs. If they show no

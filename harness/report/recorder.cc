@@ -135,6 +135,7 @@ void Recorder::finish(size_t target, Results& results) {
 }
 
 void Recorder::save(size_t target, Results& results, bool is_finished) {
+  const Clock::time_point start = Clock::now();
   const TargetReport& report = run_.targets[target];
   Json about = about_json(report);
   about["finished"] = is_finished;
@@ -150,7 +151,8 @@ void Recorder::save(size_t target, Results& results, bool is_finished) {
   for (; entries_saved_ < results.log.size(); ++entries_saved_)
     results.log[entries_saved_].origin.reset();
   findings_saved_ = results.findings.size();
-  next_save_ = after(Seconds(1));
+  // The workers wait for a save, so saves get only a small share of the time.
+  next_save_ = after(std::clamp(Seconds(Clock::now() - start) * 100, Seconds(1), Seconds(5)));
 }
 
 std::string campaign_of(Json stored_settings) {

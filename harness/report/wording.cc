@@ -33,6 +33,7 @@ const std::map<Symptom::Kind, std::string_view>& symptom_formats() {
       {kSaturates, "{0} saturates at a magnitude of {1:.6g}"},
       {kScaled, "{0} is scaled by a factor of {1:.4g}"},
       {kOffset, "{0} has a constant offset of {1:.2g}"},
+      {kImaginaryLost, "the imaginary parts become 0 in {0}"},
       {kMisplaced, "{0} holds misplaced elements"},
       {kOffByOne, "integer results are off by one in {0}"},
       {kSmallError, "{0} is off by up to {1:.0e}"},
@@ -41,6 +42,8 @@ const std::map<Symptom::Kind, std::string_view>& symptom_formats() {
       {kAtEnd, "{0} is wrong only at the last index of {3}"},
       {kAtEdges, "{0} is wrong only near the ends of {3}"},
       {kNanInWiderLayer, "{0} is wrong, and NaN in a wider layer,"},
+      {kLargeIntegers, "integers past 2^24 are wrong in {0}"},
+      {kLaterCalls, "{0} is wrong only after the first call"},
       {kWrongValues, "{0} has wrong values"}};
   return formats;
 }

@@ -78,14 +78,34 @@ WorkerConnection::Reply WorkerConnection::ask(const Message& request, const std:
   return reply;
 }
 
-WorkerConnection::Reply WorkerConnection::load(const Case& test, Seconds timeout,
-                                               Placement& placement) {
+void WorkerConnection::send_batch(std::span<const Case* const> cases) {
+  version();
+  process_->take_output();
+  std::string batch = encode({Message::Kind::kBatch, std::to_string(cases.size())});
+  for (const Case* test : cases)
+    encode(python_load_request(*test, true), model_of(*test),
+           [&](std::string_view bytes) { batch += bytes; });
+  batch_ = std::move(batch);
+  batched_cases_ = cases.size();
+}
+
+WorkerConnection::Reply WorkerConnection::ask_to_load(const Case& test, Seconds timeout) {
+  if (batched_cases_ > 0) {
+    --batched_cases_;
+    const std::string request = std::exchange(batch_, "");
+    return exchange(request, "load", timeout, sends_wakeups_ && !request.empty());
+  }
   version();
   process_->take_output();
   const Message request =
       is_native() ? native_load_request(test) : python_load_request(test, takes_whole_cases());
-  Reply reply = test.model_bytes.empty() ? ask(request, "load", timeout, model_of(test))
-                                         : ask(request, "load", timeout, test.model_bytes);
+  return test.model_bytes.empty() ? ask(request, "load", timeout, model_of(test))
+                                  : ask(request, "load", timeout, test.model_bytes);
+}
+
+WorkerConnection::Reply WorkerConnection::load(const Case& test, Seconds timeout,
+                                               Placement& placement) {
+  Reply reply = ask_to_load(test, timeout);
   if (reply.message.tensors.size() > (timed_ ? 1 : 0))
     placement = Placement::of(reply.message.tensors[0]);
   return reply;
@@ -105,8 +125,9 @@ WorkerConnection::Reply WorkerConnection::unload(Seconds timeout) {
 }
 
 void WorkerConnection::renew() {
+  const bool is_busy = std::exchange(batched_cases_, 0) > 0 || !is_idle_;
   if (process_ &&
-      (!is_idle_ || interrupted() || ask({Message::Kind::kRenew}, "start", kExitTimeout).failure))
+      (is_busy || interrupted() || ask({Message::Kind::kRenew}, "start", kExitTimeout).failure))
     process_.reset();
 }
 
@@ -139,6 +160,7 @@ WorkerConnection::Reply WorkerConnection::exchange(std::string_view request,
     std::string ending = process_->wait(after(kExitTimeout));
     std::string output = process_->take_output(Process::kLongestOutput);
     process_.reset();
+    batched_cases_ = 0;
     if (target_.place.is_remote()) ending = remote_ending(output);
     return {{},
             Failure{Failure::Kind::kCrash, stage, ending.empty() ? "exit status 0" : ending,
@@ -165,6 +187,7 @@ WorkerConnection::Reply WorkerConnection::understand(Message message, const std:
                  failure->second == Failure::Kind::kCrash
                      ? crash_output(process_->take_output(Process::kLongestOutput))
                      : process_->take_output()};
+  if (failed.ends_process()) batched_cases_ = 0;
   if (failed.kind == Failure::Kind::kRefused && target_.backend->prints_its_errors) {
     failed.message = trimmed(std::exchange(failed.last_output, "") + failed.message);
   }
@@ -175,6 +198,7 @@ WorkerConnection::Reply WorkerConnection::lost(Failure::Kind kind, const std::st
                                                const std::string& message) {
   Failure failure{kind, stage, message, process_->take_output()};
   process_.reset();
+  batched_cases_ = 0;
   return {{}, std::move(failure)};
 }
 

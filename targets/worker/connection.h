@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "targets/platform/process.h"
 #include "targets/setup/target_name.h"
 #include "targets/target.h"
@@ -30,6 +32,11 @@ class WorkerConnection {
   // call and `unload` must follow: a Python worker gets the whole case here, and goes on unasked.
   // A timed worker needs neither.
   Reply load(const Case& test, Seconds timeout, Placement& placement);
+  // Sends the cases at once. `load` must then get each in turn, while `is_in_batch`. A crash or a
+  // timeout ends the batch.
+  void send_batch(std::span<const Case* const> cases);
+  [[nodiscard]] bool is_in_batch() const { return batched_cases_ > 0; }
+  [[nodiscard]] bool takes_whole_cases() const { return !is_native() && !timed_; }
   Reply run(const Graph& graph, const NamedTensors& inputs, Seconds timeout);
   Reply unload(Seconds timeout);
   // Leaves nothing of earlier cases in the backend.
@@ -38,7 +45,7 @@ class WorkerConnection {
  private:
   void launch();
   [[nodiscard]] bool is_native() const { return target_.backend->kind == Backend::Kind::kNative; }
-  [[nodiscard]] bool takes_whole_cases() const { return !is_native() && !timed_; }
+  Reply ask_to_load(const Case& test, Seconds timeout);
   Reply exchange(std::string_view request, const std::string& stage, Seconds timeout,
                  bool awaits_wakeup = false);
   Reply understand(Message message, const std::string& stage);
@@ -49,6 +56,8 @@ class WorkerConnection {
   bool timed_;
   bool is_idle_ = true;         // false if an interrupt cut an exchange short
   bool sends_wakeups_ = false;  // a worker that can reach the eventfd uses it before it is ready
+  std::string batch_;           // encoded, until the first `load` sends it
+  size_t batched_cases_ = 0;    // those that `load` has not got yet
   std::unique_ptr<Process> process_;
   std::string version_;
 };

@@ -21,7 +21,8 @@ struct Message {
     kMemory,
     kRenew,
     kLimited,
-    kCase
+    kCase,
+    kBatch
   };
   Kind kind;
   std::string text{};

@@ -52,3 +52,21 @@ def test_memory_that_is_never_written_holds_a_pattern(opdiff):
     # As large as a backend's arena. The second call gets the block that the first has zeroed.
     check = "arena = np.empty(1 << 20, np.uint8); assert (arena == 0x5A).all(); arena[:] = 0"
     assert opdiff.json("run", TWO_CALLS, "-t", acting(opdiff, run=check))["counts"] == {"pass": 1}
+
+
+def test_the_cases_of_a_batch_keep_their_own_results_and_output(opdiff):
+    load = """
+        if 'GRU' in nodes: os.abort()
+        print('about', *sorted(set(nodes)), flush=True)
+        if 'RNN' in nodes: raise ValueError('no')
+    """
+    command = ["test", "--op", "gru,rnn,lstm", "--cases", 150, "-j", 1]
+    run = opdiff.json(*command, "-t", opdiff.backend(load))
+    by_outcome = {finding["outcome"]: finding for finding in run["findings"]}
+    assert {name: each["ops"] for name, each in by_outcome.items()} == {
+        "crash": ["gru"],
+        "refused": ["rnn"],
+    }
+    assert "LSTM" not in by_outcome["refused"]["evidence"]
+    assert (sum(run["counts"].values()), len(run["findings"])) == (150, 2)
+    assert min(run["counts"][outcome] for outcome in ("pass", "crash", "refused")) > 20

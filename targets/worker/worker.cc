@@ -1,5 +1,7 @@
 #include "targets/worker/worker.h"
 
+#include <algorithm>
+
 #include "targets/worker/connection.h"
 
 namespace opdiff {
@@ -7,7 +9,8 @@ namespace {
 
 class Worker final : public Target {
  public:
-  Worker(const TargetName& target, const std::string& program) : worker_(target, program, false) {}
+  Worker(const TargetName& target, const std::string& program)
+      : worker_(target, program, false), prints_its_errors_(target.backend->prints_its_errors) {}
 
   Execution execute(const Case& test, Seconds timeout) override {
     Execution execution;
@@ -28,11 +31,32 @@ class Worker final : public Target {
     return Execution::limited(test, reply.limitation);
   }
 
+  std::vector<Execution> execute_several(std::span<const Case* const> tests,
+                                         Seconds timeout) override {
+    if (!worker_.takes_whole_cases()) return {};
+    worker_.send_batch(tests);
+    std::vector<Execution> executions;
+    while (worker_.is_in_batch()) executions.push_back(execute(*tests[executions.size()], timeout));
+    // What the backend printed in a batch may be about any of its cases.
+    const auto was_refused = [](const Execution& execution) {
+      return execution.failure && !execution.failure->ends_process();
+    };
+    const bool has_printed =
+        prints_its_errors_ || std::ranges::any_of(executions, [&](const Execution& each) {
+          return each.failure && !each.failure->last_output.empty();
+        });
+    for (size_t k = 0; has_printed && k < executions.size(); ++k) {
+      if (was_refused(executions[k])) executions[k] = execute(*tests[k], timeout);
+    }
+    return executions;
+  }
+
   void restart() override { worker_.renew(); }
   std::string version() override { return worker_.version(); }
 
  private:
   WorkerConnection worker_;
+  bool prints_its_errors_;
 };
 
 class TimedWorker final : public Stopwatch {

@@ -6,7 +6,7 @@ import struct
 from typing import NamedTuple, Sequence
 
 READY, LOAD, RUN, DONE, REFUSED, FALLBACK, CRASHED, UNLOAD, REPEAT, MEMORY, RENEW = range(11)
-LIMITED, CASE = 11, 12
+LIMITED, CASE, BATCH = 11, 12, 13
 
 
 class Array(NamedTuple):

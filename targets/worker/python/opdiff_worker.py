@@ -22,8 +22,8 @@ from opdiff_respawn import Fork, serve_in_forks
 from opdiff_timing import repeat, timed
 
 _UNLOAD = wire.Request(wire.UNLOAD, "", b"", [])
-# A few replies of this size fit in the socket while opdiff sleeps.
-_LARGE_REPLY_BYTES = 1 << 16
+# Twice as much fits in the socket while opdiff sleeps. The kernel charges extra for each reply.
+_MOST_UNREAD_BYTES, _REPLY_OVERHEAD = 100_000, 800
 
 
 def _to_arrays(tensors: list[wire.Array]) -> dict[str, np.ndarray]:
@@ -131,19 +131,31 @@ class _TimedBackend(_Backend):
 
 
 def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
-    wake_opdiff = wakeup_function()
-    wake_opdiff()
+    write_wakeup = wakeup_function()
+    unread = 0
+
+    def wake_opdiff() -> None:
+        nonlocal unread
+        unread = 0
+        write_wakeup()
 
     def reply(message: bytes) -> None:
-        if len(message) > _LARGE_REPLY_BYTES:
+        nonlocal unread
+        unread += len(message) + _REPLY_OVERHEAD
+        if unread > _MOST_UNREAD_BYTES:
             wake_opdiff()
         replies.write(message)
         replies.flush()
+
+    def next_request() -> wire.Request | None:
+        header = requests.read(4)
+        return wire.decode(requests.read(struct.unpack("<I", header)[0])) if header else None
 
     def report_end(ending: str) -> None:
         reply(wire.encode(wire.CRASHED if ending else wire.DONE, ending))
         wake_opdiff()
 
+    wake_opdiff()
     # Crashes are expected, and must not litter the user's folder.
     forbid_core_dumps()
     # Before the import, so that a backend's own signal handlers come first.
@@ -178,18 +190,23 @@ def serve(setup: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> None:
             reply(message)
             return kind
 
-        while header := requests.read(4):
-            request = wire.decode(requests.read(struct.unpack("<I", header)[0]))
-            if request.kind == wire.RENEW:
-                fork.give_way()
-                reply(wire.encode(wire.REFUSED))
-            elif request.kind == wire.CASE:
-                for stage in _load_and_runs(request):
+        def answer_cases(cases: list[wire.Request | None]) -> None:
+            for case in filter(None, cases):
+                for stage in _load_and_runs(case):
                     if (kind := answer(stage)) != wire.DONE:
                         break
                 if kind in (wire.DONE, wire.LIMITED):
                     answer(_UNLOAD)
-                wake_opdiff()
+            wake_opdiff()
+
+        while request := next_request():
+            if request.kind == wire.RENEW:
+                fork.give_way()
+                reply(wire.encode(wire.REFUSED))
+            elif request.kind == wire.CASE:
+                answer_cases([request])
+            elif request.kind == wire.BATCH:
+                answer_cases([next_request() for _ in range(int(request.text))])
             else:
                 answer(request)
 
