@@ -32,6 +32,17 @@ def toolchains(opdiff):
     return opdiff
 
 
+@pytest.fixture
+def vulkan(opdiff):
+    """opdiff, with the software driver that ci/vendors.sh installs as its only Vulkan device."""
+    folder = Path(opdiff.program).with_name("lavapipe")
+    drivers = list(folder.glob("share/vulkan/icd.d/lvp_icd*.json"))
+    if not drivers:
+        pytest.skip("lavapipe is absent; ci/vendors.sh installs it with micromamba")
+    opdiff.environment.update(VK_DRIVER_FILES=str(drivers[0]), LD_LIBRARY_PATH=str(folder / "lib"))
+    return opdiff
+
+
 class Board:
     def __init__(self, folder):
         for name in "host", "user":

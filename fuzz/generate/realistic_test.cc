@@ -45,5 +45,14 @@ TEST(Realistic, ACampaignDrawsTypicalExportsOfManyFamilies) {
               HasSubstr("no realistic ONNX case"));
 }
 
+TEST(Realistic, MostRecurrentLayersHaveTheFormThatConvertersKnow) {
+  int exported = 0;
+  for (uint64_t i = 0; i < 100; ++i) {
+    const Stages stages = campaign_case(0, i, {"gru"}, {.is_realistic = true}).stages;
+    if (stages[0].has("bias") && stages[0].has("h0") && stages.back().op == "merge") ++exported;
+  }
+  EXPECT_GT(exported, 50);
+}
+
 }  // namespace
 }  // namespace opdiff::testing

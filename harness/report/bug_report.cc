@@ -107,7 +107,9 @@ std::string install_command(const TargetName& name, bool needs_onnx) {
   Strings packages = is_pinned ? requirements_of(name) : Strings{"numpy"};
   const auto is_onnx = [](const std::string& package) { return package.starts_with("onnx=="); };
   if (needs_onnx && std::ranges::none_of(packages, is_onnx)) packages.emplace_back("onnx");
-  return fmt::format("pip install {}\n", join(packages, " "));
+  const Strings bare = bare_requirements_of(name);
+  return fmt::format("pip install {}\n", join(packages, " ")) +
+         (bare.empty() ? "" : fmt::format("pip install --no-deps {}\n", join(bare, " ")));
 }
 
 std::string how_to_reproduce(const ShortScript& script, const TargetName& name) {

@@ -78,6 +78,8 @@ Backend read_backend(std::string_view text, Kind kind) {
   backend.error_noise = table.texts("error_noise");
   if (!backend.precision_cure.empty()) backend.cures = {backend.precision_cure};
   append(backend.cures, table.texts("cures"));
+  backend.bare_requirements = table.texts("bare_requirements");
+  backend.removed_packages = table.texts("removed_packages");
   backend.stand_in = table.text("stand_in");
   backend.environment = table.words("environment");
   backend.text = text;

@@ -26,6 +26,7 @@ struct Backend {
   std::string summary{};
   std::string package{};  // the maker's wheel, if there is one
   std::string version{};  // unless the user names another
+  // In these, {version} stands for the release in use, and {patch} for its last number.
   Strings requirements{};
   // Releases before this one were built for NumPy 1.
   std::string numpy_2_since{};
@@ -47,6 +48,10 @@ struct Backend {
   Strings error_noise{};
   // Options as key=value that may avoid a fault, the mildest first. `check` tries them.
   Strings cures{};
+  // Like `requirements`, but installed without their dependencies.
+  Strings bare_requirements{};
+  // Dependencies that are uninstalled since they send telemetry, by the names of their modules.
+  Strings removed_packages{};
   // What opdiff has been tested with in its place. Empty if it was tested with the real backend.
   std::string stand_in{};
   TextMap environment{};  // for its programs, unless the user's target sets the same

@@ -43,13 +43,23 @@ bool needs_numpy_1(const TargetName& target) {
   return is_older_version(release_of(target), target.backend->numpy_2_since);
 }
 
+Strings for_release(const Strings& requirements, const TargetName& target) {
+  const std::string release = release_of(target);
+  Strings filled;
+  for (const std::string& requirement : requirements) {
+    filled.push_back(fmt::format(fmt::runtime(requirement), fmt::arg("version", release),
+                                 fmt::arg("patch", release.substr(release.rfind('.') + 1))));
+  }
+  return filled;
+}
+
 // What pip is asked for. `arrays` are the requirements for NumPy and ml_dtypes.
 Strings requirements_with(const TargetName& target, Strings arrays) {
   Strings requirements;
   if (target.backend->kind != Backend::Kind::kNative)
     requirements = {wheel_of(target) + "==" + release_of(target)};
   append(requirements, std::move(arrays));
-  append(requirements, target.backend->requirements);
+  append(requirements, for_release(target.backend->requirements, target));
   return requirements;
 }
 
@@ -142,11 +152,26 @@ void install(const TargetName& target) {
     run_installer({own_python().empty() ? "python3" : own_python(), "-I", "-m", "venv", "--clear",
                    folder.string()});
     has_pip = true;
+    for (const std::string& requirement : bare_requirements_of(target))
+      run_installer(pip_command(folder, "install", {"--no-deps", requirement}));
     write_file(receipt_of(target), join(install_packages(target, folder), "\n"));
   } catch (const Error& error) {
     const std::string needed = has_pip && !is_native ? python_needed_by(target, folder) : "";
     std::filesystem::remove_all(folder);
     fail("cannot install {}: {}", target.text, needed.empty() ? error.what() : needed);
+  }
+}
+
+// It looks at every use, since earlier releases of opdiff left these packages in.
+void remove_unwanted_packages(const TargetName& target) {
+  const Path folder = environment_of(target);
+  for (const std::string& package : target.backend->removed_packages) {
+    const auto has_it = [&](const Path& python) {
+      return std::filesystem::exists(python / "site-packages" / package);
+    };
+    if (std::ranges::none_of(std::filesystem::directory_iterator(folder / "lib"), has_it)) continue;
+    const InstallLock lock(folder);
+    run_installer(python_command(folder, {"-m", "pip", "uninstall", "--quiet", "--yes", package}));
   }
 }
 
@@ -178,6 +203,10 @@ Strings requirements_of(const TargetName& target) {
   return installed_requirements(target).value_or(pinned_requirements(target));
 }
 
+Strings bare_requirements_of(const TargetName& target) {
+  return for_release(target.backend->bare_requirements, target);
+}
+
 Path environment_of(const TargetName& target) {
   return cache_folder() / (wheel_of(target) + "-" + release_of(target));
 }
@@ -203,6 +232,7 @@ std::string prepare_python(const TargetName& target) {
     notify("Using the {} that is installed in {}", target.backend->package, own_python());
   if (target.options.contains("python")) return target.option("python");
   if (!is_installed(target)) install(target);
+  remove_unwanted_packages(target);
   return (environment_of(target) / "bin" / "python").string();
 }
 

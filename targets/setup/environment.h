@@ -11,6 +11,8 @@ std::string release_of(const TargetName& target);
 // What pip installs for the target: its wheel first, unless a native worker's build unpacks that.
 // NumPy is at the installed release, or else at the pinned one.
 Strings requirements_of(const TargetName& target);
+// What pip installs after those, with --no-deps.
+Strings bare_requirements_of(const TargetName& target);
 Path environment_of(const TargetName& target);
 bool is_installed(const TargetName& target);
 

@@ -32,7 +32,12 @@ void set_option_variables(Variables& variables, const TargetName& target) {
 void set_case_variables(Variables& variables, const Case& test) {
   const Graph& graph = test.graph;
   variables.set("format", std::string(name_of(graph.format)));
-  for (const char* flag : {"packed", "resized", "empty"}) variables.set(flag, "");
+  for (const char* flag : {"packed", "resized", "empty", "symbolic"}) variables.set(flag, "");
+  const auto is_fixed = [](const Dimension& dimension) { return dimension.length.has_value(); };
+  for (const Port& port : graph.inputs) {
+    if (!port.dimensions || !std::ranges::all_of(*port.dimensions, is_fixed))
+      variables.set("symbolic", "yes");
+  }
   Strings names;
   for (const Port& port : graph.outputs) {
     names.push_back(python_string(port.name));

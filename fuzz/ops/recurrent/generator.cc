@@ -17,6 +17,19 @@ Shape large_recurrent_sizes(Draw& draw) {
   return sizes;
 }
 
+// Exporters give a layer its bias and its initial states, and take the directions' axis out of Y.
+// Some converters know a layer only in that form.
+Spec end_as_exported(Draw& draw, Chain chain, Stage layer) {
+  layer.set("bias", 1);
+  for (const char* state : {"h0", "c0"}) {
+    if (find_key(layer.keys(), state)) layer.set(state, 1);
+  }
+  // PyTorch and Keras 2 reset after the product, and Keras's reset_after=False before it.
+  if (layer.op == "gru") layer.set("linear_before_reset", draw.pick({0, 1, 1}));
+  chain.end_with(std::move(layer));
+  return chain.end_with(Stage("merge"));
+}
+
 Spec draw_recurrent_case(Draw& draw, std::string_view op) {
   const ElementType type =
       draw.percent(88) ? kFloat32 : draw.pick({kFloat16, kFloat16, kFloat64, kBfloat16});
@@ -27,7 +40,9 @@ Spec draw_recurrent_case(Draw& draw, std::string_view op) {
   if (draw.percent(2)) sizes[draw.below(2)] = 0;
   const int64_t features = type == kFloat64 ? draw.between(1, 9) : draw.length();
   Chain chain(type, opset, {sizes[0], sizes[1], features}, draw.is_realistic());
-  Spec spec = chain.end_with(draw_recurrent(draw, op, chain.input(), sizes[2]));
+  const Stage layer = draw_recurrent(draw, op, chain.input(), sizes[2]);
+  Spec spec = draw.is_realistic() && draw.percent(80) ? end_as_exported(draw, chain, layer)
+                                                      : chain.end_with(layer);
   // Large values saturate the gates. Any other function would just grow with them.
   const bool saturates = !spec.stages[0].has("activations") || sizes[0] <= 1;
   if (draw.percent(14) && !spec.stages[0].has("gain")) {

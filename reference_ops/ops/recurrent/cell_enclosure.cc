@@ -102,8 +102,7 @@ StateRanges CellEnclosure::lstm_step(Intervals sums, const Intervals& c, int64_t
   };
   const auto finish_gate = [&](int64_t gate, const Intervals& cell) {
     for (int64_t at = 0; gate != kCellGate && !peepholes_.empty() && at < std::ssize(c); ++at) {
-      sum(gate, at) =
-          op_.grids.gates.at(gate).hold(sum(gate, at) + peephole(gate, at % hidden, cell[at]));
+      sum(gate, at) = with_peephole(gate, at % hidden, sum(gate, at), cell[at]);
     }
     if (!operands_[kNormScale].empty()) normalise(sums, gate);
   };
@@ -163,23 +162,28 @@ Intervals CellEnclosure::project(Intervals products, int64_t rows) const {
 }
 
 Interval CellEnclosure::lstm_output(int64_t j, Interval output_sum, Interval c) const {
-  if (!op_.readings.has(kOutputPeepholeSeesOldCell)) {
-    output_sum = op_.grids.gates[kOutputGate].hold(output_sum + peephole(kOutputGate, j, c));
-  }
+  if (!op_.readings.has(kOutputPeepholeSeesOldCell))
+    output_sum = with_peephole(kOutputGate, j, output_sum, c);
   return op_.grids.output.store(gated_cell(output_sum, c));
 }
 
 Interval CellEnclosure::gated_cell(Interval output_sum, Interval c) const {
   if (op_.readings.has(kClipCellState)) c = clipped(c);
-  return model_.store(activate(0, output_sum) * activations_[2].enclose(c, model_));
+  const bool is_clipped = op_.readings.has(kOutputPeepholeAfterClip) && !peepholes_.empty();
+  const Interval o =
+      is_clipped ? activations_[0].enclose(output_sum, model_) : activate(0, output_sum);
+  return model_.store(o * activations_[2].enclose(c, model_));
 }
 
 Interval CellEnclosure::term(Interval value) const {
   return widen(value, term_error_ * value.magnitude());
 }
 
-Interval CellEnclosure::peephole(int64_t gate, int64_t j, Interval c) const {
-  return peepholes_.empty() ? Interval{} : term(peepholes_[gate * op_.hidden + j] * c);
+Interval CellEnclosure::with_peephole(int64_t gate, int64_t j, Interval sum, Interval c) const {
+  if (gate == kOutputGate && op_.readings.has(kOutputPeepholeAfterClip)) sum = clipped(sum);
+  const Interval peephole =
+      peepholes_.empty() ? Interval{} : term(peepholes_[gate * op_.hidden + j] * c);
+  return op_.grids.gates.at(gate).hold(sum + peephole);
 }
 
 Interval CellEnclosure::clipped(Interval value) const {

@@ -41,7 +41,7 @@ class CellEnclosure {
   [[nodiscard]] Intervals project(Intervals products, int64_t rows) const;
 
   [[nodiscard]] Interval term(Interval value) const;
-  [[nodiscard]] Interval peephole(int64_t gate, int64_t j, Interval c) const;
+  [[nodiscard]] Interval with_peephole(int64_t gate, int64_t j, Interval sum, Interval c) const;
   [[nodiscard]] Interval clipped(Interval value) const;
   [[nodiscard]] Interval activate(size_t function, Interval sum) const;
 

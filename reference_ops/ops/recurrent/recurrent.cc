@@ -140,9 +140,11 @@ Operator recurrent_layer(Operator op) {
                  &kReverseOutputInVisitOrder,
                  &kReverseStartsInPadding,
                  &kPaddingRepeatsState,
-                 &kClipStoredCell};
+                 &kClipStoredCell,
+                 &kOutputPeepholeAfterClip};
   if (!is_lstm) {
-    for (const Reading* of_cell : {&kClipCellState, &kOutputPeepholeSeesOldCell, &kClipStoredCell})
+    for (const Reading* of_cell : {&kClipCellState, &kOutputPeepholeSeesOldCell, &kClipStoredCell,
+                                   &kOutputPeepholeAfterClip})
       std::erase(op.readings, of_cell);
   }
   op.infer = infer_recurrent;
