@@ -18,14 +18,31 @@ constexpr double kDriftFreedom = 8;
 
 // How far each metric drifts, relative to the median. Other load moves the tail most.
 constexpr std::array<double, kMetrics.size()> kDriftFactors{2, 1.5, 1, 5, 0};
+// The same for ratios to a control. Only the median is paired turn by turn, so the others keep much
+// of their noise.
+constexpr std::array<double, kMetrics.size()> kControlDriftFactors{12, 12, 1, 20, 0};
 
 using Runs = std::span<const Measurement>;
 
-// Estimates the metric's logarithm in each run that has the metric.
-std::vector<Estimate> levels_of(Runs runs, Metric metric) {
+// A metric as it was measured, or as a ratio to one control.
+struct Quantity {
+  Metric metric;
+  std::string control{};
+
+  [[nodiscard]] bool is_relative() const { return !control.empty(); }
+  [[nodiscard]] double drift(const Criteria& criteria) const {
+    const auto place = static_cast<size_t>(metric);
+    return is_relative() ? criteria.control_drift * kControlDriftFactors.at(place)
+                         : criteria.drift * kDriftFactors.at(place);
+  }
+};
+
+// Estimates the quantity's logarithm in each run that has it.
+std::vector<Estimate> levels_of(Runs runs, const Quantity& quantity) {
   std::vector<Estimate> levels;
   for (const Measurement& run : runs) {
-    const std::vector<double> values = run.values(metric);
+    if (quantity.is_relative() && run.control != quantity.control) continue;
+    const std::vector<double> values = run.values(quantity.metric, quantity.is_relative());
     if (!values.empty() && !run.is_flagged())
       levels.push_back(Estimate::trimmed_mean(logarithms(values)));
   }
@@ -64,37 +81,70 @@ Estimate level_of(const std::vector<Estimate>& runs, double drift, bool shows_dr
   return shows_drift ? Estimate::mean(values) : sum.level(drift);
 }
 
-double drift_of(Metric metric, const Criteria& criteria) {
-  return criteria.drift * kDriftFactors.at(static_cast<size_t>(metric));
+Ratio ratio_between(const Estimate& before, const Estimate& after, const Quantity& quantity,
+                    const Criteria& criteria) {
+  Ratio ratio = Ratio::of(quantity.metric, std::exp(before.value), std::exp(after.value),
+                          difference(before, after), criteria);
+  ratio.is_relative = quantity.is_relative();
+  return ratio;
 }
 
-Ratio ratio_between(const Estimate& before, const Estimate& after, Metric metric,
-                    const Criteria& criteria) {
-  return Ratio::of(metric, std::exp(before.value), std::exp(after.value), difference(before, after),
-                   criteria);
+// The ratio to the latest control that both sides have, or else the metric itself.
+Quantity shared_quantity(Runs before, Runs after, Metric metric) {
+  for (size_t k = after.size(); k-- > 0;) {
+    Quantity quantity{metric, after[k].control};
+    if (quantity.is_relative() && !levels_of(before, quantity).empty() &&
+        !levels_of(after, quantity).empty())
+      return quantity;
+  }
+  return {metric};
 }
 
 // Only the latest outcome counts, so that a target is compared again once it has been fixed.
-Measurement pooled(const std::vector<Measurement>& runs) {
+Measurement pooled(const std::vector<Measurement>& runs, const std::string& shared_control) {
   Measurement all = runs.back();
+  if (all.is_flagged()) return all;
   for (size_t k = 0; k + 1 < runs.size(); ++k) append(all.processes, runs[k].processes);
+  if (shared_control.empty()) return all;
+  all.control = shared_control;
+  all.to_control.clear();
+  for (const Measurement& run : runs) {
+    if (run.control != shared_control) continue;
+    append(all.to_control, run.to_control);
+    all.layers = run.layers;
+  }
   return all;
 }
 
-// One metric of a series, stored as prefix sums over its runs.
+// One quantity of a series, stored as prefix sums over its runs.
 class SeriesLevels {
  public:
-  SeriesLevels(Runs series, Metric metric, const Criteria& criteria)
-      : series_(series), metric_(metric), criteria_(criteria), drift_(drift_of(metric, criteria)) {
+  SeriesLevels(Runs series, const Quantity& quantity, const Criteria& criteria)
+      : quantity_(quantity), criteria_(criteria), drift_(quantity.drift(criteria)) {
     for (size_t k = 0; k < series.size(); ++k) {
       sums_.push_back(sums_.back());
-      sums_.back().add(levels_of(series.subspan(k, 1), metric), drift_);
+      sums_.back().add(levels_of(series.subspan(k, 1), quantity), drift_);
     }
   }
 
+  // Each step is reported relative to the level just before it.
+  [[nodiscard]] std::map<size_t, Ratio> steps() const {
+    const size_t size = sums_.size() - 1;
+    std::set<size_t> places;
+    add_steps(0, size, places);
+    std::map<size_t, Ratio> found;
+    for (auto at = places.begin(); at != places.end(); ++at) {
+      const size_t from = at == places.begin() ? 0 : *std::prev(at);
+      const size_t to = std::next(at) == places.end() ? size : *std::next(at);
+      found.emplace(*at, step(from, *at, to));
+    }
+    return found;
+  }
+
+ private:
   // Compares the runs from `at` up to `to` with those from `from` up to `at`.
   [[nodiscard]] Ratio step(size_t from, size_t at, size_t to) const {
-    return ratio_between(level(from, at), level(at, to), metric_, criteria_);
+    return ratio_between(level(from, at), level(at, to), quantity_, criteria_);
   }
 
   // Binary segmentation: the clearest step first, and then those on either side of it.
@@ -102,9 +152,8 @@ class SeriesLevels {
     std::optional<size_t> clearest;
     double most = -1;
     for (size_t at = from + 1; at < to; ++at) {
-      if (series_[at].is_flagged() || sums_[from].count == sums_[at].count ||
-          sums_[at].count == sums_[to].count)
-        continue;
+      // A step lies at a run that has the quantity, and after another such run.
+      if (sums_[at].count == sums_[at + 1].count || sums_[from].count == sums_[at].count) continue;
       const Estimate shift = difference(level(from, at), level(at, to));
       const double clarity = shift.value * shift.value / (shift.variance + 1e-12);
       if (clarity <= most) continue;
@@ -119,13 +168,11 @@ class SeriesLevels {
     add_steps(*clearest, to, places);
   }
 
- private:
   [[nodiscard]] Estimate level(size_t from, size_t to) const {
     return sums_[to].without(sums_[from]).level(drift_);
   }
 
-  Runs series_;
-  Metric metric_;
+  Quantity quantity_;
   Criteria criteria_;
   double drift_;
   std::vector<LevelSum> sums_{LevelSum{}};
@@ -158,18 +205,20 @@ bool Contrast::has(Change change) const {
 
 Contrast contrast_stored(const std::vector<Measurement>& before,
                          const std::vector<Measurement>& after, const Criteria& criteria) {
-  Contrast contrast{pooled(before), pooled(after)};
+  const std::string control = shared_quantity(before, after, Metric::kMedian).control;
+  Contrast contrast{pooled(before, control), pooled(after, control)};
   if (contrast.before.is_flagged() || contrast.after.is_flagged()) return contrast;
   for (const Metric metric : kMetrics) {
-    const std::vector<Estimate> old_levels = levels_of(before, metric);
-    const std::vector<Estimate> new_levels = levels_of(after, metric);
+    const Quantity quantity = shared_quantity(before, after, metric);
+    const std::vector<Estimate> old_levels = levels_of(before, quantity);
+    const std::vector<Estimate> new_levels = levels_of(after, quantity);
     const size_t fewest = std::min(old_levels.size(), new_levels.size());
     if (fewest == 0) continue;
-    const double drift = drift_of(metric, criteria);
+    const double drift = quantity.drift(criteria);
     const bool shows_drift = fewest >= kRunsThatShowDrift;
     contrast.ratios.emplace(
         metric, ratio_between(level_of(old_levels, drift, shows_drift),
-                              level_of(new_levels, drift, shows_drift), metric, criteria));
+                              level_of(new_levels, drift, shows_drift), quantity, criteria));
   }
   return contrast;
 }
@@ -177,15 +226,17 @@ Contrast contrast_stored(const std::vector<Measurement>& before,
 std::map<size_t, Ratio> find_steps(const std::vector<Measurement>& series, Metric metric,
                                    Criteria criteria) {
   criteria.family *= std::max(1, static_cast<int>(series.size()) - 1);
-  const SeriesLevels levels(series, metric, criteria);
-  std::set<size_t> places;
-  levels.add_steps(0, series.size(), places);
-  // Each step is reported relative to the level just before it.
-  std::map<size_t, Ratio> steps;
-  for (auto at = places.begin(); at != places.end(); ++at) {
-    const size_t from = at == places.begin() ? 0 : *std::prev(at);
-    const size_t to = std::next(at) == places.end() ? series.size() : *std::next(at);
-    steps.emplace(*at, levels.step(from, *at, to));
+  std::map<size_t, Ratio> steps = SeriesLevels(series, {metric}, criteria).steps();
+  std::map<std::string, std::pair<size_t, size_t>> spans;  // each control's first and last run
+  for (size_t k = 0; k < series.size(); ++k) {
+    if (!series[k].values(metric, true).empty())
+      spans.try_emplace(series[k].control, k, k).first->second.second = k;
+  }
+  for (const auto& entry : spans)
+    steps.erase(steps.upper_bound(entry.second.first), steps.upper_bound(entry.second.second));
+  for (const auto& entry : spans) {
+    for (const auto& [at, step] : SeriesLevels(series, {metric, entry.first}, criteria).steps())
+      steps.insert_or_assign(at, step);
   }
   return steps;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "bench/layers.h"
 #include "bench/live.h"
 
 namespace opdiff {
@@ -30,6 +31,13 @@ Contrast simulated(std::mt19937& random, const std::function<double(int)>& facto
 
 Measurement stored(double time) {
   return {"case", "pass", "", {{{Metric::kMedian, time}}, {{Metric::kMedian, time * 1.01}}}};
+}
+
+Measurement controlled(double time, double ratio, const std::string& control = "pinned") {
+  Measurement measurement = stored(time);
+  measurement.control = control;
+  measurement.to_control = stored(ratio).processes;
+  return measurement;
 }
 
 TEST(Statistics, TheMarginIsStudentsAndWidensWithTheFamily) {
@@ -82,6 +90,34 @@ TEST(Steps, AreFoundWhereTheLevelChanges) {
   ASSERT_EQ(steps.size(), 2);
   EXPECT_NEAR(steps.at(4).ratio, 2, 0.05);
   EXPECT_NEAR(steps.at(7).ratio, 0.25, 0.01);
+}
+
+TEST(Steps, FollowEachControlsRatioAndNotTheMachine) {
+  const std::vector series{
+      stored(1),          stored(3),          controlled(3, 1),         controlled(9, 1),
+      controlled(3, 1.1), controlled(1, 1.1), controlled(3, 5, "newer")};
+  const std::map<size_t, Ratio> steps = find_steps(series, Metric::kMedian, {0.05, 1, 0.03, 0.01});
+  for (const size_t place : {2, 3, 5}) EXPECT_FALSE(steps.contains(place)) << place;
+  EXPECT_FALSE(steps.at(1).is_relative);
+  EXPECT_TRUE(steps.at(4).is_relative);
+  EXPECT_NEAR(steps.at(4).ratio, 1.1, 1e-9);
+  EXPECT_TRUE(!steps.contains(6) || !steps.at(6).is_relative);
+}
+
+TEST(Layers, AreNamedByTheirRatioAndNotForACostOfEachCall) {
+  Measurement before = controlled(10, 1);
+  before.layers = {{"a", 5, 1}, {"b", 3, 1}, {"c", 2, 1}};
+  const auto named = [&](std::vector<LayerTime> layers) {
+    Measurement after = controlled(24, 1.2);
+    after.layers = std::move(layers);
+    return slower_layers(before, after, {1, 1.2, 1.2, 1.1, 1.3, Change::kWorse});
+  };
+  // The machine has become twice as slow, and so has "c" beside the control.
+  const std::vector<SlowerLayer> layers = named({{"a", 10, 1}, {"b", 6, 1}, {"c", 8, 2}});
+  ASSERT_EQ(layers.size(), 1);
+  EXPECT_EQ(layers[0].name, "c");
+  EXPECT_NEAR(layers[0].share, 1, 0.01);
+  EXPECT_TRUE(named({{"a", 7, 7.0 / 5}, {"b", 5, 5.0 / 3}, {"c", 4, 2}}).empty());
 }
 
 }  // namespace

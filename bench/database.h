@@ -38,6 +38,8 @@ class Database {
     }
   }
 
+  [[nodiscard]] bool has_table(const char* name) const { return file_->tableExists(name); }
+  void execute(const char* statements) { file_->exec(statements); }
   template <class... Values>
   [[nodiscard]] SQLite::Statement query(const char* text, const Values&... values) const {
     SQLite::Statement statement(*file_, text);

@@ -23,15 +23,31 @@ using Figures = std::map<Metric, double>;
 // The outcome of a case whose outputs opdiff cannot judge.
 constexpr std::string_view kUnjudged = "unjudged";
 
+constexpr std::string_view kImpreciseName = "imprecise";
+
+// One layer of a model, cut out and timed alone.
+struct LayerTime {
+  std::string name;
+  double seconds;
+  double to_control = 0;  // its time over the control's; 0 without a control
+};
+
 // One case on one target.
 struct Measurement {
   std::string name;
   std::string outcome = std::string(kUnjudged);
   std::string note{};  // the cause, or why it was not judged
   std::vector<Figures> processes{};
+  // The target that took turns with this one, with its version. Empty if there was none.
+  std::string control{};
+  std::vector<Figures> to_control{};  // each process's times, over those of the control's
+  std::vector<LayerTime> layers{};
+  // The user declared no precision, so the case is timed even if it is imprecise.
+  bool has_default_precision = false;
 
   // A case is flagged if it failed or ran on another device. Its times are not compared.
   [[nodiscard]] bool is_flagged() const {
+    if (outcome == kImpreciseName) return !has_default_precision && processes.empty();
     return outcome != "pass" && outcome != "inconclusive" && outcome != "disputed" &&
            outcome != kUnjudged;
   }
@@ -40,9 +56,12 @@ struct Measurement {
   [[nodiscard]] bool is_unverified() const {
     return outcome == "inconclusive" || (outcome == kUnjudged && !note.empty());
   }
-  [[nodiscard]] std::vector<double> values(Metric metric) const {
+  [[nodiscard]] bool is_timed_imprecise() const {
+    return outcome == kImpreciseName && !is_flagged();
+  }
+  [[nodiscard]] std::vector<double> values(Metric metric, bool relative_to_control = false) const {
     std::vector<double> found;
-    for (const Figures& figures : processes) {
+    for (const Figures& figures : relative_to_control ? to_control : processes) {
       if (figures.contains(metric)) found.push_back(figures.at(metric));
     }
     return found;

@@ -18,6 +18,10 @@ std::string counter_name(Metric metric) {
                      metric == Metric::kMemory ? "bytes" : "seconds");
 }
 
+std::string ratio_counter_name(Metric metric) {
+  return fmt::format("opdiff_{}_to_control", name_of(metric));
+}
+
 void add_repetitions(const Measurement& measurement, size_t run, GoogleJson& entries) {
   GoogleJson entry{{"name", measurement.name},
                    {"run_name", measurement.name},
@@ -36,11 +40,16 @@ void add_repetitions(const Measurement& measurement, size_t run, GoogleJson& ent
     return;
   }
   if (!measurement.note.empty()) entry["label"] = measurement.note;
+  if (!measurement.control.empty()) entry["opdiff_control"] = measurement.control;
   for (size_t k = 0; k < measurement.processes.size(); ++k) {
     entry["repetition_index"] = k;
     for (const auto& [metric, value] : measurement.processes[k]) {
       if (metric == Metric::kMedian) entry["real_time"] = entry["cpu_time"] = value * 1e9;
       entry[counter_name(metric)] = value;
+    }
+    if (k < measurement.to_control.size()) {
+      for (const auto& [metric, value] : measurement.to_control[k])
+        entry[ratio_counter_name(metric)] = value;
     }
     entries.push_back(entry);
   }
@@ -63,6 +72,16 @@ Figures figures_of_entry(const GoogleJson& entry) {
   return figures;
 }
 
+void add_ratios(const GoogleJson& entry, Measurement& measurement) {
+  if (!entry.contains("opdiff_control")) return;
+  measurement.control = entry["opdiff_control"].get<std::string>();
+  Figures& ratios = measurement.to_control.emplace_back();
+  for (const Metric metric : kMetrics) {
+    const double ratio = entry.value(ratio_counter_name(metric), 0.0);
+    if (ratio > 0) ratios[metric] = ratio;
+  }
+}
+
 void add_entry(const GoogleJson& entry, BenchRun& run) {
   const bool is_aggregate = entry.value("run_type", "iteration") == "aggregate";
   if (is_aggregate && entry.value("aggregate_name", "") != "median") return;
@@ -80,6 +99,7 @@ void add_entry(const GoogleJson& entry, BenchRun& run) {
   } else {
     known->processes.push_back(
         within("benchmark " + name, [&] { return figures_of_entry(entry); }));
+    add_ratios(entry, *known);
   }
 }
 

@@ -9,19 +9,12 @@ namespace {
 constexpr int kLeastPairs = 6;
 constexpr int kMostPairs = 60;
 
-double paired_logarithm(const ProcessTiming& before, const ProcessTiming& after, Metric metric) {
-  if (metric != Metric::kMedian)
-    return std::log(after.figures.at(metric) / before.figures.at(metric));
-  std::vector<double> ratios;
-  for (size_t turn = 0; turn < before.turns.size(); ++turn)
-    ratios.push_back(after.turns[turn] / before.turns[turn]);
-  return median(logarithms(ratios));
-}
-
 bool is_settled(const Ratio& steady, double threshold) {
   return steady.high < 1 + threshold ||
          (steady.change == Change::kWorse && steady.low > 1 + threshold / 2);
 }
+
+}  // namespace
 
 void take_pairs(Contrast& contrast, const PairTimer& time_pair, const Criteria& criteria,
                 Seconds budget, const std::function<bool(const Contrast&)>& is_enough) {
@@ -42,8 +35,6 @@ void take_pairs(Contrast& contrast, const PairTimer& time_pair, const Criteria& 
     if (pairs >= kLeastPairs && (!has_time || is_enough(contrast))) return;
   }
 }
-
-}  // namespace
 
 void contrast_live(Contrast& contrast, const PairTimer& time_pair, const Criteria& criteria,
                    Seconds budget) {

@@ -1,5 +1,7 @@
 #include "bench/timing.h"
 
+#include <algorithm>
+#include <cmath>
 #include <future>
 #include <thread>
 
@@ -14,17 +16,34 @@ constexpr Seconds kWarmUp{0.02};
 constexpr Seconds kTurn{0.004};
 constexpr Seconds kSteadyTime{0.12};  // of each side
 constexpr size_t kLeastTurns = 4;
+// A backend's threads spin for a while after a call, and take cores from the side that is next.
+constexpr Seconds kTurnOfThreads{0.04};
+constexpr Seconds kPieceTurn{0.002};
+constexpr size_t kPieceTurns = 7;
+constexpr int kAnyCore = -1;
 
-}  // namespace
+bool has_threads(const std::vector<TimedSide>& sides) {
+  return std::ranges::any_of(sides, [](const TimedSide& side) { return side.threads > 1; });
+}
 
-std::vector<ProcessTiming> time_in_turns(const std::vector<TimedSide>& sides, int round) {
+int core_for(const std::vector<TimedSide>& sides) {
+  return has_threads(sides) ? kAnyCore : current_core();
+}
+
+std::vector<std::unique_ptr<Stopwatch>> start_all(const std::vector<TimedSide>& sides) {
   std::vector<std::unique_ptr<Stopwatch>> watches;
   std::vector<std::future<std::string>> starts;
   for (const TimedSide& side : sides)
     starts.push_back(std::async(std::launch::async, &Stopwatch::version,
                                 watches.emplace_back(side.make()).get()));
   for (auto& start : starts) start.get();
+  return watches;
+}
 
+}  // namespace
+
+std::vector<ProcessTiming> time_in_turns(const std::vector<TimedSide>& sides, int round) {
+  const std::vector<std::unique_ptr<Stopwatch>> watches = start_all(sides);
   const auto each_side = [&](const std::function<void(size_t)>& action) {
     ++round;
     for (size_t k = 0; k < sides.size(); ++k) {
@@ -42,7 +61,8 @@ std::vector<ProcessTiming> time_in_turns(const std::vector<TimedSide>& sides, in
     timings[side].figures = {{Metric::kInit, opening.load.count()},
                              {Metric::kFirst, opening.first_call.count()}};
   });
-  const int core = current_core();
+  const int core = core_for(sides);
+  const Seconds turn = has_threads(sides) ? kTurnOfThreads : kTurn;
   each_side([&](size_t side) {
     watches[side]->repeat(kWarmUp, core);
     // Read the peak now, before the worker's own list of times grows large enough to count.
@@ -54,7 +74,7 @@ std::vector<ProcessTiming> time_in_turns(const std::vector<TimedSide>& sides, in
   while (timings[0].turns.size() < kLeastTurns ||
          Clock::now() - start < kSteadyTime * sides.size()) {
     each_side([&](size_t side) {
-      const std::vector<double> seconds = watches[side]->repeat(kTurn, core);
+      const std::vector<double> seconds = watches[side]->repeat(turn, core);
       timings[side].turns.push_back(median(seconds));
       append(calls[side], seconds);
     });
@@ -63,6 +83,33 @@ std::vector<ProcessTiming> time_in_turns(const std::vector<TimedSide>& sides, in
     timings[side].figures[Metric::kMedian] = median(calls[side]);
     timings[side].figures[Metric::kTail] = quantile(calls[side], 0.95);
   }
+  return timings;
+}
+
+double paired_logarithm(const ProcessTiming& before, const ProcessTiming& after, Metric metric) {
+  if (metric != Metric::kMedian)
+    return std::log(after.figures.at(metric) / before.figures.at(metric));
+  std::vector<double> ratios;
+  for (size_t turn = 0; turn < before.turns.size(); ++turn)
+    ratios.push_back(after.turns[turn] / before.turns[turn]);
+  return median(logarithms(ratios));
+}
+
+std::vector<ProcessTiming> PieceTimer::time(const Case& piece) {
+  if (watches_.empty()) watches_ = start_all(sides_);
+  const int core = core_for(sides_);
+  std::vector<ProcessTiming> timings(sides_.size());
+  try {
+    for (const auto& watch : watches_) watch->open(piece);
+    for (size_t turn = 0; turn < kPieceTurns * sides_.size(); ++turn) {
+      const size_t side = turn % sides_.size();
+      timings[side].turns.push_back(median(watches_[side]->repeat(kPieceTurn, core)));
+    }
+  } catch (const Failure& failure) {
+    if (failure.kind != Failure::Kind::kRefused) watches_.clear();
+    return {};
+  }
+  for (ProcessTiming& timing : timings) timing.figures[Metric::kMedian] = median(timing.turns);
   return timings;
 }
 

@@ -6,7 +6,7 @@ opdiff_module(harness
   PUBLIC opdiff_bench opdiff_golden
   PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json SQLiteCpp Threads::Threads
           tomlplusplus::tomlplusplus ZLIB::ZLIB
-  COLD api/ cli/ findings/store/ fix/ model/ report/)
+  COLD api/ bisect/ cli/ findings/store/ fix/ model/ report/)
 target_compile_definitions(opdiff_harness PUBLIC OPDIFF_VERSION="${PROJECT_VERSION}")
 
 add_executable(opdiff cli/main.cc)

@@ -1,12 +1,15 @@
 """Counts the false alarms of `opdiff bench compare`, and how often it catches a 10% slowdown.
 
 Run it with a Python that has onnxruntime: detection_rates.py (live | stored) [TRIALS]
+With --control TARGET, the stored runs are measured in turns with that target.
 """
 
 import argparse
 import json
+import math
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -47,22 +50,29 @@ def live(targets: dict[str, str], trials: int) -> None:
         print(f"of {trial}: alarms by factor {alarms}; longest {longest:.1f} s", flush=True)
 
 
-def stored(targets: dict[str, str], trials: int, database: str) -> None:
-    for trial in range(trials + 1):
+def store_runs(targets: dict[str, str], runs: int, options: list[str]) -> None:
+    for run in range(runs):
         for factor in FACTORS:
-            bench(
-                "run", "-t", targets[factor], CASE, "--label", f"{factor}/{trial}", "--db", database
-            )
-    # Each run is held against the one before it, and against one from half the series away.
-    for distance in (1, trials // 2):
+            bench("run", "-t", targets[factor], CASE, "--label", f"{factor}/{run}", *options)
+
+
+def score_stored(runs: int, database: str) -> None:
+    """Holds each run against the unslowed one before it, and one from half the series away."""
+    for distance in (1, runs // 2):
         alarms = dict.fromkeys(FACTORS, 0)
-        for trial in range(1, trials + 1):
-            old = f"1/{(trial - distance) % (trials + 1)}"
+        for run in range(runs):
             for factor in FACTORS:
-                alarms[factor] += bench("compare", old, f"{factor}/{trial}", "--db", database)[
-                    "regressions"
-                ]
-        print(f"of {trials}, {distance} apart: alarms by factor {alarms}")
+                old, new = f"1/{(run - distance) % runs}", f"{factor}/{run}"
+                alarms[factor] += bench("compare", old, new, "--db", database)["regressions"]
+        print(f"of {runs}, {distance} apart: alarms by factor {alarms}")
+    history = bench("history", "--db", database)["series"]
+    points = [p for series in history for p in series["points"] if p["label"].startswith("1/")]
+    times = [point["median"] for point in points]
+    ratios = [point["to_control"]["median"] for point in points if "to_control" in point]
+    for name, values in ("medians", times), ("ratios to the control", ratios):
+        if len(values) > 1:
+            spread = statistics.stdev(map(math.log, values))
+            print(f"the unslowed {name} have a standard deviation of {spread:.1%}")
 
 
 def main() -> None:
@@ -70,13 +80,17 @@ def main() -> None:
     parser.add_argument("kind", choices=["live", "stored"])
     parser.add_argument("trials", type=int, nargs="?", default=100)
     parser.add_argument("--db", help="keep the stored runs in this new file")
+    parser.add_argument("--control", help="for the stored runs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         targets = {factor: slowed_target(factor, folder) for factor in FACTORS}
         if arguments.kind == "live":
             live(targets, arguments.trials)
         else:
-            stored(targets, arguments.trials, arguments.db or f"{folder}/history.db")
+            database = arguments.db or f"{folder}/history.db"
+            control = ["--control", arguments.control] if arguments.control else []
+            store_runs(targets, arguments.trials, ["--db", database, *control])
+            score_stored(arguments.trials, database)
 
 
 if __name__ == "__main__":

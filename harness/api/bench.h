@@ -13,9 +13,12 @@ struct BenchOptions : InputOptions {
   std::string database = "opdiff-bench.db";
   std::string label;
   std::string machine;
-  int processes = 5;
+  std::string control;           // a target that bench_run times in turns with each of the others
+  std::optional<int> processes;  // unset: five, or with a control as many as its ratio needs
+  int threads = 1;
   std::string threshold = "5%";
   std::string drift = "12%";
+  std::string control_drift = "1%";
   std::string time = "16s";
   std::string timeout = "60s";
   bool across_machines = false;
@@ -29,6 +32,8 @@ BenchTimings bench_run(const BenchOptions& options, const Callbacks& callbacks =
 // Times the first two targets in turns.
 BenchComparison bench_compare_targets(const BenchOptions& options, const Callbacks& callbacks = {});
 
+// The label of the last run that was stored before this label's first, on the same machine.
+std::string label_before(const std::string& label, const BenchOptions& options);
 BenchComparison bench_compare_labels(const std::string& old_label, const std::string& new_label,
                                      const BenchOptions& options, const Callbacks& callbacks = {});
 // Each case's series in the history, with the places where it changed.

@@ -1,5 +1,7 @@
 // The bench functions that time targets.
 
+#include <cmath>
+
 #include "bench/history.h"
 #include "bench/live.h"
 #include "harness/api/bench_subject.h"
@@ -8,32 +10,72 @@
 namespace opdiff::api {
 namespace {
 
-// Each case's processes are spread over the whole run, so that a noisy moment spoils only one.
-void time_cases(const BenchSubject& subject, int processes,
-                std::vector<Measurement>& measurements) {
-  for (int round = 0; round < processes; ++round) {
-    for (size_t k = 0; k < measurements.size(); ++k) {
-      if (measurements[k].is_flagged()) continue;
-      try {
-        measurements[k].processes.push_back(
-            time_in_turns({{subject.stopwatches(), &subject.cases()[k].test}}, round)[0].figures);
-      } catch (const TimingFailure& failed) {
-        flag(measurements[k], failed.failure);
-      }
+constexpr int kUsualProcesses = 5;
+// With a control, processes are added until the median's ratio has this standard error.
+constexpr double kEnoughPrecision = 0.007;
+constexpr int kMostProcesses = 15;
+
+bool needs_process(const Measurement& measurement, const BenchOptions& options) {
+  const auto done = std::ssize(measurement.processes);
+  if (measurement.is_flagged()) return false;
+  if (done < options.processes.value_or(kUsualProcesses)) return true;
+  return !options.processes && !measurement.control.empty() && done < kMostProcesses &&
+         Estimate::trimmed_mean(logarithms(measurement.values(Metric::kMedian, true))).variance >
+             kEnoughPrecision * kEnoughPrecision;
+}
+
+// Times case `k` in one fresh process, and in one of the control's if the measurement has that.
+void add_process(Measurement& measurement, const BenchSubject& subject, const BenchSubject* control,
+                 size_t k) {
+  std::vector<TimedSide> sides{subject.side(k)};
+  if (!measurement.control.empty()) sides.push_back(control->side(k));
+  try {
+    const std::vector<ProcessTiming> timings =
+        time_in_turns(sides, static_cast<int>(measurement.processes.size()));
+    measurement.processes.push_back(timings[0].figures);
+    if (sides.size() == 1) return;
+    Figures& ratios = measurement.to_control.emplace_back();
+    for (const Metric metric : kMetrics) {
+      if (metric != Metric::kMemory)
+        ratios[metric] = std::exp(paired_logarithm(timings[1], timings[0], metric));
     }
+  } catch (const TimingFailure& failed) {
+    if (failed.side == 0) return flag(measurement, failed.failure);
+    Measurement of_control;
+    flag(of_control, failed.failure);
+    notify("Note: '{}' is timed without the control, whose outcome is {}: {}", measurement.name,
+           of_control.outcome, of_control.note);
+    measurement.control.clear();
+    measurement.to_control.clear();
+  }
+}
+
+// Each case's processes are spread over the whole run, so that a noisy moment spoils only one.
+void time_cases(const BenchSubject& subject, const BenchSubject* control,
+                const BenchOptions& options, std::vector<Measurement>& measurements) {
+  for (Measurement& measurement : measurements) {
+    if (control && !measurement.is_flagged())
+      measurement.control = without_version(control->target().text) + " " + control->version();
+  }
+  const auto is_open = [&](const Measurement& each) { return needs_process(each, options); };
+  while (std::ranges::any_of(measurements, is_open)) {
+    for (size_t k = 0; k < measurements.size(); ++k) {
+      if (is_open(measurements[k])) add_process(measurements[k], subject, control, k);
+    }
+  }
+  for (size_t k = 0; k < measurements.size(); ++k) {
+    if (measurements[k].is_flagged()) continue;
+    measurements[k].layers =
+        subject.time_layers(k, measurements[k].control.empty() ? nullptr : control);
   }
 }
 
 void time_contrast(Contrast& contrast, const std::array<BenchSubject, 2>& subjects, size_t k,
                    const Criteria& criteria, Seconds budget) {
   if (contrast.before.is_flagged() || contrast.after.is_flagged()) return;
-  const PairTimer time_pair = [&](int round) {
-    return time_in_turns({{subjects[0].stopwatches(), &subjects[0].cases()[k].test},
-                          {subjects[1].stopwatches(), &subjects[1].cases()[k].test}},
-                         round);
-  };
   try {
-    contrast_live(contrast, time_pair, criteria, budget);
+    contrast_live(contrast, pair_timer(subjects[0], subjects[1], k), criteria, budget);
+    add_layer_times(contrast, subjects[0], subjects[1], k);
   } catch (const TimingFailure& failed) {
     contrast.ratios.clear();
     flag(failed.side == 0 ? contrast.before : contrast.after, failed.failure);
@@ -44,17 +86,25 @@ void time_contrast(Contrast& contrast, const std::array<BenchSubject, 2>& subjec
 
 BenchTimings bench_run(const BenchOptions& options, const Callbacks& callbacks) {
   std::vector<BenchSubject> subjects;
-  for (const std::string& target : options.targets)
-    subjects.emplace_back(target, options.cases, options);
+  std::vector<BenchSubject> controls;  // one for each target, since their suites may differ
+  for (const std::string& target : options.targets) {
+    const Strings cases =
+        options.cases.empty() ? default_suite(TargetName::parse(target).format()) : options.cases;
+    subjects.emplace_back(target, cases, options);
+    if (!options.control.empty())
+      within("--control", [&] { controls.emplace_back(options.control, cases, options); });
+  }
   History history(options.database, true);
   callbacks.on_start();
+  for (BenchSubject& control : controls) control.start();
   const std::string time = current_time();
   BenchTimings timings{options.label.empty() ? time : options.label, options.database};
-  for (BenchSubject& subject : subjects) {
+  for (size_t k = 0; k < subjects.size(); ++k) {
+    BenchSubject& subject = subjects[k];
     notify("Judging and timing {} on {}", counted(std::ssize(subject.cases()), "case"),
            subject.target().text);
     std::vector<Measurement> measurements = subject.judge();
-    time_cases(subject, options.processes, measurements);
+    time_cases(subject, controls.empty() ? nullptr : &controls[k], options, measurements);
     timings.runs.push_back({options.machine.empty() ? this_machine() : options.machine,
                             without_version(subject.target().text), subject.version(),
                             timings.label, time, std::move(measurements)});

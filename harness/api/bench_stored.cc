@@ -80,7 +80,19 @@ std::string label_title(const BenchRuns& runs) {
 
 Criteria BenchOptions::criteria(size_t ratios) const {
   return {parse_percentage("--threshold", threshold), std::max(1, static_cast<int>(ratios)),
-          parse_percentage("--drift", drift)};
+          parse_percentage("--drift", drift), parse_percentage("--control-drift", control_drift)};
+}
+
+std::string label_before(const std::string& label, const BenchOptions& options) {
+  const BenchRuns all = chosen_runs(options);
+  const std::string machine = labelled(all, label)[0].machine;
+  std::optional<std::string> before;
+  for (const BenchRun& run : all) {
+    if (run.label == label) break;
+    if (run.machine == machine) before = run.label;
+  }
+  if (!before) fail("the history has no run on {} before '{}'", machine, label);
+  return *before;
 }
 
 BenchComparison bench_compare_labels(const std::string& old_label, const std::string& new_label,

@@ -58,13 +58,23 @@ BenchCase bench_case(const std::string& text, const TargetName& target,
   return {given.title, trial.built.test, trial};
 }
 
+// The number of threads is an option of the target, so each number has its own series in a history.
+TargetName with_threads(const std::string& text, int threads) {
+  TargetName target = TargetName::parse(text);
+  if (threads == 1) return target;
+  OPDIFF_REQUIRE(target.backend->options.contains("threads"),
+                 "--threads: opdiff cannot set the number of threads of {}", text);
+  return TargetName::parse(
+      fmt::format("{}{}threads={}", text, contains(text, ':') ? ',' : ':', threads));
+}
+
 }  // namespace
 
 BenchSubject::BenchSubject(const std::string& target, const Strings& cases,
                            const BenchOptions& options)
-    : target_(located(TargetName::parse(target))),
+    : target_(located(with_threads(target, options.threads))),
       timeout_(within("--timeout", [&] { return parse_duration(options.timeout); })) {
-  for (const std::string& text : cases.empty() ? default_suite(target_.format()) : cases) {
+  for (const std::string& text : cases) {
     BenchCase next = bench_case(text, target_, options);
     OPDIFF_REQUIRE(std::ranges::find(cases_, next.name, &BenchCase::name) == cases_.end(),
                    "two cases have the name '{}'", next.name);
@@ -72,12 +82,16 @@ BenchSubject::BenchSubject(const std::string& target, const Strings& cases,
   }
 }
 
-std::vector<Measurement> BenchSubject::judge() {
+std::unique_ptr<Target> BenchSubject::start() {
   const PreparedTarget& prepared = prepared_.emplace(target_);
   std::ignore = prepared.make_stopwatch(timeout_);  // fails now if it cannot be timed
   std::unique_ptr<Target> worker = prepared.make_target();
   version_ = worker->version();
+  return worker;
+}
 
+std::vector<Measurement> BenchSubject::judge() {
+  std::unique_ptr<Target> worker = start();
   std::vector<Trial> trials;
   for (const BenchCase& each : cases_) {
     if (each.trial) trials.push_back(*each.trial);
@@ -103,9 +117,12 @@ std::vector<Measurement> BenchSubject::judge() {
       measurement.note =
           cause_text(results.findings[results.finding_with(*verdict.entry)], target_);
     // A deep model's outputs may not show a wrong node, and a refusal may be the inputs' fault.
-    if (each.source && (!is_failure(verdict.outcome) || verdict.outcome == Outcome::kRefused))
+    if (each.source && (!is_failure(verdict.outcome) || verdict.outcome == Outcome::kRefused ||
+                        verdict.outcome == Outcome::kImprecise))
       judge_nodes(each, measurement);
   }
+  for (Measurement& measurement : measurements)
+    measurement.has_default_precision = target_.option("precision").empty();
   return measurements;
 }
 
@@ -124,8 +141,18 @@ void BenchSubject::judge_nodes(const BenchCase& model, Measurement& measurement)
       explain_problems(model_check.problems, target_session, on_host);
   const ModelVerdict verdict(model_check, findings, {});
   if (!findings.empty()) {
-    measurement = {model.name, std::string(name_of(findings[0].finding.outcome)),
-                   cause_text(findings[0].as_in_model(), target_)};
+    // An imprecise model may be timed, so that outcome must not hide one that flags it.
+    const ModelFinding& gravest = *std::ranges::min_element(findings, {}, [](const auto& each) {
+      const Outcome outcome = each.finding.outcome;
+      return std::pair(outcome == Outcome::kDisputed    ? 2
+                       : outcome == Outcome::kImprecise ? 1
+                                                        : 0,
+                       outcome);
+    });
+    measurement = {model.name, std::string(name_of(gravest.finding.outcome)),
+                   cause_text(gravest.as_in_model(), target_)};
+  } else if (measurement.outcome == kImpreciseName) {
+    return;
   } else if (verdict.kind() == ModelVerdict::Kind::kPassed) {
     measurement = {model.name, std::string(name_of(Outcome::kPass))};
   } else {
@@ -133,8 +160,16 @@ void BenchSubject::judge_nodes(const BenchCase& model, Measurement& measurement)
   }
 }
 
-StopwatchMaker BenchSubject::stopwatches() const {
-  return [this] { return prepared_.value().make_stopwatch(timeout_); };
+TimedSide BenchSubject::side(size_t k) const {
+  const std::string threads = target_.option("threads");
+  return {[this] { return prepared_.value().make_stopwatch(timeout_); }, &cases_.at(k).test,
+          threads.empty() ? 1 : static_cast<int>(parse_int(threads))};
+}
+
+PairTimer pair_timer(const BenchSubject& before, const BenchSubject& after, size_t k) {
+  return [sides = std::vector{before.side(k), after.side(k)}](int round) {
+    return time_in_turns(sides, round);
+  };
 }
 
 Strings default_suite(Format format) {

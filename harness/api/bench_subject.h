@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/timing.h"
+#include "bench/live.h"
 #include "harness/api/bench.h"
 #include "harness/judge/trial.h"
 #include "targets/formats/model_source.h"
@@ -26,7 +26,13 @@ class BenchSubject {
   [[nodiscard]] const std::vector<BenchCase>& cases() const { return cases_; }
   // Starts the backend, and judges each case. The measurements have no times yet.
   std::vector<Measurement> judge();
-  [[nodiscard]] StopwatchMaker stopwatches() const;
+  // Only starts it. That is enough for a control, whose results do not matter.
+  std::unique_ptr<Target> start();
+  // Case `k`, ready to be timed. The backend must have been started.
+  [[nodiscard]] TimedSide side(size_t k) const;
+  // Times the layers of case `k` alone, in turns with those of `other` if that is given. Empty for
+  // a case line, and for a model of one layer.
+  [[nodiscard]] std::vector<LayerTime> time_layers(size_t k, const BenchSubject* other) const;
 
  private:
   void judge_nodes(const BenchCase& model, Measurement& measurement) const;
@@ -37,6 +43,12 @@ class BenchSubject {
   std::optional<PreparedTarget> prepared_;
   std::string version_;
 };
+
+// Times fresh pairs of processes on case `k`. The subjects must outlive it.
+PairTimer pair_timer(const BenchSubject& before, const BenchSubject& after, size_t k);
+// If case `k` is a model whose median is worse, times its layers on both sides.
+void add_layer_times(Contrast& contrast, const BenchSubject& before, const BenchSubject& after,
+                     size_t k);
 
 // The case lines that are timed if the user gives none.
 Strings default_suite(Format format);

@@ -106,3 +106,82 @@ def test_other_files_are_refused_and_left_whole(opdiff):
     opdiff("bench", "import", good)
     sqlite3.connect(opdiff.folder / "opdiff-bench.db").execute("PRAGMA user_version = 2")
     assert "version 2" in opdiff.error("bench", "history")
+
+
+def test_a_controls_ratios_are_stored_compared_and_exported(opdiff):
+    run = ["bench", "run", "-t", opdiff.onnxruntime, GRU, "--processes", 2, "--label", "a"]
+    done = opdiff.json(*run, "--control", opdiff.onnxruntime + ",opt=none")
+    (result,) = done["runs"][0]["results"]
+    assert "opt=none" in result["control"]
+    assert list(result["to_control"]) == ["init", "first", "median", "p95"]
+    opdiff("bench", "export", "a", "-o", "a.json")
+    assert opdiff.json("bench", "import", "a.json", "--db", "copy.db")["runs"] == done["runs"]
+
+    def compare_with_copy(label, time=1, ratio=1, control=result["control"]):
+        exported = json.loads((opdiff.folder / "a.json").read_text())
+        for entry in exported["benchmarks"]:
+            entry.update(opdiff_median_seconds=time, opdiff_median_to_control=ratio)
+            entry.update(opdiff_control=control)
+        (opdiff.folder / "copy.json").write_text(json.dumps(exported))
+        opdiff("bench", "import", "copy.json", "--label", label)
+        done = opdiff.json("bench", "compare", "--previous", label, "--markdown", "summary.md")
+        median = done["results"][0]["ratios"]["median"]
+        return median["change"], median["relative_to_control"]
+
+    compare_with_copy("base")
+    assert compare_with_copy("slow machine", time=3) == ("same", True)
+    assert compare_with_copy("<b>|slow", time=3, ratio=1.1) == ("worse", True)
+    summary = (opdiff.folder / "summary.md").read_text()
+    assert r"\<b>\|slow" in summary and "| median | 1.000 | 1.100 | x1.100 (" in summary
+    assert compare_with_copy("new control", time=3, ratio=2, control="x") == ("unclear", False)
+    opdiff("bench", "history", "--markdown", "summary.md")
+    assert r"at \<b>\|slow |" in (opdiff.folder / "summary.md").read_text()
+    assert "no run on" in opdiff.error("bench", "compare", "--previous", "a")
+
+
+def test_a_case_that_the_control_refuses_is_timed_alone(opdiff):
+    control = opdiff.backend("raise ValueError('not this one')")
+    run = ["bench", "run", "-t", opdiff.onnxruntime, GRU, "--processes", 2, "--json"]
+    done = opdiff(*run, "--control", control)
+    (result,) = json.loads(done.stdout)["runs"][0]["results"]
+    assert (done.returncode, result["processes"], "control" in result) == (0, 2, False)
+    assert "not this one" in done.stderr
+
+
+def test_a_default_precision_is_timed_but_losing_precision_regresses(opdiff):
+    coarse = opdiff.backend("""
+        import onnx.numpy_helper as arrays
+        for tensor in model.graph.initializer:
+            rounded = arrays.to_array(tensor).astype("float16").astype("float32")
+            tensor.CopyFrom(arrays.from_array(rounded, tensor.name))""")
+
+    def run(label, target):
+        done = opdiff.json("bench", "run", "-t", target, GRU, "--processes", 2, "--label", label)
+        (result,) = done["runs"][0]["results"]
+        return done["status"], result["outcome"], "median" in result
+
+    assert run("exact", opdiff.onnxruntime) == (0, "pass", True)
+    assert run("coarse", coarse) == (0, "imprecise", True)
+    assert run("promised", coarse + ",precision=f32") == (1, "imprecise", False)
+    compare = ["bench", "compare", "--threshold", 1000, "--drift", 1000]
+    assert "lost precision" in opdiff(*compare, "exact", "coarse").stdout
+    assert [opdiff(*compare, old, "coarse").returncode for old in ("exact", "coarse")] == [1, 0]
+
+
+def test_threads_reach_the_backend_and_have_their_own_series(opdiff):
+    (opdiff.folder / "sitecustomize.py").write_text(
+        "import os\n"
+        "os.environ['ORT_DISABLE_TELEMETRY'] = '1'\n"
+        "import onnxruntime as ort\n"
+        "start = ort.InferenceSession.__init__\n"
+        "def logged(self, model, settings, **more):\n"
+        "    print(settings.intra_op_num_threads, file=open('threads.txt', 'a'), flush=True)\n"
+        "    start(self, model, settings, **more)\n"
+        "ort.InferenceSession.__init__ = logged\n"
+    )
+    run = ["bench", "run", GRU, "--processes", 2, "--threads"]
+    done = opdiff.json(*run, 2, "-t", opdiff.onnxruntime)
+    assert done["runs"][0]["target"].endswith(",threads=2")
+    assert set((opdiff.folder / "threads.txt").read_text().split()) == {"2"}
+    assert "from 1 to" in opdiff.error(*run, 0, "-t", opdiff.onnxruntime)
+    assert "cannot set" in opdiff.error(*run, 2, "-t", "onnx-reference")

@@ -21,7 +21,7 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Commands commands{app};
   for (const auto add : {add_test, add_run, add_eval, add_golden, add_check_and_fix, add_bench,
-                         add_report_and_diff, add_targets, add_completion})
+                         add_bisect, add_report_and_diff, add_targets, add_completion})
     add(commands);
   try {
     app.parse(argc, argv);

@@ -29,6 +29,7 @@ void add_eval(Commands& commands);
 void add_golden(Commands& commands);
 void add_check_and_fix(Commands& commands);
 void add_bench(Commands& commands);
+void add_bisect(Commands& commands);
 void add_report_and_diff(Commands& commands);
 void add_targets(Commands& commands);
 void add_completion(Commands& commands);

@@ -73,6 +73,28 @@ def test_a_history_opens_and_grows(opdiff):
     assert opdiff.json("bench", "compare", "old", "new", *history)["results"][0]["ratios"]
 
 
+def test_a_history_takes_a_control_and_compares_as_before(opdiff):
+    history = ["--db", "history.db"]
+
+    def old_against_new():
+        (result,) = opdiff.json("bench", "compare", "old", "new", *history)["results"]
+        return result["case"], result["ratios"]
+
+    case, ratios = old_against_new()
+    assert (opdiff.folder / "history.db").read_bytes() == (RELEASE / "history.db").read_bytes()
+    median = [ratios["median"][key] for key in ("ratio", "low", "high")]
+    assert median == pytest.approx([1.30466205, 0.50349868, 3.38063061])  # as before controls
+
+    targets = ["-t", opdiff.onnxruntime, "--control", opdiff.onnxruntime]
+    opdiff.json("bench", "run", *targets, case, "--label", "third", "--processes", 2, *history)
+    assert old_against_new() == (case, ratios)
+    for old, is_relative in ("new", False), ("third", True):
+        done = opdiff.json("bench", "compare", old, "third", "--across-machines", *history)
+        assert done["results"][0]["ratios"]["median"]["relative_to_control"] == is_relative
+    with sqlite3.connect(opdiff.folder / "history.db") as grown:
+        assert grown.execute("PRAGMA user_version").fetchone() == (1,)
+
+
 def test_a_catalogue_keeps_its_digests(opdiff):
     done = opdiff.json("golden", "verify", "--dir", "catalogue")
     assert (done["status"], done["entries"]) == (0, 3)

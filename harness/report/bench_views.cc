@@ -1,5 +1,7 @@
 #include "harness/report/bench_views.h"
 
+#include "bench/layers.h"
+#include "harness/report/bench_text.h"
 #include "harness/report/json.h"
 #include "reference_ops/core/text.h"
 
@@ -13,18 +15,6 @@ View bench_view(const Json& fields, const std::string& conclusion, const std::st
           printable(conclusion)};
 }
 
-std::string figure_text(Metric metric, double value) {
-  if (metric == Metric::kMemory) return fmt::format("{:.1f} MB", value / 1e6);
-  if (value >= 0.9995) return fmt::format("{:.2f} s", value);
-  if (value >= 0.9995e-3) return fmt::format("{:.3g} ms", value * 1e3);
-  return value >= 0.9995e-6 ? fmt::format("{:.3g} us", value * 1e6)
-                            : fmt::format("{:.3g} ns", value * 1e9);
-}
-
-std::string outcome_text(const Measurement& measurement) {
-  return printable(measurement.outcome + (measurement.note.empty() ? "" : ": " + measurement.note));
-}
-
 std::string figures_text(const Measurement& measurement) {
   if (measurement.is_flagged()) return "NOT TIMED, " + outcome_text(measurement);
   std::string text;
@@ -33,6 +23,8 @@ std::string figures_text(const Measurement& measurement) {
     if (!values.empty())
       text += fmt::format("{} {:<9} ", name_of(metric), figure_text(metric, median(values)));
   }
+  if (const auto ratios = measurement.values(Metric::kMedian, true); !ratios.empty())
+    text += fmt::format("x{:.3f} of control  ", median(ratios));
   return text + outcome_text(measurement);
 }
 
@@ -45,20 +37,32 @@ Json measurement_json(const Measurement& measurement) {
   for (const Metric metric : kMetrics) {
     const std::vector<double> values = measurement.values(metric);
     if (!values.empty()) json[std::string(name_of(metric))] = median(values);
+    const std::vector<double> ratios = measurement.values(metric, true);
+    if (!ratios.empty()) json["to_control"][std::string(name_of(metric))] = median(ratios);
   }
+  if (!measurement.control.empty()) json["control"] = measurement.control;
   return json;
 }
 
 Json ratio_json(const Ratio& ratio) {
-  return {{"old", ratio.old_value}, {"new", ratio.new_value}, {"ratio", ratio.ratio},
-          {"low", ratio.low},       {"high", ratio.high},     {"change", name_of(ratio.change)}};
+  return {{"old", ratio.old_value},
+          {"new", ratio.new_value},
+          {"ratio", ratio.ratio},
+          {"low", ratio.low},
+          {"high", ratio.high},
+          {"change", name_of(ratio.change)},
+          {"relative_to_control", ratio.is_relative}};
 }
 
-std::string ratio_text(Metric metric, const Ratio& ratio) {
-  return fmt::format("{:<7}{:>9} -> {:<9} x{:.3f} ({:.3f} to {:.4g})  {}", name_of(metric),
-                     figure_text(metric, ratio.old_value), figure_text(metric, ratio.new_value),
-                     ratio.ratio, ratio.low, ratio.high,
-                     ratio.change == Change::kWorse ? "WORSE" : name_of(ratio.change));
+Json layers_json(const Measurement& before, const Measurement& after, const Ratio& median) {
+  Json list = Json::array();
+  for (const SlowerLayer& layer : slower_layers(before, after, median)) {
+    list.push_back({{"layer", layer.name},
+                    {"old", layer.old_seconds},
+                    {"new", layer.new_seconds},
+                    {"share", layer.share}});
+  }
+  return list;
 }
 
 Json bench_runs_json(const std::vector<BenchRun>& runs) {
@@ -80,14 +84,34 @@ std::string contrast_text(const Contrast& contrast) {
   std::string text = printable_line(contrast.after.name);
   for (const auto& [metric, ratio] : contrast.ratios)
     text += "    " + ratio_text(metric, ratio) + "\n";
-  if (contrast.before.outcome != "pass") text += "    old: " + outcome_text(contrast.before) + "\n";
-  if (contrast.after.outcome != "pass") text += "    new: " + outcome_text(contrast.after) + "\n";
-  if (contrast.ratios.empty()) text += "    The times are not compared.\n";
-  if (contrast.rerun)
-    text += contrast.has(Change::kWorse) ? "    A rerun confirmed it.\n"
-                                         : "    A rerun did not confirm it.\n";
+  for (const std::string& remark : remarks_on(contrast)) text += "    " + remark + "\n";
   return text;
 }
+
+std::string series_text(const Series& series) {
+  std::string text = printable_line(fmt::format("{}, on {} ({})", series.points[0].name,
+                                                series.runs[0].target, series.runs[0].machine));
+  std::string control;
+  for (size_t k = 0; k < series.points.size(); ++k) {
+    for (const auto& [metric, steps] : series.steps) {
+      if (!steps.contains(k)) continue;
+      text += "  changed here: " + ratio_text(metric, steps.at(k)) + "\n";
+      if (metric != Metric::kMedian) continue;
+      for (const std::string& sentence :
+           layer_sentences(series.timed_before(k), series.points[k], steps.at(k)))
+        text += "                " + sentence + "\n";
+    }
+    if (const std::string& now = series.points[k].control;
+        !series.points[k].is_flagged() && now != std::exchange(control, now))
+      text += printable_line("  control: " + (now.empty() ? "none" : now));
+    text +=
+        printable(fmt::format("    {:<20} {:<9} ", series.runs[k].label, series.runs[k].version)) +
+        figures_text(series.points[k]) + "\n";
+  }
+  return text;
+}
+
+}  // namespace
 
 Json contrast_json(const Contrast& contrast) {
   Json json{{"case", contrast.after.name},
@@ -98,51 +122,11 @@ Json contrast_json(const Contrast& contrast) {
             {"ratios", Json::object()}};
   for (const auto& [metric, ratio] : contrast.ratios)
     json["ratios"][std::string(name_of(metric))] = ratio_json(ratio);
+  if (contrast.ratios.contains(Metric::kMedian))
+    json["layers"] =
+        layers_json(contrast.before, contrast.after, contrast.ratios.at(Metric::kMedian));
   return json;
 }
-
-std::string series_text(const Series& series) {
-  std::string text = printable_line(fmt::format("{}, on {} ({})", series.points[0].name,
-                                                series.runs[0].target, series.runs[0].machine));
-  for (size_t k = 0; k < series.points.size(); ++k) {
-    for (const auto& [metric, steps] : series.steps) {
-      if (steps.contains(k)) text += "  changed here: " + ratio_text(metric, steps.at(k)) + "\n";
-    }
-    text +=
-        printable(fmt::format("    {:<20} {:<9} ", series.runs[k].label, series.runs[k].version)) +
-        figures_text(series.points[k]) + "\n";
-  }
-  return text;
-}
-
-std::string unpaired_reason(const BenchComparison::Unpaired& unpaired) {
-  return fmt::format("Only the {} label has it.", unpaired.is_old ? "old" : "new");
-}
-
-std::string comparison_conclusion(const BenchComparison& comparison) {
-  const int64_t unverified = comparison.count([](const Contrast& contrast) {
-    return contrast.before.is_unverified() || contrast.after.is_unverified();
-  });
-  const int64_t unclear = comparison.count([](const Contrast& contrast) {
-    const auto steady = contrast.ratios.find(Metric::kMedian);
-    return steady != contrast.ratios.end() && steady->second.change == Change::kUnclear;
-  });
-  const int64_t regressions = comparison.regressions();
-  std::string text =
-      regressions > 0        ? fmt::format("Failed: {} regressed.", counted(regressions, "case"))
-      : !comparison.passed() ? "Failed: no case could be compared."
-      : unverified > 0
-          ? fmt::format(
-                "Incomplete: no regression is shown, but the results of {} are not verified.",
-                counted(unverified, "case"))
-          : "Passed: no regression is shown.";
-  if (unclear > 0)
-    text += fmt::format(" In {}, noise could hide one of the threshold's size in the median.",
-                        counted(unclear, "case"));
-  return text;
-}
-
-}  // namespace
 
 int64_t BenchTimings::count(bool (Measurement::*has)() const) const {
   int64_t found = 0;
@@ -153,11 +137,15 @@ int64_t BenchTimings::count(bool (Measurement::*has)() const) const {
 View view_of(const BenchTimings& timings) {
   const int64_t flagged = timings.count(&Measurement::is_flagged);
   const int64_t unverified = timings.count(&Measurement::is_unverified);
-  const std::string verdict =
-      flagged > 0      ? fmt::format("Failed: {} flagged. ", counted(flagged, "case"))
-      : unverified > 0 ? fmt::format("Incomplete: the results of {} are not verified. ",
-                                     counted(unverified, "case"))
-                       : "";
+  const int64_t imprecise = timings.count(&Measurement::is_timed_imprecise);
+  std::string verdict = flagged > 0 ? fmt::format("Failed: {} flagged. ", counted(flagged, "case"))
+                        : unverified > 0
+                            ? fmt::format("Incomplete: the results of {} are not verified. ",
+                                          counted(unverified, "case"))
+                            : "";
+  if (imprecise > 0)
+    verdict += fmt::format("The backend's default precision makes {} imprecise. ",
+                           counted(imprecise, "case"));
   return bench_view(
       {{"label", timings.label}, {"runs", bench_runs_json(timings.runs)}},
       fmt::format("{}Stored as '{}' in {}", verdict, timings.label, timings.database));
@@ -166,6 +154,10 @@ View view_of(const BenchTimings& timings) {
 std::string bench_run_text(const BenchRun& run) {
   std::string text =
       printable_line(fmt::format("== {} {}, on {}", run.target, run.version, run.machine));
+  const auto has_control = [](const Measurement& each) { return !each.control.empty(); };
+  if (const auto first = std::ranges::find_if(run.measurements, has_control);
+      first != run.measurements.end())
+    text += printable_line("== The control is " + first->control);
   for (const Measurement& measurement : run.measurements)
     text += fmt::format("{}\n    {}\n", printable(measurement.name), figures_text(measurement));
   return text;
@@ -211,6 +203,12 @@ std::string latest_text(const BenchComparison& comparison) {
   return contrast_text(std::get<Contrast>(comparison.cases.back()));
 }
 
+const Measurement& Series::timed_before(size_t place) const {
+  size_t k = place - 1;
+  while (k > 0 && points[k].is_flagged()) --k;
+  return points[k];
+}
+
 View view_of(const std::vector<Series>& history) {
   std::string text;
   Json listed = Json::array();
@@ -251,10 +249,12 @@ Json series_json(const Series& series) {
         Json{{"label", run.label}, {"backend_version", run.version}, {"time", run.time}});
     point.update(measurement_json(series.points[k]));
     for (const auto& [metric, steps] : series.steps) {
-      if (steps.contains(k))
-        json["changes"]
-            .emplace_back(Json{{"label", run.label}, {"metric", name_of(metric)}})
-            .update(ratio_json(steps.at(k)));
+      if (!steps.contains(k)) continue;
+      Json& change =
+          json["changes"].emplace_back(Json{{"label", run.label}, {"metric", name_of(metric)}});
+      change.update(ratio_json(steps.at(k)));
+      if (metric == Metric::kMedian)
+        change["layers"] = layers_json(series.timed_before(k), series.points[k], steps.at(k));
     }
   }
   return json;

@@ -40,6 +40,8 @@ struct BenchComparison {
 };
 // This view has no text either. Print latest_text whenever the comparison grows.
 View view_of(const BenchComparison& comparison);
+// A summary for a CI job's page.
+std::string markdown_of(const BenchComparison& comparison);
 // The text of the last case, or the heading if there is no case yet.
 std::string latest_text(const BenchComparison& comparison);
 
@@ -48,8 +50,13 @@ struct Series {
   std::vector<BenchRun> runs;       // without their measurements
   std::vector<Measurement> points;  // one for each run
   std::map<Metric, std::map<size_t, Ratio>> steps{};
+
+  // The last point before a step that has times.
+  [[nodiscard]] const Measurement& timed_before(size_t place) const;
 };
 View view_of(const std::vector<Series>& history);
+// One row for each series, with its latest figures and its latest change.
+std::string markdown_of(const std::vector<Series>& history);
 
 struct BenchImport {
   std::string database;

@@ -4,6 +4,7 @@
 #include "fuzz/generate/generate.h"
 #include "harness/findings/grouping.h"
 #include "harness/findings/harm.h"
+#include "harness/report/bisect_views.h"
 #include "harness/report/bug_report.h"
 #include "harness/report/cause_line.h"
 #include "harness/report/evidence.h"
@@ -169,7 +170,8 @@ Json card_json(const Finding& finding, const TargetReport& target, const RunRepo
   json.update({{"remark", cause_remark(finding, target.target)},
                {"values", wrong_values_json(finding.trial)},
                {"picture", picture_json(finding.widest ? *finding.widest : finding.trial)},
-               {"bug_report", bug_report(finding, target, run)}});
+               {"bug_report", with_known_releases(bug_report(finding, target, run),
+                                                  folder_of(finding, target.target, run))}});
   return json;
 }
 

@@ -4,7 +4,7 @@
 
 #include "reference_ops/core/text.h"
 #include "targets/formats/npy.h"
-#include "targets/platform/files.h"
+#include "targets/platform/folders.h"
 #include "targets/platform/posix_shell.h"
 #include "targets/recipe/job.h"
 #include "targets/recipe/log.h"
@@ -17,25 +17,6 @@ namespace {
 Recipe recipe_of(const TargetName& target) {
   return within("target " + target.text, [&] { return Recipe::parse(target.backend->text); });
 }
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path_((std::filesystem::temp_directory_path() / "opdiff.XXXXXX").string()) {
-    OPDIFF_REQUIRE(mkdtemp(path_.data()), "cannot make {}: {}", path_,
-                   std::generic_category().message(errno));
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] Path path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 // The files of one job, here and on the board. No output of an earlier job can be among them.
 class Workspace {

@@ -4,6 +4,7 @@
 
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
+#include "targets/platform/folders.h"
 #include "targets/platform/interrupt.h"
 #include "targets/platform/notes.h"
 #include "targets/platform/process.h"
@@ -14,24 +15,9 @@ namespace {
 
 constexpr std::chrono::hours kInstallTimeout{1};
 
-Path cache_folder() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  if (cache && *cache != '\0') return std::filesystem::absolute(Path(cache) / "opdiff");
-  const char* home = std::getenv("HOME");
-  if (!home) fail("set XDG_CACHE_HOME or HOME, to say where backends may be installed");
-  return Path(home) / ".cache" / "opdiff";
-}
-
 // The receipt lists what was installed. It is written last, so that an interrupted install is never
 // taken for a complete one.
-Path receipt_of(const TargetName& target) {
-  return environment_of(target) / "opdiff-installed.txt";
-}
-
-std::string wheel_of(const TargetName& target) {
-  const std::string package = target.option("package");
-  return package.empty() ? target.backend->package : package;
-}
+Path receipt_of(const TargetName& target) { return environment_of(target) / kReceiptName; }
 
 // The wheel's command sets this to the interpreter that opdiff is installed in.
 std::string own_python() {
@@ -139,8 +125,7 @@ void install(const TargetName& target) {
          is_native ? "NumPy" : pinned_requirements(target)[0], folder.string());
   bool has_pip = false;
   try {
-    run_installer({own_python().empty() ? "python3" : own_python(), "-I", "-m", "venv", "--clear",
-                   folder.string()});
+    run_installer({base_python(), "-I", "-m", "venv", "--clear", folder.string()});
     has_pip = true;
     write_file(receipt_of(target), join(install_packages(target, folder), "\n"));
   } catch (const Error& error) {
@@ -168,6 +153,21 @@ std::string run_installer(const Strings& command) {
                  join(command, " "), completion.timed_out ? "a timeout" : completion.ending,
                  trimmed(process.take_output()));
   return completion.log;
+}
+
+Path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache && *cache != '\0') return std::filesystem::absolute(Path(cache) / "opdiff");
+  const char* home = std::getenv("HOME");
+  if (!home) fail("set XDG_CACHE_HOME or HOME, to say where backends may be installed");
+  return Path(home) / ".cache" / "opdiff";
+}
+
+std::string base_python() { return own_python().empty() ? "python3" : own_python(); }
+
+std::string wheel_of(const TargetName& target) {
+  const std::string package = target.option("package");
+  return package.empty() ? target.backend->package : package;
 }
 
 std::string release_of(const TargetName& target) {
@@ -203,6 +203,7 @@ std::string prepare_python(const TargetName& target) {
     notify("Using the {} that is installed in {}", target.backend->package, own_python());
   if (target.options.contains("python")) return target.option("python");
   if (!is_installed(target)) install(target);
+  keep_in_use(environment_of(target));
   return (environment_of(target) / "bin" / "python").string();
 }
 

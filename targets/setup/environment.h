@@ -6,6 +6,14 @@
 // The pinned virtual environments, one for each release of a backend.
 namespace opdiff {
 
+// The file that marks an environment as complete.
+constexpr std::string_view kReceiptName = "opdiff-installed.txt";
+
+// Where the environments lie, and the interpreter that they are made with.
+Path cache_folder();
+std::string base_python();
+
+std::string wheel_of(const TargetName& target);
 // The version of the vendor's wheel that the target uses.
 std::string release_of(const TargetName& target);
 // What pip installs for the target: its wheel first, unless a native worker's build unpacks that.

@@ -13,6 +13,7 @@ namespace {
 
 // An NPU's first inference compiles the model, which can take 12 seconds.
 constexpr Seconds kBoardTimeout{60};
+constexpr int kMostThreads = 1024;
 
 // A version or package becomes part of a folder's name, and of an argument to pip.
 void require_plain(std::string_view what, std::string_view text) {
@@ -51,6 +52,11 @@ void check_option(const TargetName& target, const std::string& key, const std::s
   OPDIFF_REQUIRE(values.empty() || contains(values, value), "{} must be one of {}, but is '{}'",
                  key, join(values, ", "), value);
   if (key == "package") require_plain(key, value);
+  if (key == "threads") {
+    const int64_t threads = within(key, [&] { return parse_int(value); });
+    OPDIFF_REQUIRE(threads >= 1 && threads <= kMostThreads,
+                   "threads must be from 1 to {}, but is {}", kMostThreads, value);
+  }
   const std::string owner = key.substr(0, dot);
   OPDIFF_REQUIRE(target.options.contains(owner) || !target.backend->options.contains(owner),
                  "{} needs {}=...", key, owner);

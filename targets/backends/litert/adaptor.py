@@ -116,6 +116,8 @@ class Session:
             resolver = runtime.OpResolverType[RESOLVERS.get(kernels, "AUTO")]
             settings["experimental_op_resolver_type"] = resolver
         # One thread is the default, and LiteRT 1.1.0 fails if it is asked for any number.
+        if "threads" in options:
+            settings["num_threads"] = int(options["threads"])
         self.interpreter = call_backend(runtime.Interpreter, model_content=model, **settings)
         call_backend(self.interpreter.allocate_tensors)
         self.narrow = narrow_outputs(model)

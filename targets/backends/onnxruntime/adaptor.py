@@ -84,10 +84,10 @@ def run_packed(session: Any, outputs: list[str], inputs: dict[str, np.ndarray]) 
 
 
 @functools.lru_cache(maxsize=None)
-def settings_for(level: str, provider: str) -> Any:
+def settings_for(level: str, provider: str, threads: int) -> Any:
     settings = ort.SessionOptions()
     settings.graph_optimization_level = getattr(ort.GraphOptimizationLevel, LEVELS[level])
-    settings.intra_op_num_threads = 1
+    settings.intra_op_num_threads = threads
     settings.log_severity_level = 4
     if provider != "CPUExecutionProvider":
         settings.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
@@ -96,7 +96,7 @@ def settings_for(level: str, provider: str) -> Any:
 
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
     provider = provider_named(options.get("provider", "CPU").lower())
-    settings = settings_for(options.get("opt", "all"), provider)
+    settings = settings_for(options.get("opt", "all"), provider, int(options.get("threads", 1)))
     try:
         session = call_backend(
             ort.InferenceSession, model, settings, providers=[provider], enable_fallback=0

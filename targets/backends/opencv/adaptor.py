@@ -12,7 +12,7 @@ def call_backend(function: Callable[..., Any], *arguments: Any, **keywords: Any)
 
 
 def start(options: dict[str, str]) -> str:
-    cv2.setNumThreads(1)
+    cv2.setNumThreads(int(options.get("threads", 1)))
     return str(cv2.__version__)
 
 

@@ -83,8 +83,9 @@ def output_order(ports: list[set[str]], wanted: list[str]) -> list[int]:
 
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
     device = options.get("device", "CPU")
-    config: dict[str, Any] = {"INFERENCE_NUM_THREADS": 1} if device == "CPU" else {}
+    config: dict[str, Any] = {}
     if device == "CPU":
+        config["INFERENCE_NUM_THREADS"] = int(options.get("threads", 1))
         config["ENABLE_CPU_PINNING"] = False  # or every worker would take the same core
     if options.get("precision") in ("f32", "f16", "bf16"):
         config["INFERENCE_PRECISION_HINT"] = options["precision"]
