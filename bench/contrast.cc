@@ -20,7 +20,7 @@ constexpr double kDriftFreedom = 8;
 constexpr std::array<double, kMetrics.size()> kDriftFactors{2, 1.5, 1, 5, 0};
 // The same for ratios to a control. Only the median is paired turn by turn, so the others keep much
 // of their noise.
-constexpr std::array<double, kMetrics.size()> kControlDriftFactors{12, 12, 1, 20, 0};
+constexpr std::array<double, kMetrics.size()> kControlDriftFactors{24, 12, 1, 40, 0};
 
 using Runs = std::span<const Measurement>;
 

@@ -150,15 +150,15 @@ def test_environments_are_listed_and_pruned_unless_pinned_or_in_use(opdiff):
     opdiff.environment["XDG_CACHE_HOME"] = str(cache.parent)
     (pinned,) = [t for t in opdiff.json("targets")["targets"] if t["name"] == "onnxruntime"]
     pinned = f"onnxruntime-{pinned['version']}"
-    for name in pinned, "onnxruntime-2.9", "notes":
+    for name in pinned, "onnxruntime-1.9", "notes":
         (cache / name).mkdir(parents=True)
         (cache / name / ("mine.txt" if name == "notes" else "opdiff-installed.txt")).write_text(
             "12"
         )
-    (cache / "onnxruntime-2.9" / "link").symlink_to(cache / "notes")
+    (cache / "onnxruntime-1.9" / "link").symlink_to(cache / "notes")
     listed = opdiff.json("targets", "environments")["environments"]
     assert [(each["name"], each["bytes"], each["pinned"]) for each in listed] == [
-        ("onnxruntime-2.9", 2, False),
+        ("onnxruntime-1.9", 2, False),
         (pinned, 2, True),
     ]
 
@@ -170,7 +170,7 @@ def test_environments_are_listed_and_pruned_unless_pinned_or_in_use(opdiff):
         try:
             started = opdiff.folder / "opdiff-out"
             opdiff.wait_until(lambda: started.exists() or campaign.poll() is not None)
-            assert prune("--dry-run") == prune() == [["onnxruntime-2.9"], ["planted-2.9"]]
+            assert prune("--dry-run") == prune() == [["onnxruntime-1.9"], ["planted-2.9"]]
         finally:
             campaign.kill()
     assert "no environment '../notes'" in opdiff.error("targets", "prune", "../notes")
