@@ -81,6 +81,10 @@ class Opdiff:
         whole = b"".join(bytes(path.relative_to(self.folder)) + path.read_bytes() for path in files)
         return [secret for secret in secrets if secret in whole]
 
+    def stored_checks(self):
+        """What the last `check` stored for each of its targets."""
+        return json.loads((self.folder / "opdiff-out/check-private.json").read_text())["checks"]
+
     def reproduce(self, finding, python=sys.executable):
         script = self.folder / finding["path"] / "reproduce.py"
         return subprocess.run(
@@ -91,6 +95,27 @@ class Opdiff:
 @pytest.fixture
 def opdiff(tmp_path):
     return Opdiff(tmp_path)
+
+
+@pytest.fixture
+def open_page(opdiff):
+    """Opens a file in headless Chromium. The test fails if a script does, or fetches anything."""
+    from playwright.sync_api import sync_playwright
+
+    opened, events = [], []
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path="/usr/bin/chromium")
+
+        def open_file(name):
+            page = browser.new_context(offline=True, color_scheme="dark").new_page()
+            page.on("pageerror", lambda error: events.append(error))
+            page.on("request", lambda request: events.append(request.url))
+            opened.append((opdiff.folder / name).as_uri())
+            page.goto(opened[-1])
+            return page
+
+        yield open_file
+    assert events == opened
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
-file(GLOB report_files CONFIGURE_DEPENDS report/reproduce.py report/matrix/*.html report/matrix/*.css
-  report/matrix/*.js api/*.txt)
+file(GLOB report_files CONFIGURE_DEPENDS report/reproduce.py report/*/*.html report/*/*.css
+  report/*/*.js api/*.txt)
 opdiff_embed(report_files.inc ${report_files})
 opdiff_embed(cause_aliases.inc ${CMAKE_CURRENT_SOURCE_DIR}/judge/cause_aliases.txt)
 opdiff_module(harness

@@ -19,23 +19,8 @@ std::string required_names(const Graph& graph) {
   return join(names, ", ");
 }
 
-// Names and paths may both hold '=', so the model's own names decide where to split. The port is
-// null if the argument names none.
-std::pair<const Port*, std::string> port_and_file(const std::string& argument, const Graph& graph) {
-  const Port* best = nullptr;
-  size_t length = 0;
-  for (const Port& port : graph.inputs) {
-    for (const std::string& name : {port.name, port.alias}) {
-      if (name.size() <= length || !argument.starts_with(name + "=")) continue;
-      best = &port;
-      length = name.size();
-    }
-  }
-  return {best, best ? argument.substr(length + 1) : argument};
-}
-
 // NumPy's default types are float64 and int64, whatever the model takes.
-Tensor converted_for(const Port& port, const Tensor& given) {
+Tensor converted_for(const Port& port, const Tensor& given, Notes notes) {
   const TypeInfo& from = given.type_info();
   const TypeInfo& to = info(port.type);
   const bool are_floats = from.is_wide_float() && to.is_wide_float();
@@ -50,13 +35,15 @@ Tensor converted_for(const Port& port, const Tensor& given) {
     OPDIFF_REQUIRE(fits, "input '{}' must be {}, but is {} and holds {}, which does not fit",
                    port.title(), to.name, from.name, element_text(given, i));
   }
-  notify("Note: input '{}' is converted from {} to {}.", port.title(), from.name, to.name);
+  if (notes == Notes::kSent)
+    notify("Note: input '{}' is converted from {} to {}.", port.title(), from.name, to.name);
   return result;
 }
 
 // The arrays of the file that are inputs. numpy.savez calls unnamed ones arr_0 and so on.
 std::vector<std::pair<const Port*, Tensor>> inputs_in_npz(const std::string& file,
-                                                          const Graph& graph, const Port* only) {
+                                                          const Graph& graph, const Port* only,
+                                                          Notes notes) {
   const auto arrays = read_npz(file);
   const std::vector<Port> required = required_inputs(graph);
   std::vector<std::pair<const Port*, Tensor>> inputs;
@@ -79,23 +66,41 @@ std::vector<std::pair<const Port*, Tensor>> inputs_in_npz(const std::string& fil
   OPDIFF_REQUIRE(!inputs.empty(),
                  "no array in {} is named like an input; it has: {}; the inputs are: {}", file,
                  join(unused, ", "), only ? only->title() : required_names(graph));
-  if (!unused.empty() && !only)
+  // The same file may hold the outputs for --expect.
+  std::erase_if(unused, [&](const std::string& name) {
+    return port_and_file(name + "=", graph.outputs).first != nullptr;
+  });
+  if (!unused.empty() && !only && notes == Notes::kSent)
     notify("Note: these arrays in {} are no inputs: {}", file, join(unused, ", "));
   return inputs;
 }
 
 }  // namespace
 
-NamedTensors read_inputs(const Strings& arguments, const Graph& graph) {
+std::pair<const Port*, std::string> port_and_file(const std::string& argument,
+                                                  const std::vector<Port>& ports) {
+  const Port* best = nullptr;
+  size_t length = 0;
+  for (const Port& port : ports) {
+    for (const std::string& name : {port.name, port.alias}) {
+      if (name.size() <= length || !argument.starts_with(name + "=")) continue;
+      best = &port;
+      length = name.size();
+    }
+  }
+  return {best, best ? argument.substr(length + 1) : argument};
+}
+
+NamedTensors read_inputs(const Strings& arguments, const Graph& graph, Notes notes) {
   NamedTensors inputs;
   const auto add = [&](const Port& port, const Tensor& value) {
     OPDIFF_REQUIRE(!inputs.contains(port.name), "input {} is given twice", port.title());
-    inputs.emplace(port.name, converted_for(port, value));
+    inputs.emplace(port.name, converted_for(port, value, notes));
   };
   for (const std::string& argument : arguments) {
-    const auto [port, file] = port_and_file(argument, graph);
+    const auto [port, file] = port_and_file(argument, graph.inputs);
     if (lower_case(file).ends_with(".npz")) {
-      for (const auto& [each, value] : inputs_in_npz(file, graph, port)) add(*each, value);
+      for (const auto& [each, value] : inputs_in_npz(file, graph, port, notes)) add(*each, value);
       continue;
     }
     OPDIFF_REQUIRE(

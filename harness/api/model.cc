@@ -1,51 +1,10 @@
 #include "harness/api/model.h"
 
 #include "harness/api/model_session.h"
-#include "harness/model/piece_verdict.h"
-#include "harness/report/finding_folder.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff::api {
 namespace {
-
-ModelCheck check_entries(ModelSession& session, const TargetSession& target_session) {
-  std::vector<ModelCheck> checks;
-  session.for_each_entry([&](const ModelEntry& entry, bool is_cut_out) {
-    checks.push_back(check_model(
-        {*entry.source, entry.calls, target_session, session.hosts(), entry.scope, is_cut_out}));
-    return checks.back().failure.has_value();
-  });
-  // The report starts with the main graph, which was checked last.
-  ModelCheck all = std::move(checks.back());
-  for (size_t k = checks.size() - 1; k-- > 0;) all.add(std::move(checks[k]));
-  return all;
-}
-
-// The first of the backend's own options with which the model has no problem, if there is one. The
-// failing pieces are tried first, since they are quick to run.
-std::string cure_for(const ModelCheck& model_check, ModelSession& session) {
-  const TargetSession usual = session.target_session();
-  for (const std::string& cure : session.target.target.backend->cures) {
-    const Strings parts = split(cure, '=');
-    TargetName changed = session.target.target;
-    if (usual.is_out_of_time() || !changed.options.emplace(parts.at(0), parts.at(1)).second)
-      continue;
-    usual.show_progress("trying " + cure);
-    const std::unique_ptr<Target> target = PreparedTarget(changed).make_target();
-    const TargetSession cured{*target, usual.policy,   usual.timeout,
-                              false,   usual.deadline, usual.show_progress};
-    const Trial& first = model_check.problems.front().trial;
-    if (!first.execution.failure && !first.is_held_to_host && is_fully_known(first.graph())) {
-      const std::optional<Trial> again = judge_if_able(first.built.test, cured);
-      if (again && again->failed()) continue;
-    }
-    const ModelCheck with_cure = check_entries(session, cured);
-    if (!with_cure.failure && with_cure.problems.empty() && !with_cure.differs_from_host &&
-        !cured.is_out_of_time())
-      return cure;
-  }
-  return "";
-}
 
 // A model's external data lies beside it, so only a model file may be replaced.
 void check_destination(const ModelOptions& options) {
@@ -66,7 +25,8 @@ FixResult fix_entries(ModelSession& session, bool may_fix_lengths) {
   FixResult all;
   session.for_each_entry([&](ModelEntry& entry, bool is_cut_out) {
     OPDIFF_REQUIRE(entry.calls.size() == 1 || entry.are_calls_generated,
-                   "`fix` takes one data set, but it has {}", entry.calls.size());
+                   "`fix` takes one data set, but it has {}",
+                   entry.data_sets ? entry.data_sets->sets.names.size() : entry.calls.size());
     if (!all.model.empty()) entry.source = open_tflite(all.model)->of_signature(entry.signature);
     FixResult result =
         fix_model({std::move(entry.source), entry.calls[0], entry.signature, target_session,
@@ -85,32 +45,6 @@ FixResult fix_entries(ModelSession& session, bool may_fix_lengths) {
 }
 
 }  // namespace
-
-CheckReport check(const ModelOptions& options, const Callbacks& callbacks) {
-  const Clock::time_point start = Clock::now();
-  OPDIFF_REQUIRE(!options.folder.empty(), "-o needs the name of a folder");
-  ModelSession session(options, callbacks);
-  const auto model_check = std::make_shared<ModelCheck>(
-      within(options.model, [&] { return check_entries(session, session.target_session()); }));
-  std::vector<ModelFinding> findings =
-      explain_problems(model_check->problems, session.target_session(), session.hosts()[0]);
-  const ModelVerdict verdict(*model_check, findings, session.run.failing);
-  if (verdict.compared > 0 && session.host_is_target)
-    model_check->notes.emplace_back(
-        "The host is the target itself, so comparing the two shows little. --host names another.");
-
-  Strings generated;
-  for (const ModelEntry& entry : session.entries) append(generated, entry.generated_inputs);
-  CheckReport report{session.run, session.target, model_check,         std::move(findings),
-                     verdict,     generated,      options.keep_weights};
-  if (verdict.faults > 0) report.cure = cure_for(*model_check, session);
-  report.elapsed = Clock::now() - start;
-  callbacks.on_target_done();
-  for (const ModelFinding& each : report.findings) {
-    if (report.has_folder(each)) write_finding(each.finding, report.target, report.run);
-  }
-  return report;
-}
 
 FixReport fix(const ModelOptions& options, const Callbacks& callbacks) {
   check_destination(options);

@@ -4,7 +4,6 @@
 #include "harness/api/model_calls.h"
 #include "targets/formats/limits.h"
 #include "targets/formats/model_file.h"
-#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff::api {
 namespace {
@@ -57,6 +56,16 @@ std::vector<ModelEntry> entries_of(std::unique_ptr<ModelSource> main, const std:
   return entries;
 }
 
+void take_data_sets(ModelEntry& entry, const Path& model, const CallOptions& options) {
+  entry.data_sets = given_data_sets(entry.source->graph(), model, options);
+  if (!entry.data_sets) return;
+  const DataSets& sets = entry.data_sets->sets;
+  for (size_t set = 0; set < std::min(sets.names.size(), kDataSetsAtOnce); ++set)
+    entry.calls.push_back(sets.inputs(set));
+  for (const std::string& input : entry.data_sets->generated)
+    entry.generated_inputs.push_back(entry.scope + input);
+}
+
 }  // namespace
 
 Path model_file_at(const Path& path) {
@@ -72,12 +81,9 @@ std::vector<ModelEntry> open_entries(const Path& path, const CallOptions& option
   std::unique_ptr<ModelSource> main = open_model(file);
   return within(path.string(), [&] {
     std::vector<ModelEntry> entries = entries_of(std::move(main), options.signature);
-    // The user's own arguments take the place of a folder's data sets.
-    if (file != path && !chooses_calls(options))
-      entries[0].calls = read_calls(path, entries[0].source->graph());
-    for (const NamedTensors& call : entries[0].calls)
-      check_growth(entries[0].source->graph(), call);
     const std::vector<CallOptions> arguments = arguments_by_entry(entries, options);
+    // An argument for any signature takes the place of a folder's data sets.
+    take_data_sets(entries[0], chooses_calls(options) ? file : path, arguments[0]);
     for (size_t k = 0; k < entries.size(); ++k) {
       ModelEntry& entry = entries[k];
       if (!entry.calls.empty()) continue;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/api/options.h"
+#include "harness/api/given_data_sets.h"
 #include "targets/formats/model_source.h"
 
 namespace opdiff::api {
@@ -13,6 +13,8 @@ struct ModelEntry {
   std::vector<NamedTensors> calls;
   Strings generated_inputs;
   bool are_calls_generated = false;  // the user gave no input
+  // If the calls come from data sets, `calls` has only the first few.
+  std::optional<GivenDataSets> data_sets{};
 };
 
 // `path` is a model file, or a folder in ONNX's test layout. There is an entry for each TFLite

@@ -52,7 +52,7 @@ void add_check_and_fix(Commands& commands) {
                      "An ONNX or TFLite file of any operators, or a folder in ONNX's test layout")
         ->required();
     add_judging_options(*command, options, kFailingOfOwnCase, console);
-    command->get_option("--target")->expected(1)->allow_extra_args(false);
+    command->get_option("--target")->allow_extra_args(false);
     for (const char* name : {"--jobs", "--fail-fast", "--baseline"})
       command->remove_option(command->get_option(name));
     add_model_input_options(*command, options);
@@ -72,7 +72,21 @@ void add_check_and_fix(Commands& commands) {
                      "litert:kernels=reference unless given")
         ->type_name("TARGET");
   }
-  check->get_option("--output")->description("Where the findings go");
+  check->get_option("--output")->description("Where the findings go, and the results for `report`");
+  check->get_option("--input")->description(
+      "An input from a .npy or .pb file, a .npz file of several, or a folder of .npz files or "
+      "data sets; generated unless given");
+  check->get_option("--shape")->description(
+      "A generated input's shape, as in x=1,3,64,64, or the values of a symbolic length, as in "
+      "time=1,7,64");
+  check
+      ->add_option(
+          "--expect", options.expect,
+          "An output of the source framework, a .npz file of several, or a folder of them; "
+          "tells whether the exporter or the backend is wrong")
+      ->allow_extra_args(false)
+      ->type_name("NAME=FILE");
+  fix->get_option("--target")->expected(1);
   add_calls_option(*check, options.calls);
   check->add_flag("--keep-weights", options.keep_weights,
                   "Write a reproducer with the real values, where the fault needs them");
@@ -81,7 +95,7 @@ void add_check_and_fix(Commands& commands) {
       ->required()
       ->type_name("FILE");
   commands.actions.emplace_back(
-      check, [&] { return console.finish(api::check(options, console.callbacks())); });
+      check, [&] { return console.finish(api::check_targets(options, console.callbacks())); });
   commands.actions.emplace_back(
       fix, [&] { return console.finish(api::fix(options, console.callbacks())); });
 }

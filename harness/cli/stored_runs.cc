@@ -10,8 +10,8 @@ void add_report_and_diff(Commands& commands) {
   auto& reporting = commands.make<api::ReportOptions>();
   auto& comparing = commands.make<api::DiffOptions>();
   Console& console = commands.console;
-  CLI::App* report =
-      commands.app.add_subcommand("report", "Merge runs and shards into a support matrix");
+  CLI::App* report = commands.app.add_subcommand(
+      "report", "Merge runs and shards into a support matrix, or plot a model's check");
   report->add_option("DIR", reporting.sources, "Output folders, or a folder of them")->required();
   report
       ->add_option("-o,--output", reporting.files,

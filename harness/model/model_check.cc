@@ -68,7 +68,9 @@ void add_call(ModelCheck& model_check, ModelCheck call) {
         return std::tuple(!of.ran, !of.is_blamed, of.assurance);
       };
       NodeVerdict& kept = by_path.try_emplace(verdict.path, verdict).first->second;
+      const SharedLayerError error = worse_of(kept.error, verdict.error);
       if (rank(verdict) < rank(kept)) kept = std::move(verdict);
+      kept.error = error;
     }
   }
   model_check.verdicts.clear();
@@ -104,6 +106,7 @@ ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Val
   context.is_verified = least == Level::kVerified;
   context.outputs_agree = least > Level::kNone && !(run.trial() && run.trial()->failed());
   context.only_accepts = execution.only_accepts;
+  context.placement = &execution.placement;
   NodeChecker checker(values, context);
   if (execution.failure && call == 0) checker.reduce_failure(run.model(), execution);
   if (tapped) checker.take_verdicts(*tapped);
@@ -131,12 +134,12 @@ std::vector<std::shared_ptr<TappedRun>> tapped_runs(const CheckJob& job, const W
   if (execution.failure || execution.only_accepts) return runs;
   if (!values.graph().variables.empty()) {
     runs.assign(runs.size(), TappedRun::judge(values, run.model().calls, execution.outputs,
-                                              job.target_session, notes));
+                                              job.target_session, job.measures_segments, notes));
     return runs;
   }
   for (size_t call = 0; call < runs.size(); ++call) {
     runs[call] = TappedRun::judge(values, {&job.calls[call], 1}, {&execution.outputs.at(call), 1},
-                                  job.target_session, notes);
+                                  job.target_session, job.measures_segments, notes);
   }
   return runs;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/judge/target_session.h"
+#include "harness/model/layer_error.h"
 #include "harness/model/profile_match.h"
 #include "targets/formats/model_source.h"
 
@@ -33,6 +34,8 @@ struct NodeVerdict {
   Assurance assurance = Assurance::kNone;
   bool is_blamed = false;         // for a problem
   bool gives_bad_output = false;  // an output of the model that is neither verified nor compared
+  bool is_on_cpu = false;         // a delegate left it there
+  SharedLayerError error{};       // null if it was not judged, or only through a later node
 };
 
 struct ModelCheck {
@@ -62,6 +65,8 @@ struct CheckJob {
   std::string scope{};  // goes before each node's title
   // The target gets the graph as a file of its own, since another graph of the file would fail.
   bool is_cut_out = false;
+  // Gives each segment its LayerError, which takes one more evaluation of the model for each call.
+  bool measures_segments = false;
 };
 
 // Runs the whole model, reduces what fails, and judges each node that the reference has. Throws if

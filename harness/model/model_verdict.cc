@@ -39,13 +39,26 @@ void ModelVerdict::add(const ModelVerdict& other) {
 }
 
 ModelVerdict::Kind ModelVerdict::kind() const {
-  if (faults > 0) return Kind::kFailed;
-  return verified == nodes && nodes > 0 && tolerated == 0 && !differs_from_host ? Kind::kPassed
-                                                                                : Kind::kIncomplete;
+  if (faults > 0 || fails_for_exporter) return Kind::kFailed;
+  return is_backend_verified() && exporter == PartyVerdict::kRight ? Kind::kPassed
+                                                                   : Kind::kIncomplete;
+}
+
+bool ModelVerdict::is_backend_verified() const {
+  return verified == nodes && nodes > 0 && faults == 0 && tolerated == 0 && !differs_from_host &&
+         unsettled_data_sets == 0;
+}
+
+PartyVerdict ModelVerdict::backend() const {
+  for (const Outcome outcome : kFailingOfAnyCase) {
+    if (findings_by_outcome.contains(outcome)) return PartyVerdict::kWrong;
+  }
+  return is_backend_verified() ? PartyVerdict::kRight : PartyVerdict::kUnknown;
 }
 
 RunTotals ModelVerdict::totals() const {
   RunTotals totals{findings_by_outcome};
+  if (fails_for_exporter) totals.without_finding = {Outcome::kMismatch};
   if (kind() == Kind::kIncomplete) totals.without_finding = {Outcome::kInconclusive};
   if (verified + compared == 0 && !only_accepts && !has_findings) totals.unjudged = {""};
   return totals;

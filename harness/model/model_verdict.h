@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/judge/pass_rule.h"
+#include "harness/model/exporter_check.h"
 #include "harness/model/reproducer.h"
 
 namespace opdiff {
@@ -18,6 +19,8 @@ struct ModelVerdict {
   void add(const ModelVerdict& other);
 
   [[nodiscard]] Kind kind() const;
+  // The exporter plays no part in this. A refusal or a fallback leaves it unknown.
+  [[nodiscard]] PartyVerdict backend() const;
   // For the pass rule, an incomplete verdict counts as an inconclusive case.
   [[nodiscard]] RunTotals totals() const;
 
@@ -31,6 +34,12 @@ struct ModelVerdict {
   bool only_accepts = false;
   bool has_unknown_operators = false;
   bool differs_from_host = false;
+  int64_t unsettled_data_sets = 0;
+  PartyVerdict exporter = PartyVerdict::kRight;  // also where no outputs were expected
+  bool fails_for_exporter = false;               // it is wrong, and mismatches are failing
+
+ private:
+  [[nodiscard]] bool is_backend_verified() const;
 };
 
 // The outcome of each blamed node's finding, by the node's title.

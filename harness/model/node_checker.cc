@@ -29,6 +29,11 @@ NodeVerdict blank_verdict(const Node& node, const std::string& scope, Ints path,
 
 NodeChecker::NodeChecker(Values& values, Context context)
     : values_(values), graph_(values.graph()), context_(std::move(context)) {
+  std::set<int64_t> on_cpu;
+  for (size_t k = 0; context_.placement && k < context_.placement->nodes.size(); ++k) {
+    const Placement::Entry& entry = context_.placement->nodes[k];
+    if (!entry.delegated && entry.subgraph == graph_.origin) on_cpu.insert(entry.node);
+  }
   for (const Node& node : graph_.nodes) {
     NodeVerdict verdict = blank_verdict(node, context_.scope, context_.path, std::ssize(nodes_));
     if (context_.is_verified && !verdict.is_under_test) verdict.outcome = Outcome::kPass;
@@ -36,6 +41,7 @@ NodeChecker::NodeChecker(Values& values, Context context)
                    : has_subgraph(node)                   ? "only its first iteration was judged"
                    : !is_in_reference(node, graph_.opset) ? "the reference lacks the operator"
                                                           : "";
+    verdict.is_on_cpu = on_cpu.contains(node.origin);
     nodes_.push_back({std::move(verdict)});
   }
 }
@@ -135,7 +141,21 @@ PieceVerdict NodeChecker::judge(const Ints& nodes, const Strings& outputs) {
   // A documented rule may need a shape that the whole model does not declare, but the piece does.
   const bool failure_is_problem = context_.target_session.is_predicted && context_.path.empty() &&
                                   nodes.size() == 1 && !nodes_[nodes[0]].verdict.is_blamed;
-  return verdict_on_piece(*piece, values_, context_.target_session, failure_is_problem);
+  PieceVerdict verdict =
+      verdict_on_piece(*piece, values_, context_.target_session, failure_is_problem);
+  keep_errors(nodes, std::exchange(verdict.errors, {}));
+  return verdict;
+}
+
+// A node keeps the error that it has from a tapped run, or from an earlier piece.
+void NodeChecker::keep_errors(const Ints& nodes, const LayerErrors& errors) {
+  for (const int64_t place : nodes) {
+    NodeVerdict& verdict = nodes_[place].verdict;
+    if (verdict.error || verdict.is_blamed) continue;
+    for (const std::string& name : graph_.nodes[place].outputs) {
+      if (errors.contains(name)) verdict.error = worse_of(verdict.error, errors.at(name));
+    }
+  }
 }
 
 // Verdicts are cached by the places of the nodes, and not by their structure. Two like nodes have

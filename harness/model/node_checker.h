@@ -18,6 +18,7 @@ class NodeChecker {
     bool is_verified = false;    // as a whole, so that only the operators under test need pieces
     bool outputs_agree = false;  // the model's outputs show no fault
     bool only_accepts = false;   // the target computes nothing
+    const Placement* placement = nullptr;  // in the run of the whole model
   };
 
   NodeChecker(Values& values, Context context);
@@ -50,6 +51,7 @@ class NodeChecker {
   bool is_small_enough(int64_t place);
   PieceVerdict judge(const Ints& nodes, const Strings& outputs);
   const PieceVerdict& judge_piece(const Ints& nodes);
+  void keep_errors(const Ints& nodes, const LayerErrors& errors);
   void judge_under_test(int64_t place, const Ints& around);
   void judge_side_by_side(const Ints& nodes);
   void judge_other(int64_t place);

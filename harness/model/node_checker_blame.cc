@@ -41,7 +41,9 @@ void NodeChecker::add_problem(const Ints& nodes, Trial trial) {
   for (const int64_t place : nodes) {
     titles.push_back(nodes_[place].verdict.title);
     nodes_[place].verdict.is_blamed = true;
+    nodes_[place].verdict.error = nullptr;
   }
+  if (!nodes.empty()) nodes_[nodes.back()].verdict.error = worst_of(measure_errors(trial));
   trial.built.test.model_bytes.clear();
   context_.model_check.problems.push_back({context_.path.empty() ? nodes : Ints{},
                                            std::move(titles), std::move(trial), each_passes_alone});

@@ -11,6 +11,7 @@ void NodeChecker::take_verdicts(const TappedRun& tapped) {
     if (!tapped.is_verified(place) || node_kind(graph_.nodes[place]) == OperatorKind::kRecurrent)
       continue;
     nodes_[place].verdict.outcome = Outcome::kPass;
+    nodes_[place].verdict.error = tapped.error_of(place);
     nodes_[place].is_settled = true;
   }
   const Ints wrong = tapped.wrong_segments();
@@ -100,6 +101,7 @@ void NodeChecker::blame_segments(const TappedRun& tapped) {
     }
     NodeVerdict& verdict = nodes_[end].verdict;
     verdict.outcome.reset();
+    verdict.error = tapped.error_of(end);
     verdict.note =
         "as a further output of the model it is wrong, but cut out of the model it is not";
   }

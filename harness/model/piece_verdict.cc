@@ -55,7 +55,11 @@ PieceVerdict verdict_on_trial(Trial trial, bool failure_is_problem) {
                    : trial.bounds.empty()
                        ? "the target gave no outputs for it"
                        : "its bound is too wide to tell, or ONNX leaves its result undefined";
-  if (trial.failed()) verdict.trial = std::move(trial);
+  if (trial.failed()) {
+    verdict.trial = std::move(trial);
+  } else {
+    verdict.errors = measure_errors(trial);
+  }
   return verdict;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/judge/target_session.h"
+#include "harness/model/layer_error.h"
 #include "harness/model/values.h"
 
 // Judges a user's model, or a piece of it, against the reference.
@@ -15,6 +16,7 @@ struct PieceVerdict {
   std::optional<Trial> trial;      // kept only if the piece shows a problem
   std::optional<Outcome> outcome;  // unset if it could not be judged
   std::string note;                // why it is not verified
+  LayerErrors errors{};            // only if the piece shows no problem
 };
 
 // If the target does not run the piece, that is a problem only with `failure_is_problem`. Otherwise

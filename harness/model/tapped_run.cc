@@ -67,7 +67,8 @@ TappedRun::TappedRun(const Values& values, std::span<const NamedTensors> calls,
 std::unique_ptr<TappedRun> TappedRun::judge(const Values& values,
                                             std::span<const NamedTensors> calls,
                                             std::span<const Tensors> untouched,
-                                            const TargetSession& target_session, Strings& notes) {
+                                            const TargetSession& target_session,
+                                            bool measures_errors, Strings& notes) {
   const Graph& graph = values.graph();
   const auto lacks_outputs = [&](const Tensors& call) {
     return call.size() != graph.outputs.size();
@@ -107,7 +108,9 @@ std::unique_ptr<TappedRun> TappedRun::judge(const Values& values,
         taps.add(name, std::move(value));
     }
   }
+  run->measures_errors_ = measures_errors;
   run->judge_segments();
+  run->release_taps();
   return run;
 }
 
@@ -190,7 +193,8 @@ TappedRun::SegmentVerdict TappedRun::judge_segment(int64_t end) const {
       const bool has_stray_nan =
           trial.outcome == Outcome::kPass &&
           !are_finite_where_reference_is(trial.bounds, trial.execution.outputs);
-      return {has_stray_nan ? Outcome::kInconclusive : trial.outcome, trial.steps_off};
+      return {has_stray_nan ? Outcome::kInconclusive : trial.outcome, trial.steps_off,
+              measures_errors_ ? worst_of(measure_errors(trial)) : nullptr};
     }
     const Case piece = piece_of(end);
     const AccuracyPolicy& policy = target_session_.policy;
@@ -199,10 +203,15 @@ TappedRun::SegmentVerdict TappedRun::judge_segment(int64_t end) const {
     Bounds& bounds = calls.emplace_back(CallBounds(policy).next(piece.graph, piece.calls[0]));
     if (!policy.tolerance)
       narrow_by_rms_error(bounds, actual[0], piece.graph, piece.calls[0], policy.precision, {});
-    if (!admits(bounds, actual[0])) return {Outcome::kMismatch};
-    return {is_conclusive(calls, policy) && are_finite_where_reference_is(calls, actual)
-                ? Outcome::kPass
-                : Outcome::kInconclusive};
+    SegmentVerdict verdict;
+    if (!admits(bounds, actual[0])) {
+      verdict.outcome = Outcome::kMismatch;
+    } else if (is_conclusive(calls, policy) && are_finite_where_reference_is(calls, actual)) {
+      verdict.outcome = Outcome::kPass;
+    }
+    if (measures_errors_ && verdict.outcome != Outcome::kInconclusive)
+      verdict.error = measure_piece(piece, bounds, actual[0]);
+    return verdict;
   } catch (const Error&) {
     return {};  // judging its nodes one by one will say why
   }
@@ -245,6 +254,30 @@ void TappedRun::judge_segments() {
                 return is_verified_[reader];
               });
   }
+}
+
+// The runs of all calls stay in memory together. So each keeps the elements only of the outputs,
+// and of what its wrong segments read and give.
+void TappedRun::release_taps() {
+  std::set<std::string> needed;
+  for (const Port& port : graph_.outputs) needed.insert(port.name);
+  for (const int64_t end : wrong_segments()) {
+    for (const Strings& names : {taps_.cutter().border_of(nodes_of(end)), taps_of(end)})
+      needed.insert(names.begin(), names.end());
+  }
+  for (Values& taps : taps_of_calls_) {
+    for (const int64_t end : ends_) {
+      for (const std::string& name : taps_of(end)) {
+        const Tensor* tap = taps.find(name);
+        if (tap && !needed.contains(name) && !taps.is_fixed(name))
+          taps.add(name, Tensor::placeholder(tap->type(), tap->shape()));
+      }
+    }
+  }
+}
+
+SharedLayerError TappedRun::error_of(int64_t place) const {
+  return verdicts_.contains(place) ? verdicts_.at(place).error : nullptr;
 }
 
 bool TappedRun::carries_over(size_t output) const {

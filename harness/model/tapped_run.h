@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "harness/judge/target_session.h"
+#include "harness/model/layer_error.h"
 #include "harness/model/profile_match.h"
 #include "harness/model/values.h"
 
@@ -16,10 +17,13 @@ class TappedRun {
   // `untouched` are the outputs of the model as it is. Only a model with a state has several calls.
   static std::unique_ptr<TappedRun> judge(const Values& values, std::span<const NamedTensors> calls,
                                           std::span<const Tensors> untouched,
-                                          const TargetSession& target_session, Strings& notes);
+                                          const TargetSession& target_session, bool measures_errors,
+                                          Strings& notes);
 
   // Whether every segment that holds the node is right.
   [[nodiscard]] bool is_verified(int64_t place) const { return is_verified_[place]; }
+  // Null unless a segment ends there, and errors are measured.
+  [[nodiscard]] SharedLayerError error_of(int64_t place) const;
   // Whether the output of the untouched model is the same as with taps, to within rounding.
   [[nodiscard]] bool carries_over(size_t output) const;
   [[nodiscard]] bool carries_over() const;  // for every output
@@ -45,6 +49,7 @@ class TappedRun {
   struct SegmentVerdict {
     Outcome outcome = Outcome::kInconclusive;
     std::map<Profile, int64_t> steps_off{};
+    SharedLayerError error{};
   };
   using ValuesOfCalls = std::vector<NamedTensors>;
 
@@ -59,6 +64,7 @@ class TappedRun {
   [[nodiscard]] std::vector<Tensors> observed(const Case& piece) const;
   [[nodiscard]] SegmentVerdict judge_segment(int64_t end) const;
   void judge_segments();
+  void release_taps();
   [[nodiscard]] double largest_change(const ValuesOfCalls& outputs) const;
 
   const TargetSession& target_session_;
@@ -71,6 +77,7 @@ class TappedRun {
   NamedTensors forms_;  // placeholders, as far as they can be inferred before the run
   std::map<int64_t, SegmentVerdict> verdicts_;
   std::vector<bool> is_verified_;
+  bool measures_errors_ = false;
 };
 
 }  // namespace opdiff

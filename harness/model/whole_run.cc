@@ -74,15 +74,6 @@ bool takes_shape_from_data(const Node& node, const Values& values) {
   return holds_within(node, &values.source(), selects_by_value);
 }
 
-bool is_quantized_model(const Graph& graph) {
-  return std::ranges::any_of(
-             graph.nodes,
-             [](const Node& node) { return has_property(node, OpProperty::kQuantizes); }) ||
-         std::ranges::any_of(graph.declared, [](const auto& declared) {
-           return !declared.second.quantization.scales.empty();
-         });
-}
-
 // A tensor that the port accepts, and that is otherwise as much like `actual` as it can be.
 Tensor of_declared_form(const Port& port, const Tensor& actual) {
   Shape shape = actual.shape();
@@ -97,6 +88,21 @@ bool is_as_declared(const Port& port, const Tensor& tensor) {
 }
 
 }  // namespace
+
+bool is_quantized_model(const Graph& graph) {
+  return std::ranges::any_of(
+             graph.nodes,
+             [](const Node& node) { return has_property(node, OpProperty::kQuantizes); }) ||
+         std::ranges::any_of(graph.declared, [](const auto& declared) {
+           return !declared.second.quantization.scales.empty();
+         });
+}
+
+std::set<std::string> random_values_of(const ModelSource& source) {
+  return values_after(source.graph(), [&](const Node& node) {
+    return holds_within(node, &source, is_nondeterministic);
+  });
+}
 
 WholeRun::WholeRun(Case whole, Values& values, const TargetSession& target_session)
     : model_(std::move(whole)),
@@ -130,9 +136,7 @@ void WholeRun::compare_outputs(const std::vector<bool>& verified, Values& values
   const Execution on_host = values.hosts().at(0)(
       model_.model_bytes.empty() ? Case{graph, model_.calls, values.source().write_part(graph)}
                                  : model_);
-  random_values_ = values_after(graph, [&](const Node& node) {
-    return holds_within(node, &values.source(), is_nondeterministic);
-  });
+  random_values_ = random_values_of(values.source());
   values_of_varying_shape_ =
       values_after(graph, [&](const Node& node) { return takes_shape_from_data(node, values); });
   is_quantized_ = is_quantized_model(graph) || target_session_.policy.precision.quantized;

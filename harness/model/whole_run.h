@@ -5,6 +5,10 @@
 
 namespace opdiff {
 
+bool is_quantized_model(const Graph& graph);
+// The values of the main graph that follow from a random operator.
+std::set<std::string> random_values_of(const ModelSource& source);
+
 // How well a run of the unchanged model shows that one output is right. The weakest level is first.
 struct OutputSupport {
   enum class Level {

@@ -1,5 +1,6 @@
 #include "harness/report/check_views.h"
 
+#include "harness/report/check/data_set_views.h"
 #include "harness/report/evidence.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
@@ -169,6 +170,7 @@ std::string check_text(const CheckReport& report) {
   const auto add_line = [&](const std::string& line) { text += printable_line(line); };
   if (!report.generated_inputs.empty())
     add_line("Generated inputs: " + join(report.generated_inputs, ", "));
+  text += data_sets_text(report);
   add_line(fmt::format("The whole model: {}.", whole_text(report)));
   for (const std::string& error : model_check.output_errors) add_line(error);
   if (!model_check.integer_layers.empty())
@@ -185,8 +187,10 @@ std::string check_text(const CheckReport& report) {
     add_line(fmt::format("Its {} nodes: {}.", core_operators_text(), join(parts, ", ")));
   text += unverified_text(model_check);
   for (const std::string& note : model_check.notes) add_line(note);
-  return text;
+  return text + parties_text(report);
 }
+
+}  // namespace
 
 Json check_json(const CheckReport& report) {
   const ModelCheck& model_check = *report.model_check;
@@ -231,6 +235,7 @@ Json check_json(const CheckReport& report) {
                {"cure", report.cure.empty() ? Json() : Json(report.cure)},
                {"notes", model_check.notes}});
   json.update(verdict_fields(report.verdict));
+  json.update(data_set_fields(report));
   if (!model_check.integer_layers.empty())
     json["profiles"] = profile_match_json(ProfileMatch(model_check.integer_layers));
   for (const auto& [key, group] : unverified_nodes(model_check))
@@ -254,8 +259,6 @@ Json check_json(const CheckReport& report) {
   return json;
 }
 
-}  // namespace
-
 View view_of(const CheckReport& report) {
   return {check_text(report), json_text(check_json(report)),
           verdict_text(report.verdict) +
@@ -266,6 +269,12 @@ View view_of(const CheckReport& report) {
 
 std::string verdict_text(const ModelVerdict& verdict) {
   using enum ModelVerdict::Kind;
+  if (verdict.fails_for_exporter) {
+    return verdict.faults == 0
+               ? "Failed: the exporter is wrong."
+               : fmt::format("Failed: the exporter is wrong, and the backend has {}.",
+                             counted(verdict.faults, "finding"));
+  }
   if (verdict.kind() == kFailed)
     return fmt::format("Failed: {}.", counted(verdict.faults, "finding"));
   if (verdict.kind() == kPassed) return "Passed.";
@@ -275,6 +284,12 @@ std::string verdict_text(const ModelVerdict& verdict) {
     text += fmt::format(", and {} only compared with the host", verdict.compared);
   text += ".";
   if (verdict.differs_from_host) text += " An output differs from the host's.";
+  if (verdict.unsettled_data_sets > 0)
+    text += fmt::format(" Not verified: {}.", counted(verdict.unsettled_data_sets, "data set"));
+  if (verdict.exporter != PartyVerdict::kRight) {
+    text += verdict.exporter == PartyVerdict::kWrong ? " The exporter is wrong."
+                                                     : " The exporter is not verified.";
+  }
   if (verdict.tolerated > 0)
     text += fmt::format(" --fail-on leaves out {}.", counted(verdict.tolerated, "finding"));
   if (verdict.only_accepts && !verdict.has_findings) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/model/data_sets.h"
 #include "harness/model/model_verdict.h"
 #include "harness/report/run_report.h"
 #include "harness/report/text.h"
@@ -17,6 +18,7 @@ struct CheckReport {
   bool keeps_weights;
   Seconds elapsed{};
   std::string cure{};  // an option of the target with which the model has no problem
+  std::optional<DataSetResults> data_sets{};  // if there are several, or expected outputs
 
   [[nodiscard]] bool passed() const {
     return reasons_to_fail(verdict.totals(), run.failing).empty();

@@ -7,6 +7,7 @@
 // to compile, so only files below report/ include this.
 namespace opdiff {
 
+struct CheckReport;
 struct ModelVerdict;
 struct Series;
 
@@ -30,6 +31,7 @@ Json run_json(const RunReport& run);
 
 // The fields `verdict` and `coverage`.
 Json verdict_fields(const ModelVerdict& verdict);
+Json check_json(const CheckReport& report);
 Json series_json(const Series& series);
 
 }  // namespace opdiff

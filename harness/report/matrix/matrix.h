@@ -8,7 +8,6 @@ namespace opdiff {
 // `history` lists series of benchmarks.
 Json matrix_json(const std::vector<Column>& columns, const Json& history);
 
-std::string matrix_html(const Json& matrix);
 std::string matrix_markdown(const Json& matrix);
 std::string matrix_junit(const Json& matrix);
 

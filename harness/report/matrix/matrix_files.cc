@@ -1,8 +1,11 @@
 #include "harness/report/matrix/matrix_files.h"
 
 #include "harness/report/baseline_file.h"
+#include "harness/report/check/check_results.h"
+#include "harness/report/embedded.h"
 #include "harness/report/json.h"
 #include "harness/report/matrix/matrix.h"
+#include "harness/report/matrix/sources.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/platform/notes.h"
@@ -27,6 +30,8 @@ Strings shard_notes(const Json& matrix) {
 
 MatrixReport write_matrix(const Strings& sources, const std::vector<Series>& history,
                           const Strings& files) {
+  if (const std::set<Path> of_check = check_result_files(sources); !of_check.empty())
+    return write_check_pages(of_check, files);
   const auto suffix_of = [](const Path& file) { return lower_case(file.extension().string()); };
   Strings suffixes;
   for (const std::string& file : files) {
@@ -56,10 +61,11 @@ MatrixReport write_matrix(const Strings& sources, const std::vector<Series>& his
     if (suffix == ".toml") {
       extend_baseline(file, matrix, worked);
     } else {
-      write_file(file, suffix == ".md"     ? matrix_markdown(matrix)
-                       : suffix == ".xml"  ? matrix_junit(matrix)
-                       : suffix == ".json" ? json_text(matrix)
-                                           : matrix_html(matrix));
+      write_file(file, suffix == ".md"    ? matrix_markdown(matrix)
+                       : suffix == ".xml" ? matrix_junit(matrix)
+                       : suffix == ".json"
+                           ? json_text(matrix)
+                           : filled_page("report/matrix/page.html", json_text(matrix, -1)));
     }
   }
   return {files, json_text(matrix), std::ssize(matrix.at("targets")),

@@ -17,6 +17,7 @@ struct MatrixReport {
 View view_of(const MatrixReport& report);
 
 // Merges the runs in `sources`, and writes each of `files` in the format that its suffix names.
+// If the sources are results of `check`, it writes their page instead.
 MatrixReport write_matrix(const Strings& sources, const std::vector<Series>& history,
                           const Strings& files);
 

@@ -7,9 +7,7 @@ MARKUP = "</script><img src=x onerror=alert(1)>"
 
 
 @pytest.fixture
-def page(opdiff):
-    from playwright.sync_api import sync_playwright
-
+def page(opdiff, open_page):
     opdiff(
         "test",
         "-t",
@@ -35,15 +33,7 @@ def page(opdiff):
     for label in MARKUP, "second":
         opdiff("bench", "run", "gru", "-t", opdiff.onnxruntime, "--label", label, "--processes", 2)
     opdiff("report", "runs", "-o", "report.html")
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path="/usr/bin/chromium")
-        page = browser.new_context(offline=True, color_scheme="dark").new_page()
-        problems = []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda request: problems.append(request.url))
-        page.goto(address := (opdiff.folder / "report.html").as_uri())
-        yield page
-        assert problems == [address]
+    return open_page("report.html")
 
 
 def test_the_page_works_by_keyboard_in_both_themes_and_shows_text_as_text(page):

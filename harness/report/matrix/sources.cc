@@ -1,5 +1,6 @@
 #include "harness/report/matrix/sources.h"
 
+#include "harness/report/check/check_results.h"
 #include "reference_ops/core/collections.h"
 #include "reference_ops/core/text.h"
 #include "targets/platform/notes.h"
@@ -26,13 +27,14 @@ bool summarises(const Path& summary, const Path& store_file) {
          settings.at("shard") == run.value("shard", Json());
 }
 
-void find_results(const Path& folder, std::set<Path>& files) {
+void find_results(const Path& folder, std::set<Path>& files, std::set<Path>& of_check) {
   const Path summary = folder / "results.json";
   bool needs_summary = std::filesystem::exists(summary);
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     if (entry.is_directory() && !entry.is_symlink() && name != "findings")
-      find_results(entry, files);
+      find_results(entry, files, of_check);
+    if (name == kCheckResultsName) of_check.insert(std::filesystem::canonical(entry));
     // An empty store comes from a run that was killed as it began.
     if (!name.starts_with("results") || !name.ends_with(".db") || entry.file_size() == 0) continue;
     files.insert(std::filesystem::canonical(entry));
@@ -110,13 +112,14 @@ StoredTarget target_in(const Json& target, const Json& run, const Path& path) {
 
 std::set<Path> result_files(const Strings& sources) {
   std::set<Path> files;
+  std::set<Path> of_check;
   for (const std::string& source : sources) {
     // A shard that never started has no folder. It is named among the missing ones.
     if (!std::filesystem::exists(source)) {
       OPDIFF_REQUIRE(sources.size() > 1, "there is no {}", source);
       notify("Note: there is no {}", source);
     } else if (std::filesystem::is_directory(source)) {
-      find_results(source, files);
+      find_results(source, files, of_check);
     } else {
       files.insert(std::filesystem::canonical(source));
     }
@@ -125,6 +128,32 @@ std::set<Path> result_files(const Strings& sources) {
                  "there is no results.db or results.json in {}; `opdiff test -o` writes them",
                  join(sources, ", "));
   return files;
+}
+
+std::set<Path> check_result_files(const Strings& sources) {
+  std::set<Path> others;
+  std::set<Path> of_check;
+  bool is_named = false;
+  for (const std::string& source : sources) {
+    if (std::filesystem::is_directory(source)) {
+      find_results(source, others, of_check);
+    } else if (std::filesystem::exists(source)) {
+      const bool is_of_check = holds_check_results(source);
+      (is_of_check ? of_check : others).insert(std::filesystem::canonical(source));
+      is_named = is_named || is_of_check;
+    }
+  }
+  if (of_check.empty()) return {};
+  if (others.empty()) {
+    for (const std::string& source : sources)
+      OPDIFF_REQUIRE(std::filesystem::exists(source), "there is no {}", source);
+    return of_check;
+  }
+  OPDIFF_REQUIRE(!is_named, "the results of `check` need a report of their own, without {}",
+                 others.begin()->string());
+  notify("Note: the results of `check` are left out. For their page, name the file: {}",
+         of_check.begin()->string());
+  return {};
 }
 
 std::vector<StoredTarget> read_results_json(const Path& path) {

@@ -17,9 +17,9 @@ Path tensor_path(const Path& data_set, std::string_view role, size_t k) {
   return data_set / fmt::format("{}_{}.pb", role, k);
 }
 
-// Reads a data set's inputs. Each file is matched to an input by the name in it, or else by
-// position.
-NamedTensors read_inputs(const Path& set, const Graph& graph) {
+}  // namespace
+
+NamedTensors read_data_set(const Path& set, const Graph& graph) {
   const std::vector<Port> required = required_inputs(graph);
   NamedTensors inputs;
   for (size_t k = 0; k < required.size() || std::filesystem::exists(tensor_path(set, "input", k));
@@ -50,7 +50,15 @@ std::vector<Path> data_sets_in(const Path& folder) {
   return sets;
 }
 
-}  // namespace
+NamedTensors read_stored_outputs(const Path& set, const Graph& graph) {
+  NamedTensors outputs;
+  for (size_t k = 0; k < graph.outputs.size(); ++k) {
+    const Path path = tensor_path(set, "output", k);
+    if (std::filesystem::exists(path))
+      outputs.emplace(graph.outputs[k].name, read_tensor_file(path, graph.outputs[k]));
+  }
+  return outputs;
+}
 
 std::vector<Port> required_inputs(const Graph& graph) {
   std::vector<Port> ports = graph.inputs;
@@ -77,7 +85,7 @@ Tensor read_tensor_file(const Path& path, const Port& port) {
 std::vector<NamedTensors> read_calls(const Path& folder, const Graph& graph) {
   std::vector<NamedTensors> calls;
   for (const Path& set : data_sets_in(folder)) {
-    const NamedTensors& call = calls.emplace_back(read_inputs(set, graph));
+    const NamedTensors& call = calls.emplace_back(read_data_set(set, graph));
     within(set.string(), [&] { bind_inputs(graph, call); });
     OPDIFF_REQUIRE(call.size() == calls[0].size(),
                    "{} has {} inputs, but the first data set has {}", set.string(), call.size(),
