@@ -205,8 +205,9 @@ class DataSetRun {
     const size_t room = sets_.are_one_sequence ? others.size() : kDataSetsAtOnce - failing_.size();
     for (size_t k = room; k < others.size(); ++k)
       results_.unsettled += standings_[others[k]].is_settled ? 0 : 1;
+    // If all are chosen, they keep the order that the user gave them.
+    if (others.size() <= room) std::ranges::sort(others);
     others.resize(std::min(others.size(), room));
-    std::ranges::sort(others);
     results_.chosen = failing_;
     append(results_.chosen, std::move(others));
     for (const size_t set : results_.chosen) results_.chosen_names.push_back(sets_.names[set]);

@@ -1,4 +1,4 @@
-"""With the source framework's outputs, `check` tells whether the exporter or the backend is wrong."""
+"""With the framework's outputs, `check` tells whether the exporter or the backend is wrong."""
 
 import numpy as np
 import onnx

@@ -126,7 +126,8 @@ ModelCheck check_call(const CheckJob& job, const WholeRun& run, size_t call, Val
 }
 
 // One for each call. It is null where the segments could not be judged. The calls of a model with a
-// state share one.
+// state share one. So do those of a large model that only repeat the wrong segments of the first
+// such call, since finding the wrong nodes again would take long and show nothing new.
 std::vector<std::shared_ptr<TappedRun>> tapped_runs(const CheckJob& job, const WholeRun& run,
                                                     const Values& values, Strings& notes) {
   const Execution& execution = run.execution();
@@ -137,9 +138,13 @@ std::vector<std::shared_ptr<TappedRun>> tapped_runs(const CheckJob& job, const W
                                               job.target_session, job.measures_segments, notes));
     return runs;
   }
+  std::shared_ptr<TappedRun> first_wrong;
   for (size_t call = 0; call < runs.size(); ++call) {
     runs[call] = TappedRun::judge(values, {&job.calls[call], 1}, {&execution.outputs.at(call), 1},
                                   job.target_session, job.measures_segments, notes);
+    if (!runs[call] || run.trial()) continue;
+    if (first_wrong && runs[call]->only_repeats(*first_wrong)) runs[call] = first_wrong;
+    if (!first_wrong && !runs[call]->wrong_segments().empty()) first_wrong = runs[call];
   }
   return runs;
 }
@@ -225,8 +230,14 @@ ModelCheck check_model(const CheckJob& job) {
   model_check.notes = run.notes();
   if (!notes_on_taps.empty()) model_check.notes.push_back(notes_on_taps[0]);
   for (size_t call = 0; call < job.calls.size(); ++call) {
+    const bool is_repeat = graph.variables.empty() && tapped[call] &&
+                           contains(std::span(tapped).first(call), tapped[call]);
+    if (is_repeat && !model_check.problems.empty() &&
+        !deviates_in_call(run.against_host(), call, job.calls.size()))
+      continue;
     if (call > 0) values.emplace(job.source, graph, job.calls[call], job.hosts);
-    add_call(model_check, check_call(job, run, call, values.value(), tapped[call].get()));
+    add_call(model_check,
+             check_call(job, run, call, values.value(), is_repeat ? nullptr : tapped[call].get()));
   }
   if (run.against_host() && !model_check.problems.empty()) model_check.whole = Outcome::kMismatch;
   const bool has_wrong_values =

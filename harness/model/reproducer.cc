@@ -9,6 +9,7 @@
 #include "harness/model/anonymize.h"
 #include "harness/model/host_trial.h"
 #include "harness/model/piece_verdict.h"
+#include "harness/model/product_overflow.h"
 #include "harness/model/public_values.h"
 #include "harness/model/shrink_subgraph.h"
 #include "reference_ops/core/collections.h"
@@ -91,6 +92,25 @@ class Reproducer {
     }
     with_real_values.holds_real_values = true;
     return {std::move(with_real_values), kNeedsRealValues, {}};
+  }
+
+  // For real nodes whose products overflow. Each shorter case must pass the same experiment.
+  ModelFinding of_product_overflow() {
+    using enum ModelFinding::Sharing;
+    std::vector<Trial> trail =
+        has_only_public_operators(real_.graph()) ? shrinking_trail() : std::vector<Trial>{};
+    while (!trail.empty() && !has_product_overflow(trail.back(), target_session_)) trail.pop_back();
+    std::optional<Trial> shown =
+        trail.empty() ? attempt(anonymize(real_.built.test, true)) : trail.back();
+    const ModelFinding::Sharing sharing = !trail.empty() ? kSynthetic
+                                          : shown        ? kNeedsRealValues
+                                                         : kNone;
+    if (!shown) shown = real_;
+    shown->title = operators_of(shown->graph());
+    Finding finding(diagnosis_as_it_is(*shown));
+    finding.hypothesis = &product_overflow();
+    finding.holds_real_values = sharing == kNeedsRealValues;
+    return {std::move(finding), sharing, {}};
   }
 
  private:
@@ -229,6 +249,7 @@ std::vector<ModelFinding> explain_problems(const std::vector<Problem>& problems,
   std::vector<ModelFinding> findings;
   std::map<std::string, size_t> unnamed;  // by the kind of problem
   std::map<std::pair<std::string, Outcome>, std::pair<size_t, int>> by_operators;
+  std::optional<size_t> of_overflow;
   const auto place_of_new = [&](ModelFinding fresh) -> size_t {
     const auto known = std::ranges::find_if(findings, [&](const ModelFinding& other) {
       return say_the_same(other.finding, fresh.finding);
@@ -255,6 +276,13 @@ std::vector<ModelFinding> explain_problems(const std::vector<Problem>& problems,
         (target_session.is_out_of_time() ||
          (repeats >= kRepeatsTakenAsOneCause && !findings[usual_place].finding.hypothesis))) {
       findings[usual_place].places.push_back(&problem);
+      continue;
+    }
+    if (has_product_overflow(problem.trial, target_session)) {
+      if (!of_overflow)
+        of_overflow =
+            place_of_new(Reproducer(problem.trial, target_session, host).of_product_overflow());
+      findings[*of_overflow].places.push_back(&problem);
       continue;
     }
     size_t place =

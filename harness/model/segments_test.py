@@ -97,3 +97,53 @@ def test_a_fusion_of_onnx_runtime_is_placed_and_its_cure_is_found(opdiff, failin
     done = opdiff.json("check", folder, "-t", opdiff.onnxruntime)
     assert (done["verdict"], done["cure"]) == ("failed", "opt=none")
     assert opdiff.json("check", folder, "-t", opdiff.onnxruntime + ",opt=none")["status"] == 0
+
+
+def test_products_that_overflow_are_not_taken_for_a_precision(opdiff, save_model):
+    save_model(
+        """g (uint8[4, 512] x) => (float[4, 16] y) <float s = {0.02}, uint8 z = {0}, int8 n = {0}> {
+            a = DequantizeLinear(x, s, z) b = DequantizeLinear(w, s, n) y = MatMul(a, b) }""",
+        w=np.random.default_rng(0).normal(0, 35, (512, 16)).clip(-127, 127).astype(np.int8),
+    )
+    # It fuses the three nodes, and adds each pair of products in 16 bits.
+    kernel = """
+        import numpy as np, onnx.numpy_helper, types
+        constants = {t.name: onnx.numpy_helper.to_array(t) for t in model.graph.initializer}
+        def run(inputs):
+            of_x, of_w = sorted(model.graph.node[:2], key=lambda node: node.input[0] in constants)
+            products = inputs[0].astype(int)[:, :, None] * constants[of_w.input[0]]
+            pairs = np.add.reduceat(products, range(0, products.shape[1], 2), 1)
+            scale = constants[of_x.input[1]] * constants[of_w.input[1]]
+            return [({}).sum(1).astype('f') * scale]
+        if nodes == ['DequantizeLinear'] * 2 + ['MatMul'] and len(model.graph.output) == 1:
+            return types.SimpleNamespace(run=run)"""
+    for pairs, overflows in ("pairs.clip(-32768, 32767)", True), ("pairs[:, 1:]", False):
+        target = opdiff.backend(kernel.format(pairs))
+        (finding,) = opdiff.json("check", "model.onnx", "-t", target)["findings"]
+        assert finding["outcome"] == "mismatch"
+        assert (finding["cause_id"] == "byte_products_overflow") == overflows
+
+
+def test_a_later_call_is_looked_into_only_for_a_new_wrong_segment(opdiff, save_model, faulty):
+    layers = " ".join(f"v{k + 1} = MatMul(v{k}, w)" for k in range(9))
+    save_model(
+        f"""g (float[1, 4] x) => (float[1, 4] y) {{ v0 = Sin(x) {layers} y = Cos(v9) }}""",
+        w=np.eye(4, dtype="f"),
+    )
+    for name, value in ("a", 0.5), ("b", 0.25), ("c", -0.5):
+        np.savez(opdiff.folder / name, x=np.full((1, 4), value, "f"))
+    target = faulty(
+        on_load="for node in model.graph.node: node.op_type = node.op_type.replace('Sin', 'Tanh')",
+        on_run="""
+        for k, port in enumerate(model.graph.output):
+            is_cos = any(n.op_type == 'Cos' and port.name in n.output for n in model.graph.node)
+            if is_cos and inputs[0].max() < 0: outputs[k] = outputs[k] + 1""",
+    )
+
+    def check(*names):
+        inputs = [word for name in names for word in ("--input", f"{name}.npz")]
+        result = opdiff.json("check", "model.onnx", "-t", target, *inputs)
+        return sum(len(each["places"]) for each in result["findings"]), result["distinct_pieces"]
+
+    assert check("a", "b") == check("a")
+    assert check("a", "b", "c")[0] == 2

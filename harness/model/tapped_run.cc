@@ -321,6 +321,13 @@ Ints TappedRun::wrong_segments() const {
   return wrong;
 }
 
+bool TappedRun::only_repeats(const TappedRun& earlier) const {
+  const Ints wrong = wrong_segments();
+  const auto is_right = [](const auto& entry) { return entry.second.outcome == Outcome::kPass; };
+  return !wrong.empty() && std::ranges::includes(earlier.wrong_segments(), wrong) &&
+         std::ranges::count_if(verdicts_, is_right) + wrong.size() == verdicts_.size();
+}
+
 Trial TappedRun::trial_of(int64_t end) const {
   Trial trial = Trial::of(piece_of(end), "");
   run_and_judge(

@@ -34,6 +34,9 @@ class TappedRun {
 
   // The last nodes of the segments whose results are outside their bounds.
   [[nodiscard]] Ints wrong_segments() const;
+  // Whether some segments are wrong, all of them are wrong in `earlier` too, and the rest are
+  // right.
+  [[nodiscard]] bool only_repeats(const TappedRun& earlier) const;
   [[nodiscard]] Ints nodes_of(int64_t end) const;
   // The segment as a case, judged by what it gave inside the model.
   [[nodiscard]] Trial trial_of(int64_t end) const;

@@ -46,7 +46,7 @@ std::string ran_text(const DataSetResults& results, std::string_view other) {
     text += " before half of --time was over";
   }
   if (results.compared == 0) return text + ".";
-  return fmt::format("{}. The outputs of {} of {} are within {} of the {}'s.", text, results.close,
+  return fmt::format("{}. On {} of {}, the outputs are within {} of the {}'s.", text, results.close,
                      results.compared, results.is_quantized ? "quantisation noise" : "rounding",
                      other);
 }

@@ -32,7 +32,7 @@ function openLayer(check, index) {
   const last = place.length > 1 ? check.layers.find((each) => each.node === place.at(-1)) : layer;
   one("#details-title").textContent = layer.node;
   one("#details > div").replaceChildren(element("div", {},
-    element("p", {}, `Node ${number(index + 1)} on ${check.target}: ${layerText(layer)}.`),
+    element("p", {}, `On ${check.target}: ${layerText(layer)}.`),
     !layer.error && layer.state === "verified" && element("p", { class: "hint" }, "It has no error of its own, since it was judged together with the nodes after it."),
     finding && element("p", {}, element("b", {}, "Cause: "), finding.cause),
     place.length > 1 && element("p", {}, `It fails in a group of ${number(place.length)} nodes: ${place.slice(0, 8).join(", ")}${place.length > 8 ? ", …" : "."}`),
@@ -78,7 +78,7 @@ class Section {
   findingItem(finding, index) {
     const first = this.check.layers.findIndex((layer) => layer.finding === index);
     const count = finding.places.length;
-    return element("li", {}, element("b", {}, finding.outcome), `: ${finding.cause} `,
+    return element("li", {}, element("b", {}, finding.outcome), `${finding.op === "graph" ? "" : ` in ${finding.op}`}: ${finding.cause} `,
       first >= 0 && this.button(first, count > 1 ? `The first of ${number(count)} places` : "Its place"));
   }
 
@@ -98,7 +98,7 @@ class Section {
   describe(index) {
     const layer = this.check.layers[index];
     this.plot.point(index);
-    this.status.textContent = layer ? `Node ${number(index + 1)}, ${layer.node}: ${layerText(layer)}.` : "";
+    this.status.textContent = layer ? `${layer.node}: ${layerText(layer)}.` : "";
   }
 
   // Shows this many layers around the selected one.

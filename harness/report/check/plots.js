@@ -50,8 +50,8 @@ function layerPlot(check, { from, to, width, scale, range }) {
   }
   const round = 10 ** Math.floor(Math.log10(Math.max(1, 70 / step)));
   const apart = [1, 2, 5, 10].map((factor) => factor * round).find((count) => count * step >= 70);
-  for (let number = Math.ceil((from + 1) / apart) * apart; number <= to; number += apart) {
-    shapes.push(shape("text", { x: x(number - 1), y: PLOT.height - 4, "text-anchor": "middle" }, String(number)));
+  for (let number = Math.ceil(from / apart) * apart; number < to; number += apart) {
+    shapes.push(shape("text", { x: x(number), y: PLOT.height - 4, "text-anchor": "middle" }, String(number)));
   }
   shapes.push(label(PLOT.band + 5, "verdict"), label(PLOT.height - 8, "node"));
 
@@ -90,7 +90,7 @@ function layerPlot(check, { from, to, width, scale, range }) {
   }
   const cursor = shape("path", { class: "cursor" });
   return {
-    drawing: shape("svg", { width, height: PLOT.height, "aria-hidden": "true" }, shapes, cursor),
+    drawing: shape("svg", { width, height: PLOT.height, "aria-hidden": "true" }, cursor, shapes),
     point: (index) => cursor.setAttribute("d", index >= from && index < to ? `M${x(index)} ${PLOT.beyond - 6}V${PLOT.band + 24}` : ""),
     // Where nodes are dense, a nearby one that has a finding is taken first.
     layerAt(offset) {
