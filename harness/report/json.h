@@ -8,6 +8,7 @@
 namespace opdiff {
 
 struct Contrast;
+struct CheckReport;
 struct ModelVerdict;
 struct Series;
 
@@ -32,6 +33,7 @@ Json run_json(const RunReport& run);
 // The fields `verdict` and `coverage`.
 Json verdict_fields(const ModelVerdict& verdict);
 Json contrast_json(const Contrast& contrast);
+Json check_json(const CheckReport& report);
 Json series_json(const Series& series);
 
 }  // namespace opdiff
