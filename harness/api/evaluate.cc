@@ -5,8 +5,10 @@
 #include "reference_ops/interpreter/evaluator.h"
 #include "reference_ops/ops/resize/readings.h"
 #include "targets/formats/model_file.h"
+#include "targets/formats/model_source.h"
 #include "targets/formats/npy.h"
 #include "targets/formats/onnx/tensor_proto.h"
+#include "targets/formats/onnx/test_layout.h"
 
 namespace opdiff::api {
 namespace {
@@ -45,6 +47,23 @@ EvalReport evaluate(const EvalOptions& options) {
                     })};
   if (options.folder) save_outputs(report, *options.folder, options.format);
   return report;
+}
+
+ModelDescription describe_model(const EvalOptions& options) {
+  ModelDescription description;
+  try {
+    description.graph = read_model_file(options.model, {options.signature, false}).graph;
+    check_graph(description.graph);
+  } catch (const Error& error) {
+    description.refusal = error.what();
+    // This reader takes any valid model, with strings and sequences too.
+    const std::unique_ptr<ModelSource> source = open_model(options.model);
+    description.graph = options.signature.empty()
+                            ? source->graph()
+                            : source->of_signature(options.signature)->graph();
+  }
+  description.graph.inputs = required_inputs(description.graph);
+  return description;
 }
 
 }  // namespace opdiff::api

@@ -16,4 +16,7 @@ struct EvalOptions {
 // Computes a model's outputs with the reference alone.
 EvalReport evaluate(const EvalOptions& options);
 
+// Reads the model, and computes nothing.
+ModelDescription describe_model(const EvalOptions& options);
+
 }  // namespace opdiff::api

@@ -1,10 +1,12 @@
 #include "harness/api/golden.h"
 
 #include "fuzz/case/line.h"
+#include "fuzz/generate/op_words.h"
 #include "harness/api/deep_models.h"
 #include "harness/api/judge_targets.h"
 #include "harness/api/model_case.h"
 #include "harness/report/finding_folder.h"
+#include "reference_ops/core/collections.h"
 #include "reference_ops/interpreter/evaluator.h"
 #include "targets/formats/model_file.h"
 
@@ -54,6 +56,26 @@ std::string add_case(Catalogue& catalogue, const GoldenOptions& options) {
 }
 
 }  // namespace
+
+GoldenList golden_list(const GoldenOptions& options) {
+  const Catalogue catalogue(options.catalogue);
+  std::map<Format, Strings> families;
+  for (const Format format : {Format::kOnnx, Format::kTflite}) {
+    if (!options.targets.empty() && TargetName::parse(options.targets[0]).format() != format)
+      continue;
+    Strings& own = families[format];
+    for (const std::string& op : options.ops)
+      append(own, families_counted_for(parse_op_word(op), format));
+  }
+  GoldenList list{catalogue.entries(options.only)};
+  std::erase_if(list.entries, [&](const GoldenEntry& entry) {
+    const auto own = families.find(format_of_entry(catalogue, entry));
+    if (own == families.end()) return true;
+    return !options.ops.empty() && (entry.source == kStoredEntry ||
+                                    !contains(own->second, parse_line(entry.source).family()));
+  });
+  return list;
+}
 
 GoldenChanges golden_verify(const GoldenOptions& options) {
   const Catalogue catalogue(options.catalogue);

@@ -10,6 +10,8 @@ struct GoldenOptions : JudgingOptions, CallOptions {
   std::optional<std::string> catalogue;  // a folder; empty: opdiff's own catalogue
   Strings only;                          // shell patterns for the entries' names
 
+  Strings ops;  // for golden_list: words of --op
+
   // For golden_add.
   std::string source;  // a case line, a finding's or a test's folder, or a model file
   std::string name;
@@ -20,6 +22,8 @@ struct GoldenOptions : JudgingOptions, CallOptions {
   std::optional<size_t> header_case_bytes;  // empty: a usual limit, for case lines only
 };
 
+// The chosen entries. With a target, only those that golden_judge would give it.
+GoldenList golden_list(const GoldenOptions& options);
 // Recomputes the digests, and compares them with the stored ones.
 GoldenChanges golden_verify(const GoldenOptions& options);
 // Judges each target on the entries that are in its format.

@@ -27,12 +27,14 @@ void add_test(Commands& commands) {
   CLI::App* command = commands.app.add_subcommand(
       "test", "Generate cases, judge backends on them, and write findings");
   add_judging_options(*command, options, kFailingOfAnyCase, console);
-  command
-      ->add_option("--op", options.ops,
-                   "Only these: " + join(op_words(), ", ") +
-                       ", or an operator's own name, such as ReduceSum")
-      ->delimiter(',')
-      ->type_name("OPS");
+  CLI::Option* ops = command->add_option("--op", options.ops, "Only these operators")
+                         ->delimiter(',')
+                         ->type_name("OPS");
+  // Listing the words takes milliseconds, which other commands must not pay.
+  command->preparse_callback([ops](size_t /*arguments*/) {
+    ops->description("Only these: " + join(op_words(), ", ") +
+                     ", or an operator's own name, such as ReduceSum");
+  });
   command->add_option("--type", options.types, "Only data of these types, such as int8,int16")
       ->delimiter(',')
       ->type_name("TYPES");

@@ -15,8 +15,12 @@ void print_json_error(int argc, char** argv, const std::string& message) {
 }
 
 int dispatch(int argc, char** argv) {
-  CLI::App app(fmt::format("Holds inference backends to bit-exact {}.", core_operators_text()),
-               "opdiff");
+  CLI::App app("", "opdiff");
+  // Listing the operators takes milliseconds, so it is done only for the help.
+  const auto described = [&]() -> CLI::App& {
+    return *app.description(
+        fmt::format("Holds inference backends to bit-exact {}.", core_operators_text()));
+  };
   app.set_version_flag("--version", "opdiff " OPDIFF_VERSION);
   app.require_subcommand(0, 1);
   Commands commands{app};
@@ -26,14 +30,14 @@ int dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    if (app.exit(error) == 0) return 0;
+    if (described().exit(error) == 0) return 0;
     print_json_error(argc, argv, error.what());
     return kExitBadUsage;
   }
   for (const auto& [command, action] : commands.actions) {
     if (*command) return action();
   }
-  std::cerr << app.help();
+  std::cerr << described().help();
   return kExitBadUsage;
 }
 

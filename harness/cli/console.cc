@@ -3,6 +3,7 @@
 #include "harness/report/bench_views.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/run_views.h"
+#include "targets/platform/files.h"
 #include "targets/platform/interrupt.h"
 #include "targets/platform/system.h"
 
@@ -59,10 +60,14 @@ int Console::finish(const RunReport& run) const {
 void Console::show(const View& view) const {
   fmt::print("{}", json ? view.json : view.text);
   if (!view.conclusion.empty()) fmt::print(json ? stderr : stdout, "{}\n", view.conclusion);
+  if (!text_file.empty())
+    write_file(text_file, unprinted_text_ + view.text +
+                              (view.conclusion.empty() ? "" : view.conclusion + "\n"));
 }
 
 void Console::show_text(const std::string& text) const {
   if (!json) fmt::print("{}", text);
+  if (!text_file.empty()) unprinted_text_ += text;
 }
 
 void Console::show_progress(Seconds elapsed, Seconds between_lines,

@@ -32,6 +32,7 @@ class Console {
   [[nodiscard]] int finish(const RunReport& run) const;
 
   bool json = false;
+  std::string text_file;  // where the text goes while stdout has the JSON; empty: nowhere
 
  private:
   void show(const View& view) const;
@@ -41,6 +42,7 @@ class Console {
                      const std::function<std::string()>& text);
   void erase_progress();
 
+  mutable std::string unprinted_text_;
   bool has_progress_line_ = false;
   Seconds last_progress_{};
 };

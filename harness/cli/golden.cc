@@ -18,6 +18,13 @@ void add_golden(Commands& commands) {
       "verify", "Recompute every digest; with -t, judge backends on the cases");
   add_judging_options(*verify, options, kFailingOfAnyCase, console);
   verify->get_option("--target")->required(false);
+  CLI::App* list = golden->add_subcommand("list", "List the entries");
+  list->add_option("-t,--target", options.targets, "Only entries in this target's format")
+      ->expected(1)
+      ->type_name("TARGET");
+  list->add_option("--op", options.ops, "Only entries of these operators, as for `test`")
+      ->delimiter(',')
+      ->type_name("OPS");
   CLI::App* regen =
       golden->add_subcommand("regen", "Rewrite the digests, and list the entries that change");
   CLI::App* add = golden->add_subcommand("add", "Add a case");
@@ -45,12 +52,12 @@ void add_golden(Commands& commands) {
           "The most that one case may take in the C header; 32768 for a case line unless given")
       ->check(CLI::PositiveNumber)
       ->type_name("N");
-  for (CLI::App* command : {verify, regen, add, exporting}) {
+  for (CLI::App* command : {verify, list, regen, add, exporting}) {
     command->add_option("--dir", options.catalogue, "Your own catalogue, in place of opdiff's")
         ->type_name("CATALOGUE");
     if (command != verify) add_json_flag(*command, console);
   }
-  for (CLI::App* command : {verify, exporting}) {
+  for (CLI::App* command : {verify, list, exporting}) {
     command
         ->add_option("--only", options.only, "Only entries with such names, as in 'tflite-lstm-*'")
         ->delimiter(',')
@@ -61,6 +68,7 @@ void add_golden(Commands& commands) {
                ? console.finish(api::golden_verify(options))
                : console.finish(api::golden_judge(options, console.callbacks()));
   });
+  commands.actions.emplace_back(list, [&] { return console.finish(api::golden_list(options)); });
   commands.actions.emplace_back(regen,
                                 [&] { return console.finish(api::golden_regenerate(options)); });
   commands.actions.emplace_back(add, [&] {

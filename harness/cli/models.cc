@@ -31,12 +31,18 @@ void add_eval(Commands& commands) {
   command->add_option("--format", options.format, "Of the output files")
       ->check(CLI::IsMember(Strings{"npy", "pb"}))
       ->capture_default_str();
-  command
-      ->add_option("-o,--output", options.folder.emplace(), "Where output_0.npy and the others go")
-      ->required()
-      ->type_name("DIR");
+  const CLI::Option* output = command
+                                  ->add_option("-o,--output", options.folder.emplace(),
+                                               "Where output_0.npy and the others go")
+                                  ->type_name("DIR");
+  auto& describes = commands.make<bool>();
+  command->add_flag("--describe", describes, "Only list the inputs and outputs");
   add_json_flag(*command, console);
-  commands.actions.emplace_back(command, [&] { return console.finish(api::evaluate(options)); });
+  commands.actions.emplace_back(command, [&, output] {
+    if (describes) return console.finish(api::describe_model(options));
+    OPDIFF_REQUIRE(*output, "--output is required");
+    return console.finish(api::evaluate(options));
+  });
 }
 
 void add_check_and_fix(Commands& commands) {
@@ -74,6 +80,12 @@ void add_check_and_fix(Commands& commands) {
   }
   check->get_option("--output")->description("Where the findings go");
   add_calls_option(*check, options.calls);
+  check
+      ->add_option(
+          "--expect", options.expected,
+          "An output of the source framework from a .npy or .pb file, to judge the exporter too")
+      ->allow_extra_args(false)
+      ->type_name("NAME=FILE");
   check->add_flag("--keep-weights", options.keep_weights,
                   "Write a reproducer with the real values, where the fault needs them");
   fix->remove_option(fix->get_option("--output"));

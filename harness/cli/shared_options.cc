@@ -12,7 +12,10 @@ constexpr int kMostJobs = 256;
 constexpr int kMostGivenCalls = 10'000;
 
 void add_json_flag(CLI::App& command, Console& console) {
-  command.add_flag("--json", console.json, "Print one JSON object");
+  CLI::Option* json = command.add_flag("--json", console.json, "Print one JSON object");
+  command.add_option("--text", console.text_file, "With --json, write the usual text here")
+      ->needs(json)
+      ->type_name("FILE");
 }
 
 void add_profile_option(CLI::App& command, std::string& profile) {

@@ -12,4 +12,10 @@ struct EvalReport {
 };
 View view_of(const EvalReport& report);
 
+struct ModelDescription {
+  Graph graph;          // without the inputs that have a default
+  std::string refusal;  // why the reference cannot compute the model; empty if it can
+};
+View view_of(const ModelDescription& description);
+
 }  // namespace opdiff

@@ -34,6 +34,16 @@ View view_of(const GoldenChanges& report) {
   return {text + printable_line(changes_summary(report)), json_text(json)};
 }
 
+View view_of(const GoldenList& report) {
+  std::string text;
+  Json listed = Json::array();
+  for (const GoldenEntry& entry : report.entries) {
+    listed.push_back({{"name", entry.name}, {"case", entry.source}});
+    text += printable_line(fmt::format("{}: {}", entry.name, entry.source));
+  }
+  return {text, json_text({{"entries", listed}})};
+}
+
 View view_of(const GoldenAddition& report) {
   return {printable_line(fmt::format("It is the entry {} in {}.", report.name, report.catalogue)),
           json_text({{"name", report.name}})};

@@ -15,6 +15,11 @@ struct GoldenChanges {
 };
 View view_of(const GoldenChanges& report);
 
+struct GoldenList {
+  GoldenEntries entries;
+};
+View view_of(const GoldenList& report);
+
 struct GoldenAddition {
   std::string catalogue;
   std::string name;

@@ -77,8 +77,11 @@ Json verdict_json(const Verdict& verdict, const TargetReport& target) {
             {"is_line", verdict.is_line}};
   if (!verdict.placement.empty()) json["placement"] = verdict.placement;
   if (!verdict.limitation.empty()) json["limitation"] = verdict.limitation;
-  if (verdict.entry)
-    json["cause"] = cause_text(finding_of(target.results.log, *verdict.entry), target.target);
+  if (!verdict.entry) return json;
+  const Results& results = target.results;
+  json["cause"] = cause_text(finding_of(results.log, *verdict.entry), target.target);
+  const size_t finding = results.finding_with(*verdict.entry);
+  if (finding < results.findings.size()) json["finding"] = id_of(results.findings[finding]);
   return json;
 }
 

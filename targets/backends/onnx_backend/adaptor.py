@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import importlib.metadata
 import importlib.util
+import os
 import sys
 from pathlib import Path
 from typing import Any, Callable, Iterator
@@ -21,6 +22,9 @@ def call_backend(function: Callable[..., Any], *arguments: Any, **keywords: Any)
 @functools.lru_cache(maxsize=None)
 def module_at(name: str) -> Any:
     """By its name for `import`, or by the path of its file or its package's folder."""
+    # opdiff's Python package reaches a backend in its own process through a relay.
+    if name == os.environ.get("OPDIFF_RELAYED_MODULE"):
+        name = os.environ["OPDIFF_RELAY"]
     if "/" not in name and not name.endswith(".py"):
         return importlib.import_module(name)
     path = Path(name).absolute()

@@ -1,0 +1,1 @@
+../../../targets/worker/python/opdiff_arrays.py
