@@ -9,8 +9,8 @@ from onnx import helper
 import opdiff
 
 X = np.array([[1, -2], [3, 4]], "f4")
-# In training, Dropout is random. That shows only from an input's value.
-EXPECTED_FAILURES = r"test_(dft_inverse|cast.*_to_FLOAT4E2M1|training_dropout(?!.*zero_ratio))"
+# docs/readings.md says why their stored outputs are wrong.
+EXPECTED_FAILURES = r"test_(dft_inverse|cast.*_to_FLOAT4E2M1)"
 
 
 def run_onnx_tests(pattern):
@@ -29,17 +29,16 @@ def run_onnx_tests(pattern):
 
 
 def test_onnx_runs_a_sample_of_its_tests():
-    passed, skipped, failed = run_onnx_tests("lstm|resize_down|if|string_concat|.*INT4_to|Conv1d")
-    assert not failed and len(passed) > 40
-    assert all(re.match("test_(string_concat|if_seq|if_opt)", name) for name in skipped)
+    passed, skipped, failed = run_onnx_tests("lstm|resize_down|if|string_concat|.*INT4_to|training")
+    assert not failed and len(passed) > 30
+    assert all(re.match("test_(string_concat|if_seq|if_opt|training)", name) for name in skipped)
 
 
 @pytest.mark.long
 def test_onnx_runs_all_its_tests():
-    passed, skipped, failed = run_onnx_tests("")
-    print(len(passed), "passed,", len(skipped), "skipped, failed:", failed)
+    passed, _, failed = run_onnx_tests("")
     assert [name for name in failed if not re.match(EXPECTED_FAILURES, name)] == []
-    assert len(passed) >= 1400
+    assert len(passed) >= 1658
 
 
 def test_a_session(parse):

@@ -57,8 +57,12 @@ def supports_device(device: str) -> bool:
 
 
 def is_compatible(model: Model, device: str = "CPU", **_: Any) -> bool:
-    """Whether the reference has the model's operators and types."""
-    return supports_device(device) and not _describe(model).refusal
+    """Whether the reference has the model's operators and types, and no input makes it random."""
+    description = _describe(model)
+    names = {port.name for port in description.inputs}
+    nodes = getattr(getattr(model, "graph", None), "node", [])
+    may_train = any(node.op_type == "Dropout" and names & set(node.input[2:]) for node in nodes)
+    return supports_device(device) and not description.refusal and not may_train
 
 
 def prepare(model: Model, device: str = "CPU", *, profile: str | None = None, **_: Any) -> Session:
