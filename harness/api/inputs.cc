@@ -19,6 +19,21 @@ std::string required_names(const Graph& graph) {
   return join(names, ", ");
 }
 
+// Names and paths may both hold '=', so the model's own names decide where to split. The port is
+// null if the argument names none.
+std::pair<const Port*, std::string> port_and_file(const std::string& argument, const Graph& graph) {
+  const Port* best = nullptr;
+  size_t length = 0;
+  for (const Port& port : graph.inputs) {
+    for (const std::string& name : {port.name, port.alias}) {
+      if (name.size() <= length || !argument.starts_with(name + "=")) continue;
+      best = &port;
+      length = name.size();
+    }
+  }
+  return {best, best ? argument.substr(length + 1) : argument};
+}
+
 // NumPy's default types are float64 and int64, whatever the model takes.
 Tensor converted_for(const Port& port, const Tensor& given) {
   const TypeInfo& from = given.type_info();
@@ -71,20 +86,6 @@ std::vector<std::pair<const Port*, Tensor>> inputs_in_npz(const std::string& fil
 
 }  // namespace
 
-std::pair<const Port*, std::string> port_and_file(const std::string& argument,
-                                                  const std::vector<Port>& ports) {
-  const Port* best = nullptr;
-  size_t length = 0;
-  for (const Port& port : ports) {
-    for (const std::string& name : {port.name, port.alias}) {
-      if (name.size() <= length || !argument.starts_with(name + "=")) continue;
-      best = &port;
-      length = name.size();
-    }
-  }
-  return {best, best ? argument.substr(length + 1) : argument};
-}
-
 NamedTensors read_inputs(const Strings& arguments, const Graph& graph) {
   NamedTensors inputs;
   const auto add = [&](const Port& port, const Tensor& value) {
@@ -92,7 +93,7 @@ NamedTensors read_inputs(const Strings& arguments, const Graph& graph) {
     inputs.emplace(port.name, converted_for(port, value));
   };
   for (const std::string& argument : arguments) {
-    const auto [port, file] = port_and_file(argument, graph.inputs);
+    const auto [port, file] = port_and_file(argument, graph);
     if (lower_case(file).ends_with(".npz")) {
       for (const auto& [each, value] : inputs_in_npz(file, graph, port)) add(*each, value);
       continue;

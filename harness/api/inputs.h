@@ -4,11 +4,6 @@
 
 namespace opdiff::api {
 
-// Splits NAME=FILE. Names and paths may both hold '=', so the model's own names decide where. The
-// port is null if the argument names none.
-std::pair<const Port*, std::string> port_and_file(const std::string& argument,
-                                                  const std::vector<Port>& ports);
-
 // From the user's --input arguments: NAME=FILE, or a .npz file with arrays named like the inputs.
 // Floats are converted to the input's float type, and integers to its integer type, with a note.
 NamedTensors read_inputs(const Strings& arguments, const Graph& graph);

@@ -1,6 +1,5 @@
 #include "harness/api/model.h"
 
-#include "harness/api/expected_outputs.h"
 #include "harness/api/model_session.h"
 #include "harness/model/piece_verdict.h"
 #include "harness/report/finding_folder.h"
@@ -91,7 +90,6 @@ CheckReport check(const ModelOptions& options, const Callbacks& callbacks) {
   const Clock::time_point start = Clock::now();
   OPDIFF_REQUIRE(!options.folder.empty(), "-o needs the name of a folder");
   ModelSession session(options, callbacks);
-  const ExpectedOutputs expected = read_expected_outputs(options.expected, session.entries[0]);
   const auto model_check = std::make_shared<ModelCheck>(
       within(options.model, [&] { return check_entries(session, session.target_session()); }));
   std::vector<ModelFinding> findings =
@@ -105,7 +103,6 @@ CheckReport check(const ModelOptions& options, const Callbacks& callbacks) {
   for (const ModelEntry& entry : session.entries) append(generated, entry.generated_inputs);
   CheckReport report{session.run, session.target, model_check,         std::move(findings),
                      verdict,     generated,      options.keep_weights};
-  judge_export(expected, options, session, report);
   if (verdict.faults > 0) report.cure = cure_for(*model_check, session);
   report.elapsed = Clock::now() - start;
   callbacks.on_target_done();

@@ -13,7 +13,6 @@ struct ModelOptions : JudgingOptions, CallOptions {
   std::string host;           // empty: the usual one for the model's format
   std::string time = "10m";   // after this, the rest of the model stays unverified
   bool keep_weights = false;  // only for check
-  Strings expected;           // only for check: NAME=FILE, an output of the source framework
   std::string file;           // only for fix: where the fixed model goes
 };
 

@@ -80,12 +80,6 @@ void add_check_and_fix(Commands& commands) {
   }
   check->get_option("--output")->description("Where the findings go");
   add_calls_option(*check, options.calls);
-  check
-      ->add_option(
-          "--expect", options.expected,
-          "An output of the source framework from a .npy or .pb file, to judge the exporter too")
-      ->allow_extra_args(false)
-      ->type_name("NAME=FILE");
   check->add_flag("--keep-weights", options.keep_weights,
                   "Write a reproducer with the real values, where the fault needs them");
   fix->remove_option(fix->get_option("--output"));

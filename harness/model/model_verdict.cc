@@ -39,15 +39,13 @@ void ModelVerdict::add(const ModelVerdict& other) {
 }
 
 ModelVerdict::Kind ModelVerdict::kind() const {
-  if (faults > 0 || export_fails) return Kind::kFailed;
-  if (export_is_in_doubt) return Kind::kIncomplete;
+  if (faults > 0) return Kind::kFailed;
   return verified == nodes && nodes > 0 && tolerated == 0 && !differs_from_host ? Kind::kPassed
                                                                                 : Kind::kIncomplete;
 }
 
 RunTotals ModelVerdict::totals() const {
   RunTotals totals{findings_by_outcome};
-  if (export_fails) ++totals.new_findings[Outcome::kMismatch];
   if (kind() == Kind::kIncomplete) totals.without_finding = {Outcome::kInconclusive};
   if (verified + compared == 0 && !only_accepts && !has_findings) totals.unjudged = {""};
   return totals;

@@ -31,9 +31,6 @@ struct ModelVerdict {
   bool only_accepts = false;
   bool has_unknown_operators = false;
   bool differs_from_host = false;
-  // Against the outputs of the source framework, if the user gave some.
-  bool export_fails = false;
-  bool export_is_in_doubt = false;
 };
 
 // The outcome of each blamed node's finding, by the node's title.

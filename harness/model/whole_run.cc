@@ -74,6 +74,15 @@ bool takes_shape_from_data(const Node& node, const Values& values) {
   return holds_within(node, &values.source(), selects_by_value);
 }
 
+bool is_quantized_model(const Graph& graph) {
+  return std::ranges::any_of(
+             graph.nodes,
+             [](const Node& node) { return has_property(node, OpProperty::kQuantizes); }) ||
+         std::ranges::any_of(graph.declared, [](const auto& declared) {
+           return !declared.second.quantization.scales.empty();
+         });
+}
+
 // A tensor that the port accepts, and that is otherwise as much like `actual` as it can be.
 Tensor of_declared_form(const Port& port, const Tensor& actual) {
   Shape shape = actual.shape();
@@ -88,15 +97,6 @@ bool is_as_declared(const Port& port, const Tensor& tensor) {
 }
 
 }  // namespace
-
-bool is_quantized_model(const Graph& graph) {
-  return std::ranges::any_of(
-             graph.nodes,
-             [](const Node& node) { return has_property(node, OpProperty::kQuantizes); }) ||
-         std::ranges::any_of(graph.declared, [](const auto& declared) {
-           return !declared.second.quantization.scales.empty();
-         });
-}
 
 WholeRun::WholeRun(Case whole, Values& values, const TargetSession& target_session)
     : model_(std::move(whole)),

@@ -5,8 +5,6 @@
 
 namespace opdiff {
 
-bool is_quantized_model(const Graph& graph);
-
 // How well a run of the unchanged model shows that one output is right. The weakest level is first.
 struct OutputSupport {
   enum class Level {

@@ -3,7 +3,6 @@
 #include "harness/report/evidence.h"
 #include "harness/report/finding_text.h"
 #include "harness/report/json.h"
-#include "harness/report/source_views.h"
 #include "reference_ops/core/collections.h"
 
 namespace opdiff {
@@ -186,7 +185,7 @@ std::string check_text(const CheckReport& report) {
     add_line(fmt::format("Its {} nodes: {}.", core_operators_text(), join(parts, ", ")));
   text += unverified_text(model_check);
   for (const std::string& note : model_check.notes) add_line(note);
-  return text + source_text(report);
+  return text;
 }
 
 Json check_json(const CheckReport& report) {
@@ -232,7 +231,6 @@ Json check_json(const CheckReport& report) {
                {"cure", report.cure.empty() ? Json() : Json(report.cure)},
                {"notes", model_check.notes}});
   json.update(verdict_fields(report.verdict));
-  json.update(source_fields(report));
   if (!model_check.integer_layers.empty())
     json["profiles"] = profile_match_json(ProfileMatch(model_check.integer_layers));
   for (const auto& [key, group] : unverified_nodes(model_check))
@@ -268,10 +266,6 @@ View view_of(const CheckReport& report) {
 
 std::string verdict_text(const ModelVerdict& verdict) {
   using enum ModelVerdict::Kind;
-  if (verdict.export_fails)
-    return fmt::format(
-        "Failed: the file differs from the framework{}.",
-        verdict.faults > 0 ? ", and the backend has " + counted(verdict.faults, "finding") : "");
   if (verdict.kind() == kFailed)
     return fmt::format("Failed: {}.", counted(verdict.faults, "finding"));
   if (verdict.kind() == kPassed) return "Passed.";
@@ -281,7 +275,6 @@ std::string verdict_text(const ModelVerdict& verdict) {
     text += fmt::format(", and {} only compared with the host", verdict.compared);
   text += ".";
   if (verdict.differs_from_host) text += " An output differs from the host's.";
-  if (verdict.export_is_in_doubt) text += " The file is not shown to agree with the framework.";
   if (verdict.tolerated > 0)
     text += fmt::format(" --fail-on leaves out {}.", counted(verdict.tolerated, "finding"));
   if (verdict.only_accepts && !verdict.has_findings) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "harness/model/model_verdict.h"
-#include "harness/model/source_outputs.h"
 #include "harness/report/run_report.h"
 #include "harness/report/text.h"
 
@@ -18,7 +17,6 @@ struct CheckReport {
   bool keeps_weights;
   Seconds elapsed{};
   std::string cure{};  // an option of the target with which the model has no problem
-  std::vector<SourceOutput> source_outputs{};
 
   [[nodiscard]] bool passed() const {
     return reasons_to_fail(verdict.totals(), run.failing).empty();
