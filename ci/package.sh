@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the wheel and the Debian package into dist/.
-# With --test, it then installs the last commit in every way, and uses each.
+# With --test, it then installs the last commit in every way, and uses each: as the command, and
+# where pip installed it, from Python and pytest too.
 source "$(dirname "$0")/setup.sh"
 
 install_packages dpkg-dev file

@@ -57,6 +57,15 @@ def runs_onnxruntime(program, folder):
     return report["targets"][0]["backend_version"]
 
 
+def works_from_python(pip):
+    """The README's example and the pytest plugin, in the environment of this pip."""
+    run(pip, "install", "onnx==1.22.0", "pytest")
+    assert list(pip.parents[1].rglob("opdiff/py.typed"))
+    tests = [ROOT / "harness/python" / f"{name}_test.py" for name in ("examples", "pytest_plugin")]
+    environment = {**os.environ, "OPDIFF_INSTALLED_PYTHON": str(pip.with_name("python"))}
+    run(sys.executable, "-m", "pytest", *tests, cwd=ROOT, env=environment)
+
+
 def test_the_wheel_needs_no_system_package_and_tests_what_is_beside_it(tmp_path, pip):
     run(pip, "install", *ROOT.glob("dist/*.whl"))
     (binary,) = (tmp_path / "venv").rglob("opdiff/bin/opdiff")
@@ -67,6 +76,7 @@ def test_the_wheel_needs_no_system_package_and_tests_what_is_beside_it(tmp_path,
     }
     assert outside <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}
     assert runs_onnxruntime(pip.with_name("opdiff"), tmp_path) == "1.32.0"
+    works_from_python(pip)
     run(pip, "install", "onnxruntime==1.29.0")
     assert runs_onnxruntime(pip.with_name("opdiff"), tmp_path) == "1.29.0"
 
@@ -91,6 +101,7 @@ def test_pip_from_git(tmp_path, clone, pip):
     run(pip, "install", f"git+{clone.as_uri()}")
     shutil.rmtree(clone)
     assert runs_onnxruntime(pip.with_name("opdiff"), tmp_path) == "1.32.0"
+    works_from_python(pip)
 
 
 def test_fetch_content(tmp_path, clone):

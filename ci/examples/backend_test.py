@@ -1,23 +1,24 @@
-"""Copy beside your tests. Each operator fails only on findings that known.toml lacks."""
+"""Copy beside your tests, and put your own backend in place of this one.
 
-import json
-import os
-import subprocess
+`pytest --opdiff-accept` writes known.toml. Later runs fail only on what that file lacks.
+"""
 
-import pytest
+from onnx.reference import ReferenceEvaluator
 
-OPDIFF = os.environ.get("OPDIFF", "opdiff")
-TARGET = os.environ.get("OPDIFF_TARGET", "onnxruntime")
-BASELINE = ["--baseline", "known.toml"] if os.path.exists("known.toml") else []
+import opdiff
 
 
-@pytest.mark.parametrize("op", ["lstm", "gru", "slice", "transpose", "resize"])
-def test_operator(op):
-    command = [OPDIFF, "test", "-t", TARGET, "--op", op, "--cases", "300", *BASELINE]
-    done = subprocess.run([*command, "-o", f"opdiff-out/{op}", "--json"], capture_output=True)
-    new = [
-        f"{each['outcome']}: {each['cause']}\n  {each['path']}"
-        for each in json.loads(done.stdout).get("findings", [])
-        if not each["known"] and each["outcome"] in ("mismatch", "imprecise", "crash", "timeout")
-    ]
-    assert done.returncode == 0, "\n".join(new) or done.stderr.decode()
+class Backend:
+    def __init__(self, model):
+        self.names = [each.name for each in model.graph.input]
+        self.evaluator = ReferenceEvaluator(model)
+
+    @classmethod
+    def prepare(cls, model):
+        return cls(model)
+
+    def run(self, inputs):
+        return self.evaluator.run(None, dict(zip(self.names, inputs, strict=True)))
+
+
+test_backend = opdiff.Suite(Backend, ops=["transpose"], cases=100, baseline="known.toml")

@@ -23,26 +23,36 @@ def prepare_flooring(model):
 
 
 @pytest.mark.parametrize(
-    ("target", "expected", "blame"),
+    ("target", "expected", "wrong"),
     [
-        ("onnxruntime", TRUNCATED, "none"),
+        ("onnxruntime", TRUNCATED, "neither"),
         ("onnxruntime", FLOORED, "exporter"),
         (SimpleNamespace(prepare=prepare_flooring), TRUNCATED, "backend"),
         (SimpleNamespace(prepare=prepare_flooring), FLOORED, "both"),
     ],
 )
-def test_the_result_says_who_is_wrong(parse, target, expected, blame):
+def test_the_result_says_who_is_wrong(parse, target, expected, wrong):
     result = opdiff.check(parse(DIVIDE), target, inputs={"x": X}, expect={"y": expected})
-    assert (result.blame, result.passed) == (blame, blame == "none"), result
+    assert (result.wrong, result.passed) == (wrong, wrong == "neither"), result
     assert [each.outcome for each in result.findings] == ["mismatch"] * (target != "onnxruntime")
-    assert result.expected[0].file == ("differs" if expected is FLOORED else "agrees")
+    assert result.exporter == ("wrong" if expected is FLOORED else "right")
     assert result.coverage.nodes == 1
+
+
+def test_inputs_from_a_folder_and_an_unknown_output(parse, tmp_path):
+    (tmp_path / "sets").mkdir()
+    for k in range(2):
+        np.savez(f"sets/{k}.npz", x=X + k, y=(X + k) // 2)
+    result = opdiff.check(parse(DIVIDE), mutant_backend, tmp_path / "sets", "sets")
+    assert result.wrong == "exporter" and result.json["data_sets"]["count"] == 2
+    with pytest.raises(opdiff.Error, match="the model has no output 'z'; its outputs are: y$"):
+        opdiff.check(parse(DIVIDE), mutant_backend, [X], {"z": X})
 
 
 def test_an_incomplete_check_has_not_passed(parse):
     model = parse("g (float[n,3] x) => (float[n,3] y) { y = com.microsoft.FastGelu(x) }")
     result = opdiff.check(model, "onnxruntime", shapes={"n": 5})
-    assert (result.passed, result.verdict, result.blame) == (False, "incomplete", None)
+    assert (result.passed, result.verdict, result.wrong) == (False, "incomplete", None)
     assert "[5,3]" in str(result) and result.coverage == opdiff.Coverage(1, 0, 1)
 
 

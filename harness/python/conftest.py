@@ -10,6 +10,8 @@ import onnx.parser
 import pytest
 
 FOLDER = Path(__file__).parent
+# An interpreter in which opdiff is installed, to test in place of this folder's package.
+INSTALLED = os.environ.get("OPDIFF_INSTALLED_PYTHON")
 
 
 @pytest.fixture(autouse=True)
@@ -34,9 +36,10 @@ def python():
     """Starts another interpreter, which finds the package and the backend with planted faults."""
 
     def start(*arguments, **environment):
-        path = os.pathsep.join([str(FOLDER), str(FOLDER.parents[1] / "bench/measure/mutation")])
+        folders = [FOLDER.parents[1] / "bench/measure/mutation", *([] if INSTALLED else [FOLDER])]
+        path = os.pathsep.join(map(str, folders))
         return subprocess.Popen(
-            [sys.executable, *arguments],
+            [INSTALLED or sys.executable, *arguments],
             env={**os.environ, "PYTHONPATH": path, **environment},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -44,6 +47,19 @@ def python():
         )
 
     return start
+
+
+@pytest.fixture
+def run_pytest(python):
+    """Gives pytest's output. An installed package must register its plugin by itself."""
+
+    def run(*arguments, **environment):
+        if not INSTALLED:
+            arguments = ("-p", "opdiff.pytest_plugin", *arguments)
+            environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        return python("-m", "pytest", "-q", "-ra", *arguments, **environment).communicate()[0]
+
+    return run
 
 
 @pytest.fixture

@@ -36,8 +36,8 @@ def test_torchscript_exports_the_floor_division_of_integers_wrongly(torch):
     assert session.run(None, {session.get_inputs()[0].name: x.numpy()})[0].tolist() == [-1, 0, 0, 2]
     assert Halve()(x).tolist() == [-2, -1, 0, 2]
     result = opdiff.check_export(Halve(), x, "m.onnx")
-    assert (result.blame, result.passed, result.findings) == ("exporter", False, [])
-    assert opdiff.check_export(Halve(), x.abs(), "m.onnx").blame == "none"
+    assert (result.wrong, result.passed, result.findings) == ("exporter", False, [])
+    assert opdiff.check_export(Halve(), x.abs(), "m.onnx").wrong == "neither"
 
 
 @pytest.mark.parametrize("dynamo", [False, True])
@@ -57,10 +57,14 @@ def test_a_torch_model_with_nested_values_in_training_mode(torch, dynamo):
     before = x.clone()
     for inputs in ((x, state), {"state": state, "x": x.numpy()}):
         result = opdiff.check_export(net.train(), inputs, "m.onnx")
-        assert (result.blame, result.passed, len(result.expected)) == ("none", True, 3), result
+        assert (result.wrong, result.passed, len(result.json["expect"]["outputs"])) == (
+            "neither",
+            True,
+            3,
+        ), result
     assert net.drop.training and torch.equal(x, before)
     net.norm.eps = 1e-2
-    assert opdiff.check_export(net, (x, state), "m.onnx").blame == "exporter"
+    assert opdiff.check_export(net, (x, state), "m.onnx").wrong == "exporter"
     with pytest.raises(opdiff.Error, match="the framework has 1 inputs"):
         opdiff.check_export(torch.nn.ReLU(), x, "m.onnx")
 
@@ -85,10 +89,10 @@ def test_a_keras_model_in_tflite(keras):
     model, inputs = keras_model(keras)
     file = tf.lite.TFLiteConverter.from_keras_model(model).convert()
     result = opdiff.check_export(model, inputs, file)
-    assert (result.blame, result.passed) == ("none", True), result
+    assert (result.wrong, result.passed) == ("neither", True), result
     model.get_layer("b").bias.assign(np.full(3, 0.01, "f"))
     result = opdiff.check_export(model, inputs, file)
-    assert sorted(each.file for each in result.expected) == ["agrees", "agrees", "differs"]
+    assert result.wrong == "exporter" and "output_1" in result.json["expect"]["worst"]["output"]
 
 
 def test_quantising_is_not_held_against_the_exporter(keras):
@@ -101,7 +105,4 @@ def test_quantising_is_not_held_against_the_exporter(keras):
     converter.inference_input_type = converter.inference_output_type = tf.int8
     file = converter.convert()
     result = opdiff.check_export(model, inputs, file)
-    assert (result.blame, result.verdict) == ("unknown", "incomplete"), result
-    assert {each.file for each in opdiff.check_export(model, inputs, file, atol=0.05).expected} == {
-        "agrees"
-    }
+    assert (result.wrong, result.passed) == ("neither", True), result

@@ -1,8 +1,6 @@
 import re
 from pathlib import Path
 
-import pytest
-
 SUITE = """
 import mutant_backend, opdiff, os
 
@@ -15,15 +13,6 @@ class Backend:
 test_mine = opdiff.Suite(Backend(), ops=["transpose"], cases=60, baseline="known.toml")
 """
 FAULT = "transpose_high_rank_inverse"
-
-
-@pytest.fixture
-def run_pytest(python):
-    def run(*arguments, **environment):
-        command = ["-m", "pytest", "-p", "opdiff.pytest_plugin", "-q", "-ra", *arguments]
-        return python(*command, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **environment).communicate()[0]
-
-    return run
 
 
 def counts(output):

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from ._results import CaseResult as CaseResult
     from ._results import CheckResult as CheckResult
     from ._results import Coverage as Coverage
-    from ._results import ExpectedOutput as ExpectedOutput
     from ._results import Finding as Finding
     from ._results import FixResult as FixResult
     from ._results import RunResult as RunResult
@@ -35,7 +34,7 @@ _NAMES_BY_MODULE = {
     "_commands": "check evaluate fix golden run test",
     "_frameworks": "check_export",
     "_program": "Error",
-    "_results": "CaseResult CheckResult Coverage ExpectedOutput Finding FixResult RunResult",
+    "_results": "CaseResult CheckResult Coverage Finding FixResult RunResult",
     "_suite": "Suite",
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

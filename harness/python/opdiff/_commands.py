@@ -22,6 +22,11 @@ Duration = Union[float, str]  # seconds, or a text such as "2m"
 Words = Union[str, Sequence[str]]
 Shapes = Mapping[str, Union[int, Sequence[int]]]
 
+_UNKNOWN_NAME = {
+    "input": r"--input (.*)=.*\.pb must be .* the model's inputs:",
+    "output": r"--expect (.*)=.*\.pb names none of the model's outputs, which are:",
+}
+
 
 def target_text(target: Target) -> str:
     if isinstance(target, str):
@@ -48,8 +53,10 @@ def _call_on_model(
         return _judge(words, [files.path], target, output)
     except Error as error:
         # The program speaks of flags and files, which the caller has not seen.
-        wrong_name = r"--(?:input|expect) (.*)=.*\.pb must be .* the model's (\w+)s:"
-        error.args = (re.sub(wrong_name, r"the model has no \2 '\1'; its \2s are:", str(error)),)
+        message = str(error)
+        for role, pattern in _UNKNOWN_NAME.items():
+            message = re.sub(pattern, rf"the model has no {role} '\1'; its {role}s are:", message)
+        error.args = (message,)
         raise
 
 
@@ -96,8 +103,8 @@ def evaluate(
 def check(
     model: Model,
     target: Target,
-    inputs: Arrays | None = None,
-    expect: Arrays | None = None,
+    inputs: Arrays | FilePath | None = None,
+    expect: Arrays | FilePath | None = None,
     *,
     shapes: Shapes | None = None,
     signature: str | None = None,
@@ -114,7 +121,8 @@ def check(
     """Finds what fails in a model on the target. Inputs that are not given are generated.
 
     `expect` holds the source framework's outputs for the same inputs. With it, the result's
-    `blame` says whether the exporter or the backend is wrong.
+    `wrong` says whether the exporter or the backend is wrong. Either argument may also be a .npz
+    file, or a folder of data sets.
     """
     with scratch_folder() as folder:
         files = ModelFiles(model, folder, signature)

@@ -110,14 +110,16 @@ class ModelFiles:
     def _ports(self, role: str) -> list[Port]:
         file = self.path
         if os.path.isdir(file):  # in ONNX's test layout
-            file = str(min(Path(file).glob("model.[ot][nf]*[xe]"), default=f"{file}/model.onnx"))
+            file += "/model.tflite" if os.path.exists(f"{file}/model.tflite") else "/model.onnx"
         description = describe(file, self._signature)
         return description.inputs if role == "input" else description.outputs
 
-    def arguments(self, role: str, arrays: Arrays | None) -> list[str]:
+    def arguments(self, role: str, arrays: Arrays | FilePath | None) -> list[str]:
         """NAME=FILE for each array. `role` is "input" or "output"."""
         if arrays is None:
             return []
+        if isinstance(arrays, (str, os.PathLike)):
+            return [os.fspath(arrays)]
         if isinstance(arrays, (list, tuple)):
             names = [port.short_name for port in self._ports(role)]
             if len(arrays) != len(names):

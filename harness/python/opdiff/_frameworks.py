@@ -127,7 +127,7 @@ def check_export(
     signature: str | None = None,
     **options: Any,
 ) -> CheckResult:
-    """Tells whether the exporter or the backend is wrong, in the result's `blame`.
+    """Tells whether the exporter or the backend is wrong, in the result's `wrong`.
 
     `source` is a torch.nn.Module or a Keras model, and `model` is its ONNX or TFLite file. `inputs`
     is one tensor, a tuple of them, or a dict. The target is ONNX Runtime or LiteRT unless one is

@@ -21,7 +21,7 @@ Outcome = Literal[
     "accepted",
 ]
 Verdict = Literal["passed", "incomplete", "failed"]
-Blame = Literal["none", "exporter", "backend", "both", "unknown"]
+PartyVerdict = Literal["right", "wrong", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -59,16 +59,6 @@ class Coverage:
 
 
 @dataclass(frozen=True)
-class ExpectedOutput:
-    """How an output of the source framework compares with the file's and with the target's."""
-
-    output: str
-    file: Literal["agrees", "differs", "unclear"]
-    target_agrees: bool | None  # None if the target gave no output
-    text: str
-
-
-@dataclass(frozen=True)
 class _Result:
     passed: bool
     text: str = field(repr=False)  # as the command prints it
@@ -96,9 +86,11 @@ class CheckResult(_Result):
 
     verdict: Verdict
     coverage: Coverage
-    findings: list[Finding]  # of the backend; the exporter's faults are in `expected`
-    blame: Blame | None  # None without the framework's outputs
-    expected: list[ExpectedOutput] = field(repr=False)
+    findings: list[Finding]  # of the backend
+    # These three are None without the framework's outputs.
+    wrong: Literal["neither", "exporter", "backend", "both", "unknown"] | None
+    exporter: PartyVerdict | None = field(repr=False)
+    backend: PartyVerdict | None = field(repr=False)
     cure: str | None = field(repr=False)  # an option of the target with which nothing fails
 
 
@@ -143,7 +135,7 @@ def run_result(reply: Reply) -> RunResult:
 
 
 def check_result(reply: Reply) -> CheckResult:
-    json = reply.json
+    json, parties = reply.json, reply.json.get("expect", {})
     return CheckResult(
         json["verdict"] == "passed",
         reply.text,
@@ -151,8 +143,9 @@ def check_result(reply: Reply) -> CheckResult:
         json["verdict"],
         _coverage(json),
         _findings(json),
-        json.get("blame"),
-        [ExpectedOutput(**each) for each in json.get("expected", [])],
+        parties.get("wrong"),
+        parties.get("exporter"),
+        parties.get("backend"),
         json["cure"],
     )
 

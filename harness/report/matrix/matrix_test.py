@@ -1,9 +1,5 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 CAMPAIGN = ["--op", "lstm", "--cases", 300]
@@ -108,15 +104,6 @@ def test_a_baseline_knows_a_refusal_by_its_case_and_not_its_id(opdiff):
     command = ["test", "-t", "rules:snpe", "--op", "resize", "--cases", 300]
     findings = opdiff.json(*command, "--baseline", baseline)["findings"]
     assert ["five axes" in each["cause"] for each in findings if each["known"]] == [True]
-
-
-def test_the_pytest_example_fails_with_the_cause(opdiff):
-    shutil.copy(Path(__file__).parents[3] / "ci/examples/backend_test.py", opdiff.folder)
-    target = opdiff.mutant("lstm_input_forget_ignored")
-    environment = {**opdiff.environment, "OPDIFF": opdiff.program, "OPDIFF_TARGET": target}
-    command = [sys.executable, "-m", "pytest", "-c", os.devnull, "backend_test.py", "-k", "lstm"]
-    done = subprocess.run(command, cwd=opdiff.folder, env=environment, capture_output=True)
-    assert b"mismatch: input_forget is ignored" in done.stdout
 
 
 def test_bad_arguments_are_named(opdiff):
