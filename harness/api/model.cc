@@ -4,6 +4,7 @@
 #include "harness/model/piece_verdict.h"
 #include "harness/report/finding_folder.h"
 #include "reference_ops/core/collections.h"
+#include "targets/platform/notes.h"
 
 namespace opdiff::api {
 namespace {
@@ -61,16 +62,24 @@ void check_destination(const ModelOptions& options) {
 }
 
 // Each graph is fixed in the file that the fix of the one before has made.
-FixResult fix_entries(ModelSession& session, bool may_fix_lengths) {
+FixResult fix_entries(ModelSession& session, bool may_fix_lengths, std::string& cure) {
   const TargetSession target_session = session.target_session();
+  bool has_tried_options = false;
+  const auto try_options = [&](const ModelCheck& model_check) {
+    if (std::exchange(has_tried_options, true)) return;
+    cure = cure_for(model_check, session);
+    if (!cure.empty())
+      notify("The target's option {} cures this model as it is. Rewrites are tried all the same.",
+             cure);
+  };
   FixResult all;
   session.for_each_entry([&](ModelEntry& entry, bool is_cut_out) {
     OPDIFF_REQUIRE(entry.calls.size() == 1 || entry.are_calls_generated,
                    "`fix` takes one data set, but it has {}", entry.calls.size());
     if (!all.model.empty()) entry.source = open_tflite(all.model)->of_signature(entry.signature);
     FixResult result =
-        fix_model({std::move(entry.source), entry.calls[0], entry.signature, target_session,
-                   session.hosts(), session.run.failing, may_fix_lengths, entry.scope, is_cut_out});
+        fix_model({*entry.source, entry.calls[0], entry.signature, target_session, session.hosts(),
+                   session.run.failing, may_fix_lengths, entry.scope, is_cut_out, try_options});
     if (!result.model.empty()) all.model = std::move(result.model);
     append(all.done, std::move(result.done));
     append(all.left, std::move(result.left));
@@ -104,6 +113,8 @@ CheckReport check(const ModelOptions& options, const Callbacks& callbacks) {
   CheckReport report{session.run, session.target, model_check,         std::move(findings),
                      verdict,     generated,      options.keep_weights};
   if (verdict.faults > 0) report.cure = cure_for(*model_check, session);
+  report.has_rewrite =
+      has_rewrite_to_try(report.findings, session.run.failing, *session.entries[0].source);
   report.elapsed = Clock::now() - start;
   callbacks.on_target_done();
   for (const ModelFinding& each : report.findings) {
@@ -118,9 +129,9 @@ FixReport fix(const ModelOptions& options, const Callbacks& callbacks) {
   const ModelEntry& first = session.entries[0];
   const std::string unchanged =
       first.signature.empty() ? first.source->bytes() : read_file(model_file_at(options.model));
-  FixReport report{session.target.target, session.run.failing, within(options.model, [&] {
-                     return fix_entries(session, !options.shapes.empty());
-                   })};
+  FixReport report{session.target.target, session.run.failing, {}};
+  report.result = within(
+      options.model, [&] { return fix_entries(session, !options.shapes.empty(), report.cure); });
   callbacks.on_target_done();
   const FixResult& result = report.result;
   // If nothing is wrong, the model is copied, so that the next step of a script finds its file.

@@ -1,10 +1,9 @@
 #include "harness/fix/fix_model.h"
 
 #include <algorithm>
+#include <charconv>
 
-#include "fuzz/inputs/made_up_values.h"
-#include "harness/fix/fix_nodes.h"
-#include "harness/model/piece.h"
+#include "harness/fix/graph_fixer.h"
 #include "harness/model/reproducer.h"
 #include "reference_ops/core/collections.h"
 
@@ -13,137 +12,164 @@ namespace {
 
 constexpr int kMostRounds = 12;
 
-// Inputs in which every symbolic length is doubled. Empty if the model has no such length.
-std::optional<NamedTensors> inputs_of_other_shapes(const Graph& graph, NamedTensors inputs) {
-  bool differs = false;
-  for (const Port& port : graph.inputs) {
-    if (!inputs.contains(port.name) || !port.dimensions) continue;
-    Shape shape = inputs.at(port.name).shape();
-    for (size_t axis = 0; axis < shape.size(); ++axis)
-      shape[axis] *= (*port.dimensions)[axis].length ? 1 : 2;
-    if (shape == inputs.at(port.name).shape()) continue;
-    differs = true;
-    inputs.at(port.name) = stand_in_values(port.name, port.type, shape);
-  }
-  return differs ? std::optional(inputs) : std::nullopt;
-}
-
-// One check of the model, and the rewrites for what it found.
-class Round {
- public:
-  Round(FixJob& job, FixResult& result, int64_t& serial)
-      : job_(job),
-        result_(result),
-        serial_(serial),
-        graph_(job.source->graph()),
-        values_(*job.source, graph_, job.inputs, job.hosts) {
-    if (const auto other = inputs_of_other_shapes(graph_, job.inputs))
-      other_shapes_.emplace(*job.source, graph_, *other, job.hosts);
-  }
-
-  // Whether it changed the model.
-  bool run(bool may_change) {
-    const Graph& original = job_.source->graph();
-    const ModelCheck model_check = check_model({*job_.source,
-                                                {job_.inputs},
-                                                job_.target_session,
-                                                job_.hosts,
-                                                job_.scope,
-                                                job_.is_cut_out});
-    result_.left.clear();
-    result_.notes = model_check.notes;
-    result_.partitions = model_check.placement.partitions();
-    const size_t done_before = result_.done.size();
-    const std::vector<ModelFinding> findings =
-        explain_problems(model_check.problems, job_.target_session, job_.hosts[0]);
-    result_.verdict = ModelVerdict(model_check, findings, job_.failing);
-    for (const ModelFinding& each : findings) {
-      if (!job_.failing.contains(each.finding.outcome)) continue;
-      const auto finding = std::make_shared<const Finding>(each.as_in_model());
-      for (const Problem* problem : each.places) {
-        FixResult::Step step{problem->titles, finding};
-        Ints origins;
-        for (const int64_t place : problem->nodes) origins.push_back(original.nodes[place].origin);
-        if (origins.empty())
-          step.tried.emplace_back("opdiff does not rewrite inside a subgraph or function");
-        // An earlier rewrite took one of its nodes, so the next round will tell.
-        if (std::ranges::any_of(origins, [&](int64_t origin) {
-              return std::ranges::find(graph_.nodes, origin, &Node::origin) == graph_.nodes.end();
-            }))
-          continue;
-        const bool is_fixed = may_change && !origins.empty() && rewrite_nodes(origins, step);
-        (is_fixed ? result_.done : result_.left).push_back(std::move(step));
+// The highest number in the names that an earlier `fix` gave. ONNX forbids a subgraph to use a name
+// of the graph around it, so new names must be unique in the whole model.
+int64_t highest_serial(const Graph& graph) {
+  int64_t highest = 0;
+  for (const Node& node : graph.nodes) {
+    for (const Strings* names : {&node.inputs, &node.outputs}) {
+      for (const std::string& name : *names) {
+        int32_t number = 0;
+        if (name.starts_with("opdiff_"))
+          std::from_chars(name.data() + name.rfind('_') + 1, name.data() + name.size(), number);
+        highest = std::max<int64_t>(highest, number);
       }
     }
-    return result_.done.size() > done_before;
-  }
-
-  void reopen() {
-    result_.model = job_.source->write_whole(graph_);
-    NamedTensors inputs;
-    for (const Port& port : graph_.inputs) {
-      if (job_.inputs.contains(port.name) || !graph_.constants.contains(port.name))
-        inputs.emplace(port.name, *values_.find(port.name));
+    for (const auto& attribute : node.attributes) {
+      if (const auto* inner = std::get_if<Subgraph>(&attribute.second))
+        highest = std::max(highest, highest_serial(**inner));
     }
-    job_.inputs = std::move(inputs);
-    job_.source =
-        graph_.format == Format::kOnnx ? open_onnx(result_.model) : open_tflite(result_.model);
-    if (!job_.signature.empty()) job_.source = job_.source->of_signature(job_.signature);
+  }
+  return highest;
+}
+
+class ModelFixer {
+ public:
+  explicit ModelFixer(const FixJob& job)
+      : job_(job), inputs_(job.inputs), serial_(highest_serial(job.source.graph())) {}
+
+  FixResult run() && {
+    for (int round = 1; run_round(round); ++round) {
+    }
+    return std::move(result_);
   }
 
  private:
-  bool rewrite_nodes(const Ints& origins, FixResult::Step& step) {
-    std::optional<RewrittenGraph> rewritten = fix_nodes(
-        graph_, origins,
-        {job_.target_session, values_, other_shapes_ ? &*other_shapes_ : nullptr, serial_},
-        step.tried);
-    if (!rewritten && other_shapes_ && job_.may_fix_lengths) {
-      step.tried.clear();
-      rewritten =
-          fix_nodes(graph_, origins, {job_.target_session, values_, nullptr, serial_}, step.tried);
-      if (rewritten) fix_lengths(*rewritten);
+  struct Task {
+    const Problem* problem;
+    FixResult::Step step;
+  };
+
+  [[nodiscard]] const ModelSource& source() const { return fixed_ ? *fixed_ : job_.source; }
+
+  // One check of the model, and the rewrites for what it found. Whether it changed the model.
+  bool run_round(int round) {
+    const TargetSession& target_session = job_.target_session;
+    // A check that runs out of time may miss a problem that is known to be left.
+    const auto must_stop = [&] { return target_session.is_out_of_time() && !result_.left.empty(); };
+    if (must_stop()) return false;
+    const ModelCheck model_check =
+        check_model({source(), {inputs_}, target_session, job_.hosts, job_.scope, job_.is_cut_out});
+    if (must_stop()) return false;
+    result_.notes = model_check.notes;
+    result_.partitions = model_check.placement.partitions();
+    const std::vector<ModelFinding> findings =
+        explain_problems(model_check.problems, target_session, job_.hosts[0]);
+    result_.verdict = ModelVerdict(model_check, findings, job_.failing);
+    if (round == 1 && result_.verdict.faults > 0) job_.on_faults(model_check);
+
+    // An edit moves the nodes of its graph, so the graphs inside those nodes come before it.
+    std::map<Ints, std::vector<Task>, std::greater<>> by_graph;
+    for (const ModelFinding& each : findings) {
+      if (!job_.failing.contains(each.finding.outcome)) continue;
+      const auto finding = std::make_shared<const Finding>(each.as_in_model());
+      for (const Problem* problem : each.places)
+        by_graph[problem->graph_path].push_back({problem, {problem->titles, finding}});
     }
-    if (!rewritten) return false;
-    graph_ = std::move(rewritten->graph);
-    step.rewrites = rewritten->rewrite_names();
-    append(result_.interface_changes, rewritten->interface_changes);
-    result_.is_bit_identical = result_.is_bit_identical && rewritten->is_bit_identical;
-    return true;
+    given_up_ = std::exchange(result_.left, {});
+    const size_t done_before = result_.done.size();
+    for (auto& [path, tasks] : by_graph) {
+      try {
+        OPDIFF_REQUIRE(round < kMostRounds, "it is still there after {} rounds of rewrites",
+                       kMostRounds - 1);
+        fix_graph(path, tasks);
+      } catch (const Error& error) {
+        // A file that cannot be written ends the command.
+        if (path.empty() && round < kMostRounds) throw;
+        for (Task& task : tasks) {
+          task.step.rewrites.clear();
+          task.step.tried = {{{}, error.what()}};
+        }
+      }
+      for (Task& task : tasks)
+        (task.step.rewrites.empty() ? result_.left : result_.done).push_back(std::move(task.step));
+    }
+    proven_.clear();
+    return result_.done.size() > done_before;
   }
 
-  void fix_lengths(RewrittenGraph& rewritten) {
-    other_shapes_.reset();
-    for (Port& port : rewritten.graph.inputs) {
+  void fix_graph(const Ints& path, std::vector<Task>& tasks) {
+    std::optional<GraphFixer> fixer(std::in_place, job_, source(), inputs_, path, serial_);
+    std::vector<Task> handled;
+    for (Task task : tasks) {
+      // If an earlier rewrite took one of its nodes, the next round will tell.
+      if (!fixer->has_nodes_of(*task.problem)) continue;
+      const auto earlier = std::ranges::find(given_up_, task.step.nodes, &FixResult::Step::nodes);
+      if (earlier != given_up_.end()) {
+        task.step.tried = earlier->tried;
+      } else {
+        fixer->rewrite(*task.problem, task.step, proven_[task.step.finding.get()]);
+      }
+      handled.push_back(std::move(task));
+    }
+    tasks = std::move(handled);
+    if (std::ranges::all_of(tasks, [](const Task& task) { return task.step.rewrites.empty(); }))
+      return;
+    GraphFixer::Edit edit = fixer->finish();
+    fixer.reset();
+    append(result_.interface_changes, std::move(edit.interface_changes));
+    result_.is_bit_identical = result_.is_bit_identical && edit.is_bit_identical;
+    inputs_ = std::move(edit.inputs);
+    adopt(std::move(edit.file));
+    if (edit.needs_fixed_lengths) fix_lengths();
+  }
+
+  void adopt(std::string file) {
+    fixed_ = open_fixed(job_, file);
+    result_.model = std::move(file);
+  }
+
+  void fix_lengths() {
+    Graph graph = source().graph();
+    for (Port& port : graph.inputs) {
+      if (!inputs_.contains(port.name)) continue;
       const Port before = port;
-      port.dimensions = Port::like("", *values_.find(port.name)).dimensions;
+      port.dimensions = Port::like("", inputs_.at(port.name)).dimensions;
       if (port == before) continue;
-      rewritten.interface_changes.push_back(
+      result_.interface_changes.push_back(
           fmt::format("Input {} {} becomes {}", port.title(), before.describe(), port.describe()));
-      if (rewritten.graph.format == Format::kTflite) {
-        Declaration& declared = rewritten.graph.declared.at(port.name);
-        declared = {declared.type, values_.find(port.name)->shape(), declared.quantization};
+      if (graph.format == Format::kTflite) {
+        Declaration& declared = graph.declared.at(port.name);
+        declared = {declared.type, inputs_.at(port.name).shape(), declared.quantization};
       }
     }
+    adopt(source().write_whole(graph));
   }
 
-  FixJob& job_;
-  FixResult& result_;
-  int64_t& serial_;
-  Graph graph_;
-  Values values_;
-  std::optional<Values> other_shapes_;
+  const FixJob& job_;
+  std::unique_ptr<ModelSource> fixed_;  // null until the first change
+  NamedTensors inputs_;
+  int64_t serial_;
+  FixResult result_;
+  std::vector<FixResult::Step> given_up_;  // in the round before, so not searched again
+  std::map<const Finding*, std::vector<const Rewrite*>> proven_;
 };
 
 }  // namespace
 
-FixResult fix_model(FixJob job) {
-  FixResult result;
-  int64_t serial = 0;
-  for (int number = 1;; ++number) {
-    Round round(job, result, serial);
-    if (!round.run(number < kMostRounds)) return result;
-    round.reopen();
+FixResult fix_model(const FixJob& job) { return ModelFixer(job).run(); }
+
+bool has_rewrite_to_try(const std::vector<ModelFinding>& findings, const std::set<Outcome>& failing,
+                        const ModelSource& source) {
+  for (const ModelFinding& each : findings) {
+    if (!failing.contains(each.finding.outcome)) continue;
+    for (const Problem* problem : each.places) {
+      const Case& piece = problem->trial.built.test;
+      Values values(source, piece.graph, piece.calls.at(0), {});
+      if (has_rewrite(piece.graph, values)) return true;
+    }
   }
+  return false;
 }
 
 }  // namespace opdiff

@@ -131,7 +131,7 @@ def test_symbolic_lengths_stay_unless_the_user_gives_them(opdiff, save_model, fa
         w=(1, 12, 3),
         r=(1, 12, 4),
     )
-    fix = ["fix", "model.onnx", "-t", refusing(faulty, "GRU"), "-o", "fixed.onnx"]
+    fix = ["fix", "model.onnx", "-t", refusing(faulty, "GRU", "Scan", "Loop"), "-o", "fixed.onnx"]
     (left,) = opdiff.json(*fix)["left"]
     assert any("unrolled" in attempt and "--shape" in attempt for attempt in left["tried"])
     done = opdiff.json(*fix, "--shape", "x=5,2,3")

@@ -12,6 +12,8 @@ struct Problem {
   Strings titles;  // by the model's own names
   Trial trial;  // with the real values. Without expected outputs if the reference lacks an operator
   bool each_passes_alone = false;
+  Ints graph_path{};       // of the subgraph or function that holds the nodes, as in NodeVerdict
+  Ints places_in_graph{};  // in that graph, or in the main one
 };
 
 // How much is known of a node's results on the target. The weakest comes first.

@@ -44,7 +44,8 @@ void NodeChecker::add_problem(const Ints& nodes, Trial trial) {
   }
   trial.built.test.model_bytes.clear();
   context_.model_check.problems.push_back({context_.path.empty() ? nodes : Ints{},
-                                           std::move(titles), std::move(trial), each_passes_alone});
+                                           std::move(titles), std::move(trial), each_passes_alone,
+                                           context_.path, nodes});
 }
 
 void NodeChecker::reduce_failure(const Case& whole, const Execution& execution) {

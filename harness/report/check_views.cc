@@ -259,9 +259,9 @@ Json check_json(const CheckReport& report) {
 View view_of(const CheckReport& report) {
   return {check_text(report), json_text(check_json(report)),
           verdict_text(report.verdict) +
-              (report.verdict.faults == 0 ? ""
-               : report.cure.empty()      ? " `opdiff fix` tries to rewrite the model."
-                                          : fmt::format(" The option {} cures it.", report.cure))};
+              (!report.cure.empty() ? fmt::format(" The option {} cures it.", report.cure)
+               : report.has_rewrite ? " `opdiff fix` tries to rewrite the model."
+                                    : "")};
 }
 
 std::string verdict_text(const ModelVerdict& verdict) {

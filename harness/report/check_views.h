@@ -16,7 +16,8 @@ struct CheckReport {
   Strings generated_inputs;
   bool keeps_weights;
   Seconds elapsed{};
-  std::string cure{};  // an option of the target with which the model has no problem
+  std::string cure{};        // an option of the target with which the model has no problem
+  bool has_rewrite = false;  // `fix` has something to try
 
   [[nodiscard]] bool passed() const {
     return reasons_to_fail(verdict.totals(), run.failing).empty();

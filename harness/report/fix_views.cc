@@ -14,32 +14,88 @@ std::string equivalence_of(const FixResult& result) {
   return result.is_bit_identical ? "bit-identical" : "equal within the bound";
 }
 
+std::string attempt_text(const FailedRewrite& attempt) {
+  if (attempt.names.empty()) return attempt.reason;
+  return fmt::format("{}{}: {}", join(attempt.names, ", then "),
+                     attempt.applies ? "" : " does not apply", attempt.reason);
+}
+
 Json steps_json(const std::vector<FixResult::Step>& steps) {
   Json list = Json::array();
-  for (const FixResult::Step& step : steps)
+  for (const FixResult::Step& step : steps) {
+    Strings tried;
+    for (const FailedRewrite& attempt : step.tried) tried.push_back(attempt_text(attempt));
     list.push_back({{"nodes", step.nodes},
                     {"outcome", name_of(step.finding->outcome)},
                     {"cause", cause_line(*step.finding)},
                     {"rewrites", step.rewrites},
-                    {"tried", step.tried}});
+                    {"tried", tried}});
+  }
   return list;
 }
 
-std::string fix_text(const FixResult& result) {
-  Strings lines;
-  for (const auto* steps : {&result.done, &result.left}) {
-    for (const FixResult::Step& step : *steps) {
-      lines.push_back(fmt::format("{} {}: {}: {}", step.rewrites.empty() ? "NOT FIXED" : "Fixed",
-                                  join(step.nodes, " with "), name_of(step.finding->outcome),
-                                  cause_line(*step.finding)));
-      if (!step.rewrites.empty()) {
-        lines.push_back("    by: " + join(step.rewrites, ", then "));
-        continue;
-      }
-      for (const std::string& attempt : step.tried) lines.push_back("    " + attempt);
-      if (step.tried.empty()) lines.emplace_back("    opdiff has no rewrite for these operators.");
-    }
+// The first few items, and the number of the others.
+std::string first_few(Strings items, int64_t others = 0) {
+  constexpr int64_t kMostItems = 3;
+  others += std::max<int64_t>(std::ssize(items) - kMostItems, 0);
+  items.resize(std::min(std::ssize(items), kMostItems));
+  return join(items, "; ") + (others > 0 ? fmt::format("; and {} more", others) : "");
+}
+
+// A line for each reason, with the rewrites that it stopped. The JSON has every attempt.
+Strings why_not_fixed(const std::vector<FailedRewrite>& tried) {
+  constexpr size_t kMostReasons = 4;
+  if (tried.empty()) return {"opdiff has no rewrite for these operators."};
+  const bool any_applies = std::ranges::any_of(tried, &FailedRewrite::applies);
+  Strings reasons;
+  for (const FailedRewrite& attempt : tried) {
+    if (attempt.applies != any_applies || attempt.names.size() > 1 ||
+        contains(reasons, attempt.reason))
+      continue;
+    // What the user can change comes first.
+    const bool is_advice = attempt.names.empty() || attempt.reason == kNeedsFixedLengths;
+    reasons.insert(is_advice ? reasons.begin() : reasons.end(), attempt.reason);
   }
+  reasons.resize(std::min(reasons.size(), kMostReasons));
+  Strings lines;
+  for (const std::string& reason : reasons) {
+    Strings names;
+    int64_t chains = 0;
+    for (const FailedRewrite& attempt : tried) {
+      if (attempt.reason != reason) continue;
+      if (attempt.names.size() == 1) names.push_back(attempt.names[0]);
+      if (attempt.names.size() > 1) ++chains;
+    }
+    lines.push_back(names.empty() ? reason
+                                  : fmt::format("{} {}: {}", any_applies ? "tried" : "cannot use",
+                                                first_few(names, chains), reason));
+  }
+  return lines;
+}
+
+// Places with the same cause and the same result share their lines.
+Strings step_lines(const std::vector<FixResult::Step>& steps) {
+  std::vector<std::pair<Strings, Strings>> groups;  // the cause with its details, and the places
+  for (const FixResult::Step& step : steps) {
+    Strings words{fmt::format("{}: {}", name_of(step.finding->outcome), cause_line(*step.finding))};
+    append(words, step.rewrites.empty() ? why_not_fixed(step.tried)
+                                        : Strings{"by: " + join(step.rewrites, ", then ")});
+    auto group = std::ranges::find(groups, words, [](const auto& each) { return each.first; });
+    if (group == groups.end()) group = groups.emplace(group, words, Strings{});
+    group->second.push_back(join(step.nodes, " with "));
+  }
+  Strings lines;
+  for (const auto& [words, places] : groups) {
+    lines.push_back(fmt::format("{} {}: {}", steps[0].rewrites.empty() ? "NOT FIXED" : "Fixed",
+                                first_few(places), words[0]));
+    for (const std::string& detail : std::span(words).subspan(1)) lines.push_back("    " + detail);
+  }
+  return lines;
+}
+
+std::string fix_text(const FixResult& result) {
+  Strings lines = step_lines(result.done);
+  append(lines, step_lines(result.left));
   if (!result.done.empty()) {
     lines.push_back(fmt::format("By the reference, the results are {}.", equivalence_of(result)));
     lines.emplace_back(result.interface_changes.empty() ? "The inputs and outputs are the same."
@@ -58,11 +114,13 @@ std::string fix_text(const FixResult& result) {
 
 std::string fix_conclusion(const FixReport& report) {
   const FixResult& result = report.result;
-  const std::string verdict =
+  std::string verdict =
       !result.left.empty()
           ? fmt::format("Failed: {} left.", counted(std::ssize(result.left), "problem"))
       : result.verdict.kind() == ModelVerdict::Kind::kPassed ? "Nothing fails on the target."
                                                              : verdict_text(result.verdict);
+  if (!result.left.empty() && !report.cure.empty())
+    verdict += fmt::format(" The option {} cures the model.", report.cure);
   if (!report.written) return verdict + " Nothing was written.";
   return fmt::format("{} Wrote {}{}", verdict, result.done.empty() ? "an unchanged copy to " : "",
                      printable(*report.written));
@@ -80,6 +138,7 @@ View view_of(const FixReport& report) {
                              {"interface_changes", result.interface_changes},
                              {"partitions", result.partitions},
                              {"notes", result.notes},
+                             {"cure", report.cure.empty() ? Json() : Json(report.cure)},
                              {"basis", name_of(report.target.basis())}});
   json.update(verdict_fields(result.verdict));
   return {basis_note(report.target) + fix_text(result), json_text(json), fix_conclusion(report)};

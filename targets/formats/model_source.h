@@ -32,6 +32,7 @@ class ModelSource {
 
   // The subgraph in that attribute of the node, or for "" the function that it calls, as a model of
   // its own. What it reads from outside is among its inputs, after its own. Null if there is none.
+  // Its write_whole gives the whole file with that subgraph edited, and needs this source alive.
   [[nodiscard]] virtual std::unique_ptr<ModelSource> inner(const Node& node,
                                                            const std::string& attribute) const = 0;
 };

@@ -9,14 +9,14 @@
 
 namespace opdiff {
 
-GraphEditor::GraphEditor(const Graph& graph, int64_t place, Values& values, int64_t& serial)
+GraphEditor::GraphEditor(const Graph& graph, int64_t place, EditContext context)
     : graph_(graph),
       wiring_(graph),
       node_(graph.nodes.at(place)),
-      values_(values),
-      serial_(serial),
+      context_(std::move(context)),
+      values_(context_.values),
       removed_{node_.origin} {
-  values.capture(node_.inputs);
+  values_.capture(node_.inputs);
 }
 
 const Node* GraphEditor::producer(const std::string& name) const {
@@ -42,6 +42,37 @@ const Tensor& GraphEditor::fixed(const std::string& name) const {
   return value(name);
 }
 
+const Tensor* GraphEditor::at_other_lengths(const std::string& name) const {
+  if (graph_.constants.contains(name)) return &graph_.constants.at(name);
+  Values& other = *context_.other_shapes;
+  other.capture({name});
+  const Node* node = producer(name);
+  if (other.find(name) || !node || node->origin >= 0) return other.find(name);
+  // An earlier rewrite added this node, so no host knows it.
+  NamedTensors known;
+  for (const std::string& read : reads_of(*node)) {
+    const Tensor* operand = at_other_lengths(read);
+    if (!operand) return nullptr;
+    known.emplace(read, *operand);
+  }
+  evaluate_node(*node, graph_, known);
+  other.add(name, known.at(name));
+  return other.find(name);
+}
+
+bool GraphEditor::has_fixed_length(const std::string& name, int64_t axis) const {
+  if (!context_.other_shapes) return true;
+  const Tensor* other = at_other_lengths(name);
+  return other && other->rank() == value(name).rank() &&
+         other->shape().at(axis) == shape(name).at(axis);
+}
+
+Port GraphEditor::port_for(const std::string& name) const {
+  Port port = Port::like(name, value(name));
+  if (context_.other_shapes) port.dimensions = std::vector<Dimension>(value(name).rank());
+  return port;
+}
+
 Invocation GraphEditor::invocation(const Node& node) const {
   static const EvaluationOptions options;
   Invocation call{node, graph_, graph_.opset, options, {}};
@@ -53,14 +84,14 @@ Invocation GraphEditor::invocation(const Node& node) const {
 std::string GraphEditor::fresh_name(std::string_view what) {
   std::string name;
   do {
-    name = fmt::format("opdiff_{}_{}", lower_case(what), ++serial_);
+    name = fmt::format("opdiff_{}_{}", lower_case(what), ++context_.serial);
   } while (values_.find(name) || wiring_.producer(name) || graph_.declared.contains(name));
   return name;
 }
 
-std::string GraphEditor::constant(Tensor value) {
+std::string GraphEditor::constant(Tensor value, Quantization quantization) {
   std::string name = fresh_name("constant");
-  if (!is_onnx()) graph_.declared[name] = {value.type(), value.shape()};
+  if (!is_onnx()) graph_.declared[name] = {value.type(), value.shape(), std::move(quantization)};
   graph_.constants.emplace(name, value);
   values_.add(name, std::move(value));
   values_.mark_fixed(name);
@@ -83,23 +114,19 @@ std::string GraphEditor::like(const std::string& old, const Ints& perm) {
   return name;
 }
 
-Strings GraphEditor::add_many(std::string_view op, Strings inputs, Attributes attributes,
-                              size_t results) {
+Strings GraphEditor::add_many_as(const Declaration& result, std::string_view op, Strings inputs,
+                                 Attributes attributes, size_t results) {
   Node node{fmt::format("{}{}", is_onnx() ? "" : kTflitePrefix, op),
             std::move(inputs),
             {},
             std::move(attributes),
             fresh_name("node")};
-  node.origin = -serial_ - 1;
+  node.origin = -context_.serial - 1;
   NamedTensors known;
-  for (const std::string& name : node.inputs) {
-    if (!name.empty()) known.emplace(name, value(name));
-  }
+  for (const std::string& name : reads_of(node)) known.emplace(name, value(name));
   for (size_t k = 0; k < results; ++k) {
     const std::string& name = node.outputs.emplace_back(fresh_name(op));
-    if (!is_onnx())
-      graph_.declared[name] = {
-          value(node.inputs[0]).type(), {}, graph_.declaration(node.inputs[0]).quantization};
+    if (!is_onnx()) graph_.declared[name] = {result.type, {}, result.quantization};
   }
   evaluate_node(node, graph_, known);
   for (const std::string& name : node.outputs) {
@@ -109,55 +136,43 @@ Strings GraphEditor::add_many(std::string_view op, Strings inputs, Attributes at
   return added_.emplace_back(std::move(node)).outputs;
 }
 
+Strings GraphEditor::add_many(std::string_view op, Strings inputs, Attributes attributes,
+                              size_t results) {
+  const Declaration like = is_onnx() ? Declaration{} : graph_.declaration(inputs.at(0));
+  return add_many_as(like, op, std::move(inputs), std::move(attributes), results);
+}
+
 std::string GraphEditor::add(std::string_view op, Strings inputs, Attributes attributes) {
   return add_many(op, std::move(inputs), std::move(attributes), 1)[0];
 }
 
-std::string GraphEditor::apply(std::string_view onnx_op, Strings inputs) {
-  static const std::map<std::string_view, std::string_view> builtins{
-      {"Add", "ADD"},   {"Sub", "SUB"},     {"Mul", "MUL"},    {"Sigmoid", "LOGISTIC"},
-      {"Tanh", "TANH"}, {"Min", "MINIMUM"}, {"Max", "MAXIMUM"}};
-  OPDIFF_REQUIRE(is_onnx() || builtins.contains(onnx_op), "opdiff has no TFLite form of {}",
-                 onnx_op);
-  return add(is_onnx() ? onnx_op : builtins.at(onnx_op), std::move(inputs));
+std::string GraphEditor::add_as(const Declaration& result, std::string_view op, Strings inputs,
+                                Attributes attributes) {
+  return add_many_as(result, op, std::move(inputs), std::move(attributes), 1)[0];
 }
 
-std::string GraphEditor::reshape(const std::string& x, const Shape& shape) {
-  return add(is_onnx() ? "Reshape" : "RESHAPE", {x, list(shape)});
+std::string GraphEditor::add_variant(Strings inputs, Attributes attributes) {
+  return is_onnx() ? add(node_.op_type, std::move(inputs), std::move(attributes))
+                   : add_as(graph_.declaration(node_.outputs.at(0)), without_prefix(node_.op_type),
+                            std::move(inputs), std::move(attributes));
 }
 
-std::string GraphEditor::transpose(const std::string& x, const Ints& perm) {
-  return is_onnx() ? add("Transpose", {x}, {{"perm", perm}}) : add("TRANSPOSE", {x, list(perm)});
+std::string GraphEditor::parameter(Tensor example) {
+  std::string name = fresh_name("parameter");
+  values_.add(name, std::move(example));
+  return name;
 }
 
-std::string GraphEditor::gather(const std::string& x, int64_t axis, const Ints& picks) {
-  return add(is_onnx() ? "Gather" : "GATHER", {x, list(picks)}, {{"axis", axis}});
-}
-
-Strings GraphEditor::split(const std::string& x, int64_t axis, const Ints& lengths) {
-  if (lengths == Ints{shape(x)[axis]}) return {x};
-  if (!is_onnx()) {
-    const std::string on_axis = constant(Tensor::from_ints(ElementType::kInt32, {}, {axis}));
-    return add_many("SPLIT_V", {x, list(lengths), on_axis}, {{"num_splits", std::ssize(lengths)}},
-                    lengths.size());
+Subgraph GraphEditor::subgraph(const Strings& parameters, const std::function<Strings()>& write) {
+  std::vector<Node> outside = std::exchange(added_, {});
+  Graph body{graph_.opset, {}, {}, {}, {}};
+  for (const std::string& name : parameters) body.inputs.push_back(port_for(name));
+  for (const std::string& name : write()) {
+    const bool is_taken = has_port(body.outputs, name) || contains(parameters, name);
+    body.outputs.push_back(port_for(is_taken ? add("Identity", {name}) : name));
   }
-  return graph_.opset >= 13
-             ? add_many("Split", {x, list(lengths)}, {{"axis", axis}}, lengths.size())
-             : add_many("Split", {x}, {{"axis", axis}, {"split", lengths}}, lengths.size());
-}
-
-std::string GraphEditor::concat(const Strings& parts, int64_t axis) {
-  // TFLite Micro joins at most ten at once.
-  constexpr int64_t kMostParts = 10;
-  if (!is_onnx() && std::ssize(parts) > kMostParts) {
-    Strings groups;
-    for (int64_t k = 0; k < std::ssize(parts); k += kMostParts)
-      groups.push_back(concat(
-          {parts.begin() + k, parts.begin() + std::min(k + kMostParts, std::ssize(parts))}, axis));
-    return concat(groups, axis);
-  }
-  return parts.size() == 1 ? parts[0]
-                           : add(is_onnx() ? "Concat" : "CONCATENATION", parts, {{"axis", axis}});
+  body.nodes = std::exchange(added_, std::move(outside));
+  return std::make_shared<const Graph>(std::move(body));
 }
 
 void GraphEditor::give(const std::string& old, const std::string& fresh) {
@@ -172,9 +187,18 @@ void GraphEditor::give(const std::string& old, const std::string& fresh) {
 
 void GraphEditor::replace_with(Node changed) {
   OPDIFF_REQUIRE(changed != node_, "it is in that form already");
-  changed.origin = -++serial_ - 1;
+  changed.origin = -++context_.serial - 1;
   changed.version = 0;
   added_.push_back(std::move(changed));
+}
+
+void GraphEditor::rewire(Strings inputs) { added_.emplace_back(node_).inputs = std::move(inputs); }
+
+void GraphEditor::add_output(const std::string& name) {
+  OPDIFF_REQUIRE(!has_port(graph_.outputs, name), "'{}' is an output", name);
+  graph_.outputs.push_back(is_onnx() ? port_for(name) : graph_.declaration(name).as_port(name));
+  interface_changes_.push_back(
+      fmt::format("New output {} {}", name, graph_.outputs.back().describe()));
 }
 
 void GraphEditor::make_input(const std::string& old, const std::string& name) {
@@ -185,6 +209,7 @@ void GraphEditor::make_input(const std::string& old, const std::string& name) {
   values_.add(chosen, value(old));
   if (!is_onnx()) (graph_.declared[chosen] = graph_.declaration(old)).origin = -1;
   rewired_[old] = chosen;
+  needs_fixed_lengths_ = true;
   graph_.inputs.push_back(Port::like(chosen, value(old)));
   interface_changes_.push_back(
       fmt::format("New input {} {}", chosen, graph_.inputs.back().describe()));
@@ -196,6 +221,7 @@ void GraphEditor::replace_output(const std::string& old, const std::string& fres
   Port& port = *std::ranges::find(graph_.outputs, old, &Port::name);
   const Port before = std::exchange(port, Port::like(fresh, value(fresh)));
   port.alias = before.alias;
+  needs_fixed_lengths_ = true;
   interface_changes_.push_back(fmt::format("Output {} {} becomes {} {}", before.title(),
                                            before.describe(), port.title(), port.describe()));
 }
@@ -250,9 +276,9 @@ GraphEditor::Result GraphEditor::finish() && {
     }
   }
   graph_.nodes = in_order_of_use(std::move(nodes));
-  OPDIFF_REQUIRE(outer_reads_of(graph_).empty(), "a subgraph reads a value that would go");
+  OPDIFF_REQUIRE(outer_reads_of(graph_).empty(), "other nodes read a value that would go");
   drop_what_is_unused(std::move(touched));
-  return {std::move(graph_), std::move(interface_changes_)};
+  return {std::move(graph_), std::move(interface_changes_), needs_fixed_lengths_};
 }
 
 }  // namespace opdiff

@@ -3,150 +3,12 @@
 #include <algorithm>
 
 #include "harness/fix/rewrites/rewrite.h"
-#include "reference_ops/core/gather.h"
-#include "reference_ops/ops/recurrent/recurrence.h"
+#include "harness/fix/rewrites/step_writer.h"
+#include "reference_ops/ops/quantize/affine.h"
 #include "reference_ops/ops/recurrent/tflite/real_lstm.h"
 
 namespace opdiff {
 namespace {
-
-constexpr int64_t kMostUnrolledSteps = 1000;
-
-// The names of one gate's operands. Those that it lacks are empty.
-struct GateOperands {
-  std::string w;
-  std::string r;
-  std::string w_bias;
-  std::string r_bias;
-  std::string peephole{};
-};
-
-// One direction, in the terms of either format. The gates are in ONNX's order.
-class StepWriter {
- public:
-  StepWriter(GraphEditor& editor, const Recurrence& op, int64_t direction,
-             std::vector<GateOperands> gates)
-      : editor_(editor), op_(op), functions_(op.activations[direction]), gates_(std::move(gates)) {}
-
-  void step(const std::string& x) {
-    x_ = x;
-    if (op_.cell == Cell::kLstm) return lstm_step();
-    if (op_.cell == Cell::kRnn) {
-      h = activated(0, sum(0));
-      return;
-    }
-    const std::string z = activated(0, sum(kUpdateGate));
-    const std::string r = activated(0, sum(kResetGate));
-    const GateOperands& own = gates_[kHiddenGate];
-    const std::string recurrent = op_.linear_before_reset ? times(r, linear(h, own.r, own.r_bias))
-                                                          : linear(times(r, h), own.r, own.r_bias);
-    const std::string n = activated(1, plus(linear(x, own.w, own.w_bias), recurrent));
-    h = plus(times(complement(z), n), times(z, h));
-  }
-
-  // x · Wᵀ + bias
-  std::string linear(const std::string& x, const std::string& weights, const std::string& bias) {
-    return editor_.is_onnx() ? editor_.add("Gemm", {x, weights, bias}, {{"transB", int64_t{1}}})
-                             : editor_.add("FULLY_CONNECTED", {x, weights, bias});
-  }
-  std::string plus(const std::string& a, const std::string& b) {
-    return editor_.apply("Add", {a, b});
-  }
-  std::string times(const std::string& a, const std::string& b) {
-    return editor_.apply("Mul", {a, b});
-  }
-  std::string complement(const std::string& x) { return editor_.apply("Sub", {number(1), x}); }
-  std::string clamped(const std::string& x, double low, double high) {
-    const std::string raised = std::isinf(low) ? x : editor_.apply("Max", {x, number(low)});
-    return std::isinf(high) ? raised : editor_.apply("Min", {raised, number(high)});
-  }
-  std::string number(double value) {
-    if (!numbers_.contains(value))
-      numbers_[value] = editor_.number(value, editor_.node().inputs[0]);
-    return numbers_[value];
-  }
-
-  std::string h;
-  std::string c;
-
- private:
-  std::string sum(int64_t gate) {
-    const GateOperands& own = gates_[gate];
-    const std::string from_x = linear(x_, own.w, own.w_bias);
-    const std::string total = plus(from_x, linear(h, own.r, own.r_bias));
-    return own.peephole.empty() ? total : plus(total, times(c, own.peephole));
-  }
-
-  void lstm_step() {
-    // TFLite's coupled layer has a forget gate, and ONNX's an input gate.
-    const bool lacks_input_gate = gates_[kInputGate].w.empty();
-    const std::string first = activated(0, sum(lacks_input_gate ? kForgetGate : kInputGate));
-    const std::string second =
-        op_.input_forget ? complement(first) : activated(0, sum(kForgetGate));
-    const std::string added =
-        times(lacks_input_gate ? second : first, activated(1, sum(kCellGate)));
-    c = clamped(plus(times(lacks_input_gate ? first : second, c), added), -op_.cell_clip,
-                op_.cell_clip);
-    const std::string o = activated(0, sum(kOutputGate));
-    h = times(o, applied(functions_[2], c));
-  }
-
-  std::string activated(size_t function, const std::string& x) {
-    return applied(functions_.at(function), clamped(x, -op_.clip, op_.clip));
-  }
-
-  std::string applied(const Activation& function, const std::string& x) {
-    using enum ActivationKind;
-    if (function.kind == kAffine)
-      return plus(times(x, number(function.alpha)), number(function.beta));
-    if (function.kind == kScaledTanh)
-      return times(editor_.apply("Tanh", {times(x, number(function.beta))}),
-                   number(function.alpha));
-    if (function.kind == kClamp) return clamped(x, function.alpha, function.beta);
-    const ActivationInfo& known =
-        *std::ranges::find(all_activations(), function.kind, &ActivationInfo::kind);
-    if (known.parameters == 0) return editor_.apply(known.name, {x});
-    Attributes attributes{{"alpha", static_cast<float>(function.alpha)}};
-    if (known.parameters == 2) attributes["beta"] = static_cast<float>(function.beta);
-    return editor_.add(known.name, {x}, attributes);
-  }
-
-  GraphEditor& editor_;
-  const Recurrence& op_;
-  std::array<Activation, 3> functions_;
-  std::vector<GateOperands> gates_;
-  std::map<double, std::string> numbers_;
-  std::string x_;
-};
-
-// Each step's [batch, input].
-Strings step_inputs(GraphEditor& editor, const Recurrence& op) {
-  OPDIFF_REQUIRE(op.steps > 0 && op.steps <= kMostUnrolledSteps && op.batch > 0 && op.input > 0,
-                 "it has {} steps, and the limit is {}", op.steps, kMostUnrolledSteps);
-  Strings rows = editor.split(editor.node().inputs[0], op.batch_first ? 1 : 0, Ints(op.steps, 1));
-  for (std::string& row : rows) row = editor.reshape(row, {-1, op.input});
-  return rows;
-}
-
-std::vector<GateOperands> onnx_gates(GraphEditor& editor, const Recurrence& op, int64_t direction) {
-  const Node& node = editor.node();
-  const auto block = [&](size_t slot, int64_t index, const Shape& shape) {
-    if (!node.has_input(slot)) return editor.constant(Tensor(op.type, shape));
-    const Tensor& all = editor.fixed(node.inputs[slot]);
-    const int64_t size = element_count(shape);
-    return editor.constant(
-        gather_strided(all, {size}, direction * all.size() / op.directions + index * size, {1})
-            .reshaped(shape));
-  };
-  std::vector<GateOperands> gates(gate_count(op.cell));
-  for (int64_t gate = 0; gate < std::ssize(gates); ++gate) {
-    if (op.input_forget && gate == kForgetGate) continue;
-    gates[gate] = {block(kW, gate, {op.hidden, op.input}), block(kR, gate, {op.hidden, op.hidden}),
-                   block(kB, gate, {op.hidden}), block(kB, std::ssize(gates) + gate, {op.hidden}),
-                   node.has_input(kP) && gate != kCellGate ? block(kP, gate, {op.hidden}) : ""};
-  }
-  return gates;
-}
 
 // Y, Y_h and Y_c of one direction, each with an axis of length 1 for it.
 Strings unroll_direction(GraphEditor& editor, const Recurrence& op, int64_t direction,
@@ -227,14 +89,23 @@ void unroll_tflite(GraphEditor& editor) {
   const Invocation call = editor.invocation(node);
   const LstmLayer layer(call, LstmSlots::of(node).at(0), false);
   const LstmSlots& slots = layer.slots;
-  OPDIFF_REQUIRE(layer.arithmetic == LstmLayer::Arithmetic::kFloat,
-                 "it is quantised, and primitives would round in other places");
   OPDIFF_REQUIRE(!layer.has_norm() && !layer.diagonal, "it has layer norm or diagonal weights");
+  OPDIFF_REQUIRE(layer.operand(slots.h).shape() == (Shape{layer.batch, layer.width}) &&
+                     layer.operand(slots.c).shape() == (Shape{layer.batch, layer.cells}),
+                 "its states are not matrices");
+  if (layer.is_integer()) return unroll_integer_lstm(editor, layer);
   const auto name = [&](size_t slot) { return layer.has(slot) ? node.inputs[slot] : ""; };
+  // A hybrid layer has quantised peepholes, which MUL does not take.
+  const auto peephole = [&](size_t slot) {
+    if (!layer.has(slot) || layer.operand(slot).type_info().is_float()) return name(slot);
+    std::vector<double> reals = editor.fixed(name(slot)).reals();
+    for (double& real : reals) real = Affine::of_input(call, slot).real(real);
+    return editor.constant(Tensor::from_reals(ElementType::kFloat32, {layer.cells}, reals));
+  };
   std::vector<GateOperands> gates;
   for (const Gate gate : {kI, kO, kF, kG})
     gates.push_back({name(slots.weights.at(gate)), name(slots.recurrent.at(gate)),
-                     name(slots.biases.at(gate)), "", name(slots.peepholes.at(gate))});
+                     name(slots.biases.at(gate)), "", peephole(slots.peepholes.at(gate))});
   Recurrence op = recurrence_of(layer);
   for (Activation& function : op.activations[0]) {
     if (function.kind == ActivationKind::kRelu) function = {ActivationKind::kClamp, 0, HUGE_VAL};
@@ -242,9 +113,6 @@ void unroll_tflite(GraphEditor& editor) {
   StepWriter cell(editor, op, 0, gates);
   cell.h = name(slots.h);
   cell.c = name(slots.c);
-  OPDIFF_REQUIRE(editor.shape(cell.h) == (Shape{op.batch, op.width}) &&
-                     editor.shape(cell.c) == (Shape{op.batch, op.hidden}),
-                 "its states are not matrices");
   Strings sequence;
   for (const std::string& row : step_inputs(editor, op)) {
     cell.step(row);

@@ -188,4 +188,34 @@ void LocalFunctions::expand(onnx::GraphProto& graph) const {
   if (!functions_.empty()) Expansion{*this}.expand(graph, 0);
 }
 
+void call_own_function(onnx::NodeProto& call, const onnx::GraphProto& body,
+                       onnx::ModelProto& model) {
+  const LocalFunctions known(model);
+  const onnx::FunctionProto& shared = *known.called_by(call);
+  onnx::FunctionProto own = shared;
+  for (int copy = 1; known.called_by(call); ++copy)
+    call.set_op_type(fmt::format("{}_opdiff_{}", shared.name(), copy));
+  own.set_name(call.op_type());
+  // The body has the call's attributes in place, and only the inputs that the call gives.
+  call.clear_attribute();
+  own.clear_attribute();
+  own.clear_input();
+  for (const onnx::ValueInfoProto& input : body.input()) own.add_input(input.name());
+  auto& arguments = *call.mutable_input();
+  arguments.erase(std::remove(arguments.begin(), arguments.end(), ""), arguments.end());
+  // A function has no initializers.
+  own.clear_node();
+  for (const onnx::TensorProto& initializer : body.initializer()) {
+    onnx::NodeProto& constant = *own.add_node();
+    constant.set_op_type("Constant");
+    constant.add_output(initializer.name());
+    onnx::AttributeProto& value = *constant.add_attribute();
+    value.set_name("value");
+    value.set_type(onnx::AttributeProto::TENSOR);
+    *value.mutable_t() = initializer;
+  }
+  own.mutable_node()->MergeFrom(body.node());
+  *model.add_functions() = std::move(own);
+}
+
 }  // namespace opdiff

@@ -37,4 +37,8 @@ class LocalFunctions {
   std::map<std::tuple<std::string, std::string, std::string>, Function> functions_;
 };
 
+// Adds a function to the model that only this call uses. `body` is an edit of body_of(call).
+void call_own_function(onnx::NodeProto& call, const onnx::GraphProto& body,
+                       onnx::ModelProto& model);
+
 }  // namespace opdiff

@@ -128,9 +128,17 @@ struct ModelShell {
 
 class OnnxSource final : public ModelSource {
  public:
+  // The node that holds a subgraph in `attribute`, or that calls a function if that is empty.
+  struct Holder {
+    const OnnxSource* source;
+    int node;
+    std::string attribute;
+  };
+
   OnnxSource(std::shared_ptr<const ModelShell> shell, onnx::GraphProto proto,
-             const std::optional<Path>& file)
+             const std::optional<Path>& file, std::optional<Holder> holder = {})
       : shell_(std::move(shell)),
+        holder_(std::move(holder)),
         proto_(std::move(proto)),
         graph_(read_any_graph(proto_, shell_->functions, opset_of(shell_->proto), file)),
         input_places_(proto_.input()),
@@ -175,26 +183,52 @@ class OnnxSource final : public ModelSource {
       if (inner.contains(value.name())) *proto.add_value_info() = value;
     }
     for (const auto& [name, value] : edited.constants) {
-      if (shell_->proto.ir_version() < kIrOfPlainInitializers && !find_named(proto.input(), name))
+      if (shell_->proto.ir_version() < kIrOfPlainInitializers && !holder_ &&
+          !find_named(proto.input(), name))
         write_port(Port::like(name, value), *proto.add_input());
     }
-    return serialised(shell_->proto, proto, initializers_of(edited));
+    return whole_file(shell_->proto, std::move(proto), initializers_of(edited));
   }
 
   [[nodiscard]] std::unique_ptr<ModelSource> inner(const Node& node,
                                                    const std::string& attribute) const override {
-    const onnx::NodeProto& source = nodes_.at(static_cast<int>(node.origin));
+    const Holder holder{this, static_cast<int>(node.origin), attribute};
+    const onnx::NodeProto& source = nodes_.at(holder.node);
     if (!attribute.empty()) {
       onnx::GraphProto body = find_named(source.attribute(), attribute)->g();
       for (const std::string& name : outer_reads_of(*node.required<Subgraph>(attribute)))
         body.add_input()->set_name(name);
-      return std::make_unique<OnnxSource>(shell_, std::move(body), std::nullopt);
+      return std::make_unique<OnnxSource>(shell_, std::move(body), std::nullopt, holder);
     }
     if (!node.calls_function) return nullptr;
-    return std::make_unique<OnnxSource>(shell_, shell_->functions.body_of(source), std::nullopt);
+    return std::make_unique<OnnxSource>(shell_, shell_->functions.body_of(source), std::nullopt,
+                                        holder);
   }
 
  private:
+  // The file in which `graph` takes the place of this source's.
+  [[nodiscard]] std::string whole_file(onnx::ModelProto shell, onnx::GraphProto graph,
+                                       const std::vector<Initializer>& initializers) const {
+    if (!holder_) return serialised(shell, graph, initializers);
+    for (const auto& [proto, data] : initializers) {
+      onnx::TensorProto& initializer = *graph.add_initializer() = *proto;
+      if (!data.empty()) initializer.set_raw_data(std::string(data));
+    }
+    const OnnxSource& outer = *holder_->source;
+    onnx::GraphProto around = outer.proto_;
+    *around.mutable_node() = outer.nodes_;
+    onnx::NodeProto& node = *around.mutable_node(holder_->node);
+    if (holder_->attribute.empty()) call_own_function(node, graph, shell);
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.name() != holder_->attribute) continue;
+      // What it reads from outside is no input in the file.
+      *graph.mutable_input() = attribute.g().input();
+      *attribute.mutable_g() = graph;
+    }
+    return outer.whole_file(std::move(shell), std::move(around),
+                            outer.initializers_of(outer.graph_));
+  }
+
   [[nodiscard]] std::vector<Initializer> initializers_of(const Graph& edited) const {
     std::map<int, std::string_view> data_by_place;
     for (const auto& [name, value] : edited.constants) {
@@ -246,6 +280,7 @@ class OnnxSource final : public ModelSource {
   }
 
   std::shared_ptr<const ModelShell> shell_;
+  std::optional<Holder> holder_;
   onnx::GraphProto proto_;  // without these two
   google::protobuf::RepeatedPtrField<onnx::NodeProto> nodes_;
   google::protobuf::RepeatedPtrField<onnx::TensorProto> initializers_;

@@ -37,8 +37,15 @@ Graph with_resource_variables(Graph graph) {
     if (!writer || !state_slots(graph.nodes[*writer]).empty()) return false;
     const std::string handle = variable.name + "/resource";
     graph.declared.at(variable.updated).origin = graph.declared.at(variable.name).origin = -1;
-    const Declaration& declared = start.declared[variable.name] = graph.declaration(variable.name);
-    start.constants.emplace(variable.name, Tensor(declared.type, declared.shape));
+    start.declared[variable.name] = graph.declaration(variable.name);
+    const Declaration& declared = graph.declaration(variable.name);
+    // A real zero is the zero point of a quantised state.
+    const Ints& zero_points = declared.quantization.zero_points;
+    const Ints zeros(element_count(declared.shape), zero_points.empty() ? 0 : zero_points[0]);
+    start.constants.emplace(variable.name,
+                            info(declared.type).is_float()
+                                ? Tensor(declared.type, declared.shape)
+                                : Tensor::from_ints(declared.type, declared.shape, zeros));
     append(start.nodes, {handle_for(start, handle),
                          bookkeeping("ASSIGN_VARIABLE", {handle, variable.name}, {})});
     append(first,

@@ -11,9 +11,9 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
-from . import faults, held_out
+from . import faults, held_out, recurrent
 
-FAULTS = faults.FAULTS | held_out.FAULTS
+FAULTS = faults.FAULTS | held_out.FAULTS | recurrent.FAULTS
 
 
 class Session:
