@@ -56,6 +56,14 @@ class PatternReader {
     return factors;
   }
 
+  // Whether the value is that power of `base`, by Pow or by products.
+  bool take_power(const std::string& name, const std::string& base, int exponent) {
+    if (!is_from(name, "Pow"))
+      return take_factors(name, base, exponent - 1) == Strings(exponent, base);
+    const Strings& operands = take(name, "Pow").inputs;
+    return operands.at(0) == base && is_number(operands.at(1), exponent, base);
+  }
+
   // The data of a mean over the last axes that keeps them. `axis` gets the first of those.
   std::string take_mean(const std::string& name, int64_t& axis) {
     const Node& mean = take(name, "ReduceMean");
@@ -83,26 +91,47 @@ struct Contracted {
   std::optional<Tensor> scale{};
 };
 
-// x · (1 + erf(x / √2)) · 0.5
+// The x of erf(x / √2).
+std::string read_erf_gate(PatternReader& pattern, const std::string& gate) {
+  const std::string scaled = pattern.take(gate, "Erf").inputs.at(0);
+  return pattern.is_from(scaled, "Div") ? pattern.take_with(scaled, "Div", std::numbers::sqrt2)
+                                        : pattern.take_with(scaled, "Mul", std::numbers::sqrt2 / 2);
+}
+
+// The x of tanh(√(2/π) · (x + 0.044715 · x³)).
+std::string read_tanh_gate(PatternReader& pattern, const std::string& gate) {
+  const std::string cubic = pattern.take_with(pattern.take(gate, "Tanh").inputs.at(0), "Mul",
+                                              std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
+  const Strings& terms = pattern.take(cubic, "Add").inputs;
+  const std::string& x = terms.at(0);
+  const std::string cube = pattern.take_with(terms.at(1), "Mul", 0.044715);
+  OPDIFF_REQUIRE(pattern.take_power(cube, x, 3), "it has no cube");
+  return x;
+}
+
+// x · (1 + gate) · 0.5
 Contracted read_gelu(GraphEditor& editor, PatternReader& pattern, const std::string& result) {
   OPDIFF_REQUIRE(editor.graph().opset >= 20, "Gelu needs opset 20");
-  // x may be a product itself, so it is found first, by way of the Erf.
+  // x may be a product itself, so it is found first, by way of the gate.
   for (const std::string& gate : PatternReader(editor).take_factors(result, "", 2)) {
-    if (!pattern.is_from(gate, "Add") ||
-        std::ranges::none_of(editor.producer(gate)->inputs,
-                             [&](const std::string& name) { return pattern.is_from(name, "Erf"); }))
-      continue;
-    const std::string scaled = pattern.take(pattern.take_with(gate, "Add", 1), "Erf").inputs.at(0);
-    const std::string x = pattern.is_from(scaled, "Div")
-                              ? pattern.take_with(scaled, "Div", std::numbers::sqrt2)
-                              : pattern.take_with(scaled, "Mul", std::numbers::sqrt2 / 2);
+    const auto adds = [&](std::string_view op_type) {
+      return pattern.is_from(gate, "Add") &&
+             std::ranges::any_of(editor.producer(gate)->inputs, [&](const std::string& name) {
+               return pattern.is_from(name, op_type);
+             });
+    };
+    if (!adds("Erf") && !adds("Tanh")) continue;
+    const std::string x =
+        (adds("Erf") ? read_erf_gate : read_tanh_gate)(pattern, pattern.take_with(gate, "Add", 1));
     Strings factors = pattern.take_factors(result, x, 2);
     OPDIFF_REQUIRE(factors.size() == 3 && std::erase(factors, x) == 1 &&
                        std::erase(factors, gate) == 1 && pattern.is_number(factors[0], 0.5, x),
                    "it has other factors");
-    return {"Gelu", x};
+    Contracted gelu{"Gelu", x};
+    if (adds("Tanh")) gelu.attributes["approximate"] = std::string("tanh");
+    return gelu;
   }
-  fail("it has no Erf");
+  fail("it has no Erf or Tanh");
 }
 
 // log(1 + exp(x))
@@ -121,11 +150,7 @@ Contracted read_layer_norm(GraphEditor& editor, PatternReader& pattern, const st
   const std::optional<double> epsilon = pattern.scalar(terms.at(1), centred);
   int64_t axis = 0;
   const std::string square = pattern.take_mean(terms[0], axis);
-  const bool is_square =
-      pattern.is_from(square, "Mul")
-          ? pattern.take(square, "Mul").inputs == Strings{centred, centred}
-          : pattern.take(square, "Pow").inputs.at(0) == centred &&
-                pattern.is_number(pattern.nodes.back()->inputs.at(1), 2, centred);
+  const bool is_square = pattern.take_power(square, centred, 2);
   const Strings& difference = pattern.take(centred, "Sub").inputs;
   int64_t axis_of_mean = 0;
   const std::string x = pattern.take_mean(difference.at(1), axis_of_mean);
@@ -173,7 +198,7 @@ void contract_pattern(GraphEditor& editor) {
 
 Rewrites contracting_rewrites() {
   return {{"the primitives as one Gelu",
-           {"Div", "Erf", "Add", "Mul"},
+           {"Div", "Erf", "Add", "Mul", "Pow", "Tanh"},
            5,
            contract_pattern<read_gelu>,
            true},

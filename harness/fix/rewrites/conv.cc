@@ -20,6 +20,9 @@ void one_conv_for_each_group(GraphEditor& editor) {
   OPDIFF_REQUIRE(groups > 1, "it has one group");
   OPDIFF_REQUIRE(groups <= kMostConvParts, "it has {} groups, and the limit is {}", groups,
                  kMostConvParts);
+  OPDIFF_REQUIRE(editor.value(node.inputs[0]).type_info().is_float() ==
+                     editor.value(node.inputs[1]).type_info().is_float(),
+                 "it is hybrid, and each part would quantise its input in another way");
   std::vector<Strings> operands(groups);
   for (size_t slot = 0; node.has_input(slot); ++slot) {
     const Strings parts =
@@ -63,6 +66,8 @@ void one_conv_for_each_tap(GraphEditor& editor) {
     }
     Strings inputs{editor.crop(x, window.on_all_axes(shifts)),
                    editor.crop(node.inputs[1], window.on_all_axes(other_taps))};
+    // Some backends take only constant weights. The unused Slice is dropped.
+    if (editor.is_constant(node.inputs[1])) inputs[1] = editor.constant(editor.value(inputs[1]));
     if (sum.empty() && node.has_input(2)) inputs.push_back(node.inputs[2]);
     const std::string term = editor.add_variant(std::move(inputs), attributes);
     sum = sum.empty() ? term : editor.apply("Add", {sum, term});

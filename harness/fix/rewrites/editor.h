@@ -37,6 +37,10 @@ class GraphEditor {
   [[nodiscard]] const Tensor& value(const std::string& name) const;
   [[nodiscard]] Shape shape(const std::string& name) const { return value(name).shape(); }
   [[nodiscard]] bool is_fixed(const std::string& name) const { return values_.is_fixed(name); }
+  // Whether the file stores the value, and no input may replace it.
+  [[nodiscard]] bool is_constant(const std::string& name) const {
+    return graph_.constants.contains(name) && !has_port(graph_.inputs, name);
+  }
   // The value of an operand. Throws if it depends on an input of the model.
   [[nodiscard]] const Tensor& fixed(const std::string& name) const;
   // False if the length of that axis follows from a symbolic one.

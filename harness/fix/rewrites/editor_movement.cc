@@ -42,8 +42,7 @@ Strings GraphEditor::split(const std::string& x, int64_t axis, const Ints& lengt
 
 Strings GraphEditor::equal_parts(const std::string& x, int64_t axis, int64_t count) {
   const int64_t length = shape(x).at(axis) / count;
-  if (!graph_.constants.contains(x) || has_port(graph_.inputs, x))
-    return split(x, axis, Ints(count, length));
+  if (!is_constant(x)) return split(x, axis, Ints(count, length));
   const Quantization whole = is_onnx() ? Quantization{} : graph_.declaration(x).quantization;
   Strings parts;
   for (int64_t first = 0; std::ssize(parts) < count; first += length) {

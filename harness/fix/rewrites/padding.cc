@@ -131,7 +131,7 @@ void tflite_transposed_pads_as_slice(GraphEditor& editor) {
     shape[1 + k] += amounts[1 + k] + amounts[5 + k];
   }
   node.inputs[0] = editor.list(shape);
-  node.attributes["padding"] = std::string("VALID");
+  node.attributes["padding"] = kValidPadding;
   editor.give(node.outputs[0],
               editor.crop(editor.add_variant(node.inputs, node.attributes), amounts));
 }

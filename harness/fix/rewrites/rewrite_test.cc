@@ -21,7 +21,14 @@ const Strings kRareForms{
     "tfl.transpose shape=2,5,4 perm=1,0,2 then tfl.lstm hidden=3 time_major=1 then tfl.transpose "
     "perm=1,0,2 calls=2",
     "tfl.lstm t=3 batch=2 input=2 hidden=3 operator=bidirectional merge_outputs=1 calls=2",
-    "gru t=2 input=2 hidden=3 layers=3 state=stacked h0=1"};
+    "gru t=2 input=2 hidden=3 layers=3 state=stacked h0=1",
+    "activation_formula shape=3,40 function=gelu opset=20",
+    "activation_formula shape=3,40 function=gelu order=gate reciprocal=1 opset=20",
+    "activation_formula shape=3,40 function=gelu order=input nudge=1 opset=20",
+    "activation_formula shape=3,40 function=tanh_gelu order=input opset=20",
+    "activation_formula shape=3,40 function=softplus",
+    "norm_formula shape=3,4,5 axes=1,2 epsilon=0.1 scale=1 bias=1 opset=18",
+    "norm_formula shape=3,9 scale=1 swap=1 opset=17"};
 
 // For the rewrites beyond the core operators: words of `--op`, and how many cases each gets.
 const std::vector<std::pair<std::string, uint64_t>> kFurtherCases{{"conv", 120},

@@ -130,7 +130,7 @@ std::string SlidingWindow::padded_input(double value) const {
 Attributes SlidingWindow::unpadded_attributes() const {
   Attributes attributes = editor_.node().attributes;
   for (const char* name : {"pads", "auto_pad", "ceil_mode"}) attributes.erase(name);
-  if (!editor_.is_onnx()) attributes["padding"] = std::string("VALID");
+  if (!editor_.is_onnx()) attributes["padding"] = kValidPadding;
   return attributes;
 }
 

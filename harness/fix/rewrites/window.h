@@ -5,6 +5,9 @@
 
 namespace opdiff {
 
+// The value of the attribute `padding` in TFLite that means VALID.
+constexpr int64_t kValidPadding = 1;
+
 // How the edited node, a pooling or a convolution that is not transposed, moves over its input.
 class SlidingWindow {
  public:
