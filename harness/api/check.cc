@@ -1,53 +1,13 @@
+#include "harness/api/check_entries.h"
 #include "harness/api/given_cases.h"
 #include "harness/api/judge_targets.h"
 #include "harness/api/model_session.h"
-#include "harness/model/piece_verdict.h"
 #include "harness/report/finding_folder.h"
 #include "reference_ops/core/collections.h"
 #include "targets/platform/notes.h"
 
 namespace opdiff::api {
 namespace {
-
-ModelCheck check_entries(ModelSession& session, const TargetSession& target_session,
-                         bool measures_segments) {
-  std::vector<ModelCheck> checks;
-  session.for_each_entry([&](const ModelEntry& entry, bool is_cut_out) {
-    checks.push_back(check_model({*entry.source, entry.calls, target_session, session.hosts(),
-                                  entry.scope, is_cut_out, measures_segments}));
-    return checks.back().failure.has_value();
-  });
-  // The report starts with the main graph, which was checked last.
-  ModelCheck all = std::move(checks.back());
-  for (size_t k = checks.size() - 1; k-- > 0;) all.add(std::move(checks[k]));
-  return all;
-}
-
-// The first of the backend's own options with which the model has no problem, if there is one. The
-// failing pieces are tried first, since they are quick to run.
-std::string cure_for(const ModelCheck& model_check, ModelSession& session) {
-  const TargetSession usual = session.target_session();
-  for (const std::string& cure : session.target.target.backend->cures) {
-    const Strings parts = split(cure, '=');
-    TargetName changed = session.target.target;
-    if (usual.is_out_of_time() || !changed.options.emplace(parts.at(0), parts.at(1)).second)
-      continue;
-    usual.show_progress("trying " + cure);
-    const std::unique_ptr<Target> target = PreparedTarget(changed).make_target();
-    const TargetSession cured{*target, usual.policy,   usual.timeout,
-                              false,   usual.deadline, usual.show_progress};
-    const Trial& first = model_check.problems.front().trial;
-    if (!first.execution.failure && !first.is_held_to_host && is_fully_known(first.graph())) {
-      const std::optional<Trial> again = judge_if_able(first.built.test, cured);
-      if (again && again->failed()) continue;
-    }
-    const ModelCheck with_cure = check_entries(session, cured, false);
-    if (!with_cure.failure && with_cure.problems.empty() && !with_cure.differs_from_host &&
-        !cured.is_out_of_time())
-      return cure;
-  }
-  return "";
-}
 
 // With several data sets or with expected outputs, this runs all the sets, and leaves the first
 // entry with the calls on which its layers are to be judged.
@@ -92,6 +52,8 @@ CheckReport check_first_target(const ModelOptions& options, const Callbacks& cal
                      verdict,     generated,      options.keep_weights};
   report.data_sets = std::move(data_sets);
   if (verdict.faults > 0) report.cure = cure_for(*model_check, session);
+  report.has_rewrite =
+      has_rewrite_to_try(report.findings, session.run.failing, *session.entries[0].source);
   report.elapsed = Clock::now() - start;
   callbacks.on_target_done();
   for (const ModelFinding& each : report.findings) {

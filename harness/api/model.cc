@@ -1,7 +1,8 @@
 #include "harness/api/model.h"
 
-#include "harness/api/model_session.h"
+#include "harness/api/check_entries.h"
 #include "reference_ops/core/collections.h"
+#include "targets/platform/notes.h"
 
 namespace opdiff::api {
 namespace {
@@ -20,8 +21,16 @@ void check_destination(const ModelOptions& options) {
 }
 
 // Each graph is fixed in the file that the fix of the one before has made.
-FixResult fix_entries(ModelSession& session, bool may_fix_lengths) {
+FixResult fix_entries(ModelSession& session, bool may_fix_lengths, std::string& cure) {
   const TargetSession target_session = session.target_session();
+  bool has_tried_options = false;
+  const auto try_options = [&](const ModelCheck& model_check) {
+    if (std::exchange(has_tried_options, true)) return;
+    cure = cure_for(model_check, session);
+    if (!cure.empty())
+      notify("The target's option {} cures this model as it is. Rewrites are tried all the same.",
+             cure);
+  };
   FixResult all;
   session.for_each_entry([&](ModelEntry& entry, bool is_cut_out) {
     OPDIFF_REQUIRE(entry.calls.size() == 1 || entry.are_calls_generated,
@@ -29,8 +38,8 @@ FixResult fix_entries(ModelSession& session, bool may_fix_lengths) {
                    entry.data_sets ? entry.data_sets->sets.names.size() : entry.calls.size());
     if (!all.model.empty()) entry.source = open_tflite(all.model)->of_signature(entry.signature);
     FixResult result =
-        fix_model({std::move(entry.source), entry.calls[0], entry.signature, target_session,
-                   session.hosts(), session.run.failing, may_fix_lengths, entry.scope, is_cut_out});
+        fix_model({*entry.source, entry.calls[0], entry.signature, target_session, session.hosts(),
+                   session.run.failing, may_fix_lengths, entry.scope, is_cut_out, try_options});
     if (!result.model.empty()) all.model = std::move(result.model);
     append(all.done, std::move(result.done));
     append(all.left, std::move(result.left));
@@ -52,9 +61,9 @@ FixReport fix(const ModelOptions& options, const Callbacks& callbacks) {
   const ModelEntry& first = session.entries[0];
   const std::string unchanged =
       first.signature.empty() ? first.source->bytes() : read_file(model_file_at(options.model));
-  FixReport report{session.target.target, session.run.failing, within(options.model, [&] {
-                     return fix_entries(session, !options.shapes.empty());
-                   })};
+  FixReport report{session.target.target, session.run.failing, {}};
+  report.result = within(
+      options.model, [&] { return fix_entries(session, !options.shapes.empty(), report.cure); });
   callbacks.on_target_done();
   const FixResult& result = report.result;
   // If nothing is wrong, the model is copied, so that the next step of a script finds its file.

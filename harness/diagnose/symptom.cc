@@ -239,7 +239,7 @@ Symptom symptom_of(const Trials& core, const Trials& witnesses) {
   std::optional<Symptom> symptom = specific_symptom(all);
   if (!symptom && is_enough) symptom = specific_symptom(core);
   if (symptom) return *symptom;
-  const Symptom plain = plain_symptom(core);
+  Symptom plain = plain_symptom(core);
   if (plain.kind != SymptomKind::kWrongValues) return plain;
   const WrongValues values = wrong_values(core);
   if (values.size() >= kEnoughValues && std::ranges::all_of(values, [](const WrongValue& v) {

@@ -17,7 +17,8 @@ struct CheckReport {
   Strings generated_inputs;
   bool keeps_weights;
   Seconds elapsed{};
-  std::string cure{};  // an option of the target with which the model has no problem
+  std::string cure{};        // an option of the target with which the model has no problem
+  bool has_rewrite = false;  // `fix` has something to try
   std::optional<DataSetResults> data_sets{};  // if there are several, or expected outputs
 
   [[nodiscard]] bool passed() const {
