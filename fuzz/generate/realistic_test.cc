@@ -48,7 +48,7 @@ TEST(Realistic, ACampaignDrawsTypicalExportsOfManyFamilies) {
 TEST(Realistic, MostRecurrentLayersHaveTheFormThatConvertersKnow) {
   int exported = 0;
   for (uint64_t i = 0; i < 100; ++i) {
-    const Stages stages = campaign_case(0, i, {"gru"}, {.is_realistic = true}).stages;
+    const std::vector<Stage> stages = campaign_case(0, i, {"gru"}, {.is_realistic = true}).stages;
     if (stages[0].has("bias") && stages[0].has("h0") && stages.back().op == "merge") ++exported;
   }
   EXPECT_GT(exported, 50);
