@@ -39,7 +39,7 @@ class Builder:
 
     def node(self, op: str, *inputs: str, **attributes: Any) -> str:
         self.nodes.append(helper.make_node(op, inputs, [f"v{len(self.nodes)}"], **attributes))
-        return self.nodes[-1].output[0]
+        return str(self.nodes[-1].output[0])
 
     def conv(self, x: str, before: int, after: int, size: int, stride: int) -> str:
         weights = self.weight(after, before, size, size, terms=before * size * size)
