@@ -59,6 +59,23 @@ def move_to_core(core: int) -> None:
         os.sched_setaffinity(0, {core})
 
 
+@functools.lru_cache(maxsize=None)
+def _scheduler_statistics() -> int:
+    try:
+        return os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+    except OSError:
+        return -1
+
+
+def seconds_waiting_for_core() -> float:
+    """How long, in all, the worker's thread was ready to run while its core ran something else.
+
+    It stays 0 where the system does not tell.
+    """
+    descriptor = _scheduler_statistics()
+    return 0.0 if descriptor < 0 else 1e-9 * int(os.pread(descriptor, 80, 0).split()[1])
+
+
 def _status_bytes(field: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_bytes().split(field.encode())[1].split()[0])
 
