@@ -38,6 +38,13 @@ def bench(*arguments: str) -> Any:
     return json.loads(done.stdout)
 
 
+def is_alarm(comparison: Any, factor: str) -> bool:
+    """Any regression is a false alarm, but only that of the median catches the slowdown."""
+    if factor == "1":
+        return bool(comparison["regressions"])
+    return bool(comparison["results"][0]["ratios"]["median"]["change"] == "worse")
+
+
 def live(targets: dict[str, str], trials: int) -> None:
     alarms = dict.fromkeys(FACTORS, 0)
     longest = 0.0
@@ -45,7 +52,7 @@ def live(targets: dict[str, str], trials: int) -> None:
         for factor in FACTORS:
             start = time.monotonic()
             result = bench("compare", "-t", targets["1"], "-t", targets[factor], CASE)
-            alarms[factor] += result["regressions"]
+            alarms[factor] += is_alarm(result, factor)
             longest = max(longest, time.monotonic() - start)
         print(f"of {trial}: alarms by factor {alarms}; longest {longest:.1f} s", flush=True)
 
@@ -63,7 +70,7 @@ def score_stored(runs: int, database: str) -> None:
         for run in range(runs):
             for factor in FACTORS:
                 old, new = f"1/{(run - distance) % runs}", f"{factor}/{run}"
-                alarms[factor] += bench("compare", old, new, "--db", database)["regressions"]
+                alarms[factor] += is_alarm(bench("compare", old, new, "--db", database), factor)
         print(f"of {runs}, {distance} apart: alarms by factor {alarms}")
     history = bench("history", "--db", database)["series"]
     points = [p for series in history for p in series["points"] if p["label"].startswith("1/")]

@@ -56,19 +56,16 @@ ReleaseVerdict try_release(ReleaseJudge& judge, const std::string& release) {
 
 void require_ends(const std::array<ReleaseVerdict, 2>& ends, const Strings& releases) {
   using enum ReleaseVerdict::State;
-  const auto text = [](const ReleaseVerdict& verdict) {
-    return verdict.outcome + (verdict.note.empty() ? "" : ": " + verdict.note);
-  };
   const auto& [good, bad] = ends;
   OPDIFF_REQUIRE(
-      bad.state == kBad, "the case does not fail on --bad {} ({}){}", releases.back(), text(bad),
+      bad.state == kBad, "the case does not fail on --bad {} ({}){}", releases.back(), bad.text(),
       good.state == kBad ? ", but does on --good. Swap the two: --good may be the newer release"
                          : "");
   OPDIFF_REQUIRE(good.state != kBad, "--good {} has the fault too ({})", releases.front(),
-                 text(good));
+                 good.text());
   OPDIFF_REQUIRE(good.state == kGood,
                  "--good {} cannot show whether it has the fault ({}); try another release",
-                 releases.front(), text(good));
+                 releases.front(), good.text());
 }
 
 }  // namespace

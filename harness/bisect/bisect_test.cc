@@ -47,6 +47,13 @@ TEST(ReleaseFaults, ARefusalIsTheSameWhereverItsSourceLineMoves) {
   EXPECT_EQ(state_of("graph.cc:120 this version is not supported"), ReleaseState::kSkipped);
 }
 
+TEST(ReleaseFaults, ARefusalHidesWrongValuesButNotTheOtherWayRound) {
+  const ReleaseFault refusal{Outcome::kRefused, "", ""};
+  const ReleaseFault mismatch{Outcome::kMismatch, "", ""};
+  EXPECT_EQ(verdict_on({{refusal}, false}, mismatch).state, ReleaseState::kSkipped);
+  EXPECT_EQ(verdict_on({{mismatch}, true}, refusal).state, ReleaseState::kGood);
+}
+
 TEST(ReleaseFaults, WrongValuesAreGoneOnlyWhereTheirNodesAreVerified) {
   const ReleaseFault sought{Outcome::kMismatch, "", "", {"pad", "pool"}};
   ReleaseRun run{{}, true};

@@ -46,10 +46,13 @@ ReleaseVerdict verdict_on(const ReleaseRun& run, const std::optional<ReleaseFaul
   for (const ReleaseFault& fault : run.faults) {
     if (!sought || fault.is_same_as(*sought)) return showing(kBad, fault);
   }
-  // Another fault may hide the sought one if it is in the same nodes, or stops the whole run.
+  // Another fault may hide the sought one if it is in the same nodes, or stops the whole run. Wrong
+  // values hide no refusal or crash, since the nodes have run.
   for (const ReleaseFault& fault : run.faults) {
-    if (fault.overlaps(*sought) || (!run.ran && !is_judged(fault.outcome)))
-      return showing(kSkipped, fault);
+    const bool may_hide = is_judged(fault.outcome)
+                              ? is_judged(sought->outcome) && fault.overlaps(*sought)
+                              : !run.ran || fault.overlaps(*sought);
+    if (may_hide) return showing(kSkipped, fault);
   }
   const std::string inconclusive(name_of(Outcome::kInconclusive));
   if (!rules_out(run, sought))
@@ -57,7 +60,7 @@ ReleaseVerdict verdict_on(const ReleaseRun& run, const std::optional<ReleaseFaul
             run.limitation.empty() ? "its values could not be verified" : run.limitation};
   if (!run.faults.empty()) {
     ReleaseVerdict verdict = showing(kGood, run.faults[0]);
-    verdict.note += " (in other nodes)";
+    verdict.note += " (another fault)";
     return verdict;
   }
   if (run.is_verified) return {kGood, std::string(name_of(Outcome::kPass))};

@@ -16,6 +16,12 @@ struct ReleaseVerdict {
   std::string outcome;            // a case's outcome, or "not_installed" or "error"
   std::string note{};             // the cause, or why it was skipped
   std::optional<double> ratio{};  // of the metric, over the good release's
+
+  // The note of a refusal begins with its outcome already.
+  [[nodiscard]] std::string text() const {
+    if (note.empty()) return outcome;
+    return note.starts_with(outcome) ? note : outcome + ": " + note;
+  }
 };
 
 // The verdicts on releases in a row, from a good one to a bad one. Most are never tried.

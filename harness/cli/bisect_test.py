@@ -109,7 +109,7 @@ def test_a_fix_is_found_and_stays_in_the_bug_report(opdiff):
     assert (done["last_good"], done["first_bad"], done["change"]) == ("2.9", "2.4", "mended")
     report = opdiff.folder / finding["path"] / "report.md"
     text = report.read_text()
-    assert text.count("was mended in 2.9.") == 1
+    assert text.count("was mended in") == 1 and " 2.9. The release before it, 2.4," in text
     opdiff("run", LINE, "-t", at("2.4"))
     assert report.read_text() == text
 
@@ -123,7 +123,8 @@ def test_a_fix_is_found_and_stays_in_the_bug_report(opdiff):
 
 def test_a_models_refusal_is_told_from_its_wrong_values(opdiff):
     done = bisect(opdiff, "model.onnx", "2.9", "2.3")
-    assert (done["first_bad"], done["skipped_between"]) == ("2.3", ["2.4"])
+    assert (done["last_good"], done["first_bad"]) == ("2.4", "2.3")
+    assert [release["outcome"] for release in done["releases"]] == ["refused", "mismatch", "pass"]
     assert bisect(opdiff, "model.onnx", "2.9", "2.3", "--any-failure")["first_bad"] == "2.4"
 
 

@@ -38,23 +38,20 @@ std::string bisection_summary(const Bisection& bisection) {
   const std::string& older = bisection.is_fix ? bad : good;
   const std::string& newer = bisection.is_fix ? good : bad;
   const std::string name = bisection.metric
-                               ? fmt::format("The regression in {}", name_of(*bisection.metric))
+                               ? fmt::format("The regression in `{}`", name_of(*bisection.metric))
                                : "The fault";
   if (!bisection.passed())
     return fmt::format(
         "{} passes half of its size between {} and {}, but those two do not clearly differ. It may "
         "be spread over several releases, or the machine may be too noisy.",
         name, older, newer);
-  const std::string head =
-      fmt::format("{} of {} {}", name, bisection.target, bisection.is_fix ? "was mended" : "began");
+  const std::string head = name + (bisection.is_fix ? " was mended" : " began");
   const Strings skipped = skipped_in_range(bisection);
   if (skipped.empty())
-    return fmt::format("{} in {}. The release before it, {}, {}.", head, newer, older,
-                       bisection.is_fix ? "still has it" : "does not have it");
-  return fmt::format(
-      "{} after {}, and no later than {}. That range is left because {} had to be "
-      "skipped.",
-      head, older, newer, list_text(skipped));
+    return fmt::format("{} in {} {}. The release before it, {}, {}.", head, bisection.target, newer,
+                       older, bisection.is_fix ? "still has it" : "does not have it");
+  return fmt::format("{} after {} {}, and no later than {}. Between them, {} had to be skipped.",
+                     head, bisection.target, older, newer, list_text(skipped));
 }
 
 Json bisection_json(const Bisection& bisection) {
@@ -101,13 +98,15 @@ std::string text_field(const Json& json, const char* key) {
 View view_of(const Bisection& bisection) {
   std::string text = printable_line(fmt::format("== {}, on {} releases of {}", bisection.test_case,
                                                 bisection.releases.size(), bisection.target));
+  std::string last_note;
   for (const size_t place : oldest_first(bisection, 0, bisection.releases.size())) {
     const std::optional<ReleaseVerdict>& verdict = bisection.verdicts[place];
     if (!verdict) continue;
-    text += printable_line(
-        fmt::format("  {:<12} {:<8} {}{}{}{}", bisection.releases[place], state_name(*verdict),
-                    verdict->ratio ? fmt::format("x{:.3f}  ", *verdict->ratio) : "",
-                    verdict->outcome, verdict->note.empty() ? "" : ": ", verdict->note));
+    const bool repeats = std::exchange(last_note, verdict->note) == verdict->note;
+    text += printable_line(fmt::format(
+        "  {:<12} {:<8} {}{}", bisection.releases[place], state_name(*verdict),
+        verdict->ratio ? fmt::format("x{:.3f}  ", *verdict->ratio) : "",
+        repeats && !last_note.empty() ? verdict->outcome + ", as above" : verdict->text()));
   }
   if (bisection.step) text += step_text(bisection);
   if (!bisection.bug_report.empty())

@@ -69,3 +69,12 @@ def test_a_link_chooses_the_filters(page):
     linked = page.context.new_page()
     linked.goto(page.url + "#op=lstm&state=silently+wrong")
     assert linked.locator("#matrix tbody th").all_inner_texts() == ["lstm input_forget=1"]
+
+
+def test_a_history_with_one_control_is_plotted_as_ratios(opdiff, open_page):
+    opdiff("run", "gru", "-t", opdiff.onnxruntime, "-o", "runs")
+    targets = ["-t", opdiff.onnxruntime, "--control", opdiff.onnxruntime]
+    opdiff("bench", "run", "gru", *targets, "--processes", 2)
+    opdiff("report", "runs", "-o", "report.html")
+    plot = open_page("report.html").locator("#history")
+    assert "over those of onnxruntime" in plot.text_content() and "0.00×" in plot.text_content()

@@ -80,20 +80,23 @@ function timeText(seconds) {
 }
 
 function historyPlot({ points, changes, ...series }) {
-  const times = (metric) => points.map((point) => (point.flagged ? NaN : point[metric]));
+  // Ratios to a control do not drift, so they are plotted if every timed run has the same one.
+  const controls = new Set(points.filter((point) => !point.flagged).map((point) => point.control));
+  const [control] = controls.size === 1 ? controls : [];
+  const times = (metric) => points.map((point) => (point.flagged ? NaN : (control ? point.to_control : point)?.[metric]));
   const top = Math.max(1e-9, ...[...times("median"), ...times("p95")].filter(Number.isFinite));
   const steps = changes.filter((change) => change.metric === "median");
   const marks = points.flatMap((point, index) => {
     const step = steps.find((change) => change.label === point.label);
     if (point.flagged) return [{ index, value: 0, text: "×" }];
-    return step ? [{ index, value: point.median, text: step.ratio > 1 ? "▲" : "▼" }] : [];
+    return step ? [{ index, value: times("median")[index], text: step.ratio > 1 ? "▲" : "▼" }] : [];
   });
   const notes = [
     ...steps.map((step) => `${step.ratio > 1 ? "▲ slower" : "▼ faster"} at ${step.label} (${step.ratio.toFixed(2)}×).`),
     ...points.filter((point) => point.flagged).map((point) => `× ${point.outcome} at ${point.label}.`)];
-  return chart(`${series.case} on ${series.target}, ${series.machine}: median (solid) and p95 (dashed). ${notes.join(" ")}`, {
+  return chart(`${series.case} on ${series.target}, ${series.machine}: median (solid) and p95 (dashed)${control ? `, over those of ${control}` : ""}. ${notes.join(" ")}`, {
     labels: points.map((point) => point.label),
-    ticks: [0, top / 2, top].map((value) => [value, timeText(value)]),
+    ticks: [0, top / 2, top].map((value) => [value, control ? `${value.toFixed(2)}×` : timeText(value)]),
     place: (value) => value / top,
     lines: [{ values: times("p95"), style: "dashed" }, { values: times("median"), style: "line" }],
     marks,
