@@ -72,9 +72,12 @@ bool fits_fault_of_logic(const Trial& trial, const HypothesisTester& tester) {
 Spec without_operands(Spec spec) {
   for (size_t k = 0; k < spec.stages.size(); ++k) {
     for (const Key& key : spec.stages[k].keys()) {
-      const bool is_operand = key.role != KeyRole::kForm && spec.stages[k].has(key.name) &&
-                              (key.kind == ValueKind::kFlag || key.kind == ValueKind::kFloat);
-      if (is_operand) spec = without_key(spec, k, key.name).value_or(spec);
+      const bool is_operand = key.kind == ValueKind::kInt
+                                  ? key.role == KeyRole::kOperand
+                                  : key.role != KeyRole::kForm && (key.kind == ValueKind::kFlag ||
+                                                                   key.kind == ValueKind::kFloat);
+      if (is_operand && spec.stages[k].has(key.name))
+        spec = without_key(spec, k, key.name).value_or(spec);
     }
   }
   return spec;

@@ -15,7 +15,7 @@ from pathlib import Path
 from mutant_backend.faults import FAULTS
 
 HERE = Path(__file__).resolve().parent
-FAILING = "mismatch,imprecise,crash,timeout,refused"
+FAILING = ["mismatch", "imprecise", "crash", "timeout"]
 
 
 @dataclass
@@ -28,21 +28,23 @@ class Score:
 
 def score(name: str, options: argparse.Namespace) -> Score:
     environment = {**os.environ, "PYTHONPATH": str(HERE), "MUTANT_FAULT": name}
+    # The backend refuses a few operators with no fault on, which must not count as a catch.
+    failing = FAILING + (["refused"] if FAULTS[name].effect == "raises" else [])
     with tempfile.TemporaryDirectory() as folder:
         campaign = ["test", "--time", f"{options.time}s", "--seed", str(options.seed)]
         campaign += FAULTS[name].campaign_flags()
         command = [options.opdiff, *(["golden", "verify"] if options.golden else campaign)]
         command += ["-t", "onnx-backend:module=mutant_backend", "--json", "-o", folder]
-        command += ["--fail-on", FAILING, *([] if options.whole else ["--fail-fast"])]
+        command += ["--fail-on", ",".join(failing), *([] if options.whole else ["--fail-fast"])]
         start = time.monotonic()
         run = subprocess.run(command, env=environment, capture_output=True, check=False)
         seconds = time.monotonic() - start
     if run.returncode not in (0, 1):
         raise SystemExit(run.stderr.decode())
     findings = json.loads(run.stdout)["findings"]
-    findings.sort(key=lambda finding: (finding["outcome"] not in FAILING, finding["seconds"]))
+    findings.sort(key=lambda finding: (finding["outcome"] not in failing, finding["seconds"]))
     causes = [f"{finding['op']}: {finding['cause']}" for finding in findings]
-    caught = any(finding["outcome"] in FAILING for finding in findings)
+    caught = any(finding["outcome"] in failing for finding in findings)
     caught = caught and (options.whole or seconds <= options.time)
     named = caught and FAULTS[name].is_named_by(findings[0]["cause"])
     return Score(seconds, causes, caught, named)

@@ -222,8 +222,21 @@ Bounds bound_quantize_linear(const BoundInvocation& bounding) {
     const Interval zero_point = zero_point_range(bounding, zero_point_at);
     // These cover multiplying by the reciprocal, and adding the zero point before rounding.
     const double added = 4 * model.accumulator * (zero_point.magnitude() + 1);
+    // Dividing by a power of two rounds nothing, so a tie is then a tie in every form.
+    const Interval scale = bounding.inputs[1]->range(scale_at);
+    int exponent = 0;
+    const bool divides_exactly = scale.low == scale.high && zero_point.low == zero_point.high &&
+                                 std::frexp(scale.low, &exponent) == 0.5 &&
+                                 nominal.type_info().is_integer();
     for (int64_t i = first; i < end; ++i) {
       const Interval value = x[i];
+      if (const double tie = value.low / scale.low, shifted = tie + zero_point.low;
+          divides_exactly && value.low == value.high && std::abs(tie - std::trunc(tie)) == 0.5 &&
+          4 * model.storage * (std::abs(tie) + zero_point.magnitude()) < 1) {
+        const auto [low, high] = std::minmax({stored(tie, zero_point.low), stored(shifted, 0)});
+        ranges.push_back({low, high});
+        continue;
+      }
       const Interval ratio =
           value.bounded() && inverse.bounded()
               ? elementwise::stored(elementwise::product_ends(value, inverse), added, model, 4)

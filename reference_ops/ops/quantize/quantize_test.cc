@@ -38,6 +38,14 @@ TEST(Quantize, ADynamicScaleCoversTheDataAndZero) {
   EXPECT_TRUE(quantize.with_input(0, floats({0})).bound().has_undefined_element());
 }
 
+TEST(Quantize, AnExactTieMustGoToEvenBeforeOrAfterTheZeroPointIsAdded) {
+  const Single even{"QuantizeLinear",
+                    {floats({1.25}), floats({}, {0.5}), integers(ElementType::kInt8, {4})}};
+  EXPECT_TRUE(even.bound().range(0).low == 6 && even.bound().range(0).high == 6);
+  const Interval odd = even.with_input(2, integers(ElementType::kInt8, {5})).bound().range(0);
+  EXPECT_TRUE(odd.low == 7 && odd.high == 8);
+}
+
 TEST(Quantize, TheBoundAdmitsAProductWithTheReciprocal) {
   constexpr float kScale = 0.0123F;
   Reals values;
