@@ -9,6 +9,8 @@ import json
 import math
 import os
 import shlex
+import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -45,22 +47,22 @@ def is_alarm(comparison: Any, factor: str) -> bool:
     return bool(comparison["results"][0]["ratios"]["median"]["change"] == "worse")
 
 
-def live(targets: dict[str, str], trials: int) -> None:
+def live(targets: dict[str, str], case: str, trials: int) -> None:
     alarms = dict.fromkeys(FACTORS, 0)
     longest = 0.0
     for trial in range(1, trials + 1):
         for factor in FACTORS:
             start = time.monotonic()
-            result = bench("compare", "-t", targets["1"], "-t", targets[factor], CASE)
+            result = bench("compare", "-t", targets["1"], "-t", targets[factor], case)
             alarms[factor] += is_alarm(result, factor)
             longest = max(longest, time.monotonic() - start)
         print(f"of {trial}: alarms by factor {alarms}; longest {longest:.1f} s", flush=True)
 
 
-def store_runs(targets: dict[str, str], runs: int, options: list[str]) -> None:
+def store_runs(targets: dict[str, str], case: str, runs: int, options: list[str]) -> None:
     for run in range(runs):
         for factor in FACTORS:
-            bench("run", "-t", targets[factor], CASE, "--label", f"{factor}/{run}", *options)
+            bench("run", "-t", targets[factor], case, "--label", f"{factor}/{run}", *options)
 
 
 def score_stored(runs: int, database: str) -> None:
@@ -82,22 +84,33 @@ def score_stored(runs: int, database: str) -> None:
             print(f"the unslowed {name} have a standard deviation of {spread:.1%}")
 
 
+def without_controls(database: str, folder: str) -> str:
+    copy = shutil.copyfile(database, f"{folder}/plain.db")
+    with sqlite3.connect(copy) as history:
+        history.execute("DELETE FROM controls")
+    return copy
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=["live", "stored"])
     parser.add_argument("trials", type=int, nargs="?", default=100)
     parser.add_argument("--db", help="keep the stored runs in this new file")
     parser.add_argument("--control", help="for the stored runs")
+    parser.add_argument("--case", default=CASE, help="a case line or a model")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         targets = {factor: slowed_target(factor, folder) for factor in FACTORS}
         if arguments.kind == "live":
-            live(targets, arguments.trials)
+            live(targets, arguments.case, arguments.trials)
         else:
             database = arguments.db or f"{folder}/history.db"
             control = ["--control", arguments.control] if arguments.control else []
-            store_runs(targets, arguments.trials, ["--db", database, *control])
+            store_runs(targets, arguments.case, arguments.trials, ["--db", database, *control])
             score_stored(arguments.trials, database)
+            if control:
+                print("the same runs, by their plain times:")
+                score_stored(arguments.trials, without_controls(database, folder))
 
 
 if __name__ == "__main__":

@@ -94,6 +94,7 @@ def at(version):
     return TARGET.replace(":", f"@{version}:")
 
 
+@pytest.mark.long
 def test_releases_that_do_not_install_or_refuse_leave_a_range(opdiff):
     done = bisect(opdiff, LINE, "2", "2.4")
     assert (done["last_good"], done["first_bad"], done["change"]) == ("2.1", "2.4", "broke")
