@@ -1,7 +1,10 @@
-"""On PYTHONPATH, this makes each call of ONNX Runtime take $SLOWDOWN times as long."""
+"""On PYTHONPATH, this makes each call of ONNX Runtime take $SLOWDOWN times as long.
+
+It spins by the thread's own clock, so that other programs' turns do not add to the slowdown.
+"""
 
 import os
-from time import perf_counter
+from time import thread_time
 from typing import Any
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -14,10 +17,10 @@ def slow_down(factor: float) -> None:
     run = ort.InferenceSession.run
 
     def slowed(*arguments: Any) -> Any:
-        start = perf_counter()
+        start = thread_time()
         outputs = run(*arguments)
-        end = start + (perf_counter() - start) * factor
-        while perf_counter() < end:
+        end = start + (thread_time() - start) * factor
+        while thread_time() < end:
             pass
         return outputs
 
