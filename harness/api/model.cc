@@ -34,7 +34,8 @@ FixResult fix_entries(ModelSession& session, bool may_fix_lengths, std::string& 
   FixResult all;
   session.for_each_entry([&](ModelEntry& entry, bool is_cut_out) {
     OPDIFF_REQUIRE(entry.calls.size() == 1 || entry.are_calls_generated,
-                   "`fix` takes one data set, but it has {}",
+                   "`fix` takes one data set, but it has {}; give --input the one that `check` "
+                   "names as the worst",
                    entry.data_sets ? entry.data_sets->sets.names.size() : entry.calls.size());
     if (!all.model.empty()) entry.source = open_tflite(all.model)->of_signature(entry.signature);
     FixResult result =

@@ -125,16 +125,18 @@ std::string CandidateJudge::objection_to(RewrittenGraph& candidate) const {
   if (candidate.needs_fixed_lengths && context_.editing.other_shapes)
     return "it would fix the lengths of an input or output; --shape allows that";
   // The reference cannot compare two graphs with different inputs or outputs, so for those this
-  // goes by what the rewrites say of themselves.
-  candidate.is_bit_identical = std::ranges::none_of(candidate.rewrites, &Rewrite::changes_rounding);
+  // goes by what the last rewrite says of itself. The rewrites before it have been compared.
+  candidate.is_bit_identical =
+      candidate.is_bit_identical && !candidate.rewrites.back()->changes_rounding;
+  if (region(candidate.graph, in_base_).empty()) return "";
+  return keeps_interface ? objection_by_reference(candidate) : "";
+}
+
+std::string CandidateJudge::failure_on_target(const RewrittenGraph& candidate) const {
   if (region(candidate.graph, in_base_).empty()) return "";
   const std::optional<Pieces> pieces =
       pieces_of(candidate, context_.editing.values, Extent::kWithCulprits);
   if (!pieces) return "no host can compute its inputs";
-  if (std::string objection = keeps_interface ? objection_by_reference(candidate) : "";
-      !objection.empty())
-    return objection;
-
   const auto run_on_target = [&](Case test) {
     test.model_bytes = context_.editing.values.source().write_part(test.graph);
     return context_.target_session.run(test);

@@ -13,8 +13,11 @@ class CandidateJudge {
 
   // The places of the region in a rewritten graph, or of the culprits in the base.
   [[nodiscard]] Ints region_of(const Graph& graph) const { return region(graph, in_base_); }
-  // Why the candidate cannot be used. Empty if it can, and its `is_bit_identical` is then set.
+  // Why the candidate cannot stand for the base on any target. Empty if it can, and its
+  // `is_bit_identical` is then set.
   std::string objection_to(RewrittenGraph& candidate) const;
+  // How the target fails on such a candidate. Empty if it does not.
+  [[nodiscard]] std::string failure_on_target(const RewrittenGraph& candidate) const;
 
  private:
   // Whether a region also has the culprits that a rewrite leaves as they are.

@@ -6,6 +6,7 @@
 #include "harness/fix/graph_fixer.h"
 #include "harness/model/reproducer.h"
 #include "reference_ops/core/collections.h"
+#include "reference_ops/core/text.h"
 
 namespace opdiff {
 namespace {
@@ -41,6 +42,11 @@ class ModelFixer {
   FixResult run() && {
     for (int round = 1; run_round(round); ++round) {
     }
+    if (!unvaried_lengths_.empty())
+      result_.notes.push_back(fmt::format(
+          "The rewrites were tested at one length of {}, since the model does not run at twice or "
+          "half that.",
+          join(unvaried_lengths_, " and ")));
     return std::move(result_);
   }
 
@@ -63,10 +69,16 @@ class ModelFixer {
     if (must_stop()) return false;
     result_.notes = model_check.notes;
     result_.partitions = model_check.placement.partitions();
+    if (round == 1 && std::ranges::any_of(model_check.problems, [&](const Problem& problem) {
+          return job_.failing.contains(problem.trial.outcome);
+        }))
+      job_.on_faults(model_check);
+    // Naming the causes must leave time for the rewrites.
+    TargetSession diagnosing = target_session;
+    diagnosing.deadline -= (std::max(diagnosing.deadline, Clock::now()) - Clock::now()) / 2;
     const std::vector<ModelFinding> findings =
-        explain_problems(model_check.problems, target_session, job_.hosts[0]);
+        explain_problems(model_check.problems, diagnosing, job_.hosts[0]);
     result_.verdict = ModelVerdict(model_check, findings, job_.failing);
-    if (round == 1 && result_.verdict.faults > 0) job_.on_faults(model_check);
 
     // An edit moves the nodes of its graph, so the graphs inside those nodes come before it.
     std::map<Ints, std::vector<Task>, std::greater<>> by_graph;
@@ -119,6 +131,7 @@ class ModelFixer {
     fixer.reset();
     append(result_.interface_changes, std::move(edit.interface_changes));
     result_.is_bit_identical = result_.is_bit_identical && edit.is_bit_identical;
+    unvaried_lengths_ = edit.needs_fixed_lengths ? Strings{} : std::move(edit.unvaried_lengths);
     inputs_ = std::move(edit.inputs);
     adopt(std::move(edit.file));
     if (edit.needs_fixed_lengths) fix_lengths();
@@ -150,6 +163,7 @@ class ModelFixer {
   std::unique_ptr<ModelSource> fixed_;  // null until the first change
   NamedTensors inputs_;
   int64_t serial_;
+  Strings unvaried_lengths_;
   FixResult result_;
   std::vector<FixResult::Step> given_up_;  // in the round before, so not searched again
   std::map<const Finding*, std::vector<const Rewrite*>> proven_;

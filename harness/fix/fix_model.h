@@ -16,7 +16,7 @@ struct FixJob {
   bool may_fix_lengths;     // may give symbolic axes the lengths that they have in `inputs`
   std::string scope{};      // goes before each node's title
   bool is_cut_out = false;  // as in CheckJob
-  // Gets the first check, if that found a fault, before any rewrite is tried.
+  // Gets the first check, if that found a fault, before its cause is looked for.
   std::function<void(const ModelCheck&)> on_faults = [](const ModelCheck&) {};
 };
 

@@ -36,14 +36,21 @@ class RewriteSearch {
       if (!step.before->rewrites.empty() && chains >= kMostChainsTried) continue;
       std::optional<RewrittenGraph> candidate = apply(step);
       if (!candidate) continue;
-      chains += candidate->rewrites.size() > 1 ? 1 : 0;
+      if (!is_new(*candidate)) continue;
       context_.target_session.show_progress(
           fmt::format("trying for {}: {}", title, join(candidate->rewrite_names(), ", then ")));
-      const std::string objection = judge_.objection_to(*candidate);
-      if (objection.empty()) return candidate;
-      record({candidate->rewrite_names(), objection});
+      // No further rewrite makes up for one that changes the results.
+      if (const std::string objection = judge_.objection_to(*candidate); !objection.empty()) {
+        record({candidate->rewrite_names(), objection});
+        continue;
+      }
+      chains += candidate->rewrites.size() > 1 ? 1 : 0;
+      const std::string failure = judge_.failure_on_target(*candidate);
+      if (failure.empty()) return candidate;
+      record({candidate->rewrite_names(), failure});
+      // After a change of the inputs or outputs, the reference could not judge another rewrite.
       if (candidate->rewrites.size() < kLongestChain && step.rewrite->use != RewriteUse::kBarrier &&
-          joins_chains(*step.rewrite))
+          joins_chains(*step.rewrite) && candidate->interface_changes.empty())
         expand(std::move(*candidate), cost);
     }
     return std::nullopt;
@@ -63,6 +70,12 @@ class RewriteSearch {
   }
   [[nodiscard]] bool joins_chains(const Rewrite& rewrite) const {
     return rewrite.use != RewriteUse::kForCause || is_for_cause(rewrite);
+  }
+
+  // False if the same rewrites have been tried in another order. A barrier has several places.
+  bool is_new(const RewrittenGraph& candidate) {
+    return candidate.rewrites.back()->use == RewriteUse::kBarrier ||
+           seen_.emplace(candidate.rewrites.begin(), candidate.rewrites.end()).second;
   }
 
   void record(FailedRewrite failed) {
@@ -116,7 +129,7 @@ class RewriteSearch {
         append(after->interface_changes, result.interface_changes);
         after->needs_fixed_lengths = after->needs_fixed_lengths || result.needs_fixed_lengths;
       } catch (const Error& error) {
-        why_not = error.what();
+        if (error.what() != kNoSuchPattern) why_not = error.what();
       }
     }
     // A barrier that has no place at one node may have one at the next.
@@ -130,6 +143,7 @@ class RewriteSearch {
   CandidateJudge judge_;
   const RewriteContext& context_;
   std::vector<FailedRewrite>& tried_;
+  std::set<std::set<const Rewrite*>> seen_;
   std::multimap<int, Step> queue_;  // by cost
 };
 

@@ -1,6 +1,7 @@
 #include "harness/fix/graph_fixer.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "fuzz/inputs/made_up_values.h"
 #include "harness/model/output_difference.h"
@@ -8,19 +9,74 @@
 namespace opdiff {
 namespace {
 
-// Inputs in which every symbolic length is doubled. Empty if the model has no such length.
-std::optional<NamedTensors> inputs_of_other_shapes(const Graph& graph, NamedTensors inputs) {
-  bool differs = false;
+// The name of a symbolic length, or of its axis if it has none. Empty for a fixed length.
+std::string symbol_of(const Port& port, size_t axis) {
+  const Dimension& dimension = port.dimensions->at(axis);
+  if (dimension.length) return "";
+  return dimension.symbol.empty() ? fmt::format("axis {}", axis) : "'" + dimension.symbol + "'";
+}
+
+// Multiplies these symbolic lengths by `factor`.
+NamedTensors with_scaled_lengths(const Graph& graph, NamedTensors inputs, const Strings& symbols,
+                                 double factor) {
   for (const Port& port : graph.inputs) {
     if (!inputs.contains(port.name) || !port.dimensions) continue;
     Shape shape = inputs.at(port.name).shape();
-    for (size_t axis = 0; axis < shape.size(); ++axis)
-      shape[axis] *= (*port.dimensions)[axis].length ? 1 : 2;
-    if (shape == inputs.at(port.name).shape()) continue;
-    differs = true;
-    inputs.at(port.name) = stand_in_values(port.name, port.type, shape);
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (contains(symbols, symbol_of(port, axis)))
+        shape[axis] = std::llround(factor * static_cast<double>(shape[axis]));
+    }
+    if (shape != inputs.at(port.name).shape())
+      inputs.at(port.name) = stand_in_values(port.name, port.type, shape);
   }
-  return differs ? std::optional(inputs) : std::nullopt;
+  return inputs;
+}
+
+// Inputs in which the symbolic lengths are doubled, or else halved. Exporters also give names to
+// lengths that can have only one value, such as the channels of an image. Those go to `unvaried`.
+std::optional<NamedTensors> inputs_of_other_shapes(const ModelSource& source,
+                                                   const NamedTensors& inputs,
+                                                   const std::vector<Runner>& hosts,
+                                                   Strings& unvaried) {
+  const Graph& graph = source.graph();
+  Strings symbols;
+  for (const Port& port : graph.inputs) {
+    if (!inputs.contains(port.name) || !port.dimensions) continue;
+    for (size_t axis = 0; axis < port.dimensions->size(); ++axis) {
+      const std::string symbol = symbol_of(port, axis);
+      if (!symbol.empty() && !contains(symbols, symbol)) symbols.push_back(symbol);
+    }
+  }
+  if (symbols.empty()) return std::nullopt;
+  const auto runs = [&](const NamedTensors& each) {
+    return can_compute(source, graph, each, hosts);
+  };
+  NamedTensors other = with_scaled_lengths(graph, inputs, symbols, 2);
+  if (runs(other) || !runs(inputs)) return other;
+  other = inputs;
+  for (const std::string& symbol : symbols) {
+    NamedTensors next = with_scaled_lengths(graph, other, {symbol}, 2);
+    if (!runs(next)) next = with_scaled_lengths(graph, other, {symbol}, 0.5);
+    if (next != other && runs(next)) {
+      other = std::move(next);
+    } else {
+      unvaried.push_back(symbol);
+    }
+  }
+  return other != inputs ? std::optional(other) : std::nullopt;
+}
+
+// The inputs of a subgraph have the shapes of one run. This frees the lengths that differ in
+// another.
+void free_varying_lengths(Graph& graph, const Values& other_run) {
+  for (Port& port : graph.inputs) {
+    const Tensor* other = other_run.find(port.name);
+    if (!other || !port.dimensions || std::ssize(*port.dimensions) != other->rank()) continue;
+    for (int64_t axis = 0; axis < other->rank(); ++axis) {
+      std::optional<int64_t>& length = (*port.dimensions)[axis].length;
+      if (length != other->shape()[axis]) length.reset();
+    }
+  }
 }
 
 // The results of one node of the main graph. Those that nothing could compute are left out.
@@ -69,7 +125,7 @@ GraphFixer::GraphFixer(const FixJob& job, const ModelSource& source, const Named
       path_(std::move(path)),
       serial_(serial),
       place_(source, inputs, path_, job.hosts),
-      other_inputs_(inputs_of_other_shapes(source.graph(), inputs)),
+      other_inputs_(inputs_of_other_shapes(source, inputs, job.hosts, unvaried_lengths_)),
       all_{place_.values().graph()} {
   try {
     if (other_inputs_) other_shapes_.emplace(source, *other_inputs_, path_, job.hosts);
@@ -79,6 +135,7 @@ GraphFixer::GraphFixer(const FixJob& job, const ModelSource& source, const Named
                    "--shape fixes the lengths");
     all_.needs_fixed_lengths = true;
   }
+  if (other_shapes_) free_varying_lengths(all_.graph, other_shapes_->values());
 }
 
 bool GraphFixer::has_nodes_of(const Problem& problem) const {
@@ -140,8 +197,9 @@ void GraphFixer::require_same_results(const std::string& file, const NamedTensor
 }
 
 GraphFixer::Edit GraphFixer::finish() {
-  Edit edit{place_.write(all_.graph), inputs_, all_.interface_changes, all_.is_bit_identical,
-            all_.needs_fixed_lengths};
+  Edit edit{place_.write(all_.graph), inputs_,
+            all_.interface_changes,   all_.is_bit_identical,
+            all_.needs_fixed_lengths, unvaried_lengths_};
   if (!path_.empty()) {
     require_same_results(edit.file, inputs_);
     if (other_inputs_ && !all_.needs_fixed_lengths) require_same_results(edit.file, *other_inputs_);

@@ -43,6 +43,7 @@ class GraphFixer {
     Strings interface_changes;
     bool is_bit_identical;
     bool needs_fixed_lengths;  // a rewrite holds only at the lengths that the user gave
+    Strings unvaried_lengths;  // symbolic ones, at whose other values the model does not run
   };
   // Throws if the rewrites of a loop's body are right only in its first iteration.
   Edit finish();
@@ -56,6 +57,7 @@ class GraphFixer {
   Ints path_;
   int64_t& serial_;
   GraphAtPath place_;
+  Strings unvaried_lengths_;
   std::optional<NamedTensors> other_inputs_;
   std::optional<GraphAtPath> other_shapes_;
   RewrittenGraph all_;

@@ -32,7 +32,6 @@ std::vector<Argument> arguments_of(const Node& node, const std::string& attribut
     const Tensor* condition = values.find(node.inputs.at(0));
     OPDIFF_REQUIRE(condition && condition->size() == 1, "its condition is unknown");
     inner.runs = (condition->bits_at(0) != 0) == (attribute == "then_branch");
-    OPDIFF_REQUIRE(inner.runs, "these inputs do not take that branch");
     arguments.erase(arguments.begin());
   } else if (node.op_type == "Loop" && arguments.size() >= 2) {
     arguments[0] = {"", Tensor(ElementType::kInt64, {})};
@@ -97,6 +96,21 @@ std::vector<InnerModel> inner_models(const Node& node, Values& values) {
     }
   }
   return models;
+}
+
+bool can_compute(const ModelSource& source, const Graph& graph, const NamedTensors& inputs,
+                 const std::vector<Runner>& hosts) {
+  try {
+    Values values(source, graph, inputs, hosts);
+    Strings outputs;
+    for (const Port& port : graph.outputs) outputs.push_back(port.name);
+    values.capture(outputs);
+    return std::ranges::all_of(outputs, [&](const std::string& name) {
+      return values.find(name) && !values.is_made_up(name);
+    });
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace opdiff

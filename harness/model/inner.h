@@ -17,4 +17,8 @@ struct InnerModel {
 // One for each subgraph of the node, or for the function that it calls.
 std::vector<InnerModel> inner_models(const Node& node, Values& values);
 
+// Whether the hosts, or else the reference, give all of the graph's outputs for these inputs.
+bool can_compute(const ModelSource& source, const Graph& graph, const NamedTensors& inputs,
+                 const std::vector<Runner>& hosts);
+
 }  // namespace opdiff

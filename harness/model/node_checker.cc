@@ -248,6 +248,10 @@ void NodeChecker::look_inside(int64_t place) {
     context.scope = fmt::format("{} > {} > ", state.verdict.title, inner.title);
     append(context.path, {place, number++});
     context.is_verified = state.verdict.outcome == Outcome::kPass;
+    // A backend loads both branches, so it may fail for the one that is not taken.
+    if (!inner.runs && !(state.failure && inner.why_not.empty() &&
+                         can_compute(*inner.source, inner.graph, inner.inputs, values_.hosts())))
+      inner.why_not = "these inputs do not take that branch";
     if (state.failure == Outcome::kFallback) inner.why_not = "it runs on the CPU";
     if (!inner.why_not.empty()) {
       for (int64_t k = 0; k < std::ssize(inner.graph.nodes); ++k) {

@@ -45,7 +45,6 @@ std::string first_few(Strings items, int64_t others = 0) {
 // A line for each reason, with the rewrites that it stopped. The JSON has every attempt.
 Strings why_not_fixed(const std::vector<FailedRewrite>& tried) {
   constexpr size_t kMostReasons = 4;
-  if (tried.empty()) return {"opdiff has no rewrite for these operators."};
   const bool any_applies = std::ranges::any_of(tried, &FailedRewrite::applies);
   Strings reasons;
   for (const FailedRewrite& attempt : tried) {
@@ -58,6 +57,7 @@ Strings why_not_fixed(const std::vector<FailedRewrite>& tried) {
   }
   reasons.resize(std::min(reasons.size(), kMostReasons));
   Strings lines;
+  if (!any_applies) lines.emplace_back("opdiff has no rewrite that applies to it.");
   for (const std::string& reason : reasons) {
     Strings names;
     int64_t chains = 0;
@@ -73,16 +73,29 @@ Strings why_not_fixed(const std::vector<FailedRewrite>& tried) {
   return lines;
 }
 
+std::string place_text(const Strings& nodes) {
+  if (nodes.size() <= 2) return join(nodes, " with ");
+  return fmt::format("the {} nodes from {} to {}", nodes.size(), nodes.front(), nodes.back());
+}
+
+// A refusal's cause starts with its outcome already.
+std::string outcome_and_cause(const Finding& finding) {
+  const std::string cause = cause_line(finding);
+  return cause.starts_with(name_of(finding.outcome))
+             ? cause
+             : fmt::format("{}: {}", name_of(finding.outcome), cause);
+}
+
 // Places with the same cause and the same result share their lines.
 Strings step_lines(const std::vector<FixResult::Step>& steps) {
   std::vector<std::pair<Strings, Strings>> groups;  // the cause with its details, and the places
   for (const FixResult::Step& step : steps) {
-    Strings words{fmt::format("{}: {}", name_of(step.finding->outcome), cause_line(*step.finding))};
+    Strings words{outcome_and_cause(*step.finding)};
     append(words, step.rewrites.empty() ? why_not_fixed(step.tried)
                                         : Strings{"by: " + join(step.rewrites, ", then ")});
     auto group = std::ranges::find(groups, words, [](const auto& each) { return each.first; });
     if (group == groups.end()) group = groups.emplace(group, words, Strings{});
-    group->second.push_back(join(step.nodes, " with "));
+    group->second.push_back(place_text(step.nodes));
   }
   Strings lines;
   for (const auto& [words, places] : groups) {

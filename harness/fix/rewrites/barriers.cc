@@ -15,9 +15,9 @@ void bar_inputs(GraphEditor& editor) {
   for (std::string& name : inputs) {
     const Node* producer = editor.producer(name);
     if (!editor.is_suspect(producer) || is_constant_node(*producer)) continue;
-    // Shapes and indices stay as they are, since a backend may need to know them when it loads.
+    // Shapes and axes stay as they are, since a backend may need to know them when it loads.
     const TypeInfo& type = editor.value(name).type_info();
-    if (!type.is_wide_float() && !(type.is_integer() && type.bits <= 16)) continue;
+    if (type.is_float() ? !type.is_wide_float() : type.bits > 16 && editor.is_fixed(name)) continue;
     if (!barred.contains(name)) barred[name] = Barrier(editor, name);
     name = barred[name];
   }

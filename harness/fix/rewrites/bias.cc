@@ -76,9 +76,7 @@ void bias_as_add(GraphEditor& editor) {
     if (beta != 1) bias = editor.apply("Mul", {bias, editor.number(beta, bias)});
     attributes.erase("beta");
   } else {
-    Shape along_channels(editor.value(node.inputs[0]).rank() - 1, 1);
-    along_channels[0] = -1;
-    bias = editor.reshape(bias, along_channels);
+    bias = editor.along_channels(bias, node.inputs[0]);
   }
   const std::string product = editor.add_variant({node.inputs[0], node.inputs[1]}, attributes);
   editor.give(node.outputs[0], editor.apply("Add", {product, bias}));

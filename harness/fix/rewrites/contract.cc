@@ -86,6 +86,7 @@ class PatternReader {
 // The operator that computes what a pattern does.
 struct Contracted {
   std::string op_type;
+  int since = 1;  // the first opset that has it
   std::string input;
   Attributes attributes{};
   std::optional<Tensor> scale{};
@@ -111,7 +112,6 @@ std::string read_tanh_gate(PatternReader& pattern, const std::string& gate) {
 
 // x · (1 + gate) · 0.5
 Contracted read_gelu(GraphEditor& editor, PatternReader& pattern, const std::string& result) {
-  OPDIFF_REQUIRE(editor.graph().opset >= 20, "Gelu needs opset 20");
   // x may be a product itself, so it is found first, by way of the gate.
   for (const std::string& gate : PatternReader(editor).take_factors(result, "", 2)) {
     const auto adds = [&](std::string_view op_type) {
@@ -127,7 +127,7 @@ Contracted read_gelu(GraphEditor& editor, PatternReader& pattern, const std::str
     OPDIFF_REQUIRE(factors.size() == 3 && std::erase(factors, x) == 1 &&
                        std::erase(factors, gate) == 1 && pattern.is_number(factors[0], 0.5, x),
                    "it has other factors");
-    Contracted gelu{"Gelu", x};
+    Contracted gelu{"Gelu", 20, x};
     if (adds("Tanh")) gelu.attributes["approximate"] = std::string("tanh");
     return gelu;
   }
@@ -138,7 +138,7 @@ Contracted read_gelu(GraphEditor& editor, PatternReader& pattern, const std::str
 Contracted read_softplus(GraphEditor& /*editor*/, PatternReader& pattern,
                          const std::string& result) {
   const std::string power = pattern.take_with(pattern.take(result, "Log").inputs.at(0), "Add", 1);
-  return {"Softplus", pattern.take(power, "Exp").inputs.at(0)};
+  return {"Softplus", 1, pattern.take(power, "Exp").inputs.at(0)};
 }
 
 // d / √(mean(d²) + epsilon), with d = x − mean(x)
@@ -163,7 +163,7 @@ Contracted read_layer_norm(GraphEditor& editor, PatternReader& pattern, const st
   const Shape normalised(data.shape().begin() + axis, data.shape().end());
   const std::vector<double> ones(element_count(normalised), 1);
   Attributes attributes{{"axis", axis}, {"epsilon", static_cast<float>(*epsilon)}};
-  return {"LayerNormalization", x, std::move(attributes),
+  return {"LayerNormalization", 17, x, std::move(attributes),
           Tensor::from_reals(data.type(), normalised, ones)};
 }
 
@@ -186,12 +186,13 @@ void contract_pattern(GraphEditor& editor) {
       continue;
     }
     if (std::ranges::count(pattern.nodes, editor.node().origin, &Node::origin) == 0) continue;
+    OPDIFF_REQUIRE(editor.graph().opset >= whole.since, "that needs opset {}", whole.since);
     for (const Node* node : pattern.nodes) editor.remove(*node);
     Strings inputs{whole.input};
     if (whole.scale) inputs.push_back(editor.constant(*whole.scale));
     return editor.give(result, editor.add(whole.op_type, inputs, whole.attributes));
   }
-  fail("it is no part of that pattern, or the opset lacks the operator");
+  fail("{}", kNoSuchPattern);
 }
 
 }  // namespace

@@ -67,8 +67,12 @@ class GraphEditor {
   // Adds an elementwise node in either format, by the name that ONNX has for it.
   std::string apply(std::string_view onnx_op, Strings inputs);
   std::string reshape(const std::string& x, const Shape& shape);
+  // Reshapes a list so that it broadcasts along axis 1 of `data`.
+  std::string along_channels(const std::string& list, const std::string& data);
   std::string transpose(const std::string& x, const Ints& perm);
   std::string gather(const std::string& x, int64_t axis, const Ints& picks);
+  // Reverses the first axis, in ONNX.
+  std::string reverse(const std::string& x);
   Strings split(const std::string& x, int64_t axis, const Ints& lengths);
   // Splits an axis evenly. The parts of a constant are constants.
   Strings equal_parts(const std::string& x, int64_t axis, int64_t count);

@@ -20,12 +20,26 @@ std::string GraphEditor::reshape(const std::string& x, const Shape& shape) {
   return add(is_onnx() ? "Reshape" : "RESHAPE", {x, list(shape)});
 }
 
+std::string GraphEditor::along_channels(const std::string& list, const std::string& data) {
+  Shape shape(std::max<int64_t>(value(data).rank() - 1, 1), 1);
+  shape[0] = -1;
+  return reshape(list, shape);
+}
+
 std::string GraphEditor::transpose(const std::string& x, const Ints& perm) {
   return is_onnx() ? add("Transpose", {x}, {{"perm", perm}}) : add("TRANSPOSE", {x, list(perm)});
 }
 
 std::string GraphEditor::gather(const std::string& x, int64_t axis, const Ints& picks) {
   return add(is_onnx() ? "Gather" : "GATHER", {x, list(picks)}, {{"axis", axis}});
+}
+
+std::string GraphEditor::reverse(const std::string& x) {
+  if (graph_.opset >= 10)
+    return add("Slice", {x, list({-1}), list({INT64_MIN}), list({0}), list({-1})});
+  Ints picks = iota(shape(x)[0]);
+  std::ranges::reverse(picks);
+  return gather(x, 0, picks);
 }
 
 Strings GraphEditor::split(const std::string& x, int64_t axis, const Ints& lengths) {

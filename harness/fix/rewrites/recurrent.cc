@@ -78,12 +78,7 @@ std::string backwards_in_time(GraphEditor& editor, const std::string& sequence) 
                    {{"time_axis", int64_t{0}}, {"batch_axis", int64_t{1}}});
     return shape.size() == 4 ? editor.reshape(reversed, {0, 1, -1, shape[3]}) : reversed;
   }
-  if (editor.graph().opset >= 10)
-    return editor.add("Slice", {sequence, editor.list({-1}), editor.list({INT64_MIN}),
-                                editor.list({0}), editor.list({-1})});
-  Ints picks = iota(editor.shape(sequence)[0]);
-  std::ranges::reverse(picks);
-  return editor.gather(sequence, 0, picks);
+  return editor.reverse(sequence);
 }
 
 void as_forward_layers(GraphEditor& editor) {

@@ -10,7 +10,7 @@ const Rewrites& all_rewrites() {
     for (const auto family :
          {attribute_rewrites, movement_rewrites, recurrent_rewrites, unrolling_rewrites,
           scan_rewrites, resize_rewrites, barrier_rewrites, bias_rewrites, padding_rewrites,
-          conv_rewrites, expanding_rewrites, contracting_rewrites, power_rewrites})
+          conv_rewrites, expanding_rewrites, contracting_rewrites, arithmetic_rewrites})
       append(all, family());
     return all;
   }();

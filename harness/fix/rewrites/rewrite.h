@@ -13,6 +13,9 @@ enum class RewriteUse {
 // Stands for the cause where nodes are wrong together, and each is right alone.
 constexpr std::string_view kWrongFusion = "wrong_fusion";
 
+// Why a rewrite of a pattern does not apply to most nodes. It is not worth telling.
+constexpr std::string_view kNoSuchPattern = "it is no part of that pattern";
+
 // Another way to write one node. docs/check.md lists them.
 struct Rewrite {
   std::string_view name;
@@ -44,7 +47,7 @@ Rewrites padding_rewrites();
 Rewrites conv_rewrites();
 Rewrites expanding_rewrites();
 Rewrites contracting_rewrites();
-Rewrites power_rewrites();
+Rewrites arithmetic_rewrites();
 
 // Of a Transpose of either format.
 Ints permutation_of(const GraphEditor& editor, const Node& transpose);

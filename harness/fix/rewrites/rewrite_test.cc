@@ -40,7 +40,11 @@ const std::vector<std::pair<std::string, uint64_t>> kFurtherCases{{"conv", 120},
                                                                   {"LayerNormalization", 20},
                                                                   {"RMSNormalization", 10},
                                                                   {"Pow", 50},
-                                                                  {"Gemm", 15}};
+                                                                  {"Div", 60},
+                                                                  {"Mod", 60},
+                                                                  {"Softmax", 20},
+                                                                  {"BatchNormalization", 20},
+                                                                  {"Gemm", 25}};
 
 std::vector<Spec> specs_to_rewrite() {
   std::vector<Spec> specs;

@@ -136,9 +136,7 @@ class LayerAsLoop {
     append(inputs, initial);
     Strings results =
         editor_.add_many("Loop", std::move(inputs), std::move(attributes), states.size() + 1);
-    if (is_backwards)
-      results.back() = editor_.add(
-          "Gather", {results.back(), editor_.add("Range", {last, scalar(-1), scalar(-1)})});
+    if (is_backwards) results.back() = editor_.reverse(results.back());
     return results;
   }
 

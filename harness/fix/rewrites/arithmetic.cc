@@ -1,4 +1,5 @@
-// A whole power as products. Backends compute Pow in floats, which loses the digits of integers.
+// Pow, Div and Mod by way of exact products. Backends compute those three in floats, which loses
+// the digits of integers.
 
 #include <bit>
 
@@ -71,8 +72,44 @@ void power_as_products(GraphEditor& editor) {
   editor.give(node.outputs[0], variable_power(editor, x, count));
 }
 
+// Each division of what remains adds the digits that a float32 has. The quotient is then off by at
+// most 1, which the sign of a difference shows even if the backend compares in floats.
+void corrected_division(GraphEditor& editor) {
+  const Node& node = editor.node();
+  const std::string& a = node.inputs.at(0);
+  const std::string& b = node.inputs.at(1);
+  const ElementType type = editor.value(a).type();
+  OPDIFF_REQUIRE(type == ElementType::kInt32 || type == ElementType::kInt64,
+                 "its data are not int32 or int64");
+  const auto number = [&](double value) { return editor.number(value, a); };
+  const auto times = [&](const std::string& x, const std::string& y) {
+    return editor.add("Mul", {x, y});
+  };
+  const auto if_negative = [&](const std::string& x, double then, double otherwise) {
+    return editor.add("Where",
+                      {editor.add("Less", {x, number(0)}), number(then), number(otherwise)});
+  };
+  std::string quotient = editor.add("Div", {a, b});
+  const auto remainder = [&] { return editor.add("Sub", {a, times(quotient, b)}); };
+  for (int digits = 24; digits < info(type).bits; digits += 24)
+    quotient = editor.add("Add", {quotient, editor.add("Div", {remainder(), b})});
+  const std::string sign_of_a = if_negative(a, -1, 1);
+  const std::string sign_of_b = if_negative(b, -1, 1);
+  // In a quotient that is rounded down, the remainder has the divisor's sign.
+  const bool rounds_down = node.op_type == "Mod" && !flag_of(node, "fmod");
+  const std::string& sign = rounds_down ? sign_of_b : sign_of_a;
+  const std::string rest = times(remainder(), sign);
+  const std::string excess = editor.add("Sub", {rest, times(b, sign_of_b)});
+  const std::string step = editor.add("Add", {if_negative(rest, -1, 0), if_negative(excess, 0, 1)});
+  quotient = editor.add("Add", {quotient, times(step, times(sign, sign_of_b))});
+  editor.give(node.outputs[0], node.op_type == "Mod" ? remainder() : quotient);
+}
+
 }  // namespace
 
-Rewrites power_rewrites() { return {{"Pow as products", {"Pow"}, 15, power_as_products, true}}; }
+Rewrites arithmetic_rewrites() {
+  return {{"Pow as products", {"Pow"}, 15, power_as_products, true},
+          {"the quotient corrected by its remainder", {"Div", "Mod"}, 15, corrected_division}};
+}
 
 }  // namespace opdiff
