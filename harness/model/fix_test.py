@@ -24,10 +24,10 @@ look_at(model.graph.node)"""
     )
 
 
-def assert_same_results(opdiff, *shapes):
+def assert_same_results(opdiff, *shapes, reach=1):
     onnx.checker.check_model(opdiff.folder / "fixed.onnx", full_check=True)
     for shape in shapes:
-        inputs = {"x": np.random.default_rng(1).uniform(-1, 1, shape).astype("f")}
+        inputs = {"x": np.random.default_rng(1).uniform(-reach, reach, shape).astype("f")}
         before, after = (
             onnxruntime.InferenceSession(opdiff.folder / name).run(None, inputs)
             for name in ("model.onnx", "fixed.onnx")
@@ -98,6 +98,53 @@ def test_loops_branches_and_functions_are_entered(opdiff, save_model, faulty):
     done = opdiff.json(*FIX, refusing(faulty, "Softplus"))
     assert rewrites_of(done) == [["Softplus as primitives"]] * 3
     assert_same_results(opdiff, (1, 3), (5, 3))
+
+
+def test_a_branch_that_is_not_taken_is_rewritten_if_it_does_not_load(opdiff, save_model, faulty):
+    save_model(
+        """g (float[2, 3] x) => (float[2, 3] y) <float none = {-100}> {
+            low = ReduceMin <keepdims = 0> (x)
+            is_huge = Less(low, none)
+            y = If(is_huge) <then_branch = t () => (float[2, 3] a) { a = Softplus(x) },
+                             else_branch = u () => (float[2, 3] c) { c = Neg(x) }> }"""
+    )
+    done = opdiff.json(*FIX, refusing(faulty, "Softplus"))
+    assert rewrites_of(done) == [["Softplus as primitives"]]
+    assert_same_results(opdiff, (2, 3), reach=1000)
+
+
+def test_a_named_length_that_cannot_change_is_no_obstacle(opdiff, save_model, faulty):
+    save_model(
+        """g (float[n, channels, w] x) => (float[n, 2, w] y) {
+            y = Conv <auto_pad = "SAME_LOWER"> (x, k) }""",
+        k=(2, 3, 2),
+    )
+    done = opdiff.json(*FIX, faulty(on_load="assert b'SAME' not in model.SerializeToString()"))
+    assert rewrites_of(done) == [["explicit pads"]]
+    assert "at one length of 'channels', since" in done["notes"][-1]
+    assert_same_results(opdiff, (2, 3, 5))
+
+
+def test_a_further_output_does_not_excuse_a_rewrite_for_one_length(opdiff, save_model, faulty):
+    save_model(
+        """g (float[n] x) => (float[1] y) <int64[1] last = {-1}, int64[1] end = {1000}> {
+            a = Exp(x)
+            y = Slice(a, last, end) }"""
+    )
+    # Only "Slice as Gather" suits this target, and that picks a fixed place.
+    target = faulty(on_load="assert not ('Exp' in nodes and 'Slice' in nodes)")
+    done = opdiff.json(*FIX, target)
+    assert (done["status"], done["fixed"]) == (1, [])
+
+
+@pytest.mark.parametrize("op", ["Div", "Mod"])
+def test_integers_that_openvino_divides_as_floats(opdiff, save_model, op):
+    save_model(f"g (int32[6] a, int32[6] b) => (int32[6] y) {{ y = {op}(a, b) }}")
+    a = np.array([123456789, -123456789, 2**31 - 1, 100000001, -7, 33554431], "i4")
+    b = np.array([1, 7, 3, -100000002, 2, 16777216], "i4")
+    np.savez(opdiff.folder / "inputs.npz", a=a, b=b)
+    done = opdiff.json(*FIX, "openvino:precision=f32", "--input", "inputs.npz")
+    assert rewrites_of(done) == [["the quotient corrected by its remainder"]]
 
 
 def test_a_rewrite_for_the_first_iteration_alone_is_not_kept(opdiff, save_model, faulty):
