@@ -31,7 +31,7 @@ BenchComparison compare_as_asked(Strings arguments, bool with_previous, api::Ben
 
 // Writes the result as Markdown too, if a file is named.
 template <class Result>
-const Result& summarized(const Result& result, const std::string& file) {
+Result summarized(Result result, const std::string& file) {
   if (!file.empty()) write_file(file, markdown_of(result));
   return result;
 }

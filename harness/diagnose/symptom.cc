@@ -43,7 +43,10 @@ WrongValues wrong_values(const Trials& trials) {
 std::string first_wrong_output(const Trial& trial) {
   const std::string name = trial.graph().outputs.at(trial.deviations.front().output).name;
   // The builder of a case line appends a number to a name that it uses twice, which is dropped.
-  return trial.spec ? name.substr(0, name.find_first_of("0123456789")) : name;
+  const size_t digit = name.find_first_of("0123456789");
+  if (!trial.spec || digit == std::string::npos || digit == 0) return name;
+  // In Y_1, the digit is the output's place, and not the number of its stage.
+  return name.substr(0, name[digit - 1] == '_' ? digit + 1 : digit);
 }
 
 std::optional<Symptom> wrong_form(const Trial& trial) {

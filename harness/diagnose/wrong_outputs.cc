@@ -20,6 +20,10 @@ constexpr int kUsualSeeds = 2;
 constexpr int kSeedsForRareValues = 6;
 constexpr int64_t kMostElementsOfAPicture = 4096;
 
+bool has_wrong_type(const Trial& trial) {
+  return !trial.deviations.empty() && trial.deviations[0].kind == Deviation::Kind::kType;
+}
+
 // A pattern of wrong values is easier to see in a larger case than in the shrunk one.
 std::optional<Trial> best_for_a_picture(const Trial& shrunk, const Trials& showing) {
   const Trial* widest = &shrunk;
@@ -137,7 +141,8 @@ class OutputDiagnosis {
       diagnosis.trigger = around.confirmed_trigger(
           [&](const Trial& trial) { return plain_evidence(trial, is_rare, shrunk); });
       const Trials witnesses = those_of(around.alike(), [&](const Trial& trial) {
-        return shows(trial) && diagnosis.trigger.matches(trial.traits);
+        return plain_evidence(trial, is_rare, shrunk) == Evidence::kShows &&
+               diagnosis.trigger.matches(trial.traits);
       });
       diagnosis.symptom = symptom_of(core, witnesses);
       if (diagnosis.symptom->kind == Symptom::Kind::kWrongValues && turns_to_nan(shrunk))
@@ -162,7 +167,9 @@ class OutputDiagnosis {
 
   // With rare values, a case of other sizes has other values, so it may have passed by luck.
   Evidence plain_evidence(const Trial& trial, bool is_rare, const Trial& shrunk) {
-    if (shows(trial)) return Evidence::kShows;
+    // An output of another type is a fault of its own, and its values are not even compared.
+    if (shows(trial))
+      return has_wrong_type(trial) == has_wrong_type(shrunk) ? Evidence::kShows : Evidence::kNone;
     const bool is_right =
         trial.outcome == Outcome::kPass || (trial.outcome == Outcome::kMismatch && !given_ &&
                                             testers_.of(trial).account(testers_.known));

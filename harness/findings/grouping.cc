@@ -5,6 +5,7 @@
 #include "harness/diagnose/explain.h"
 #include "harness/findings/harm.h"
 #include "reference_ops/core/collections.h"
+#include "reference_ops/schema/registry.h"
 
 namespace opdiff {
 namespace {
@@ -131,6 +132,19 @@ bool have_the_same_cures(const Diagnosis& a, const Diagnosis& b) {
           (!curing_keys(a).empty() && limits_a_length(a) && limits_a_length(b)));
 }
 
+// The operators of one family, such as the reductions, often share the code that reads an
+// attribute.
+bool have_one_name_in_one_family(const Diagnosis& a, const Diagnosis& b) {
+  const auto family_of = [](const FaultHypothesis& hypothesis) {
+    const Operator* op =
+        hypothesis.op_types.empty() ? nullptr : find_operator(hypothesis.op_types[0]);
+    return op ? op->family : "";
+  };
+  return a.hypothesis->cause.id == b.hypothesis->cause.id && !family_of(*a.hypothesis).empty() &&
+         family_of(*a.hypothesis) == family_of(*b.hypothesis) &&
+         a.trigger.cures() == b.trigger.cures();
+}
+
 // The clearest diagnosis of a finding comes first. Among equals it is the earliest, since that one
 // is the same however a campaign is split into shards.
 auto clarity_of(const Diagnosis& each) {
@@ -182,7 +196,7 @@ bool have_one_cause(const Diagnosis& a, const Diagnosis& b, const AccuracyPolicy
         (!a.trigger.is_exact && b.trigger.is_exact && is_symptom_of_named(b, a, policy)))
       return true;
     // Small cases fit several precisions, so there the conditions decide.
-    return have_one_cause(*a.hypothesis, *b.hypothesis) ||
+    return have_one_cause(*a.hypothesis, *b.hypothesis) || have_one_name_in_one_family(a, b) ||
            (a.outcome == Outcome::kImprecise && a.trigger.ops == b.trigger.ops && a.trial.spec &&
             (a.trigger.matches(b.trial.traits) || b.trigger.matches(a.trial.traits)));
   }

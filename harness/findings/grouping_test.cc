@@ -21,6 +21,14 @@ TEST(Grouping, ANamedCauseIsOneFindingInAllItsOperators) {
   EXPECT_FALSE(are_one(known, diagnosed(ignoring({"input_forget"}), "lstm t=2 input_forget=1")));
 }
 
+TEST(Grouping, AnAttributeThatIsIgnoredInOneFamilyIsOneFinding) {
+  const auto found = [](const std::string& op) {
+    return diagnosed(ignoring({"keepdims"}, -1), op + " shape=2,3 axes=0 keepdims=0");
+  };
+  EXPECT_TRUE(found("reducel2").hypothesis);
+  EXPECT_TRUE(are_one(found("reducel2"), found("reduceprod")));
+}
+
 TEST(Grouping, ASpecificSymptomMustBeTheSame) {
   const Finding known = scaled_by(3, "transpose shape=3,4");
   EXPECT_TRUE(are_one(known, scaled_by(3, "transpose shape=2,2,5")));

@@ -57,6 +57,20 @@ bool compute_in(const Site& site, ElementType type, bool saturates) {
   return loses_digits;
 }
 
+// Some backends narrow what the caller passes in, and keep their constants wide.
+bool narrow_model_inputs(const Site& site) {
+  bool loses_digits = false;
+  for (size_t slot = 0; site.input(slot); ++slot) {
+    const Tensor& input = *site.input(slot);
+    if (!input.type_info().is_integer() || input.type_info().bits < 64 ||
+        std::ranges::count(site.graph.inputs, site.node.inputs[slot], &Port::name) == 0)
+      continue;
+    const Tensor narrow = converted(site, input, kInt32, false);
+    loses_digits |= site.replace(slot, converted(site, narrow, input.type(), false));
+  }
+  return loses_digits;
+}
+
 }  // namespace
 
 OperatorCases wide_integer_cases() {
@@ -70,6 +84,9 @@ OperatorCases wide_integer_cases() {
   add({"integers_as_float64", "integers pass through float64"}, kFloat64, false);
   add({"integers_wrap_to_int32", "64-bit integers are cut to 32 bits"}, kInt32, false);
   add({"integers_saturate_to_int32", "64-bit integers saturate at 32 bits"}, kInt32, true);
+  cases.faults.push_back({{},
+                          {"inputs_as_int32", "the model's 64-bit inputs are cut to 32 bits"},
+                          narrow_model_inputs});
   return cases;
 }
 

@@ -16,10 +16,10 @@ namespace {
 
 // Forms that a campaign seldom draws.
 const Strings kRareForms{
-    "transpose shape=2,5,4 perm=1,0,2 then gru hidden=3 h0=1 bias=1 then merge then transpose "
-    "perm=1,0,2",
-    "tfl.transpose shape=2,5,4 perm=1,0,2 then tfl.lstm hidden=3 time_major=1 then tfl.transpose "
-    "perm=1,0,2 calls=2",
+    ("transpose shape=2,5,4 perm=1,0,2 then gru hidden=3 h0=1 bias=1 then merge then transpose "
+     "perm=1,0,2"),
+    ("tfl.transpose shape=2,5,4 perm=1,0,2 then tfl.lstm hidden=3 time_major=1 then tfl.transpose "
+     "perm=1,0,2 calls=2"),
     "tfl.lstm t=3 batch=2 input=2 hidden=3 operator=bidirectional merge_outputs=1 calls=2",
     "gru t=2 input=2 hidden=3 layers=3 state=stacked h0=1",
     "activation_formula shape=3,40 function=gelu opset=20",
