@@ -34,6 +34,14 @@ int64_t highest_serial(const Graph& graph) {
   return highest;
 }
 
+// Whether the subgraph or function at `path` is inside the problem's only node.
+bool holds_graph(const Problem& problem, const Ints& path) {
+  Ints own = problem.graph_path;
+  append(own, problem.places_in_graph);
+  return problem.places_in_graph.size() == 1 && own.size() < path.size() &&
+         std::equal(own.begin(), own.end(), path.begin());
+}
+
 class ModelFixer {
  public:
   explicit ModelFixer(const FixJob& job)
@@ -88,9 +96,17 @@ class ModelFixer {
       for (const Problem* problem : each.places)
         by_graph[problem->graph_path].push_back({problem, {problem->titles, finding}});
     }
+    // A node that fails for what is inside it is no further problem.
+    for (auto& entry : by_graph) {
+      std::erase_if(entry.second, [&](const Task& task) {
+        return std::ranges::any_of(
+            by_graph, [&](const auto& other) { return holds_graph(*task.problem, other.first); });
+      });
+    }
     given_up_ = std::exchange(result_.left, {});
     const size_t done_before = result_.done.size();
     for (auto& [path, tasks] : by_graph) {
+      if (tasks.empty()) continue;
       try {
         OPDIFF_REQUIRE(round < kMostRounds, "it is still there after {} rounds of rewrites",
                        kMostRounds - 1);

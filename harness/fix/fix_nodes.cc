@@ -25,13 +25,13 @@ class RewriteSearch {
 
   std::optional<RewrittenGraph> search() {
     const std::string title = node_title(base_.nodes.at(judge_.region_of(base_).at(0)));
-    expand({base_}, 0);
+    expand({base_});
     for (int chains = 0; !queue_.empty();) {
       if (context_.target_session.is_out_of_time()) {
         tried_.push_back({{}, "the time limit was reached; --time raises it"});
         break;
       }
-      auto [cost, step] = std::move(*queue_.begin());
+      const Step step = std::move(queue_.begin()->second);
       queue_.erase(queue_.begin());
       if (!step.before->rewrites.empty() && chains >= kMostChainsTried) continue;
       std::optional<RewrittenGraph> candidate = apply(step);
@@ -51,7 +51,7 @@ class RewriteSearch {
       // After a change of the inputs or outputs, the reference could not judge another rewrite.
       if (candidate->rewrites.size() < kLongestChain && step.rewrite->use != RewriteUse::kBarrier &&
           joins_chains(*step.rewrite) && candidate->interface_changes.empty())
-        expand(std::move(*candidate), cost);
+        expand(std::move(*candidate));
     }
     return std::nullopt;
   }
@@ -82,7 +82,10 @@ class RewriteSearch {
     if (!contains(tried_, failed)) tried_.push_back(std::move(failed));
   }
 
-  void expand(RewrittenGraph state, int cost_so_far) {
+  // A chain gets no preference for a rewrite that has failed alone.
+  void expand(RewrittenGraph state) {
+    int cost_so_far = 0;
+    for (const Rewrite* rewrite : state.rewrites) cost_so_far += rewrite->cost;
     const auto before = std::make_shared<const RewrittenGraph>(std::move(state));
     const Ints region = judge_.region_of(before->graph);
     const bool is_chain = !before->rewrites.empty();

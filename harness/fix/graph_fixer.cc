@@ -92,6 +92,28 @@ Tensors results_of_place(const ModelSource& source, const NamedTensors& inputs, 
   return results;
 }
 
+// No rewrite can help a target that loses digits of an integer input before it computes with them.
+// Empty unless a Reshape alone shows that.
+std::string damage_to_inputs(const Case& piece, const TargetSession& target_session) {
+  for (const auto& [name, value] : piece.calls.at(0)) {
+    if (piece.graph.format != Format::kOnnx || !value.type_info().is_integer()) continue;
+    const Tensor flat = value.reshaped({value.size()});
+    Case test{{piece.graph.opset, {}, {}, {}, {}}, {{}}};
+    test.graph.inputs.push_back(Port::like("x", flat));
+    test.graph.outputs.push_back(Port::like("y", flat.reshaped({1, flat.size()})));
+    test.graph.constants.emplace("shape", Tensor::list({1, flat.size()}));
+    test.graph.nodes.push_back({"Reshape", {"x", "shape"}, {"y"}});
+    test.calls[0].emplace("x", flat);
+    const Execution execution = target_session.run(test);
+    if (execution.failure || execution.outputs.at(0).empty()) continue;
+    const Tensor& result = execution.outputs[0][0];
+    if (result.type() == flat.type() && result.bytes() != flat.bytes())
+      return fmt::format("the target changes the {} values of '{}' even in a Reshape",
+                         name_of(flat.type()), name);
+  }
+  return "";
+}
+
 }  // namespace
 
 GraphAtPath::GraphAtPath(const ModelSource& source, const NamedTensors& inputs, const Ints& path,
@@ -171,7 +193,12 @@ void GraphFixer::rewrite(const Problem& problem, FixResult::Step& step,
     found = search(nullptr);
     all_.needs_fixed_lengths = found.has_value();
   }
-  if (!found) return;
+  if (!found) {
+    if (problem.trial.execution.failure) return;
+    const std::string damage = damage_to_inputs(problem.trial.built.test, job_.target_session);
+    if (!damage.empty()) step.tried.push_back({{}, damage});
+    return;
+  }
   step.rewrites = found->rewrite_names();
   proven = found->rewrites;
   all_.graph = std::move(found->graph);

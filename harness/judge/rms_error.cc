@@ -108,12 +108,15 @@ void narrow_by_rms_error(Bounds& bounds, const Tensors& observed, const Graph& g
       with_typical_sums.has_typical_sums = true;
       typical = bound_graph(graph, inputs, with_typical_sums, readings, observed);
     }
+    const ErrorStatistics from_typical = statistics_of(typical[k], observed[k]);
     // Where terms have one sign, the error of their sum grows with the root of their number.
     const double allowed =
-        statistics_of(typical[k], observed[k]).rms_radius +
+        from_typical.rms_radius +
         (kFreeRoundoffs * roundoff + 2 * std::sqrt(terms.value_or(1)) * model.accumulator) *
             actual.rms;
-    if (actual.rms_error <= allowed) continue;
+    // A nominal value may be the middle of its range. If only the wider bound lets a quantised
+    // value round either way, that lies half a step from every right result.
+    if (std::min(actual.rms_error, from_typical.rms_error) <= allowed) continue;
     const double radius = std::max(allowed, actual.largest_error / 4);
     Intervals ranges = bounds[k].ranges();
     for (int64_t i = 0; i < nominal.size(); ++i) {

@@ -97,6 +97,15 @@ def test_a_float_lstm_that_a_driver_cannot_build(opdiff, real_models):
     )
 
 
+def test_an_int8_lstm_that_a_driver_gets_wrong(opdiff, real_models):
+    model, target = real_models / "keras_lstm_int8.tflite", delegate(opdiff, "wrong=lstm")
+    fixed = opdiff.json("fix", model, "-t", target, "-o", "fixed.tflite")
+    assert (fixed["status"], fixed["fixed"][0]["rewrites"]) == (0, ["unrolled into primitives"])
+    np.testing.assert_allclose(
+        on_litert(opdiff, "fixed.tflite")["calls"], on_litert(opdiff, model)["calls"], atol=2
+    )
+
+
 def test_yolo_s_upsampling_becomes_one_partition(opdiff, real_models):
     model, target = (
         real_models / "yolo_neck_int8.tflite",

@@ -49,6 +49,18 @@ def test_the_named_cause_picks_the_first_rewrite(opdiff, save_model):
     assert_same_results(opdiff, (5, 3, 3))
 
 
+def test_a_rewrite_that_did_not_help_is_not_kept_in_a_chain(opdiff, save_model, faulty):
+    save_model(
+        """g (float[time, 1, 3] x) => (float[time, 1, 1, 4] y) {
+            y = GRU <hidden_size = 4, linear_before_reset = 1> (x, w, r, b) }""",
+        w=(1, 12, 3),
+        r=(1, 12, 4),
+        b=(1, 24),
+    )
+    no_bias = "for node in model.graph.node: del node.input[3 if node.op_type == 'GRU' else 99 :]"
+    assert rewrites_of(opdiff.json(*FIX, faulty(on_load=no_bias))) == [["a Scan over one step"]]
+
+
 @pytest.mark.parametrize(("refused", "loop"), [(["LSTM"], "Scan"), (["LSTM", "Scan"], "Loop")])
 def test_a_symbolic_time_gets_a_loop(opdiff, save_model, faulty, refused, loop):
     save_model(BIDIRECTIONAL_LSTM, **LSTM_WEIGHTS)
@@ -147,6 +159,13 @@ def test_integers_that_openvino_divides_as_floats(opdiff, save_model, op):
     assert rewrites_of(done) == [["the quotient corrected by its remainder"]]
 
 
+def test_a_target_that_loses_digits_of_its_inputs_is_named(opdiff, save_model):
+    save_model("g (int64[2] a, int64[2] b) => (int64[2] y) { y = Div(a, b) }")
+    np.savez(opdiff.folder / "inputs.npz", a=[2**40 + 3, 7], b=[3, 2])
+    done = opdiff(*FIX, "openvino:precision=f32", "--input", "inputs.npz")
+    assert done.returncode == 1 and "changes the int64 values of 'a'" in done.stdout
+
+
 def test_a_rewrite_for_the_first_iteration_alone_is_not_kept(opdiff, save_model, faulty):
     save_model(
         """g (float[1, 3] x) => (float[?, ?] y) <int64 two = {2}, bool yes = {1}> {
@@ -158,7 +177,8 @@ def test_a_rewrite_for_the_first_iteration_alone_is_not_kept(opdiff, save_model,
     )
     done = opdiff.json(*FIX, refusing(faulty, "Transpose"))
     assert (done["status"], done["fixed"], done["path"]) == (1, [], None)
-    assert any("first run" in line for step in done["left"] for line in step["tried"])
+    (left,) = done["left"]
+    assert "first run" in left["tried"][0]
 
 
 def test_a_failure_takes_a_few_lines_for_all_its_nodes(opdiff, save_model, faulty):

@@ -78,10 +78,10 @@ std::string place_text(const Strings& nodes) {
   return fmt::format("the {} nodes from {} to {}", nodes.size(), nodes.front(), nodes.back());
 }
 
-// A refusal's cause starts with its outcome already.
+// The cause of a refusal or a fallback starts with its outcome already.
 std::string outcome_and_cause(const Finding& finding) {
   const std::string cause = cause_line(finding);
-  return cause.starts_with(name_of(finding.outcome))
+  return finding.outcome == Outcome::kFallback || cause.starts_with(name_of(finding.outcome))
              ? cause
              : fmt::format("{}: {}", name_of(finding.outcome), cause);
 }

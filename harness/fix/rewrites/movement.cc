@@ -1,4 +1,4 @@
-// Slices and Transposes.
+// Slices, Splits and Transposes.
 
 #include <algorithm>
 
@@ -93,6 +93,26 @@ void slice_as_gather(GraphEditor& editor) {
   give_selected(editor, x, selection);
 }
 
+void split_as_slices(GraphEditor& editor) {
+  const Node& node = editor.node();
+  const bool has_axis_first = node.op_type == "tfl.SPLIT";
+  const std::string& x = node.inputs.at(has_axis_first ? 1 : 0);
+  const int64_t rank = editor.value(x).rank();
+  const int64_t axis = resolve_axis(
+      editor.is_onnx() ? node.get<int64_t>("axis", 0)
+                       : editor.fixed(node.inputs.at(has_axis_first ? 0 : 2)).ints().at(0),
+      rank, "axis");
+  if (!has_axis_first && node.has_input(1)) std::ignore = editor.fixed(node.inputs[1]);
+  Ints amounts(2 * rank);
+  amounts[rank + axis] = editor.shape(x)[axis];
+  for (const std::string& part : node.outputs) {
+    const int64_t length = editor.shape(part).at(axis);
+    amounts[rank + axis] -= length;
+    editor.give(part, editor.crop(x, amounts));
+    amounts[axis] += length;
+  }
+}
+
 const Port& input_that_is_read(const GraphEditor& editor) {
   const std::vector<Port>& inputs = editor.graph().inputs;
   const auto port = std::ranges::find(inputs, editor.node().inputs[0], &Port::name);
@@ -169,6 +189,7 @@ Rewrites movement_rewrites() {
           {"Slice as Split", slices, 4, slice_as_split},
           {"Slice as Gather", slices, 6, slice_as_gather},
           {"one input for each slice of an input", slices, 100, slices_as_inputs},
+          {"Split as Slices", {"Split", "tfl.SPLIT", "tfl.SPLIT_V"}, 6, split_as_slices},
           {"Transpose as Reshape", transposes, 1, transpose_as_reshape},
           {"Transpose as Gather", transposes, 20, transpose_as_gather},
           {"Transpose left to the caller", transposes, 100, transpose_left_to_caller}};
