@@ -92,6 +92,20 @@ def test_the_time_limit_leaves_nodes_unverified(opdiff, save_model, faulty):
     assert [group["reason"] for group in done["unverified"]] == ["the time limit was reached"]
 
 
+def test_a_near_tie_before_a_resize_is_no_false_alarm(opdiff, save_model):
+    save_model(
+        """g (float[1, 16, 16, 16] x) => (float[1, 16, 32, 32] y)
+             <float step = {0.03125}, int8 zero = {0}, float[4] scales = {1, 1, 2, 2}> {
+            c = Conv <pads = [1, 1, 1, 1]> (x, k)
+            q = QuantizeLinear(c, step, zero)
+            d = DequantizeLinear(q, step, zero)
+            y = Resize <mode = "linear"> (d, "", scales) }""",
+        k=(16, 16, 3, 3),
+    )
+    done = opdiff.json("check", "model.onnx", "-t", opdiff.onnxruntime + ",opt=none")
+    assert (done["verdict"], done["findings"]) == ("passed", [])
+
+
 def test_a_fusion_of_onnx_runtime_is_placed_and_its_cure_is_found(opdiff, failing_inputs):
     folder = failing_inputs / "backends" / "layer_norm_keepdims0"
     done = opdiff.json("check", folder, "-t", opdiff.onnxruntime)
@@ -147,17 +161,3 @@ def test_a_later_call_is_looked_into_only_for_a_new_wrong_segment(opdiff, save_m
 
     assert check("a", "b") == check("a")
     assert check("a", "b", "c")[0] == 2
-
-
-def test_a_near_tie_before_a_resize_is_no_false_alarm(opdiff, save_model):
-    save_model(
-        """g (float[1, 16, 16, 16] x) => (float[1, 16, 32, 32] y)
-             <float step = {0.03125}, int8 zero = {0}, float[4] scales = {1, 1, 2, 2}> {
-            c = Conv <pads = [1, 1, 1, 1]> (x, k)
-            q = QuantizeLinear(c, step, zero)
-            d = DequantizeLinear(q, step, zero)
-            y = Resize <mode = "linear"> (d, "", scales) }""",
-        k=(16, 16, 3, 3),
-    )
-    done = opdiff.json("check", "model.onnx", "-t", opdiff.onnxruntime + ",opt=none")
-    assert (done["verdict"], done["findings"]) == ("passed", [])
