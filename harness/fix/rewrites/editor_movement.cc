@@ -73,8 +73,8 @@ Strings GraphEditor::equal_parts(const std::string& x, int64_t axis, int64_t cou
 }
 
 std::string GraphEditor::concat(const Strings& parts, int64_t axis) {
-  // TFLite Micro joins at most ten at once.
-  constexpr int64_t kMostParts = 10;
+  // XNNPACK joins at most four at once, and TFLite Micro ten.
+  constexpr int64_t kMostParts = 4;
   if (!is_onnx() && std::ssize(parts) > kMostParts) {
     Strings groups;
     for (int64_t k = 0; k < std::ssize(parts); k += kMostParts)
