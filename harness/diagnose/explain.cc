@@ -45,9 +45,11 @@ std::optional<size_t> explaining_failure(const Diagnoses& known, const Trial& tr
 bool is_refused_because_of(const Diagnosis& cause, const Trial& trial,
                            const AccuracyPolicy& policy) {
   if (trial.outcome != Outcome::kRefused || !cause.has_wrong_form() ||
-      trial.graph().nodes.size() <= cause.trial.graph().nodes.size() ||
-      !meets_conditions_of(cause, trial))
+      trial.graph().nodes.size() <= cause.trial.graph().nodes.size())
     return false;
+  // A named fault without conditions also reaches the nodes that a stage adds around its own.
+  const bool is_everywhere = cause.hypothesis && !cause.trigger.is_specific();
+  if (!is_everywhere && !meets_conditions_of(cause, trial)) return false;
   return cause.hypothesis ? HypothesisTester(trial, policy).invalidates(*cause.hypothesis)
                           : cause.trigger.is_specific();
 }

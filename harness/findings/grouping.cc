@@ -51,9 +51,13 @@ bool cures_include(const Diagnosis& general, const Diagnosis& special) {
 // Whether `special` needs the named fault, which then shows in a way that its hypothesis lacks.
 bool is_symptom_of_named(const Diagnosis& named, const Diagnosis& special,
                          const AccuracyPolicy& policy) {
-  if (special.outcome != Outcome::kMismatch || named.outcome != Outcome::kMismatch ||
-      !named.trigger.matches_but_for_visibility(special.trial.traits))
-    return false;
+  if (special.outcome != Outcome::kMismatch || named.outcome != Outcome::kMismatch) return false;
+  // A generic name may fit only some of the cases that need one combination of features.
+  if (named.hypothesis->is_generic() && !special.hypothesis &&
+      named.trigger.ops == special.trigger.ops && curing_keys(named).size() > 1 &&
+      curing_keys(named) == curing_keys(special))
+    return true;
+  if (!named.trigger.matches_but_for_visibility(special.trial.traits)) return false;
   // A fault that every case has cannot be shrunk away, so it proves nothing by being there.
   const bool can_be_cured = !curing_keys(named).empty() || named.trigger.is_specific() ||
                             named.trigger.ops != special.trigger.ops;
@@ -119,17 +123,21 @@ bool have_the_same_cures(const Diagnosis& a, const Diagnosis& b) {
       have_one_symptom(a, b))
     return true;
   if (a.trial.family() != b.trial.family() || a.signature != b.signature) return false;
-  // Two forms of one operator may offer different choices.
-  if (a.trigger.ops != b.trigger.ops)
-    return a.trigger.is_specific() && std::ranges::equal(a.trigger.cures(), b.trigger.cures(), {},
-                                                         &Condition::trait, &Condition::trait);
-  // Inexact conditions leave some cures out, and one limit on the sizes has several descriptions.
+  // One limit on the sizes has several descriptions.
   const auto limits_a_length = [](const Diagnosis& each) {
     return std::ranges::any_of(each.trigger.conditions, &Condition::limits_a_length);
   };
-  return curing_keys(a) == curing_keys(b) &&
-         (!a.trigger.is_exact || !b.trigger.is_exact ||
-          (!curing_keys(a).empty() && limits_a_length(a) && limits_a_length(b)));
+  const bool both_limit_lengths = limits_a_length(a) && limits_a_length(b);
+  // Two forms of one operator may offer different choices, and need keys of their own.
+  if (a.trigger.ops != b.trigger.ops) {
+    const auto cures_b = [&](const std::string& key) { return curing_keys(b).contains(key); };
+    if (both_limit_lengths && std::ranges::any_of(curing_keys(a), cures_b)) return true;
+    return a.trigger.is_specific() && std::ranges::equal(a.trigger.cures(), b.trigger.cures(), {},
+                                                         &Condition::trait, &Condition::trait);
+  }
+  // Inexact conditions leave some cures out.
+  return curing_keys(a) == curing_keys(b) && (!a.trigger.is_exact || !b.trigger.is_exact ||
+                                              (!curing_keys(a).empty() && both_limit_lengths));
 }
 
 // The operators of one family, such as the reductions, often share the code that reads an
