@@ -25,26 +25,33 @@ class RewriteSearch {
 
   std::optional<RewrittenGraph> search() {
     const std::string title = node_title(base_.nodes.at(judge_.region_of(base_).at(0)));
-    expand({base_}, 0);
+    expand({base_});
     for (int chains = 0; !queue_.empty();) {
       if (context_.target_session.is_out_of_time()) {
         tried_.push_back({{}, "the time limit was reached; --time raises it"});
         break;
       }
-      auto [cost, step] = std::move(*queue_.begin());
+      const Step step = std::move(queue_.begin()->second);
       queue_.erase(queue_.begin());
       if (!step.before->rewrites.empty() && chains >= kMostChainsTried) continue;
       std::optional<RewrittenGraph> candidate = apply(step);
       if (!candidate) continue;
-      chains += candidate->rewrites.size() > 1 ? 1 : 0;
+      if (!is_new(*candidate)) continue;
       context_.target_session.show_progress(
           fmt::format("trying for {}: {}", title, join(candidate->rewrite_names(), ", then ")));
-      const std::string objection = judge_.objection_to(*candidate);
-      if (objection.empty()) return candidate;
-      record({candidate->rewrite_names(), objection});
+      // No further rewrite makes up for one that changes the results.
+      if (const std::string objection = judge_.objection_to(*candidate); !objection.empty()) {
+        record({candidate->rewrite_names(), objection});
+        continue;
+      }
+      chains += candidate->rewrites.size() > 1 ? 1 : 0;
+      const std::string failure = judge_.failure_on_target(*candidate);
+      if (failure.empty()) return candidate;
+      record({candidate->rewrite_names(), failure});
+      // After a change of the inputs or outputs, the reference could not judge another rewrite.
       if (candidate->rewrites.size() < kLongestChain && step.rewrite->use != RewriteUse::kBarrier &&
-          joins_chains(*step.rewrite))
-        expand(std::move(*candidate), cost);
+          joins_chains(*step.rewrite) && candidate->interface_changes.empty())
+        expand(std::move(*candidate));
     }
     return std::nullopt;
   }
@@ -65,11 +72,20 @@ class RewriteSearch {
     return rewrite.use != RewriteUse::kForCause || is_for_cause(rewrite);
   }
 
+  // False if the same rewrites have been tried in another order. A barrier has several places.
+  bool is_new(const RewrittenGraph& candidate) {
+    return candidate.rewrites.back()->use == RewriteUse::kBarrier ||
+           seen_.emplace(candidate.rewrites.begin(), candidate.rewrites.end()).second;
+  }
+
   void record(FailedRewrite failed) {
     if (!contains(tried_, failed)) tried_.push_back(std::move(failed));
   }
 
-  void expand(RewrittenGraph state, int cost_so_far) {
+  // A chain gets no preference for a rewrite that has failed alone.
+  void expand(RewrittenGraph state) {
+    int cost_so_far = 0;
+    for (const Rewrite* rewrite : state.rewrites) cost_so_far += rewrite->cost;
     const auto before = std::make_shared<const RewrittenGraph>(std::move(state));
     const Ints region = judge_.region_of(before->graph);
     const bool is_chain = !before->rewrites.empty();
@@ -116,7 +132,7 @@ class RewriteSearch {
         append(after->interface_changes, result.interface_changes);
         after->needs_fixed_lengths = after->needs_fixed_lengths || result.needs_fixed_lengths;
       } catch (const Error& error) {
-        why_not = error.what();
+        if (error.what() != kNoSuchPattern) why_not = error.what();
       }
     }
     // A barrier that has no place at one node may have one at the next.
@@ -130,6 +146,7 @@ class RewriteSearch {
   CandidateJudge judge_;
   const RewriteContext& context_;
   std::vector<FailedRewrite>& tried_;
+  std::set<std::set<const Rewrite*>> seen_;
   std::multimap<int, Step> queue_;  // by cost
 };
 
