@@ -1,5 +1,6 @@
 """The backends that convert or compile a model first, and those that run on a GPU."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -22,7 +23,13 @@ def scripts_fail(opdiff, finding, target):
     minimal = opdiff.folder / finding["path"] / "minimal.py"
     done = [
         opdiff.reproduce(finding, python),
-        subprocess.run([python, minimal], env=opdiff.environment, capture_output=True, text=True),
+        subprocess.run(
+            [python, minimal],
+            cwd=opdiff.folder,
+            env=opdiff.environment,
+            capture_output=True,
+            text=True,
+        ),
     ]
     assert all(each.returncode != 0 for each in done)
     return [each.stdout + each.stderr for each in done]
@@ -32,19 +39,34 @@ def scripts_fail(opdiff, finding, target):
     "target", ["mnn", pytest.param("ncnn", marks=vendor), pytest.param("iree", marks=vendor)]
 )
 def test_exported_layers_pass_also_with_batches_and_changing_shapes(opdiff, target):
-    lines = [CONV, RESIZE, LSTM, GRU, "conv shape=2,5,4,3 kernel_shape=1,1 dynamic=1 calls=2"]
+    changing = "conv shape=2,5,4,3 kernel_shape=1,1 dynamic=1 calls=2"
+    # pnnx loses the batch axis of an LSTM's states.
+    lines = [CONV, RESIZE, LSTM.replace("t=3", "t=3 batch=3"), GRU, changing]
     assert opdiff.json("run", *lines, "-t", target)["counts"] == {"pass": 5}
 
 
-@pytest.mark.parametrize("target", ["mnn", pytest.param("ncnn", marks=vendor)])
-def test_a_gru_that_always_resets_after_the_product_is_named(opdiff, target):
-    line = "gru t=2 input=1 hidden=2 bias=1 h0=1 then merge"
-    (finding,) = opdiff.json("run", line if target == "ncnn" else "gru t=2 hidden=2", "-t", target)[
-        "findings"
-    ]
+@pytest.mark.parametrize(
+    ("target", "line"),
+    [
+        ("mnn", "gru t=2 hidden=2"),
+        pytest.param("ncnn", "gru t=2 input=1 hidden=2 bias=1 h0=1 then merge", marks=vendor),
+    ],
+)
+def test_a_gru_that_always_resets_after_the_product_is_named(opdiff, target, line):
+    (finding,) = opdiff.json("run", line, "-t", target)["findings"]
     assert finding["cause"].startswith("linear_before_reset is taken as 1")
     whole, minimal = scripts_fail(opdiff, finding, target)
     assert "WRONG" in whole and "expected: " in minimal
+
+
+def test_mnn_s_scripts_import_no_telemetry_and_leave_no_file(opdiff):
+    (finding,) = opdiff.json("run", "mish shape=1", "-t", "mnn")["findings"]
+    assert finding["cause"].endswith("load: RuntimeError: These Op Not Support: ONNX::Mish")
+    opdiff.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    # reproduce.py holds the adaptor's source.
+    for printed in scripts_fail(opdiff, finding, "mnn"):
+        assert "MNN.expr" in printed and not re.search(r"\| +MNN\.tools", printed)
+    assert [path.name for path in opdiff.folder.iterdir()] == ["opdiff-out"]
 
 
 def test_mnn_s_narrow_types_are_converted_or_accuse_nobody(opdiff):
@@ -60,13 +82,14 @@ def test_mnn_s_converter_refuses_and_crashes_and_leaves_no_file(opdiff):
     opdiff.environment["TMPDIR"] = str(scratch)
     run = opdiff.json("run", "mish shape=1", "logsoftmax shape=1", "-t", "mnn")
     assert outcomes(run) == ["refused", "crash"]
-    assert any("Not Support: ONNX::Mish" in finding["cause"] for finding in run["findings"])
     assert not any(scratch.iterdir())
     assert sorted(path.name for path in opdiff.folder.iterdir()) == ["opdiff-out", "scratch"]
 
 
-def test_openvino_s_environment_has_no_telemetry(opdiff):
-    folder = Path(opdiff.json("targets", "install", "openvino")["python"]).parents[1]
+@pytest.mark.parametrize("target", ["openvino", pytest.param("openvino@2024.0.0", marks=vendor)])
+def test_openvino_s_environment_has_no_telemetry(opdiff, target):
+    assert opdiff.json("run", "transpose shape=2,3", "-t", target)["counts"] == {"pass": 1}
+    folder = Path(opdiff.json("targets", "install", target)["python"]).parents[1]
     packages = [path.name for path in folder.glob("lib/*/site-packages/openvino*")]
     assert "openvino" in packages
     assert not [name for name in packages if "telemetry" in name]
@@ -83,6 +106,13 @@ def test_what_pnnx_leaves_unconverted_is_refused_and_needs_no_torch(opdiff):
     assert "pip install --no-deps pnnx==" in report
     folder = Path(opdiff.json("targets", "install", "ncnn")["python"]).parents[1]
     assert not list(folder.glob("lib/*/site-packages/torch"))
+
+
+@vendor
+def test_iree_s_refusal_names_the_operator(opdiff):
+    (finding,) = opdiff.json("run", "lpnormalization shape=1", "-t", "iree")["findings"]
+    assert finding["cause"].endswith('failed to legalize operation "onnx.LpNormalization"')
+    assert all("onnx.LpNormalization" in each for each in scripts_fail(opdiff, finding, "iree"))
 
 
 @vendor

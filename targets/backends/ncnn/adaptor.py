@@ -18,6 +18,8 @@ import onnx
 NARROW_ARITHMETIC = "fp16_packed fp16_storage fp16_arithmetic bf16_packed bf16_storage".split()
 # pnnx says this, and then still writes a model and exits with 0.
 UNSUPPORTED = re.compile(r".*(?:unsupported|not supported|fallback to reduce).*")
+# pnnx's script and its own graph, and ncnn's parameters and weights.
+WRITTEN = ("m_ncnn.py", "m.pnnx.param", "m.ncnn.param", "m.ncnn.bin")
 # These layers only hand on a tensor, wherever it is.
 COMPUTE_NOTHING = ("Input", "Split", "Noop", "MemoryData")
 
@@ -59,8 +61,8 @@ def start(options: dict[str, str]) -> str:
 
 
 def convert(model: bytes, shapes: list[tuple[int, ...]]) -> list[BinaryIO]:
-    """Gives pnnx's script, parameters and weights. The files are open but already deleted, so that
-    a crash leaves nothing behind."""
+    """Gives the files in WRITTEN. They are open but already deleted, so that a crash leaves nothing
+    behind."""
     command = [str(pnnx_program()), "m.onnx", "fp16=0"]
     if shapes:
         command.append("inputshape=" + ",".join(str(list(s)).replace(" ", "") for s in shapes))
@@ -69,7 +71,7 @@ def convert(model: bytes, shapes: list[tuple[int, ...]]) -> list[BinaryIO]:
         done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         log = done.stdout.decode(errors="replace").strip()
         complaint = UNSUPPORTED.search(log.partition("pass_level1")[2])
-        files = [Path(folder, name) for name in ("m_ncnn.py", "m.ncnn.param", "m.ncnn.bin")]
+        files = [Path(folder, name) for name in WRITTEN]
         if done.returncode == 0 and not complaint and all(map(Path.exists, files)):
             return [file.open("rb") for file in files]
     if done.returncode < 0:
@@ -91,6 +93,23 @@ def batch_axes(script: str, pattern: str) -> dict[str, int | None]:
     return axes
 
 
+def output_shapes(graph: str) -> list[tuple[int, ...] | None]:
+    """A Mat cannot have every rank, so only pnnx's graph has the rank. None if it is unknown."""
+    found = [re.search(r"=\(([\d,]*)\)", line) for line in re.findall(r"pnnx.Output .*", graph)]
+    return [tuple(map(int, re.findall(r"\d+", each[1]))) if each else None for each in found]
+
+
+def with_unit_axes(array: np.ndarray, shape: tuple[int, ...] | None) -> np.ndarray:
+    """A rank that differs only by axes of length 1 is no fault."""
+    if shape is None or len(shape) == array.ndim:
+        return array
+    return (
+        array.reshape(shape)
+        if array.squeeze().shape == tuple(n for n in shape if n != 1)
+        else array
+    )
+
+
 class Network:
     """A model that pnnx converted for inputs of fixed shapes."""
 
@@ -101,9 +120,10 @@ class Network:
         for name in NARROW_ARITHMETIC:
             if hasattr(self.net.opt, f"use_{name}"):
                 setattr(self.net.opt, f"use_{name}", False)
-        python, parameters, weights = convert(model, shapes)
-        with python, parameters, weights:
+        python, graph, parameters, weights = convert(model, shapes)
+        with python, graph, parameters, weights:
             script = python.read().decode()
+            self.shapes = output_shapes(graph.read().decode())
             for step, file in ("load_param", parameters), ("load_model", weights):
                 if call_backend(getattr(self.net, step), f"/dev/fd/{file.fileno()}") != 0:
                     call_backend(refuse, f"{step} fails")
@@ -127,36 +147,34 @@ class Network:
             raise NotImplementedError("this release of ncnn takes one sample at a time")
         return ncnn.Mat(array.squeeze(axis)).clone()
 
-    def to_array(self, mat: Any, axis: int | None) -> np.ndarray:
+    def to_array(self, mat: Any, axis: int | None, shape: tuple[int, ...] | None) -> np.ndarray:
         if mat.empty():
             raise NotImplementedError("ncnn returns an empty Mat, which has no shape")
+        if axis is None and self.has_batches and mat.n > 1:
+            # pnnx loses the batch axis of some outputs, such as an LSTM's states.
+            arrays = [np.array(mat.numpy(batch_index=k)) for k in range(mat.dims + 1)]
+            fitting = [array for array in arrays if array.shape == shape]
+            if not fitting or any(array.tobytes() != fitting[0].tobytes() for array in fitting):
+                raise NotImplementedError("pnnx does not say which axis of an output is the batch")
+            return fitting[0]
         if axis is not None and self.has_batches:
             return np.array(mat.numpy(batch_index=axis))
         return np.array(mat) if axis is None else np.expand_dims(np.array(mat), axis)
 
     def run(self, arrays: list[np.ndarray], output_count: int) -> list[np.ndarray]:
-        if (len(arrays), output_count) != (len(self.inputs), len(self.outputs)):
+        counts = {output_count, len(self.outputs), len(self.shapes)}
+        if len(arrays) != len(self.inputs) or len(counts) > 1:
             raise NotImplementedError("the adaptor cannot match pnnx's inputs and outputs")
         results = []
         with self.net.create_extractor() as extractor:
             for (name, axis), array in zip(self.inputs.items(), arrays):
                 call_backend(extractor.input, name, self.to_mat(array, axis))
-            for name, axis in self.outputs.items():
+            for (name, axis), shape in zip(self.outputs.items(), self.shapes):
                 status, mat = call_backend(extractor.extract, name)
                 if status != 0:
                     call_backend(refuse, f"extract returns {status}")
-                results.append(self.to_array(mat, axis))
+                results.append(with_unit_axes(self.to_array(mat, axis, shape), shape))
         return results
-
-
-def with_unit_axes(array: np.ndarray, port: Any) -> np.ndarray:
-    """A Mat cannot have every rank, so a rank that differs only by axes of length 1 is no fault."""
-    declared = port.type.tensor_type.shape.dim
-    if not port.type.tensor_type.HasField("shape") or len(declared) == array.ndim:
-        return array
-    lengths = [axis.dim_value for axis in declared]
-    is_same = [n for n in lengths if n != 1] == [n for n in array.shape if n != 1]
-    return array.reshape(lengths) if is_same else array
 
 
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
@@ -181,7 +199,7 @@ def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[
         if str(shapes) not in networks:
             networks[str(shapes)] = Network(model, shapes, options)
         results = networks[str(shapes)].run(arrays, len(graph.output))
-        named = {p.name: with_unit_axes(y, p) for p, y in zip(graph.output, results)}
+        named = {port.name: array for port, array in zip(graph.output, results)}
         return [named[name] for name in outputs]
 
     return run
