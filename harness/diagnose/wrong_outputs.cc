@@ -32,6 +32,12 @@ std::optional<Trial> best_for_a_picture(const Trial& shrunk, const Trials& showi
   return widest == &shrunk ? std::nullopt : std::optional(*widest);
 }
 
+bool has_only_wrong_values(const Trial& trial) {
+  return std::ranges::all_of(trial.deviations, [](const Deviation& deviation) {
+    return deviation.kind == Deviation::Kind::kValues;
+  });
+}
+
 // In this class, a trial "shows" the fault if it is wrong, and nothing that is known accounts for
 // it. The `core` is the shrunk case with its reseeded copies, and the `witnesses` are the other
 // cases that show the fault.
@@ -53,7 +59,10 @@ class OutputDiagnosis {
   }
 
   SharedDiagnosis conclude() {
-    const SameCause same = [&](const Trial& trial) { return shows(trial); };
+    // Wrong values must not shrink into a wrong shape, which is most often another fault.
+    const SameCause same = [&](const Trial& trial) {
+      return shows(trial) && (has_only_wrong_values(trial) || !has_only_wrong_values(failed_));
+    };
     const Trial* shrunk = &shrink(failed_, runner_, same);
     if (!given_ || given_->outcome != Outcome::kDisputed) {
       // If other seeds do not show the fault, shrinking may have stopped early by bad luck.
