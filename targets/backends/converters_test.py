@@ -110,9 +110,10 @@ def test_what_pnnx_leaves_unconverted_is_refused_and_needs_no_torch(opdiff):
 
 @vendor
 def test_iree_s_refusal_names_the_operator(opdiff):
-    (finding,) = opdiff.json("run", "lpnormalization shape=1", "-t", "iree")["findings"]
-    assert finding["cause"].endswith('failed to legalize operation "onnx.LpNormalization"')
-    assert all("onnx.LpNormalization" in each for each in scripts_fail(opdiff, finding, "iree"))
+    line = "resize shape=1 sizes=1 coordinate_transformation_mode=align_corners"
+    (finding,) = opdiff.json("run", line, "-t", "iree")["findings"]
+    assert finding["cause"].endswith('failed to legalize operation "onnx.Resize"')
+    assert all("onnx.Resize" in each for each in scripts_fail(opdiff, finding, "iree"))
 
 
 @vendor

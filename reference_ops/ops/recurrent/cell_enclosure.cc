@@ -169,10 +169,7 @@ Interval CellEnclosure::lstm_output(int64_t j, Interval output_sum, Interval c) 
 
 Interval CellEnclosure::gated_cell(Interval output_sum, Interval c) const {
   if (op_.readings.has(kClipCellState)) c = clipped(c);
-  const bool is_clipped = op_.readings.has(kOutputPeepholeAfterClip) && !peepholes_.empty();
-  const Interval o =
-      is_clipped ? activations_[0].enclose(output_sum, model_) : activate(0, output_sum);
-  return model_.store(o * activations_[2].enclose(c, model_));
+  return model_.store(activate(0, output_sum) * activations_[2].enclose(c, model_));
 }
 
 Interval CellEnclosure::term(Interval value) const {

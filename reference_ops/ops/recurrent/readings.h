@@ -42,7 +42,7 @@ inline constexpr Reading kOutputPeepholeSeesOldCell{
     "the output gate's peephole sees the previous cell state, not the new one"};
 inline constexpr Reading kOutputPeepholeAfterClip{
     "output_peephole_after_clip", false,
-    "the output gate is clipped before its peephole is added, not after", has_clip};
+    "the output gate is clipped before its peephole is added, as well as after", has_clip};
 inline constexpr Reading kReverseRunsForward{"reverse_runs_forward", false,
                                              "the reverse direction runs forward"};
 inline constexpr Reading kReverseOutputInVisitOrder{

@@ -94,11 +94,22 @@ def to_array(variable: Any, declared: np.dtype[Any]) -> np.ndarray:
     return values.astype(declared) if values.dtype == HELD_AS[declared.name][0] else values
 
 
+def output_types(model: bytes) -> dict[str, np.dtype[Any]]:
+    """An int32 result of MNN may stand for int64 or bool, so only the model has the type."""
+    ports = onnx.load_from_string(model).graph.output
+    if not all(port.type.tensor_type.elem_type for port in ports):
+        ports = onnx.shape_inference.infer_shapes(model).graph.output
+    numbers = {port.name: port.type.tensor_type.elem_type for port in ports}
+    if not all(numbers.values()):
+        raise NotImplementedError("the adaptor for MNN needs the type of every output")
+    return {name: onnx.helper.tensor_dtype_to_np_dtype(number) for name, number in numbers.items()}
+
+
 def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[..., Any]:
     graph = onnx.load_from_string(model).graph
     stored = {tensor.name for tensor in graph.initializer}
     names = [port.name for port in graph.input if port.name not in stored]
-    numbers = {port.name: port.type.tensor_type.elem_type for port in graph.output}
+    types = output_types(model)
     threads = int(options.get("threads", 1))
     runtime = MNN.nn.create_runtime_manager(
         ({"backend": "CPU", "precision": "high", "numThread": threads},)
@@ -115,9 +126,6 @@ def load(model: bytes, outputs: list[str], options: dict[str, str]) -> Callable[
         results = call_backend(net.forward, [to_variable(inputs[name]) for name in names])
         if len(results) != len(outputs):
             call_backend(refuse, "forward returns no outputs")
-        return [
-            to_array(result, onnx.helper.tensor_dtype_to_np_dtype(numbers[name]))
-            for name, result in zip(outputs, results)
-        ]
+        return [to_array(result, types[name]) for name, result in zip(outputs, results)]
 
     return run
