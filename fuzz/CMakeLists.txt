@@ -1,4 +1,5 @@
-opdiff_module(fuzz PUBLIC opdiff_targets rapidcheck TEST Boost::headers)
+opdiff_module(fuzz PUBLIC opdiff_targets rapidcheck TEST Boost::headers
+  COLD ops/builtins/ ops/conv/ ops/fusion/ ops/norm/ ops/onnx/)
 
 if(OPDIFF_TESTS)
   add_executable(write_corpora entry/main.cc)
