@@ -8,9 +8,10 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-import resource
 import tempfile
+import time
 import timeit
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -21,7 +22,7 @@ from onnx.reference import ReferenceEvaluator
 
 import opdiff
 
-ROUNDS = 5
+ROUNDS = 9
 RANDOM = np.random.default_rng(0)
 # Steps, batch and hidden size. The input is as wide as the state.
 LSTM_SIZES = [(100, 1, 128), (1000, 1, 64), (10000, 1, 32), (100, 16, 256)]
@@ -77,8 +78,11 @@ def lstm(steps: int, batch: int, hidden: int) -> tuple[onnx.ModelProto, np.ndarr
 
 
 def processor_seconds() -> float:
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    """Of this process, and of the program, which keeps running as its child."""
+    children = Path("/proc/thread-self/children").read_text().split()
+    assert children, "the program has ended, so its time is unknown"
+    nanoseconds = (Path(f"/proc/{pid}/schedstat").read_text().split()[0] for pid in children)
+    return time.process_time() + 1e-9 * sum(map(int, nanoseconds))
 
 
 def comparison(model: onnx.ModelProto | str, x: np.ndarray) -> str:
@@ -94,7 +98,7 @@ def comparison(model: onnx.ModelProto | str, x: np.ndarray) -> str:
         for _ in range(ROUNDS)
     ]
     own, other = map(median, zip(*rounds, strict=True))
-    return f"{own:.0f} | {other:.0f} | {other / own:.1f}"
+    return f"{own:.1f} | {other:.1f} | {other / own:.1f}"
 
 
 def print_row(title: str, model: onnx.ModelProto, x: np.ndarray) -> None:

@@ -8,11 +8,12 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Mapping, Sequence, Union
+from typing import Iterator, Mapping, Sequence, Union
 
 import numpy as np
 
-from ._files import Arrays, FilePath, Model, ModelFiles, read_output
+from ._evaluator import call_eval
+from ._files import Arrays, FilePath, Model, ModelFiles, model_path, read_output
 from ._in_process import Backend, module_name, serving
 from ._program import Error, Reply, call, flags, scratch_folder
 from ._results import CheckResult, FixResult, RunResult, check_result, fix_result, run_result
@@ -44,13 +45,14 @@ def _shapes(shapes: Shapes | None) -> list[str]:
     return [f"{k}={','.join(map(str, np.atleast_1d(v)))}" for k, v in (shapes or {}).items()]
 
 
-def _call_on_model(
-    words: list[str], files: ModelFiles, target: Target | None, output: FilePath | None
-) -> Reply:
+@contextlib.contextmanager
+def _model_files(
+    model: Model, signature: str | None, *, is_for_target: bool = True
+) -> Iterator[ModelFiles]:
     try:
-        if target is None:
-            return call([*words, *flags(output=output)], [files.path])
-        return _judge(words, [files.path], target, output)
+        with scratch_folder() as folder:
+            path = model_path(model, folder, is_for_target=is_for_target)
+            yield ModelFiles(path, folder, signature)
     except Error as error:
         # The program speaks of flags and files, which the caller has not seen.
         message = str(error)
@@ -92,12 +94,11 @@ def evaluate(
     threads: int | None = None,
 ) -> list[np.ndarray]:
     """Computes the outputs of an ONNX or TFLite model with the reference, in the model's order."""
-    with scratch_folder() as folder:
-        files = ModelFiles(model, folder, signature)
+    with _model_files(model, signature, is_for_target=False) as files:
         given = files.arguments("input", inputs)
         options = flags(input=given, profile=profile, signature=signature, threads=threads)
-        reply = _call_on_model(["eval", *options], files, None, folder)
-        return [read_output(listed) for listed in reply.json["outputs"]]
+        reply = call_eval([*options, *flags(output=files.folder)], files.path)
+        return [read_output(listed) for listed in reply["outputs"]]
 
 
 def check(
@@ -124,8 +125,7 @@ def check(
     `wrong` says whether the exporter or the backend is wrong. Either argument may also be a .npz
     file, or a folder of data sets.
     """
-    with scratch_folder() as folder:
-        files = ModelFiles(model, folder, signature)
+    with _model_files(model, signature) as files:
         options = flags(
             input=files.arguments("input", inputs),
             expect=files.arguments("output", expect),
@@ -140,7 +140,7 @@ def check(
             timeout=_duration(timeout),
             keep_weights=keep_weights,
         )
-        return check_result(_call_on_model(["check", *options], files, target, output))
+        return check_result(_judge(["check", *options], [files.path], target, output))
 
 
 def fix(
@@ -157,8 +157,7 @@ def fix(
     timeout: Duration | None = None,
 ) -> FixResult:
     """Rewrites a model around what fails on the target, and writes it to the file `output`."""
-    with scratch_folder() as folder:
-        files = ModelFiles(model, folder, signature)
+    with _model_files(model, signature) as files:
         options = flags(
             input=files.arguments("input", inputs),
             shape=_shapes(shapes),
@@ -168,7 +167,7 @@ def fix(
             time=_duration(time),
             timeout=_duration(timeout),
         )
-        return fix_result(_call_on_model(["fix", *options], files, target, output))
+        return fix_result(_judge(["fix", *options], [files.path], target, output))
 
 
 def test(

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any, Mapping, NamedTuple, Protocol, Sequence, Union, runtime_checkable
+from typing import Any, Iterator, Mapping, NamedTuple, Protocol, Sequence, Union, runtime_checkable
 
 import numpy as np
 
 from ._element_types import NAMES, dtype_of, number_of, pack
-from ._program import Error, call, flags
+from ._evaluator import call_eval
+from ._program import Error, flags
 
 
 @runtime_checkable
@@ -43,7 +44,7 @@ class Description(NamedTuple):
 
 
 def describe(path: str, signature: str | None = None) -> Description:
-    json = call(["eval", "--describe", *flags(signature=signature)], [path]).json
+    json = call_eval(flags(describe=True, signature=signature), path)
     inputs, outputs = ([Port(**port) for port in json[key]] for key in ("inputs", "outputs"))
     return Description(json["format"], inputs, outputs, json["refusal"])
 
@@ -56,11 +57,34 @@ def bytes_of(model: Model) -> bytes | bytearray | memoryview:
     raise TypeError(f"a model is a path, bytes or a ModelProto, not {type(model).__name__}")
 
 
-def model_path(model: Model, folder: Path) -> str:
+def _pieces_of(model: Any) -> Iterator[bytes]:
+    """A ModelProto, with each initializer in a graph of its own. A parser merges those graphs.
+
+    Protobuf takes over ten times as long to serialise a large model in one piece.
+    """
+
+    def without(message: Any, name: str) -> Any:
+        return type(message)(**{k.name: v for k, v in message.ListFields() if k.name != name})
+
+    rest = without(model, "graph")
+    rest.graph.CopyFrom(without(model.graph, "initializer"))
+    yield rest.SerializeToString()
+    for tensor in model.graph.initializer:
+        data = tensor.SerializeToString()
+        # The keys of the fields initializer and graph.
+        head = b"\x2a" + _varint(len(data))
+        yield b"\x3a" + _varint(len(head) + len(data)) + head
+        yield data
+
+
+def model_path(model: Model, folder: Path, *, is_for_target: bool = True) -> str:
     """A model in memory is written to the folder. The program tells its format by its bytes."""
     if isinstance(model, (str, os.PathLike)):
         return os.fspath(model)
-    (folder / "model").write_bytes(bytes_of(model))
+    # A target gets the usual bytes, with any fields that this release of onnx does not know.
+    is_split = not is_for_target and getattr(getattr(model, "graph", None), "initializer", None)
+    with open(folder / "model", "wb") as file:
+        file.writelines(_pieces_of(model) if is_split else [bytes_of(model)])
     return str(folder / "model")
 
 
@@ -103,9 +127,8 @@ def read_output(listed: Mapping[str, Any]) -> np.ndarray:
 class ModelFiles:
     """A model and its arrays, in a temporary folder."""
 
-    def __init__(self, model: Model, folder: Path, signature: str | None) -> None:
-        self.path = model_path(model, folder)
-        self._folder, self._signature = folder, signature
+    def __init__(self, path: str, folder: Path, signature: str | None) -> None:
+        self.path, self.folder, self._signature = path, folder, signature
 
     def _ports(self, role: str) -> list[Port]:
         file = self.path
@@ -119,7 +142,7 @@ class ModelFiles:
         if arrays is None:
             return []
         if isinstance(arrays, (str, os.PathLike)):
-            return [os.fspath(arrays)]
+            return [os.path.abspath(arrays)]
         if isinstance(arrays, (list, tuple)):
             names = [port.short_name for port in self._ports(role)]
             if len(arrays) != len(names):
@@ -129,7 +152,7 @@ class ModelFiles:
             raise TypeError(f"the {role}s must be a dict or a list, not {type(arrays).__name__}")
         arguments = []
         for k, (name, value) in enumerate(arrays.items()):
-            path = self._folder / f"{role}_{k}.pb"
+            path = self.folder / f"{role}_{k}.pb"
             try:
                 _write_tensor(path, to_array(value))
             except (TypeError, ValueError) as error:

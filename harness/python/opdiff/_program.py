@@ -63,9 +63,10 @@ def scratch_folder() -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def _started(
-    command: list[str], environment: dict[str, str], output: int
+def started(
+    command: list[str], environment: dict[str, str], **options: Any
 ) -> Iterator[subprocess.Popen[bytes]]:
+    """The process lives no longer than the block or the caller. The options are Popen's."""
     with contextlib.ExitStack() as stack:
         lifeline, our_end = os.pipe()
         stack.callback(os.close, lifeline)
@@ -73,12 +74,7 @@ def _started(
         try:
             # In a session of its own, it gets one SIGINT from us, and no second from the terminal.
             process = subprocess.Popen(
-                command,
-                env=environment,
-                stdin=lifeline,
-                stdout=output,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
+                command, env=environment, pass_fds=[lifeline], start_new_session=True, **options
             )
         except OSError as error:
             raise Error(f"cannot start {command[0]}: {error.strerror}") from error
@@ -114,6 +110,16 @@ def _lines(stream: int, server: BackendServer | None) -> Iterator[str]:
             yield from (line.decode(errors="replace") for line in lines)
 
 
+def log_line(line: str) -> None:
+    is_note = line.startswith(("Note: ", "Installing "))
+    _LOG.log(logging.WARNING if is_note else logging.INFO, "%s", line)
+
+
+def crash_error(status: int, log: list[str]) -> Error:
+    ending = signal.Signals(-status).name if status < 0 else f"exit status {status}"
+    return Error("\n".join([f"opdiff ended with {ending}", *log[-5:]]))
+
+
 def call(
     words: Sequence[str], operands: Sequence[str] = (), server: BackendServer | None = None
 ) -> Reply:
@@ -124,13 +130,16 @@ def call(
     with scratch_folder() as folder, open(folder / "json", "w+b") as output:
         command = [_program_path(), *words, "--json", f"--text={folder}/text"]
         log = []
-        with _started(
-            [*command, "--", *operands] if operands else command, environment, output.fileno()
+        with started(
+            [*command, "--", *operands] if operands else command,
+            environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
         ) as process:
             assert process.stderr
             for line in _lines(process.stderr.fileno(), server):
-                is_note = line.startswith(("Note: ", "Installing "))
-                _LOG.log(logging.WARNING if is_note else logging.INFO, "%s", line)
+                log_line(line)
                 log.append(line)
             status = process.wait()
         printed = (folder / "json").read_bytes()
@@ -139,5 +148,4 @@ def call(
             return Reply(status == 0, json.loads(printed), text.rstrip())
     if status == 2 and printed:
         raise Error(json.loads(printed)["error"])
-    ending = signal.Signals(-status).name if status < 0 else f"exit status {status}"
-    raise Error("\n".join([f"opdiff ended with {ending}", *log[-5:]]))
+    raise crash_error(status, log)

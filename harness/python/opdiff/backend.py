@@ -28,7 +28,7 @@ class Outputs(tuple):  # type: ignore[type-arg]  # Python 3.8 cannot subscript t
 
 def _describe(model: Model) -> Description:
     with scratch_folder() as folder:
-        return describe(model_path(model, folder))
+        return describe(model_path(model, folder, is_for_target=False))
 
 
 class Session:
