@@ -215,7 +215,9 @@ NamedTensors inferred_values(const Values& known) {
       has_all = has_all && found != values.end();
       if (has_all) inputs.emplace(name, ValueInfo::of(found->second));
     }
-    if (!has_all || is_outside_segments(node, graph.opset)) continue;
+    // Taps after a recurrent layer need their types too, or ONNX's checker refuses the model.
+    const bool is_recurrent = node_kind(node) == OperatorKind::kRecurrent;
+    if (!has_all || (is_outside_segments(node, graph.opset) && !is_recurrent)) continue;
     try {
       if (is_evaluated[place]) {
         evaluate_node(node, graph, values);

@@ -147,3 +147,17 @@ def test_a_later_call_is_looked_into_only_for_a_new_wrong_segment(opdiff, save_m
 
     assert check("a", "b") == check("a")
     assert check("a", "b", "c")[0] == 2
+
+
+def test_taps_after_a_recurrent_layer_pass_onnxs_checker(opdiff, save_model, faulty):
+    save_model(
+        """g (float[3, 1, 2] x) => (float[3, 1, 1, 4] y) {
+            h = GRU <hidden_size = 4> (x, w, r)  a = MatMul(h, m)  y = MatMul(a, m) }""",
+        w=(1, 12, 2),
+        r=(1, 12, 4),
+        m=(4, 4),
+    )
+    # ONNX's base class of backends does this.
+    target = faulty(on_load="import onnx; onnx.checker.check_model(model)")
+    result = check(opdiff, target)
+    assert (result["verdict"], result["notes"]) == ("passed", [])

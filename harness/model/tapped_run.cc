@@ -92,6 +92,7 @@ std::unique_ptr<TappedRun> TappedRun::judge(const Values& values,
                              ? run->run_with_taps(0, &why_not)
                              : ValuesOfCalls{};
   if (tapped.empty()) {
+    if (why_not.ends_with('.')) why_not.pop_back();
     notes.push_back(fmt::format(
         "The nodes were judged in pieces, since the model does not run with their results as "
         "outputs: {}.",

@@ -71,14 +71,6 @@ std::vector<std::pair<const NodeVerdict*, std::string>> nodes_under_test(
   return nodes;
 }
 
-std::map<std::string, int64_t> node_counts(const CheckReport& report, bool only_those_that_ran) {
-  std::map<std::string, int64_t> counts;
-  for (const auto& node : nodes_under_test(report)) {
-    if (node.first->ran || !only_those_that_ran) ++counts[node.second];
-  }
-  return counts;
-}
-
 // The nodes that ran and are neither verified nor blamed, for one reason.
 struct UnverifiedNodes {
   std::map<std::string, int64_t> operators;
@@ -180,11 +172,11 @@ std::string check_text(const CheckReport& report) {
     add_line(
         fmt::format("The target's option {} cures it: with that, this check finds nothing wrong.",
                     report.cure));
-  Strings parts;
-  for (const auto& [outcome, count] : node_counts(report, true))
-    parts.push_back(fmt::format("{} {}", count, outcome));
-  if (!parts.empty())
-    add_line(fmt::format("Its {} nodes: {}.", core_operators_text(), join(parts, ", ")));
+  // Any other verdict says this in its last line.
+  const ModelVerdict& verdict = report.verdict;
+  if (verdict.kind() == ModelVerdict::Kind::kFailed && !verdict.only_accepts)
+    add_line(fmt::format("Verified against the reference: {} of {}.", verdict.verified,
+                         counted(verdict.nodes, "node")));
   text += unverified_text(model_check);
   for (const std::string& note : model_check.notes) add_line(note);
   return text + parties_text(report);
@@ -195,10 +187,13 @@ std::string check_text(const CheckReport& report) {
 Json check_json(const CheckReport& report) {
   const ModelCheck& model_check = *report.model_check;
   // Each node under test counts as a case, and so does each failing place that has no such node.
-  std::map<std::string, int64_t> counts = node_counts(report, false);
+  std::map<std::string, int64_t> counts;
   const auto under_test = nodes_under_test(report);
   std::set<std::string> titles;
-  for (const auto& node : under_test) titles.insert(node.first->title);
+  for (const auto& [verdict, outcome] : under_test) {
+    titles.insert(verdict->title);
+    ++counts[outcome];
+  }
   size_t cases = under_test.size();
   for (const ModelFinding& each : report.findings) {
     for (const Problem* problem : each.places) {
