@@ -17,7 +17,7 @@ function layerText(layer) {
 
 function mapsOf({ error }) {
   if (!error?.wrong) return [];
-  const counts = element("p", {}, `${number(error.wrong)} of the ${number(error.elements)} elements of its ${error.tensor} are outside their bounds. The worst is at [${error.index}].`);
+  const counts = element("p", {}, `${number(error.wrong)} of the ${number(error.elements)} elements of its ${error.tensor} are outside their bounds. The largest error for its allowance is at [${error.index}].`);
   if (!error.maps) return [counts, element("p", { class: "hint" }, "Only the first 100 wrong layers have a heat map.")];
   return [counts,
     element("div", { class: "maps" }, error.maps.map((map) => errorMap(map, error.largest))),
