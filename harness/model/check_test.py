@@ -90,7 +90,9 @@ def test_real_values_are_written_only_on_request(opdiff, save_model):
     target = opdiff.backend(f"if {weights!r} in model.SerializeToString(): raise ValueError('no')")
     (finding,) = opdiff.json("check", "model.onnx", "-t", target)["findings"]
     assert (finding["reproducer"], finding["path"]) == ("needs_real_values", None)
-    assert not (opdiff.folder / "opdiff-out").exists()
+    assert [path.name for path in (opdiff.folder / "opdiff-out").iterdir()] == [
+        "check-private.json"
+    ]
     (finding,) = opdiff.json("check", "model.onnx", "-t", target, "--keep-weights")["findings"]
     assert opdiff.found_in(finding, [weights]) == [weights]
 

@@ -84,6 +84,7 @@ def test_the_page_marks_the_first_wrong_layer_and_opens_its_heat_map(opdiff, che
     page = open_page("page.html")
     right, wrong = page.locator("section").all()
     assert (right.locator("text.first").count(), wrong.locator("text.first").count()) == (0, 1)
+    wrong.locator(".plot").scroll_into_view_if_needed()
     limit = wrong.locator("path.dashed").bounding_box()["y"]
     point = wrong.locator(".points[data-tone=wrong]").bounding_box()
     assert point["y"] < limit < wrong.locator(".points[data-tone=right]").bounding_box()["y"]
