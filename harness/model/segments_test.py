@@ -103,7 +103,7 @@ def test_products_that_overflow_are_not_taken_for_a_precision(opdiff, save_model
     save_model(
         """g (uint8[4, 512] x) => (float[4, 16] y) <float s = {0.02}, uint8 z = {0}, int8 n = {0}> {
             a = DequantizeLinear(x, s, z) b = DequantizeLinear(w, s, n) y = MatMul(a, b) }""",
-        w=np.random.default_rng(0).normal(0, 35, (512, 16)).clip(-127, 127).astype(np.int8),
+        w=np.random.default_rng(0).normal(0, 70, (512, 16)).clip(-127, 127).astype(np.int8),
     )
     # It fuses the three nodes, and adds each pair of products in 16 bits.
     kernel = """
@@ -114,11 +114,11 @@ def test_products_that_overflow_are_not_taken_for_a_precision(opdiff, save_model
             products = inputs[0].astype(int)[:, :, None] * constants[of_w.input[0]]
             pairs = np.add.reduceat(products, range(0, products.shape[1], 2), 1)
             scale = constants[of_x.input[1]] * constants[of_w.input[1]]
-            return [({}).sum(1).astype('f') * scale]
+            return [(PAIRS).sum(1).astype('f') * scale]
         if nodes == ['DequantizeLinear'] * 2 + ['MatMul'] and len(model.graph.output) == 1:
             return types.SimpleNamespace(run=run)"""
     for pairs, overflows in ("pairs.clip(-32768, 32767)", True), ("pairs[:, 1:]", False):
-        target = opdiff.backend(kernel.format(pairs))
+        target = opdiff.backend(kernel.replace("PAIRS", pairs))
         (finding,) = opdiff.json("check", "model.onnx", "-t", target)["findings"]
         assert finding["outcome"] == "mismatch"
         assert (finding["cause_id"] == "byte_products_overflow") == overflows
