@@ -6,6 +6,7 @@
 #include "harness/fix/graph_fixer.h"
 #include "harness/model/reproducer.h"
 #include "reference_ops/core/collections.h"
+#include "reference_ops/core/text.h"
 
 namespace opdiff {
 namespace {
@@ -33,6 +34,14 @@ int64_t highest_serial(const Graph& graph) {
   return highest;
 }
 
+// Whether the subgraph or function at `path` is inside the problem's only node.
+bool holds_graph(const Problem& problem, const Ints& path) {
+  Ints own = problem.graph_path;
+  append(own, problem.places_in_graph);
+  return problem.places_in_graph.size() == 1 && own.size() < path.size() &&
+         std::equal(own.begin(), own.end(), path.begin());
+}
+
 class ModelFixer {
  public:
   explicit ModelFixer(const FixJob& job)
@@ -41,6 +50,11 @@ class ModelFixer {
   FixResult run() && {
     for (int round = 1; run_round(round); ++round) {
     }
+    if (!unvaried_lengths_.empty())
+      result_.notes.push_back(fmt::format(
+          "The rewrites were tested at one length of {}, since the model does not run at twice or "
+          "half that.",
+          join(unvaried_lengths_, " and ")));
     return std::move(result_);
   }
 
@@ -63,10 +77,16 @@ class ModelFixer {
     if (must_stop()) return false;
     result_.notes = model_check.notes;
     result_.partitions = model_check.placement.partitions();
+    if (round == 1 && std::ranges::any_of(model_check.problems, [&](const Problem& problem) {
+          return job_.failing.contains(problem.trial.outcome);
+        }))
+      job_.on_faults(model_check);
+    // Naming the causes must leave time for the rewrites.
+    TargetSession diagnosing = target_session;
+    diagnosing.deadline -= (std::max(diagnosing.deadline, Clock::now()) - Clock::now()) / 2;
     const std::vector<ModelFinding> findings =
-        explain_problems(model_check.problems, target_session, job_.hosts[0]);
+        explain_problems(model_check.problems, diagnosing, job_.hosts[0]);
     result_.verdict = ModelVerdict(model_check, findings, job_.failing);
-    if (round == 1 && result_.verdict.faults > 0) job_.on_faults(model_check);
 
     // An edit moves the nodes of its graph, so the graphs inside those nodes come before it.
     std::map<Ints, std::vector<Task>, std::greater<>> by_graph;
@@ -76,9 +96,17 @@ class ModelFixer {
       for (const Problem* problem : each.places)
         by_graph[problem->graph_path].push_back({problem, {problem->titles, finding}});
     }
+    // A node that fails for what is inside it is no further problem.
+    for (auto& entry : by_graph) {
+      std::erase_if(entry.second, [&](const Task& task) {
+        return std::ranges::any_of(
+            by_graph, [&](const auto& other) { return holds_graph(*task.problem, other.first); });
+      });
+    }
     given_up_ = std::exchange(result_.left, {});
     const size_t done_before = result_.done.size();
     for (auto& [path, tasks] : by_graph) {
+      if (tasks.empty()) continue;
       try {
         OPDIFF_REQUIRE(round < kMostRounds, "it is still there after {} rounds of rewrites",
                        kMostRounds - 1);
@@ -119,6 +147,7 @@ class ModelFixer {
     fixer.reset();
     append(result_.interface_changes, std::move(edit.interface_changes));
     result_.is_bit_identical = result_.is_bit_identical && edit.is_bit_identical;
+    unvaried_lengths_ = edit.needs_fixed_lengths ? Strings{} : std::move(edit.unvaried_lengths);
     inputs_ = std::move(edit.inputs);
     adopt(std::move(edit.file));
     if (edit.needs_fixed_lengths) fix_lengths();
@@ -150,6 +179,7 @@ class ModelFixer {
   std::unique_ptr<ModelSource> fixed_;  // null until the first change
   NamedTensors inputs_;
   int64_t serial_;
+  Strings unvaried_lengths_;
   FixResult result_;
   std::vector<FixResult::Step> given_up_;  // in the round before, so not searched again
   std::map<const Finding*, std::vector<const Rewrite*>> proven_;

@@ -24,10 +24,10 @@ look_at(model.graph.node)"""
     )
 
 
-def assert_same_results(opdiff, *shapes):
+def assert_same_results(opdiff, *shapes, reach=1):
     onnx.checker.check_model(opdiff.folder / "fixed.onnx", full_check=True)
     for shape in shapes:
-        inputs = {"x": np.random.default_rng(1).uniform(-1, 1, shape).astype("f")}
+        inputs = {"x": np.random.default_rng(1).uniform(-reach, reach, shape).astype("f")}
         before, after = (
             onnxruntime.InferenceSession(opdiff.folder / name).run(None, inputs)
             for name in ("model.onnx", "fixed.onnx")
@@ -47,6 +47,18 @@ def test_the_named_cause_picks_the_first_rewrite(opdiff, save_model):
     assert rewrites_of(done) == [["the bias Rb folded into Wb"]]
     assert done["fixed"][0]["tried"] == []
     assert_same_results(opdiff, (5, 3, 3))
+
+
+def test_a_rewrite_that_did_not_help_is_not_kept_in_a_chain(opdiff, save_model, faulty):
+    save_model(
+        """g (float[time, 1, 3] x) => (float[time, 1, 1, 4] y) {
+            y = GRU <hidden_size = 4, linear_before_reset = 1> (x, w, r, b) }""",
+        w=(1, 12, 3),
+        r=(1, 12, 4),
+        b=(1, 24),
+    )
+    no_bias = "for node in model.graph.node: del node.input[3 if node.op_type == 'GRU' else 99 :]"
+    assert rewrites_of(opdiff.json(*FIX, faulty(on_load=no_bias))) == [["a Scan over one step"]]
 
 
 @pytest.mark.parametrize(("refused", "loop"), [(["LSTM"], "Scan"), (["LSTM", "Scan"], "Loop")])
@@ -100,6 +112,60 @@ def test_loops_branches_and_functions_are_entered(opdiff, save_model, faulty):
     assert_same_results(opdiff, (1, 3), (5, 3))
 
 
+def test_a_branch_that_is_not_taken_is_rewritten_if_it_does_not_load(opdiff, save_model, faulty):
+    save_model(
+        """g (float[2, 3] x) => (float[2, 3] y) <float none = {-100}> {
+            low = ReduceMin <keepdims = 0> (x)
+            is_huge = Less(low, none)
+            y = If(is_huge) <then_branch = t () => (float[2, 3] a) { a = Softplus(x) },
+                             else_branch = u () => (float[2, 3] c) { c = Neg(x) }> }"""
+    )
+    done = opdiff.json(*FIX, refusing(faulty, "Softplus"))
+    assert rewrites_of(done) == [["Softplus as primitives"]]
+    assert_same_results(opdiff, (2, 3), reach=1000)
+
+
+def test_a_named_length_that_cannot_change_is_no_obstacle(opdiff, save_model, faulty):
+    save_model(
+        """g (float[n, channels, w] x) => (float[n, 2, w] y) {
+            y = Conv <auto_pad = "SAME_LOWER"> (x, k) }""",
+        k=(2, 3, 2),
+    )
+    done = opdiff.json(*FIX, faulty(on_load="assert b'SAME' not in model.SerializeToString()"))
+    assert rewrites_of(done) == [["explicit pads"]]
+    assert "at one length of 'channels', since" in done["notes"][-1]
+    assert_same_results(opdiff, (2, 3, 5))
+
+
+def test_a_further_output_does_not_excuse_a_rewrite_for_one_length(opdiff, save_model, faulty):
+    save_model(
+        """g (float[n] x) => (float[1] y) <int64[1] last = {-1}, int64[1] end = {1000}> {
+            a = Exp(x)
+            y = Slice(a, last, end) }"""
+    )
+    # Only "Slice as Gather" suits this target, and that picks a fixed place.
+    target = faulty(on_load="assert not ('Exp' in nodes and 'Slice' in nodes)")
+    done = opdiff.json(*FIX, target)
+    assert (done["status"], done["fixed"]) == (1, [])
+
+
+@pytest.mark.parametrize("op", ["Div", "Mod"])
+def test_integers_that_openvino_divides_as_floats(opdiff, save_model, op):
+    save_model(f"g (int32[6] a, int32[6] b) => (int32[6] y) {{ y = {op}(a, b) }}")
+    a = np.array([123456789, -123456789, 2**31 - 1, 100000001, -7, 33554431], "i4")
+    b = np.array([1, 7, 3, -100000002, 2, 16777216], "i4")
+    np.savez(opdiff.folder / "inputs.npz", a=a, b=b)
+    done = opdiff.json(*FIX, "openvino:precision=f32", "--input", "inputs.npz")
+    assert rewrites_of(done) == [["the quotient corrected by its remainder"]]
+
+
+def test_a_target_that_loses_digits_of_its_inputs_is_named(opdiff, save_model):
+    save_model("g (int64[2] a, int64[2] b) => (int64[2] y) { y = Div(a, b) }")
+    np.savez(opdiff.folder / "inputs.npz", a=[2**40 + 3, 7], b=[3, 2])
+    done = opdiff(*FIX, "openvino:precision=f32", "--input", "inputs.npz")
+    assert done.returncode == 1 and "changes the int64 values of 'a'" in done.stdout
+
+
 def test_a_rewrite_for_the_first_iteration_alone_is_not_kept(opdiff, save_model, faulty):
     save_model(
         """g (float[1, 3] x) => (float[?, ?] y) <int64 two = {2}, bool yes = {1}> {
@@ -111,7 +177,8 @@ def test_a_rewrite_for_the_first_iteration_alone_is_not_kept(opdiff, save_model,
     )
     done = opdiff.json(*FIX, refusing(faulty, "Transpose"))
     assert (done["status"], done["fixed"], done["path"]) == (1, [], None)
-    assert any("first run" in line for step in done["left"] for line in step["tried"])
+    (left,) = done["left"]
+    assert "first run" in left["tried"][0]
 
 
 def test_a_failure_takes_a_few_lines_for_all_its_nodes(opdiff, save_model, faulty):
