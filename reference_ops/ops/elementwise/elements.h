@@ -114,7 +114,8 @@ class RangeReader {
   }
 
  private:
-  [[nodiscard]] Interval unusual(Interval x, int64_t i) const;
+  // Inlined into every flattened loop, it would take the compiler minutes.
+  [[nodiscard, gnu::noinline]] Interval unusual(Interval x, int64_t i) const;
 
   const Bound& bound_;
   RealReader values_;
