@@ -41,7 +41,7 @@ WrongValues wrong_values(const Trials& trials) {
 }
 
 std::string first_wrong_output(const Trial& trial) {
-  const std::string name = trial.graph().outputs.at(trial.deviations.front().output).name;
+  std::string name = trial.graph().outputs.at(trial.deviations.front().output).name;
   // The builder of a case line appends a number to a name that it uses twice, which is dropped.
   const size_t digit = name.find_first_of("0123456789");
   if (!trial.spec || digit == std::string::npos || digit == 0) return name;
