@@ -15,9 +15,12 @@ constexpr int64_t kMostWaitingInAGroup = 96;
 constexpr int kSparesOfARefusal = 4;
 constexpr int kSparesOfAFault = 12;
 
-// The gravest groups get the most time.
-double cost_of_time(Outcome outcome) {
-  return outcome <= Outcome::kTimeout ? 1 : outcome <= Outcome::kDisputed ? 3 : 8;
+// The gravest failures get the most time. Most models are in float32, so other types get less.
+double cost_of_time(Outcome outcome, const Trial& trial) {
+  const bool is_in_other_type = trial.spec && trial.graph().format == Format::kOnnx &&
+                                trial.spec->type() != ElementType::kFloat32;
+  const double cost = outcome <= Outcome::kTimeout ? 1 : outcome <= Outcome::kDisputed ? 3 : 8;
+  return is_in_other_type ? 2 * cost : cost;
 }
 
 }  // namespace
@@ -87,9 +90,9 @@ FailureQueue::Task* FailureQueue::gravest_task(bool has_more_cases) {
     if (task.is_busy) busy.insert(task.group);
   }
   const auto rank = [&](const Task& task) {
+    const double cost = cost_of_time(task.group.outcome, task.result.trial);
     return std::tuple(!task.diagnoses, task.is_spare,
-                      (time_on_group_[task.group].count() + 1) * cost_of_time(task.group.outcome),
-                      task.size);
+                      (time_on_group_[task.group].count() + 1) * cost, task.size);
   };
   Task* best = nullptr;
   for (Task& task : tasks_) {
