@@ -1,4 +1,7 @@
-"""Times how long a plain campaign takes to find each known fault of the real backends."""
+"""Times how long a plain campaign takes to find each known fault of the real backends.
+
+Its arguments go to `opdiff test`. With `--op all`, it looks for the faults of the other operators.
+"""
 
 import json
 import re
@@ -38,6 +41,18 @@ FAULTS = {
     "openvino@2026.4.0:precision=f32": (120, ["layout", "reduce then transpose"]),
     "opencv@5.1.0.95": (120, ["lstm: input_forget is ignored", "lstm: sequence_lens is ignored"]),
 }
+OTHER_FAULTS = {
+    "onnxruntime@1.32.0": (120, ["norm_formula .*keepdims=0"]),
+    "onnxruntime@1.25.1": (120, ["averagepool: with ceil_mode, the divisor counts"]),
+    "onnxruntime@1.20.1": (120, ["a Pad is folded .* then averagepool"]),
+    "openvino@2026.5.1:precision=f32": (
+        120,
+        ["averagepool .*ceil_mode=1", r"\bdiv\b.*: .*integers", r"\bpow\b.*: .*integers"],
+    ),
+    "openvino@2025.3.0:precision=f32": (120, ["convtranspose .*auto_pad=SAME"]),
+    "opencv@5.0.0.93": (120, ["conv[,:].* auto_pad is taken as SAME_UPPER"]),
+    "litert@2.0.3": (120, ["conv: Y holds zeros.*stride_"]),
+}
 
 
 def findings_of(target: str, seconds: int, options: list[str]) -> list[tuple[float, str]]:
@@ -55,7 +70,8 @@ def findings_of(target: str, seconds: int, options: list[str]) -> list[tuple[flo
 
 def main() -> int:
     missed = 0
-    for target, (seconds, patterns) in FAULTS.items():
+    faults = OTHER_FAULTS if "all" in sys.argv else FAULTS
+    for target, (seconds, patterns) in faults.items():
         findings = findings_of(target, seconds, sys.argv[1:])
         print(target)
         for pattern in patterns:
