@@ -14,6 +14,10 @@ endif()
 # A precompiled header serves only the targets that have its flags. This one gives programs the
 # same flag as libraries.
 target_compile_options(opdiff_options INTERFACE -fPIC)
+# Without optimisation, fmt switches it on by a pragma. g++ keeps half of that after a precompiled
+# header, and then cannot compile Eigen's intrinsics.
+target_compile_options(opdiff_options INTERFACE
+  "$<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-DFMT_GCC_PRAGMA(text)=>")
 if(OPDIFF_QUICK_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # g++ then collects its garbage less often, which saves a tenth of its time.
   target_compile_options(opdiff_options INTERFACE --param=ggc-min-heapsize=1000000)
